@@ -1,0 +1,202 @@
+"""The public API for adapters: all that a network and the engine know of each other.
+
+An adapter is a subclass of `Adapter`, named in the entry-point group `nightref.adapters`. It
+turns its network's events into `Message`s for the `Host`, and renders each `Parcel` that it is
+given. Everything runs on one event loop.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
+
+from nightref._errors import SetupError
+from nightref._files.fields import ConfigPath, Secret
+from nightref._model import Model
+from nightref._spans import Span, plain_text
+
+__all__ = [
+    "MAX_UPLOAD_BYTES",
+    "Account",
+    "Adapter",
+    "ConfigPath",
+    "File",
+    "Host",
+    "Message",
+    "Model",
+    "Parcel",
+    "Secret",
+    "SetupError",
+    "Span",
+    "Unreachable",
+    "plain_text",
+]
+
+MAX_UPLOAD_BYTES = 256 * 1024
+"""The largest file that a command accepts. An adapter need not fetch more than one byte past it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    """Someone on a network."""
+
+    id: str
+    """Stays the same for as long as it is the same person, and is never given to another."""
+    name: str
+    """What the table calls them now."""
+    login: str | None = None
+    """A name that the network vouches for, as the configuration's `operators` would write it."""
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    """An attachment."""
+
+    name: str
+    content: bytes
+    media_type: str = "application/octet-stream"
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """Something that a person said. Pass on talk too: the engine finds the commands in it."""
+
+    sender: Account
+    room: str | None
+    """The room's lasting id on its network, or None for a private message."""
+    text: str
+    """Without markup, and without quotations that a client added."""
+    id: str | None = None
+    """Set it if the network can deliver a message twice. Each id is obeyed once."""
+    time: float | None = None
+    """When it was sent, in seconds since the epoch, if that may be well before now."""
+    thread: str | None = None
+    """Comes back on the parcel that answers."""
+    addressed: bool = False
+    """It began with the bot's name, which has been taken off `text`."""
+    action: bool = False
+    """It is an action (`/me`)."""
+    moderator: bool = False
+    """The sender moderates the room."""
+    encrypted: bool = False
+    """The room is end-to-end encrypted."""
+    relayed: bool = False
+    """A bridge passed it on for `sender`, so the original may reach us too."""
+    edits: str | None = None
+    """The id of the message that this one corrects."""
+    file: File | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Parcel:
+    """One message to send, either to a room or privately to an account."""
+
+    id: str
+    """Random, and the same on every try, even after a restart."""
+    room: str | None
+    account: str | None
+    spans: tuple[Span, ...]
+    thread: str | None = None
+    file: File | None = None
+    """Given only to an adapter that `takes_files`."""
+    chatter: bool = False
+    """It is relayed talk, which yields to the game's own answers."""
+
+
+class Unreachable(Exception):
+    """A parcel's room or person cannot be reached now. It will be tried again, in order."""
+
+
+class Host(Protocol):
+    """The bot, as one adapter sees it."""
+
+    @property
+    def name(self) -> str:
+        """The network's name in the configuration: `home` for `[irc.home]`."""
+
+    @property
+    def folder(self) -> Path:
+        """A private folder for this network's own files."""
+
+    @property
+    def operators(self) -> frozenset[str]:
+        """The configuration's `operators`."""
+
+    def hear(self, message: Message) -> Awaitable[None]:
+        """Queue a message. Awaiting the result is optional, and waits until it is safely stored."""
+
+    def say(self, room: str, text: str) -> None:
+        """Queue a notice of the adapter's own for a room."""
+
+    def recall(self, key: str) -> str | None:
+        """What `remember` stored."""
+
+    def remember(self, key: str, value: str | None, *, about: str | None = None) -> None:
+        """Store a small value durably, or delete it with None.
+
+        `about` is the id of the account that it concerns: it goes when that person is forgotten.
+        """
+
+    def wake(self, *, room: str | None = None, account: str | None = None) -> None:
+        """Try again now whatever waits for this room or account, or with neither, for anyone."""
+
+    def move_room(self, old: str, new: str) -> None:
+        """A room has a successor: its campaigns and settings go there."""
+
+
+ConfigT = TypeVar("ConfigT", bound=Model)
+
+
+class Adapter(ABC, Generic[ConfigT]):
+    """The connection to one network. Only `Config`, `run` and `send` are required."""
+
+    Config: ClassVar[type[Model]]
+    """The keys of a `[kind.name]` section of the configuration."""
+    example: ClassVar[str] = ""
+    """A section for `nightref init` to write, commented out."""
+    takes_files: ClassVar[bool] = False
+
+    def __init__(self, config: ConfigT, host: Host) -> None:
+        self.config = config
+        self.host = host
+
+    @classmethod
+    def parse_url(cls, url: str) -> tuple[str, dict[str, Any]] | None:
+        """A name and a configuration section for a URL of this network's kind, otherwise None."""
+        return None
+
+    @classmethod
+    def address(cls, config: ConfigT) -> str | None:
+        """What identifies the network, so that its rooms are found again under a new name."""
+        return None
+
+    @abstractmethod
+    async def run(self) -> None:
+        """Connect, and stay connected until cancelled. Raise `SetupError` to stop the bot."""
+
+    @abstractmethod
+    async def send(self, parcel: Parcel) -> Awaitable[None] | None:
+        """Send a parcel, waiting first for the connection and for the network's limits.
+
+        There is one call at a time for each room or account, and many at once across them. Any
+        exception means a later try. A network that confirms late returns a receipt: the next
+        parcel follows at once, but this one stays stored until the receipt is done.
+        """
+
+    @property
+    def connected(self) -> bool:
+        """Whether the network can be reached now."""
+        return True
+
+    async def diagnose(self) -> str:
+        """Try the connection for `nightref doctor`: say what works, or raise `SetupError`."""
+        return "has no test of its connection"
+
+    def find(self, room: str, name: str) -> Account | None:
+        """Whoever goes by this name in the room now. It must answer from memory."""
+        return None
+
+    def rooms_of(self, account: str) -> Iterable[str]:
+        """The rooms that the account shares with the bot now. It must answer from memory."""
+        return ()

@@ -1,0 +1,1 @@
+"""What tests share: real servers on loopback, clients for them, and a bot to run."""
