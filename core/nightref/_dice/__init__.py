@@ -1,0 +1,23 @@
+"""The dice language. It knows no chat and no game, and takes every face from the die it is given.
+
+text -> parser -> tree -> roller -> Roll -> spans
+                      \\-> odds -> a worker process -> distributions
+"""
+
+from nightref._dice.parser import parse, roll
+from nightref._dice.request import Request, Rolled
+from nightref._dice.result import Roll
+from nightref._dice.roller import Die
+from nightref._dice.scanner import Lookup
+from nightref._dice.secure import secure_die
+
+__all__ = [
+    "Die",
+    "Lookup",
+    "Request",
+    "Roll",
+    "Rolled",
+    "parse",
+    "roll",
+    "secure_die",
+]

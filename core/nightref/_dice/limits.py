@@ -1,0 +1,28 @@
+"""The limits of the language, each with the words that name it."""
+
+from nightref._errors import Refusal
+
+MAX_DICE = 1_000
+MAX_SIDES = 1_000_000
+MAX_REPEATS = 20
+MAX_DEPTH = 20
+MAX_LENGTH = 500
+MAX_DIGITS = 15
+"""So that any total survives JSON, whose readers keep numbers in doubles."""
+
+TOO_MANY_DICE = f"The limit is {MAX_DICE:,} dice a command, rerolls and explosions included"
+BAD_SIDES = f"A die has 1 to {MAX_SIDES:,} sides"
+BAD_REPEATS = f"A command makes 1 to {MAX_REPEATS} repeats or separate rolls"
+TOO_DEEP = f"Brackets go at most {MAX_DEPTH} deep"
+TOO_LONG = f"The limit is {MAX_LENGTH} characters a roll"
+TOO_BIG = f"The limit is {MAX_DIGITS} digits a number, at each step of the arithmetic"
+BY_ZERO = "I cannot divide by zero"
+
+_CEILING = 10**MAX_DIGITS
+
+
+def bounded(number: int) -> int:
+    """The number, unless it has too many digits."""
+    if -_CEILING < number < _CEILING:
+        return number
+    raise Refusal(f"{TOO_BIG}.")

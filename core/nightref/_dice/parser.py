@@ -1,0 +1,160 @@
+"""Reads a whole request: its rolls, their repeats and their labels."""
+
+import re
+
+from nightref._dice import limits
+from nightref._dice.arithmetic import ExpressionReader
+from nightref._dice.modifiers import SPACED
+from nightref._dice.request import Part, Request
+from nightref._dice.result import Roll
+from nightref._dice.roller import Die, Roller
+from nightref._dice.scanner import DICE, LETTER, Lookup
+from nightref._dice.tree import Call, Chain, Dice, Expression, constant, groups
+from nightref._errors import Refusal
+
+_COMMON = re.compile(r"([0-9]{0,3})d([1-9][0-9]{0,5})(?:([+-])([0-9]{1,9}))?")
+_REPEAT = re.compile(
+    rf" ?(?:([0-9]+)(?:#| # ?(?={DICE})| (?!x[ 0-9(d-])(?=[0-9(\"]|{LETTER}))"
+    rf"|x([0-9]+)(?:#| (?=[0-9(\"]|{LETTER})))"
+)
+_AMBIGUOUS = re.compile(rf" ?([0-9]+) ?x ?(?=[( ]*{DICE})([^ ;#]{{1,20}})")
+_BARE_DIE = re.compile(r"d(?:[0-9]+|%)")
+_MORE_DICE = re.compile(rf"(?:, ?| )\(*{DICE}")
+_LABEL = re.compile(
+    rf" (?:[(\[]?(?:{LETTER}|[\"'@:])|[0-9]+(?:st|nd|rd|th)\b)[^;#]*(?:#.*)?",
+)
+_LOOKS_ROLLED = re.compile(
+    rf"\b{DICE}|[+*-] ?[0-9]|[<>≤≥]|\bvs ?[0-9]|\b(?:adv|dis|disadv)(?:antage)?\b"
+)
+_NEEDS = {"<": "less than {}", "<=": "{} or less", "=": "exactly {}", ">": "more than {}"}
+
+
+def parse(text: str, lookup: Lookup | None = None) -> Request:
+    """Read what follows `!roll`. Names become their numbers here, once and for all."""
+    if expression := _common(text):
+        return Request((Part(expression),), ((),))
+    reader = _reader(text, lookup)
+    parts: list[Part] = []
+    notes = []
+    rolls = dice = 0
+    while not parts or reader.place < len(reader.text):
+        start = reader.place
+        reader.notes = []
+        part = _part(reader)
+        rolls += part.repeats
+        dice += part.repeats * _size(part.expression)
+        if not part.repeats or rolls > limits.MAX_REPEATS:
+            raise reader.refusal(limits.BAD_REPEATS, "try 6#4d6k3", start)
+        if dice > limits.MAX_DICE:
+            raise reader.refusal(limits.TOO_MANY_DICE, "try 100d6", start)
+        parts.append(part)
+        notes.append(tuple(reader.notes))
+    return Request(tuple(parts), tuple(notes))
+
+
+def parse_expression(text: str, lookup: Lookup | None = None) -> Expression:
+    """Read one expression, with no repeat and no label."""
+    if expression := _common(text):
+        return expression
+    reader = _reader(text, lookup)
+    expression = reader.expression()
+    if reader.place < len(reader.text):
+        raise reader.unexpected("give one expression, such as 2d6+1")
+    if _size(expression) > limits.MAX_DICE:
+        raise reader.refusal(limits.TOO_MANY_DICE, "try 100d6", 0)
+    return expression
+
+
+def roll(text: str, die: Die, lookup: Lookup | None = None) -> Roll:
+    """Roll one expression, with no repeat and no label."""
+    return Roller(die).roll(parse_expression(text, lookup))
+
+
+def _common(text: str) -> Expression | None:
+    """A short cut for most rolls, such as `2d10+5`. It matches nothing beyond a limit."""
+    found = _COMMON.fullmatch(text)
+    if not found:
+        return None
+    size, sides, sign, number = found.groups()
+    dice = Dice(int(size) if size else 1, 1, int(sides))
+    return Expression(Chain(dice, ((sign, int(number)),)) if sign else dice)
+
+
+def _reader(text: str, lookup: Lookup | None) -> ExpressionReader:
+    reader = ExpressionReader(text, lookup)
+    if not reader.text:
+        raise Refusal("Say what to roll, such as 2d6+1.")
+    return reader
+
+
+def _size(expression: Expression) -> int:
+    return sum(dice.size for dice in groups(expression.value) + groups(expression.target))
+
+
+def _part(reader: ExpressionReader) -> Part:
+    repeats = _repeats(reader)
+    expression = reader.expression()
+    _note_meaning(reader, expression)
+    label = _label(reader)
+    if label and isinstance(expression.value, int) and not expression.comparison:
+        # Written back bare, a number before a label would read as a repeat.
+        expression = Expression(Call("", (expression.value,)))
+    return Part(expression, repeats, label)
+
+
+def _repeats(reader: ExpressionReader) -> int:
+    if found := reader.sees(_AMBIGUOUS):
+        times, dice = found[1][:9], found[2]
+        raise reader.refusal(
+            "This x is ambiguous",
+            f"try {times}#{dice} for separate rolls, or {times}*{dice} to multiply",
+            found.end(1),
+        )
+    found = reader.take(_REPEAT)
+    if not found:
+        return 1
+    repeats = int(found[1] or found[2])
+    if found[1] and "#" not in found[0] and (die := reader.sees(_BARE_DIE)):
+        reader.note(f"separate rolls; {repeats}{die[0]} adds them")
+    return repeats
+
+
+def _note_meaning(reader: ExpressionReader, expression: Expression) -> None:
+    value, comparison, target = expression
+    if not comparison:
+        if not groups(value):
+            reader.note("no dice; a die is written like d20")
+        return
+    number = constant(target)
+    if comparison in _NEEDS:
+        reader.note(
+            "needs " + _NEEDS[comparison].format("the target" if number is None else number)
+        )
+    if (
+        isinstance(value, Dice)
+        and value.size > 1
+        and number is not None
+        and number <= value.highest
+        and not (value.modifiers and (value.modifiers.successes or value.modifiers.selections))
+    ):
+        reader.note(f"tests the total; {value}cs{comparison}{number} counts dice")
+
+
+def _label(reader: ExpressionReader) -> str:
+    """Read to the end of one roll, and past any `;`."""
+    if reader.skip("#"):
+        start, reader.place = reader.place, len(reader.text)
+        return reader.typed[start:].strip()
+    if reader.place == len(reader.text) or reader.skip(";"):
+        return ""
+    if reader.sees(_MORE_DICE):
+        raise reader.refusal("Put ; between rolls, or + to add them", "try d20; 2d6")
+    if reader.sees(SPACED):
+        raise reader.refusal("A modifier goes right after its dice", "try 4d6k3+1")
+    found = reader.take(_LABEL)
+    if not found:
+        raise reader.unexpected()
+    reader.skip(";")
+    if _LOOKS_ROLLED.search(found[0].partition("#")[0]):
+        reader.note("nothing in the label counts")
+    return reader.typed[found.start() : found.end()].strip()

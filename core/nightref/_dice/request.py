@@ -1,0 +1,126 @@
+"""All that one command asks to roll, and the answer to it."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple, TypeAlias
+
+from nightref._dice.result import FACE_COUNTS, FACES, Roll, bare, shorten, tell
+from nightref._dice.roller import Die, Roller
+from nightref._dice.scanner import clip
+from nightref._dice.tree import Expression
+from nightref._spans import Span, plain_text
+
+ANSWER_LENGTH = 350
+"""About what one IRC line holds beside a name."""
+
+Notes: TypeAlias = tuple[str, ...]
+
+
+class Part(NamedTuple):
+    """What stands between two `;`."""
+
+    expression: Expression
+    repeats: int = 1
+    label: str = ""
+
+    def unlabelled(self) -> str:
+        return f"{self.repeats}#{self.expression}" if self.repeats > 1 else str(self.expression)
+
+
+class Request:
+    """Rolls that are ready to make. `str(request)`, labels included, parses to an equal request."""
+
+    __slots__ = ("_notes", "_parts")
+
+    def __init__(self, parts: tuple[Part, ...], notes: tuple[Notes, ...]) -> None:
+        self._parts = parts
+        self._notes = notes  # about the spelling of each part, so they do not bear on equality
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return self._parts
+
+    @property
+    def notes(self) -> tuple[Notes, ...]:
+        return self._notes
+
+    @property
+    def label(self) -> str:
+        return "; ".join([part.label for part in self._parts if part.label])
+
+    def roll(self, die: Die) -> "Rolled":
+        roller = Roller(die)
+        rolls = []
+        for expression, repeats, _ in self._parts:
+            for _ in range(repeats):
+                rolls.append(roller.roll(expression))
+        return Rolled(self, tuple(rolls))
+
+    def __str__(self) -> str:
+        *earlier, last = self._parts
+        # A # would swallow the rolls after it.
+        texts = [f"{part.unlabelled()} {part.label}".rstrip() for part in earlier]
+        texts.append(f"{last.unlabelled()} # {last.label}" if last.label else last.unlabelled())
+        return "; ".join(texts)
+
+    def __repr__(self) -> str:
+        return f"<Request {self}>"
+
+    def __eq__(self, other: object) -> bool:
+        return self._parts == other._parts if isinstance(other, Request) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._parts)
+
+
+class Rolled:
+    """The rolls made for a request."""
+
+    __slots__ = ("_request", "rolls")
+
+    def __init__(self, request: Request, rolls: tuple[Roll, ...]) -> None:
+        self._request = request
+        self.rolls = rolls
+
+    def spans(self) -> list[Span]:
+        """The whole answer, as fully as fits. Totals and verdicts are never cut."""
+        request = self._request
+        if len(self.rolls) == 1 and not request._notes[0] and not request._parts[0].label:
+            return self.rolls[0]._spans()
+        for spans in self._drafts():
+            if len(plain_text(spans)) <= ANSWER_LENGTH:
+                break
+        return spans
+
+    def _drafts(self) -> Iterator[list[Span]]:
+        """Ever shorter ways to tell it."""
+        yield self._draft(None, ANSWER_LENGTH, brief=False)
+        yield self._draft(None, 120, brief=False)
+        repeated = len(self.rolls) > len(self._request.parts)
+        for faces in FACE_COUNTS:
+            yield self._draft(faces, 120, brief=repeated)
+        for words in (120, 60, 30):
+            yield self._draft(0, words, brief=True)
+
+    def _draft(self, faces: int | None, words: int, *, brief: bool) -> list[Span]:
+        """`faces` limits each group, and `words` each label or note. `brief` says dice once."""
+        spans: list[Span] = []
+        rolls = iter(self.rolls)
+        for part, notes in zip(self._request.parts, self._request.notes, strict=True):
+            for number, roll in enumerate(islice(rolls, part.repeats)):
+                working, verdict = roll._working, roll._verdict
+                if faces == 0:
+                    working, verdict = "", bare(verdict)
+                elif faces:
+                    working, verdict = shorten(working, faces), shorten(verdict, faces)
+                if brief and (part.repeats > 1 or faces == 0):
+                    heading = "" if number else clip(part.unlabelled(), words)
+                    listed = [group[0].replace(" ", "") for group in FACES.finditer(working)]
+                    working = " ".join([heading, *listed])
+                working = f"; {working.strip()}".rstrip() if spans else working.strip()
+                spans += tell(working, roll.total, verdict)
+            if notes:
+                spans.append(Span(f" ({clip('; '.join(notes), words)})"))
+            if part.label:
+                spans.append(Span(f" # {clip(part.label, words)}"))
+        return spans

@@ -1,0 +1,120 @@
+"""One finished roll, and how it is told."""
+
+import re
+
+from nightref._dice.scanner import clip
+from nightref._dice.tree import Expression
+from nightref._spans import Span, plain_text
+
+FACE_COUNTS = (64, 48, 32, 24, 16, 12, 8, 6, 4, 3, 2, 1)
+"""How many faces of each group to show, tried in turn until an answer fits."""
+FACES = re.compile(r"\[([^]]*)\]")
+
+_ROOM = 250
+_STRUCK = re.compile(r"(~[^~]+~)")
+
+
+class Roll:
+    """A roll that has been made. `str(roll)` tells it: `2d10 [3, 5] + 4 = 12`."""
+
+    __slots__ = ("_expression", "_faces", "_success", "_thrown", "_total", "_verdict", "_working")
+
+    def __init__(
+        self,
+        expression: Expression,
+        total: int,
+        faces: tuple[int, ...],
+        success: bool | None,
+        thrown: tuple[tuple[int, int, int], ...],
+        working: str,
+        verdict: str,
+    ) -> None:
+        self._expression = expression
+        self._total = total
+        self._faces = faces
+        self._success = success
+        self._thrown = thrown  # (lowest, highest, face) of every physical die
+        self._working = working  # what comes before the total, with every face
+        self._verdict = verdict  # what comes after it, for a test
+
+    @property
+    def expression(self) -> str:
+        """What was rolled, as it was understood."""
+        return str(self._expression)
+
+    @property
+    def total(self) -> int:
+        """The result. For a test, the side that is compared with the target."""
+        return self._total
+
+    @property
+    def faces(self) -> tuple[int, ...]:
+        """The faces that count, in the order rolled: none that was dropped or rerolled."""
+        return self._faces
+
+    @property
+    def success(self) -> bool | None:
+        """Whether a test succeeded. None if the roll is not a test."""
+        return self._success
+
+    def __str__(self) -> str:
+        return plain_text(self._spans())
+
+    def __repr__(self) -> str:
+        return f"<Roll {self}>"
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Roll):
+            return NotImplemented
+        return (self._expression, self._thrown) == (other._expression, other._thrown)
+
+    def __hash__(self) -> int:
+        return hash((self._expression, self._thrown))
+
+    def _spans(self) -> list[Span]:
+        working, verdict = self._working, self._verdict
+        if len(working) + len(verdict) > _ROOM:
+            for faces in FACE_COUNTS:
+                working, verdict = shorten(self._working, faces), shorten(self._verdict, faces)
+                if len(working) + len(verdict) <= _ROOM:
+                    break
+            else:
+                working, verdict = clip(self.expression, _ROOM), bare(verdict)
+        return tell(working, self._total, verdict)
+
+
+def tell(working: str, total: int, verdict: str) -> list[Span]:
+    if "~" in working:
+        spans = [*_styled(f"{working} = "), Span(str(total), "bold")]
+    else:
+        spans = [Span(f"{working} = "), Span(str(total), "bold")]
+    return spans + _styled(verdict) if verdict else spans
+
+
+def shorten(working: str, faces: int) -> str:
+    """The working with at most so many faces in each group."""
+
+    def first_few(group: re.Match[str]) -> str:
+        *shown, rest = group[1].split(", ", faces)
+        if len(shown) < faces:
+            shown, rest = [*shown, rest], ""
+        # A compounded die can hold a long chain of faces.
+        shown = [die if len(die) < 8 + 3 * faces else _ends(die, faces) for die in shown]
+        return f"[{', '.join(shown)}{', …' if rest else ''}]"
+
+    return FACES.sub(first_few, working)
+
+
+def bare(verdict: str) -> str:
+    """A verdict without the working of its target."""
+    return re.sub(r" \(.*\)", "", verdict)
+
+
+def _ends(die: str, faces: int) -> str:
+    mark = "~" if die[0] == "~" else ""
+    return mark + "+".join(die.strip("~").split("+")[:faces]) + "+…" + mark
+
+
+def _styled(text: str) -> list[Span]:
+    pieces = _STRUCK.split(text)
+    return [Span(piece, "struck" if piece[0] == "~" else "plain") for piece in pieces if piece]
