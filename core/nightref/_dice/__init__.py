@@ -4,6 +4,7 @@ text -> parser -> tree -> roller -> Roll -> spans
                       \\-> odds -> a worker process -> distributions
 """
 
+from nightref._dice.odds import chances, describe_odds, percent
 from nightref._dice.parser import parse, roll
 from nightref._dice.request import Request, Rolled
 from nightref._dice.result import Roll
@@ -17,7 +18,10 @@ __all__ = [
     "Request",
     "Roll",
     "Rolled",
+    "chances",
+    "describe_odds",
     "parse",
+    "percent",
     "roll",
     "secure_die",
 ]

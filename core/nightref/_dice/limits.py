@@ -9,6 +9,12 @@ MAX_DEPTH = 20
 MAX_LENGTH = 500
 MAX_DIGITS = 15
 """So that any total survives JSON, whose readers keep numbers in doubles."""
+MAX_ODDS = 6
+ODDS_SECONDS = 2
+ODDS_MEMORY = 512 * 2**20
+"""The address space of a process that works out odds."""
+ODDS_IDLE_SECONDS = 1800
+"""How long such a process waits for another question."""
 
 TOO_MANY_DICE = f"The limit is {MAX_DICE:,} dice a command, rerolls and explosions included"
 BAD_SIDES = f"A die has 1 to {MAX_SIDES:,} sides"
@@ -17,6 +23,10 @@ TOO_DEEP = f"Brackets go at most {MAX_DEPTH} deep"
 TOO_LONG = f"The limit is {MAX_LENGTH} characters a roll"
 TOO_BIG = f"The limit is {MAX_DIGITS} digits a number, at each step of the arithmetic"
 BY_ZERO = "I cannot divide by zero"
+TOO_LARGE = (
+    f"That is too large to work out exactly within the limit of {ODDS_SECONDS} seconds."
+    " Try fewer dice or fewer sides, such as 20d6k10."
+)
 
 _CEILING = 10**MAX_DIGITS
 

@@ -12,7 +12,7 @@ from nightref._dice.scanner import DICE, LETTER, Lookup
 from nightref._dice.tree import Call, Chain, Dice, Expression, constant, groups
 from nightref._errors import Refusal
 
-_COMMON = re.compile(r"([0-9]{0,3})d([1-9][0-9]{0,5})(?:([+-])([0-9]{1,9}))?")
+_COMMON = re.compile(r"([0-9]{0,3})[dD]([1-9][0-9]{0,5})(?: ?([+-]) ?([0-9]{1,9}))?")
 _REPEAT = re.compile(
     rf" ?(?:([0-9]+)(?:#| # ?(?={DICE})| (?!x[ 0-9(d-])(?=[0-9(\"]|{LETTER}))"
     rf"|x([0-9]+)(?:#| (?=[0-9(\"]|{LETTER})))"

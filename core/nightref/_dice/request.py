@@ -106,6 +106,7 @@ class Rolled:
         """`faces` limits each group, and `words` each label or note. `brief` says dice once."""
         spans: list[Span] = []
         rolls = iter(self.rolls)
+        noted: set[Notes] = set()
         for part, notes in zip(self._request.parts, self._request.notes, strict=True):
             for number, roll in enumerate(islice(rolls, part.repeats)):
                 working, verdict = roll._working, roll._verdict
@@ -119,7 +120,8 @@ class Rolled:
                     working = " ".join([heading, *listed])
                 working = f"; {working.strip()}".rstrip() if spans else working.strip()
                 spans += tell(working, roll.total, verdict)
-            if notes:
+            if notes and (faces is None or notes not in noted):
+                noted.add(notes)
                 spans.append(Span(f" ({clip('; '.join(notes), words)})"))
             if part.label:
                 spans.append(Span(f" # {clip(part.label, words)}"))
