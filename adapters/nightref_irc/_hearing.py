@@ -1,0 +1,99 @@
+"""From a PRIVMSG to the host's `Message`."""
+
+import re
+from collections.abc import Callable
+
+from nightref.adapter import Account, Host, Message
+from nightref_irc._config import IrcConfig
+from nightref_irc._identity import User
+from nightref_irc._line import Line
+from nightref_irc._masks import Masks
+from nightref_irc._roster import Channel, Roster
+from nightref_irc._server import Server, stamp
+from nightref_irc._text import clean
+
+_ADDRESSED = re.compile(r"\s*(?:@?([^\s:,]+)\s*[:,]|@(\S+)\s)\s*(.*)")
+_RELAYED = re.compile(r"\s*(?:\[([^\]\s]{1,30})\]\s*)?<([^<>]{1,100})>\s+(.*)")
+# Bridges put these into names so that nobody is highlighted by their own words.
+_ZERO_WIDTH = re.compile(r"[\u200b-\u200d\u2060\ufeff]")
+_MAX_RELAYED_NAMES = 200
+
+
+class Hearing:
+    def __init__(self, config: IrcConfig, host: Host, server: Server, roster: Roster) -> None:
+        self._nick = config.nick
+        self._host = host
+        self._server = server
+        self._roster = roster
+        self._bridges = Masks(config.relay_bots, server)
+
+    def listener(self, line: Line) -> Callable[[User], None] | None:
+        """What to do with a PRIVMSG once its sender is known, unless it is not for obeying."""
+        target, text = line.params[:2]
+        room = self._server.fold(target)
+        channel = self._roster.channels.get(room)
+        if channel and line.nick == "***":  # ZNC, to a client that it gives no batches
+            channel.replaying = text.startswith("Buffer Playback")
+        if channel.replaying if channel else not self._server.is_me(target):
+            return None
+        # Servers, a bouncer's modules and other bots might answer our answers for ever.
+        if not line.userhost or line.nick.startswith("*") or (not channel and "bot" in line.tags):
+            return None
+        since = channel.joined_at if channel else self._server.welcomed_at
+        if line.tags and (stamp(line) or since) < since:
+            return None
+        action = text.startswith("\x01")
+        if action:
+            verb, _, text = text[1:].partition(" ")
+            if verb.upper() != "ACTION":
+                return None
+        return lambda user: self._hear(user, room, channel, clean(text), action)
+
+    def _hear(
+        self, user: User, room: str, channel: Channel | None, text: str, action: bool
+    ) -> None:
+        moderator = False
+        if bridge := self._bridges.match(user):
+            if not (channel and (relayed := self._unwrap(bridge, channel, text))):
+                return
+            sender, text = relayed
+        else:
+            sender = self._roster.identities.identify(user)
+            if channel:
+                moderator = self._server.moderates(channel.members.get(user, set()))
+            if not user.rooms:
+                self._host.wake(account=sender.id)
+        addressed = False
+        if not action and (match := _ADDRESSED.match(text)) and self._is_us(match[1] or match[2]):
+            addressed, text = True, match[3]
+        if text.strip():
+            self._host.hear(
+                Message(
+                    sender,
+                    room if channel else None,
+                    text,
+                    addressed=addressed,
+                    action=action,
+                    moderator=moderator,
+                    relayed=bool(bridge),
+                )
+            )
+
+    def _unwrap(self, bridge: str, channel: Channel, text: str) -> tuple[Account, str] | None:
+        match = _RELAYED.match(text)
+        name = _ZERO_WIDTH.sub("", match[2]).strip() if match else ""
+        if not match or not name or self._is_us(name):
+            return None
+        account = Account(f"relay:{bridge}/{match[1] or ''}/{name}", name)
+        channel.relayed.pop(name.lower(), None)
+        channel.relayed[name.lower()] = account
+        if len(channel.relayed) > _MAX_RELAYED_NAMES:
+            del channel.relayed[next(iter(channel.relayed))]
+        return account, match[3]
+
+    def _is_us(self, name: str) -> bool:
+        """Our proper nick counts while we wear another, unless its wearer is here to be meant."""
+        key = self._server.fold(name)
+        return self._server.is_me(name) or (
+            key == self._server.fold(self._nick) and key not in self._roster.users
+        )

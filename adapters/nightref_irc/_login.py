@@ -1,0 +1,191 @@
+"""From a socket to a welcome: TLS, capabilities, SASL and a nick."""
+
+import asyncio
+import base64
+import contextlib
+import re
+import secrets
+import ssl
+import time
+
+from nightref.adapter import SetupError
+from nightref_irc._config import IrcConfig
+from nightref_irc._line import Line
+from nightref_irc._server import Server, stamp
+from nightref_irc._wire import Wire
+
+_WANTED = {
+    "account-notify",
+    "account-tag",
+    "batch",
+    "chghost",
+    "echo-message",
+    "extended-join",
+    "message-tags",
+    "multi-prefix",
+    "server-time",
+    "userhost-in-names",
+}
+_SASL_CHUNK = 400
+_MOTD_SECONDS = 3
+_DENIED = re.compile(r"password|access denied", re.IGNORECASE)
+
+
+def _tls_context(config: IrcConfig) -> ssl.SSLContext | None:
+    if not config.tls:
+        return None
+    try:
+        context = ssl.create_default_context(cafile=config.ca_file)
+    except OSError as error:
+        raise SetupError(f"ca_file: cannot read PEM from {config.ca_file}: {error}") from None
+    if config.certificate:
+        try:
+            # With no passphrase given, OpenSSL would stop to ask the terminal for one.
+            context.load_cert_chain(config.certificate, config.certificate_key, password="")
+        except OSError as error:
+            raise SetupError(
+                f"certificate: cannot use {config.certificate}: {error}. It must be PEM, with a "
+                "key that has no passphrase, in the same file or in certificate_key."
+            ) from None
+    return context
+
+
+class Login:
+    """One try. It raises `OSError` if another may go better, and otherwise `SetupError`."""
+
+    def __init__(self, config: IrcConfig, wire: Wire) -> None:
+        self._config = config
+        self._wire = wire
+        self._offered: dict[str, str] = {}
+        self._mechanism = (
+            "PLAIN" if config.sasl_password else "EXTERNAL" if config.certificate else None
+        )
+        self._authenticated = False
+        self._nicks_tried = 0
+        self.server = Server(config.nick)
+        self.early: list[Line] = []
+        """What came between the welcome and the end of the message of the day."""
+
+    async def run(self) -> None:
+        try:
+            async with asyncio.timeout(self._config.timeout_seconds):
+                await self._connect()
+                while (line := await self._wire.read()).command != "001":
+                    with contextlib.suppress(IndexError):  # a line with too few parameters
+                        self._negotiate(line)
+        except TimeoutError:
+            raise TimeoutError("the server did not answer in time") from None
+        if self._mechanism and not self._authenticated:
+            raise self._no_sasl()
+        self.server.nick = line.params[0] if line.params else self.server.nick
+        # A stamp may be in whole seconds.
+        self.server.welcomed_at = stamp(line) or time.time() - 1
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_MOTD_SECONDS):
+                while (line := await self._wire.read()).command not in ("376", "422"):
+                    if line.command == "005":
+                        self.server.learn(line)
+                    else:
+                        self.early.append(line)
+
+    async def _connect(self) -> None:
+        where = f"{self._config.host}:{self._config.port}"
+        try:
+            await self._wire.open(_tls_context(self._config))
+        except ssl.SSLCertVerificationError as error:
+            raise SetupError(
+                f"The certificate of {where} is not trusted: {error.verify_message}. Check host, "
+                "or name the server's own certificate authority in ca_file."
+            ) from None
+        except ssl.SSLError as error:
+            if error.reason not in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE"):
+                raise
+            raise SetupError(
+                f"{where} does not speak TLS. Use its TLS port (often 6697), or set tls = false."
+            ) from None
+
+    def _negotiate(self, line: Line) -> None:
+        config, send = self._config, self._wire.send_raw
+        match line.command:
+            case "PING":
+                send(f"PONG :{line.text}")
+            case "CAP":
+                self._on_cap(line)
+            case "AUTHENTICATE":
+                self._authenticate()
+            case "900":
+                self.server.account = line.params[2]
+            case "903" | "907":
+                self._authenticated = True
+                send("CAP END")
+            case "902" | "904" | "905" | "906":
+                raise SetupError(
+                    f"{config.host} refused the SASL login as {config.sasl_account or config.nick}."
+                    " Check sasl_account and sasl_password."
+                    if self._mechanism == "PLAIN"
+                    else f"{config.host} refused the SASL login by certificate. Add the "
+                    "certificate's fingerprint to the bot's account (NickServ CERT ADD)."
+                )
+            case "432" if not self._nicks_tried:
+                raise SetupError(
+                    f"{config.host} does not allow the nick {config.nick}: {line.text}. "
+                    "Choose another for nick."
+                )
+            case "432" | "433" | "436" | "437":
+                self._try_another_nick()
+            case "464":
+                raise self._wrong_password()
+            case "ERROR" if _DENIED.search(line.text):
+                raise self._wrong_password()
+            case "465":
+                raise SetupError(f"{config.host} has banned the bot: {line.text}")
+
+    def _on_cap(self, line: Line) -> None:
+        send, names = self._wire.send_raw, line.text.split()
+        match line.params[1]:
+            case "LS":
+                self._offered.update(name.partition("=")[::2] for name in names)
+                if len(line.params) > 3:  # more is to come
+                    return
+                wanted = _WANTED & self._offered.keys()
+                if self._mechanism:
+                    mechanisms = self._offered.get("sasl")
+                    if mechanisms is None or (mechanisms and self._mechanism not in mechanisms):
+                        raise self._no_sasl()
+                    wanted.add("sasl")
+                send(f"CAP REQ :{' '.join(sorted(wanted))}" if wanted else "CAP END")
+            case "ACK":
+                self.server.caps.update(names)
+                send(f"AUTHENTICATE {self._mechanism}" if self._mechanism else "CAP END")
+            case "NAK":
+                send("CAP END")
+
+    def _authenticate(self) -> None:
+        config, payload = self._config, ""
+        if config.sasl_password:
+            account = config.sasl_account or config.nick
+            plain = f"\0{account}\0{config.sasl_password.get_secret_value()}"
+            payload = base64.b64encode(plain.encode()).decode()
+        # A short chunk ends it, even if that must be an empty one.
+        for start in range(0, len(payload) + 1, _SASL_CHUNK):
+            self._wire.send_raw(f"AUTHENTICATE {payload[start : start + _SASL_CHUNK] or '+'}")
+
+    def _try_another_nick(self) -> None:
+        self._nicks_tried += 1
+        if self._nicks_tried > 8:
+            raise ConnectionError("every nick that the bot tried was refused")
+        nick = self._config.nick
+        # Nine characters are allowed everywhere.
+        nick = f"{nick}_" if self._nicks_tried == 1 else f"{nick[:7]}{secrets.randbelow(100):02}"
+        self._wire.send_raw(f"NICK {nick}")
+
+    def _no_sasl(self) -> SetupError:
+        key = "sasl_password" if self._mechanism == "PLAIN" else "certificate"
+        return SetupError(
+            f"{self._config.host} does not offer SASL {self._mechanism}. Its services may be "
+            f"down; if it has none, remove {key}."
+        )
+
+    def _wrong_password(self) -> SetupError:
+        remedy = "Check password." if self._config.password else "It may need one: set password."
+        return SetupError(f"{self._config.host} denied access for a wrong password. {remedy}")

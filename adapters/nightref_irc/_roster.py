@@ -1,0 +1,170 @@
+"""Who is in which channel, and with what rank."""
+
+import time
+from dataclasses import dataclass, field
+
+from nightref.adapter import Account, Host
+from nightref_irc._identity import Identities, User
+from nightref_irc._line import Line
+from nightref_irc._server import Server, stamp
+
+_WHOX_TOKEN = "77"
+
+
+@dataclass(slots=True)
+class Channel:
+    joined_at: float
+    """By the server's clock. Whatever is stamped earlier is history."""
+    members: dict[User, set[str]] = field(default_factory=dict)
+    """Each with their modes."""
+    relayed: dict[str, Account] = field(default_factory=dict)
+    """Those who lately spoke through a bridge, by their names in lower case."""
+    plain: bool = False
+    """It has refused a line, perhaps for its formatting."""
+    replaying: bool = False
+
+
+class Roster:
+    def __init__(self, host: Host, server: Server) -> None:
+        self._server = server
+        self.users: dict[str, User] = {}
+        self.channels: dict[str, Channel] = {}
+        self.identities = Identities(host, server, self.users)
+
+    def sender(self, line: Line) -> User:
+        """Whoever sent a message. One who shares no channel with us is new each time."""
+        user = self.users.get(self._server.fold(line.nick)) or self._stranger(line.nick)
+        tagged = "account-tag" in self._server.caps
+        self.identities.update(user, line.userhost, line.tags.get("account") or None, tagged)
+        return user
+
+    def described(self, nick: str, userhost: str, account: str | None) -> User:
+        """Whoever a WHOIS describes."""
+        user = self.users.get(self._server.fold(nick)) or self._stranger(nick)
+        has_accounts = self._server.has_accounts
+        self.identities.update(user, userhost, account if has_accounts else None, True)
+        return user
+
+    def question(self, room: str) -> str | None:
+        """The WHO that would fill in what NAMES left out."""
+        if "WHOX" in self._server.features:
+            return f"WHO {room} %tuhna,{_WHOX_TOKEN}"
+        return None if "userhost-in-names" in self._server.caps else f"WHO {room}"
+
+    def on_join(self, line: Line) -> None:
+        server = self._server
+        room = server.fold(line.params[0])
+        if server.is_me(line.nick):
+            server.userhost = line.userhost
+            self._leave(room)
+            self.channels[room] = Channel(max(stamp(line) or time.time() - 1, server.welcomed_at))
+        elif room in self.channels:
+            user = self._admit(room, line.nick)
+            if "extended-join" in server.caps and len(line.params) > 2:
+                self.identities.update(user, line.userhost, _account(line.params[1]), True)
+            else:
+                self.identities.update(user, line.userhost, None, False)
+
+    def on_names(self, line: Line) -> None:
+        server = self._server
+        room = server.fold(line.params[-2])
+        if room not in self.channels:
+            return
+        for entry in filter(None, line.text.split(" ")):
+            mask = entry.lstrip("".join(server.ranks))
+            nick, _, userhost = mask.partition("!")
+            if not server.is_me(nick):
+                user = self._admit(room, nick)
+                user.userhost = user.userhost or userhost
+                signs = entry.removesuffix(mask)
+                self.channels[room].members[user] = {server.ranks[sign] for sign in signs}
+
+    def on_end_of_names(self, line: Line) -> None:
+        # Only now, because who someone is can depend on who else is here.
+        if channel := self.channels.get(self._server.fold(line.params[1])):
+            for user in channel.members:
+                self.identities.recognise(user)
+
+    def on_who(self, line: Line) -> None:
+        match line.command, line.params:
+            case "352", [_, _, name, host, _, nick, *_]:
+                account, known = None, False
+            case "354", [_, token, name, host, nick, account] if token == _WHOX_TOKEN:
+                account, known = _account(account), True
+            case _:
+                return
+        if user := self.users.get(self._server.fold(nick)):
+            self.identities.update(user, f"{name}@{host}", account, known)
+
+    def on_part(self, line: Line) -> None:
+        """A PART or a KICK."""
+        room = self._server.fold(line.params[0])
+        nick = line.params[1] if line.command == "KICK" else line.nick
+        if self._server.is_me(nick):
+            self._leave(room)
+        elif user := self.users.get(self._server.fold(nick)):
+            self._dismiss(room, user)
+
+    def on_quit(self, line: Line) -> None:
+        if user := self.users.get(self._server.fold(line.nick)):
+            self._drop(user)
+
+    def on_nick(self, line: Line) -> None:
+        server, nick = self._server, line.params[0]
+        if server.is_me(line.nick):
+            server.nick = nick
+        elif user := self.users.get(server.fold(line.nick)):
+            if (stale := self.users.get(server.fold(nick), user)) is not user:
+                self._drop(stale)
+            self.identities.update(user, line.userhost, None, False)
+            self.identities.rename(user, nick)
+            del self.users[server.fold(line.nick)]
+            self.users[server.fold(nick)] = user
+
+    def on_account(self, line: Line) -> None:
+        if user := self.users.get(self._server.fold(line.nick)):
+            self.identities.update(user, line.userhost, _account(line.params[0]), True)
+
+    def on_chghost(self, line: Line) -> None:
+        userhost = f"{line.params[0]}@{line.params[1]}"
+        if self._server.is_me(line.nick):
+            self._server.userhost = userhost
+        elif user := self.users.get(self._server.fold(line.nick)):
+            self.identities.update(user, userhost, None, False)
+
+    def set_rank(self, room: str, nick: str, mode: str, adds: bool) -> None:
+        user = self.users.get(self._server.fold(nick))
+        if user and room in user.rooms:
+            modes = self.channels[room].members[user]
+            (modes.add if adds else modes.discard)(mode)
+
+    def _stranger(self, nick: str) -> User:
+        return User(nick, account_known=not self._server.has_accounts)
+
+    def _admit(self, room: str, nick: str) -> User:
+        user = self.users.setdefault(self._server.fold(nick), self._stranger(nick))
+        user.rooms.add(room)
+        self.channels[room].members.setdefault(user, set())
+        return user
+
+    def _dismiss(self, room: str, user: User) -> None:
+        if room in user.rooms:
+            user.rooms.remove(room)
+            del self.channels[room].members[user]
+            if not user.rooms:
+                del self.users[self._server.fold(user.nick)]
+                self.identities.release(user)
+
+    def _drop(self, user: User) -> None:
+        for room in list(user.rooms):
+            self._dismiss(room, user)
+
+    def _leave(self, room: str) -> None:
+        if room in self.channels:
+            for user in list(self.channels[room].members):
+                self._dismiss(room, user)
+            del self.channels[room]
+
+
+def _account(word: str) -> str | None:
+    return None if word in ("*", "0", "") else word

@@ -1,0 +1,93 @@
+"""What a server has said about itself, and about us."""
+
+import string
+from collections.abc import Iterator
+from datetime import datetime
+
+from nightref_irc._line import Line
+
+_FOLDS = {
+    "ascii": str.maketrans(string.ascii_uppercase, string.ascii_lowercase),
+    "rfc1459": str.maketrans(string.ascii_uppercase + "[]\\^", string.ascii_lowercase + "{}|~"),
+    "strict-rfc1459": str.maketrans(
+        string.ascii_uppercase + "[]\\", string.ascii_lowercase + "{}|"
+    ),
+}
+_FOLDS["rfc1459-strict"] = _FOLDS["strict-rfc1459"]
+_UNICODE_FOLDS = {"rfc7613", "rfc8265"}
+_LONGEST_USERHOST = 76
+
+
+def fold(name: str, casemapping: str) -> str:
+    if casemapping in _UNICODE_FOLDS:
+        return name.lower()
+    # Under a mapping that we do not know, it is safer to keep two names apart than to merge them.
+    return name.translate(_FOLDS.get(casemapping) or _FOLDS["ascii"])
+
+
+def stamp(line: Line) -> float | None:
+    """When the server says that a line was sent."""
+    try:
+        return datetime.fromisoformat(line.tags["time"]).timestamp()
+    except (KeyError, ValueError):
+        return None
+
+
+class Server:
+    def __init__(self, nick: str) -> None:
+        self.nick = nick
+        self.userhost = ""
+        self.account: str | None = None
+        self.welcomed_at = 0.0
+        self.caps: set[str] = set()
+        self.features: dict[str, str] = {}
+        self.casemapping = "rfc1459"
+        self.ranks = {"@": "o", "+": "v"}
+        """The mode behind each sign before a nick, highest first."""
+
+    def learn(self, line: Line) -> None:
+        """Take in a 005 line."""
+        for token in line.params[1:-1]:
+            name, _, value = token.partition("=")
+            self.features[name] = value
+        self.casemapping = self.features.get("CASEMAPPING", self.casemapping).lower()
+        if "PREFIX" in self.features:
+            modes, _, signs = self.features["PREFIX"].lstrip("(").partition(")")
+            self.ranks = dict(zip(signs, modes, strict=False))
+
+    def fold(self, name: str) -> str:
+        return fold(name, self.casemapping)
+
+    def is_me(self, nick: str) -> bool:
+        return len(nick) == len(self.nick) and self.fold(nick) == self.fold(self.nick)
+
+    @property
+    def has_accounts(self) -> bool:
+        return "WHOX" in self.features or not self.caps.isdisjoint(
+            ("account-tag", "account-notify", "extended-join")
+        )
+
+    def moderates(self, modes: set[str]) -> bool:
+        """Whether these modes make a channel operator, or better."""
+        return bool(modes) and not modes.isdisjoint(
+            "".join(self.ranks.values()).partition("o")[0] + "o"
+        )
+
+    def space(self, target: str) -> int:
+        """How many bytes of text reach `target` whole, once the server has put our name first."""
+        frame = f":{self.nick}!{self.userhost} PRIVMSG {target} :"
+        return 510 - len(frame.encode()) - (0 if self.userhost else _LONGEST_USERHOST)
+
+    def mode_changes(self, flags: str, arguments: list[str]) -> Iterator[tuple[bool, str, str]]:
+        """Each change in a channel's MODE line: whether it adds, the mode, and its argument."""
+        kinds = self.features.get("CHANMODES", "beI,k,l").split(",")
+        always = "".join([*kinds[:2], *self.ranks.values()])
+        when_set = "".join(kinds[2:3])
+        remaining = iter(arguments)
+        adds = True
+        for flag in flags:
+            if flag in "+-":
+                adds = flag == "+"
+            else:
+                takes_one = flag in always or (adds and flag in when_set)
+                yield adds, flag, next(remaining, "") if takes_one else ""
