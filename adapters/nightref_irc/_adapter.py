@@ -75,7 +75,7 @@ class IrcAdapter(Adapter[IrcConfig]):
                 # Settings that have worked are not at fault: the services may just be down.
                 if isinstance(error, SetupError) and not welcomed:
                     raise
-                trouble = _describe(error)
+                trouble = _describe(error) + ("" if welcomed else ". Check host, port and tls")
             finally:
                 self._session = None
                 await wire.leave()
@@ -116,7 +116,7 @@ class IrcAdapter(Adapter[IrcConfig]):
         if session := self._session:
             spans = [_notify(session, span) if span.account else span for span in spans]
             channel = session.roster.channels.get(parcel.room or "")
-            formatting = formatting and not (channel and channel.plain)
+            formatting = formatting and (channel is None or channel.refused_after is None)
         lines = render(spans, self._server.space(parcel.room or _LONG_NICK), formatting=formatting)
         if not lines:
             return None

@@ -41,7 +41,7 @@ class Delivery:
         self.release()
 
 
-class _Sent(NamedTuple):
+class Sent(NamedTuple):
     serial: int
     at: float
     target: str
@@ -53,7 +53,7 @@ class Ledger:
     """The lines in flight, oldest first. A server handles them in that order."""
 
     def __init__(self) -> None:
-        self._lines: deque[_Sent] = deque()
+        self._lines: deque[Sent] = deque()
         self.serial = 0
 
     def age(self) -> float | None:
@@ -63,7 +63,7 @@ class Ledger:
     def add(self, target: str, text: str, delivery: Delivery) -> None:
         self.serial += 1
         delivery.unconfirmed += 1
-        self._lines.append(_Sent(self.serial, time.monotonic(), target, text, delivery))
+        self._lines.append(Sent(self.serial, time.monotonic(), target, text, delivery))
 
     def confirm(self, serial: int) -> None:
         while self._lines and self._lines[0].serial <= serial:
@@ -76,11 +76,15 @@ class Ledger:
         if self._lines and self._lines[0].target == target:
             self.confirm(self._lines[0].serial)
 
-    def strike(self, target: str) -> list[Delivery]:
-        """Take out the lines to a target, and say whose they were."""
-        struck = [line.delivery for line in self._lines if line.target == target]
-        self._lines = deque(line for line in self._lines if line.target != target)
-        return list(dict.fromkeys(struck))
+    def strike(self, target: str, *, oldest_only: bool) -> list[Sent]:
+        """Take out the lines to a target."""
+        struck = [line for line in self._lines if line.target == target]
+        if oldest_only:
+            del struck[1:]
+        for line in struck:
+            self._lines.remove(line)
+            line.delivery.unconfirmed -= 1
+        return struck
 
     def rewind(self) -> list[Delivery]:
         """Give every line back to its delivery, to be written again. The latest comes first."""

@@ -19,8 +19,8 @@ class Channel:
     """Each with their modes."""
     relayed: dict[str, Account] = field(default_factory=dict)
     """Those who lately spoke through a bridge, by their names in lower case."""
-    plain: bool = False
-    """It has refused a line, perhaps for its formatting."""
+    refused_after: int | None = None
+    """How many lines we had written when it refused one, perhaps for its formatting."""
     replaying: bool = False
 
 
@@ -34,8 +34,10 @@ class Roster:
     def sender(self, line: Line) -> User:
         """Whoever sent a message. One who shares no channel with us is new each time."""
         user = self.users.get(self._server.fold(line.nick)) or self._stranger(line.nick)
-        tagged = "account-tag" in self._server.caps
-        self.identities.update(user, line.userhost, line.tags.get("account") or None, tagged)
+        account = line.tags.get("account") or None
+        # Only on a PRIVMSG does every server mean "logged out" by leaving the tag off.
+        tagged = "account-tag" in self._server.caps and (line.command == "PRIVMSG" or bool(account))
+        self.identities.update(user, line.userhost, account, tagged)
         return user
 
     def described(self, nick: str, userhost: str, account: str | None) -> User:

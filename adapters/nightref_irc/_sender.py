@@ -20,6 +20,7 @@ from nightref_irc._text import split
 _PING_GAP = 1.0
 _OVERDUE = 10.0
 _PING = "PING"
+_WITHHELD = "(The server would not let an answer through.)"
 
 
 class Link(Protocol):
@@ -61,11 +62,7 @@ class Sender:
 
     async def send(self, delivery: Delivery) -> asyncio.Future[None]:
         """Wait until the lines are written, and return their receipt."""
-        lane = self._lanes.get(delivery.address)
-        if lane is None:
-            lane = self._lanes[delivery.address] = _Lane(delivery.address)
-            self._turns.add(lane, delivery.rank)
-        lane.deliveries.append(delivery)
+        self._lane(delivery).deliveries.append(delivery)
         self._pump()
         if delivery.lines:
             delivery.written = asyncio.Event()
@@ -114,9 +111,7 @@ class Sender:
             self._timer.cancel()
             self._timer = None
         for delivery in self.ledger.rewind():
-            lane = self._lanes.setdefault(delivery.address, _Lane(delivery.address))
-            if delivery not in lane.deliveries:
-                lane.deliveries.appendleft(delivery)
+            self._put_back(delivery)
 
     def resume(self, room: str) -> None:
         """The attempt to join a room has ended, one way or the other."""
@@ -125,13 +120,39 @@ class Sender:
             self._requeue(lane)
             self._pump()
 
-    def refused(self, target: str, reason: str) -> None:
-        """The server would not pass on a line. Those behind it go back too, to keep the order."""
-        for delivery in self.ledger.strike(target):
-            error = Unreachable(reason)
-            delivery.fail(error)
-            if lane := self._lanes.get(delivery.address):
-                self._fail(lane, error)
+    def refused(self, target: str, reason: str, plain_after: int | None) -> None:
+        """The server would not pass on a line. Those behind it go back too, to keep the order.
+
+        Lines with a serial past `plain_after` were second tries, without formatting.
+        """
+        # Without echoes there is no telling which of the lines in flight it was.
+        exact = self._link is not None and "echo-message" in self._link.server.caps
+        for line in self.ledger.strike(target, oldest_only=exact):
+            delivery = line.delivery
+            if delivery.receipt.done():
+                continue
+            again = plain_after is not None and line.serial > plain_after
+            if exact and again and line.text != _WITHHELD:
+                # If this passes, a filter dislikes the words, and they must not block the room.
+                delivery.lines.appendleft(_WITHHELD)
+                self._put_back(delivery)
+            else:
+                delivery.fail(error := Unreachable(reason))
+                if lane := self._lanes.get(delivery.address):
+                    self._fail(lane, error)
+        self._pump()
+
+    def _lane(self, delivery: Delivery) -> _Lane:
+        lane = self._lanes.get(delivery.address)
+        if lane is None:
+            lane = self._lanes[delivery.address] = _Lane(delivery.address)
+            self._turns.add(lane, delivery.rank)
+        return lane
+
+    def _put_back(self, delivery: Delivery) -> None:
+        waiting = self._lane(delivery).deliveries
+        if delivery not in waiting:
+            waiting.appendleft(delivery)
 
     def _pump(self) -> None:
         while link := self._link:

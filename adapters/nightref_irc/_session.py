@@ -41,6 +41,7 @@ class Session:
         self._whois = Whois(server, roster, config.timeout_seconds)
         self._inviters = Masks(config.invites_from, server)
         self._playback: set[str] = set()
+        self._times_free = 0
         self._held: dict[str, list[Callable[[User], None]]] = {}
         self._handlers: dict[str, Callable[[Line], None]] = {
             "PRIVMSG": self._on_privmsg,
@@ -184,11 +185,11 @@ class Session:
         if target in self._channels.pending:
             self._channels.refused(target, line.command, line.text)
         elif line.command in _UNDELIVERED:
-            if channel := self.roster.channels.get(target):
-                if not channel.plain:
-                    log.warning("%s: cannot speak in %s: %s", self._host.name, target, line.text)
-                channel.plain = True
-            self._sender.refused(target, line.text)
+            channel = self.roster.channels.get(target)
+            if channel and channel.refused_after is None:
+                log.warning("%s: cannot speak in %s: %s", self._host.name, target, line.text)
+                channel.refused_after = self._sender.ledger.serial
+            self._sender.refused(target, line.text, channel.refused_after if channel else None)
 
     def _on_batch(self, line: Line) -> None:
         sign, name = line.params[0][0], line.params[0][1:]
@@ -236,7 +237,9 @@ class Session:
                     self.roster.set_rank(room, argument, mode, adds)
                 elif mode == "k":
                     self._channels.rekey(room, argument if adds else "")
-            self._host.wake(room=room)  # we may have been given a voice
+            # We may have been given a voice.
+            self.roster.channels[room].refused_after = None
+            self._host.wake(room=room)
 
     def _on_new_host(self, line: Line) -> None:
         if user := self.server.userhost.partition("@")[0]:
@@ -258,7 +261,10 @@ class Session:
 
     def _on_ison(self, line: Line) -> None:
         if not line.text.strip():
-            self._regain_nick()
+            # Services can hold a nick that looks free, and each try costs a whole burst.
+            self._times_free += 1
+            if self._times_free.bit_count() == 1:
+                self._regain_nick()
 
     def _regain_nick(self) -> None:
         if not self.server.is_me(self._proper_nick):

@@ -145,7 +145,7 @@ Ports = {self.tls_port}
 
 
 _INSPIRCD_MODULES = """
-    blockcolor botmode cap chanhistory hidechans ircv3 ircv3_accounttag ircv3_batch
+    blockcolor botmode cap chanfilter chanhistory hidechans ircv3 ircv3_accounttag ircv3_batch
     ircv3_capnotify ircv3_chghost ircv3_ctctags ircv3_echomessage ircv3_msgid ircv3_servertime
     namesx sasl services_account spanningtree ssl_gnutls sslinfo uhnames
 """

@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from nightref.adapter import Unreachable
@@ -73,15 +75,18 @@ async def test_an_invite_is_remembered_until_a_kick(ngircd, launch, connect):
 async def test_only_listed_people_and_operators_can_invite_it_somewhere_new(
     inspircd, launch, connect, unique
 ):
-    bot = await launch(inspircd, invites_from=["cora!cora@*"])
-    mallory = await connect(inspircd, "mallory", "#trap")
+    bot, mallory, owner, cora = await asyncio.gather(
+        launch(inspircd, invites_from=["cora!cora@*"]),
+        connect(inspircd, "mallory", "#trap"),
+        connect(inspircd, unique("Owner"), "#study"),
+        connect(inspircd, "cora", "#attic"),
+    )
     mallory.send("INVITE nightref #trap")
     await mallory.sync()
-    owner = await connect(inspircd, unique("Owner"), "#study")
     await owner.nickserv("REGISTER hunter2")
     bot.host.operators = {f"home/{owner.nick.lower()}"}
     owner.send("INVITE nightref #study")
-    (await connect(inspircd, "cora", "#attic")).send("INVITE nightref #attic")
+    cora.send("INVITE nightref #attic")
     await until(lambda: {"#study", "#attic"} <= set(bot.host.woken))
     assert "#trap" not in bot.host.woken
 

@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from nightref.adapter import Unreachable
@@ -72,14 +74,12 @@ async def test_history_its_own_echo_and_text_for_operators_are_not_obeyed(
     ida = await connect(inspircd, "ida", "#past")
     ida.send("MODE #past +H 10:1h")
     ida.say("#past", "!spend reroll")
-    await connect(inspircd, "bram", "#past")  # who shows that the server does play it back
-    bot = await launch(inspircd, "#past")
+    bot, bram = await asyncio.gather(launch(inspircd, "#past"), connect(inspircd, "bram", "#past"))
+    await bram.expect("PRIVMSG", lambda line: line.text == "!spend reroll")
     await bot.deliver("#past", "An answer.")
     ida.send("MODE #past +o nightref")
     ida.say("@#past", "sheet")
     assert (await bot.hears(ida, "#past", "now")).text == "now"
-    late = await connect(inspircd, "cora", "#past")
-    await late.expect("PRIVMSG", lambda line: line.text == "!spend reroll")
 
 
 async def test_a_bouncers_playback_is_not_obeyed(scripted, launch):

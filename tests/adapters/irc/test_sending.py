@@ -49,23 +49,26 @@ async def test_a_line_that_a_channel_refuses_is_not_counted_as_sent(
     bot = await launch(server, "#hushed")
     ida.send("MODE #hushed +m")
     await bot.woken("#hushed")
-    with pytest.raises(Unreachable):
-        await bot.deliver("#hushed", "Hello?")
+    for _ in range(2):
+        with pytest.raises(Unreachable):
+            await bot.deliver("#hushed", "Hello?")
     ida.send("MODE #hushed +v nightref")
     await bot.woken("#hushed")
     await bot.deliver("#hushed", "Hello.")
     assert await ida.hears("#hushed") == "Hello."
 
 
-async def test_a_channel_that_bans_formatting_gets_plain_text(inspircd, launch, connect):
+async def test_a_ban_on_formatting_or_on_a_word_does_not_block_a_channel(inspircd, launch, connect):
     ida = await connect(inspircd, "ida", "#plain")
-    ida.send("MODE #plain +c")
+    ida.send("MODE #plain +cg *owl*")
     await ida.sync()
     bot = await launch(inspircd, "#plain")
     with pytest.raises(Unreachable):
         await bot.deliver("#plain", Span("12", "bold"))
     await bot.deliver("#plain", Span("12", "bold"))
     assert (await ida.expect("PRIVMSG")).params[1] == "12"
+    await bot.deliver("#plain", "an owl")
+    assert "would not let an answer through" in await ida.hears("#plain")
 
 
 async def test_one_ping_confirms_many_lines_and_the_rest_are_resent_in_order(scripted, launch):
@@ -80,9 +83,9 @@ async def test_one_ping_confirms_many_lines_and_the_rest_are_resent_in_order(scr
     await first
     assert not any(receipt.done() for receipt in later)
 
+    server.received.clear()
     server.hang_up()
     await server.expect("CAP LS")
-    server.received.clear()
     await server.expect("PRIVMSG #lodge :four")
     server.send(f":s PONG s {(await server.expect('PING')).split()[1]}")
     await asyncio.gather(*later)
