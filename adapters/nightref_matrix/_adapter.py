@@ -1,0 +1,53 @@
+"""The Matrix adapter, as the engine sees it."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from nightref.adapter import Account, Adapter, Host, Parcel
+from nightref_matrix._config import EXAMPLE, MatrixConfig
+from nightref_matrix._ids import USER_ID, server_of
+
+
+class MatrixAdapter(Adapter[MatrixConfig]):
+    """One Matrix account, in any number of rooms."""
+
+    Config = MatrixConfig
+    example = EXAMPLE
+    takes_files = True
+
+    def __init__(self, config: MatrixConfig, host: Host) -> None:
+        # nio takes most of a second to import, which a bot without Matrix should not pay.
+        from nightref_matrix._connection import Connection
+
+        super().__init__(config, host)
+        self._connection = Connection(config, host)
+
+    @classmethod
+    def parse_url(cls, url: str) -> tuple[str, dict[str, Any]] | None:
+        return (server_of(url), {"user": url}) if USER_ID.fullmatch(url) else None
+
+    @classmethod
+    def address(cls, config: MatrixConfig) -> str:
+        return config.user.lower()
+
+    async def run(self) -> None:
+        await self._connection.run()
+
+    async def send(self, parcel: Parcel) -> None:
+        await self._connection.send(parcel)
+
+    @property
+    def connected(self) -> bool:
+        return self._connection.up.is_set()
+
+    async def diagnose(self) -> str:
+        return await self._connection.diagnose()
+
+    def find(self, room: str, name: str) -> Account | None:
+        rooms = self._connection.rooms
+        known = rooms.get(room) if rooms else None
+        return known.find(name) if known else None
+
+    def rooms_of(self, account: str) -> Iterable[str]:
+        rooms = self._connection.rooms
+        return rooms.shared_with(account) if rooms else ()

@@ -1,0 +1,124 @@
+"""From a room's events to the engine's messages."""
+
+import re
+from collections import OrderedDict
+from contextlib import suppress
+
+from nightref.adapter import Account, File, Message
+from nightref_matrix import _files, _threads, _words
+from nightref_matrix._client import Client, path
+from nightref_matrix._ids import localpart
+from nightref_matrix._json import Json, dict_at, sent_at, text_at
+from nightref_matrix._keys import Keys, MissingKey
+from nightref_matrix._room import Room
+
+_SPOKEN = ("m.text", "m.emote", *_words.UPLOADS)
+_UPLOAD_FRESH_SECONDS = 600
+_REMEMBERED_UPLOADS = 200
+_LOAD = re.compile(r"\bload\b", re.IGNORECASE)
+# Each room chooses its prefix, so any symbol may be one.
+_PREFIXED_LINE = re.compile(r"^[^\S\n]*[^\w\s>\"'(\[]{1,3}[^\W\d]", re.MULTILINE)
+
+
+class Reader:
+    """Reads messages, fetching what they refer to."""
+
+    def __init__(self, client: Client, keys: Keys, relay_bots: list[str]) -> None:
+        self._client = client
+        self._keys = keys
+        self._relay_bots = {user.lower() for user in relay_bots}
+        self._uploads: OrderedDict[tuple[str, str], Json] = OrderedDict()
+
+    async def read(self, room: Room, event: Json) -> Message | None:
+        """What a decrypted event says, or None if it is nothing that a person said."""
+        if event.get("type") != "m.room.message":
+            return None
+        user, content = text_at(event, "sender"), dict_at(event, "content")
+        original, edits = content, _words.related(content, "m.replace")
+        if edits:
+            content = dict_at(content, "m.new_content")
+        # Notices are what bots say. Obeying them could set two bots talking for ever.
+        if content.get("msgtype") not in _SPOKEN or not (said := self._said(room, user, content)):
+            return None
+        sender, text = said
+        if edits:
+            edited = await self._edited(room, edits, user, sender)
+            if edited is None:
+                return None
+            original = edited
+        earlier_upload = None if edits else self._swap_upload(room, sender, event)
+        bridged, private = sender.login is None, room.partner == user
+        if not text or (bridged and private):
+            return None
+        if bridged:
+            room.note_relayed(sender)
+        action = content["msgtype"] == "m.emote"
+        me = self._client.user
+        rest = None if action else _words.after_address(text, content, me, self._names(room))
+        file = None
+        if private or rest is not None or _PREFIXED_LINE.search(text) or _LOAD.search(text):
+            file = await self._file(room, original, earlier_upload if _LOAD.search(text) else None)
+        root = _words.related(original, "m.thread")
+        return Message(
+            sender=sender,
+            room=None if private else room.id,
+            text=text if rest is None else rest,
+            id=text_at(event, "event_id"),
+            time=sent_at(event),
+            thread=_threads.place(room.id, root) if root or private else None,
+            addressed=rest is not None,
+            action=action,
+            moderator=not (bridged or private) and room.is_moderator(user),
+            encrypted=room.encrypted,
+            relayed=bridged,
+            edits=edits or None,
+            file=file,
+        )
+
+    def _names(self, room: Room) -> set[str]:
+        return {room.account(self._client.user).name, localpart(self._client.user)}
+
+    def _said(self, room: Room, user: str, content: Json) -> tuple[Account, str] | None:
+        text = _words.own_words(content)
+        if user.lower() not in self._relay_bots:
+            return room.account(user), text
+        if not (relayed := _words.relayed(text)):
+            return None
+        name, text = relayed
+        if name.casefold() in {own.casefold() for own in self._names(room)}:
+            return None  # our own answer, back from the other side
+        return Account(id=f"relayed {user} {name.casefold()}", name=name), text
+
+    async def _edited(self, room: Room, event_id: str, user: str, sender: Account) -> Json | None:
+        """The content of the message that is edited, if the editor wrote it."""
+        event = await self._event(room, event_id)
+        content = dict_at(event, "content")
+        if text_at(event, "sender") != user or _words.related(content, "m.replace"):
+            return None
+        said = self._said(room, user, content)
+        return content if said and said[0].id == sender.id else None
+
+    def _swap_upload(self, room: Room, sender: Account, event: Json) -> Json | None:
+        """Note someone's latest message, and give the one before if it was a fresh upload."""
+        earlier = self._uploads.pop((room.id, sender.id), None)
+        if text_at(event, "content", "msgtype") == "m.file":
+            self._uploads[room.id, sender.id] = event
+            if len(self._uploads) > _REMEMBERED_UPLOADS:
+                self._uploads.popitem(last=False)
+        fresh = earlier and sent_at(event) - sent_at(earlier) <= _UPLOAD_FRESH_SECONDS
+        return dict_at(earlier, "content") if fresh else None
+
+    async def _file(self, room: Room, content: Json, earlier: Json | None) -> File | None:
+        """The file that a command is about: its own, the one it replies to, or the one before."""
+        if content.get("msgtype") != "m.file" and (reply := _words.replied_to(content)):
+            content = dict_at(await self._event(room, reply), "content")
+        upload = content if content.get("msgtype") == "m.file" else earlier
+        return await _files.download(self._client, upload) if upload else None
+
+    async def _event(self, room: Room, event_id: str) -> Json | None:
+        """An earlier event, decrypted if that is possible."""
+        endpoint = path("rooms", room.id, "event", event_id)
+        event = await self._client.if_available(lambda: self._client.request("GET", endpoint))
+        with suppress(MissingKey):
+            return event and self._keys.decrypt(room.id, event)
+        return event

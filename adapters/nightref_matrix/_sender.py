@@ -1,0 +1,103 @@
+"""Delivering parcels."""
+
+import json
+
+from nightref.adapter import File, Parcel, Span, Unreachable, plain_text
+from nightref_matrix import _files, _threads
+from nightref_matrix._chats import Chats
+from nightref_matrix._client import Client, RequestError, path
+from nightref_matrix._json import Json
+from nightref_matrix._keys import ENCRYPTED, Keys
+from nightref_matrix._render import render
+from nightref_matrix._room import Room
+from nightref_matrix._rooms import Rooms
+from nightref_matrix._turns import Turns
+
+# An event holds 65,536 bytes, with its envelope, and encryption adds a third.
+_MAX_CONTENT_BYTES = 42_000
+_SHORT_CHARACTERS = 400
+_LONG_YIELDS, _CHATTER_YIELDS = 30, 120
+
+
+class Sender:
+    """Sends each parcel as one event where it fits, under a transaction id that never changes."""
+
+    def __init__(self, client: Client, keys: Keys, rooms: Rooms, chats: Chats) -> None:
+        self._client = client
+        self._keys = keys
+        self._rooms = rooms
+        self._chats = chats
+        self._turns = Turns()
+
+    async def send(self, parcel: Parcel) -> None:
+        room = await self._destination(parcel)
+        spans, file = parcel.spans, parcel.file
+        content = render(spans)
+        if len(json.dumps(content)) > _MAX_CONTENT_BYTES:
+            text = plain_text(spans)
+            whole = File("answer.txt", text.encode(errors="replace"), "text/plain; charset=utf-8")
+            opening = Span(text.strip().partition("\n")[0][:200] + " …")
+            caption = render([opening]) | {"m.mentions": content["m.mentions"]}
+            transaction = f"{parcel.id}.text" if file else parcel.id
+            await self._post(parcel, room, transaction, await self._attach(room, caption, whole))
+            if not file:
+                return
+            content = render([])
+        if file:
+            content = await self._attach(room, content, file)
+        await self._post(parcel, room, parcel.id, content)
+
+    async def _destination(self, parcel: Parcel) -> Room:
+        if parcel.account is not None:
+            asked_in, _ = _threads.room_and_root(parcel.thread)
+            return await self._chats.room_for(parcel.account, asked_in)
+        if not (room := self._rooms.get(parcel.room or "")):
+            raise Unreachable(f"the bot is not in {parcel.room}")
+        successor = self._rooms.get(room.successor)
+        return successor if successor and successor.predecessor == room.id else room
+
+    async def _attach(self, room: Room, caption: Json, file: File) -> Json:
+        try:
+            fields = await _files.upload(self._client, file, encrypted=room.encrypted)
+        except RequestError as error:
+            if not (error.final or error.status == 413):
+                raise
+            # Trying again would hold up all that follows in this room.
+            apology = f"{caption['body']}\nThe homeserver would not take {file.name} ({error})."
+            return render([Span(apology.strip())])
+        return {**caption, **fields, "body": caption["body"] or file.name}
+
+    async def _post(self, parcel: Parcel, room: Room, transaction: str, content: Json) -> None:
+        asked_in, root = _threads.room_and_root(parcel.thread)
+        if root and asked_in == room.id:
+            relation = {
+                "rel_type": "m.thread",
+                "event_id": root,
+                "is_falling_back": True,
+                "m.in_reply_to": {"event_id": root},
+            }
+            try:
+                threaded = {**content, "m.relates_to": relation}
+                return await self._put(parcel, room, transaction, threaded)
+            except RequestError as error:
+                if not error.final:  # otherwise the thread may be gone: answer in the room
+                    raise
+        return await self._put(parcel, room, transaction, content)
+
+    async def _put(self, parcel: Parcel, room: Room, transaction: str, content: Json) -> None:
+        async def seal() -> tuple[str, Json]:
+            if not room.encrypted:
+                return "m.room.message", content
+            return ENCRYPTED, await self._keys.encrypt(room.id, room.readers, content)
+
+        async def attempt() -> None:
+            # Someone may have been let in while this waited for its turn.
+            if parcel.account and (await self._rooms.fetch(room.id)).partner != parcel.account:
+                raise Unreachable(f"the chat with {parcel.account} is no longer private")
+            kind, body = await seal()
+            endpoint = path("rooms", room.id, "send", kind, transaction)
+            await self._client.request("PUT", endpoint, body, patient=False)
+
+        long = content["msgtype"] == "m.file" or len(content["body"]) > _SHORT_CHARACTERS
+        yields = _CHATTER_YIELDS if parcel.chatter else _LONG_YIELDS if long else 0
+        await self._turns.take(attempt, yields=yields)

@@ -1,0 +1,108 @@
+import pytest
+from aiohttp import web
+
+from nightref.adapter import Unreachable
+
+
+async def test_only_a_direct_chat_of_two_is_private(bot, ida, bram):
+    table, chat = await bot.room_with(ida), await bot.room_with(ida, direct=True)
+    await bot.restart()
+    await ida.say(table, "alone at the table")
+    await ida.say(chat, "in private")
+    await ida.invite(chat, bram.id)
+    await ida.say(chat, "overheard")
+    await bot.hears("overheard")
+    rooms = {message.text: message.room for message in bot.host.heard}
+    assert [rooms[text] for text in bot.talk] == [table, None, chat]
+
+
+async def test_a_private_chat_is_heard_from_its_invitation_on(bot, ida):
+    await bot.stop()
+    chat = await ida.create_room(bot.id, direct=True, encrypted=True)
+    await ida.say(chat, "!x")
+    await bot.start()
+    assert (await bot.hears("!x")).room is None
+
+
+async def test_whispers_share_one_encrypted_room_that_is_readable_on_joining(bot, ida, proxy):
+    table = await bot.room_with(ida, encrypted=True)
+    await bot.send("First secret.", account=ida.id)
+    await bot.restart()
+    await bot.send("Second secret.", account=ida.id, thread=f"{table} $root")
+    chat = await ida.accept_invitation()
+    await ida.hears(chat, "First secret.")
+    assert "m.relates_to" not in await ida.hears(chat, "Second secret.")
+    assert ida.client.rooms[chat].encrypted
+    assert (proxy.count("/createRoom"), ida.messages(table)) == (1, [])
+    await ida.say(chat, "sheet")
+    assert (await bot.hears("sheet")).room is None
+    assert list(bot.adapter.rooms_of(ida.id)) == [table]
+
+
+async def test_someone_who_left_gets_a_new_room(bot, ida):
+    await bot.send("First.", account=ida.id)
+    first = await ida.accept_invitation()
+    await ida.leave(first)
+    await bot.send("Second.", account=ida.id)
+    second = await ida.accept_invitation()
+    assert second != first
+    await ida.hears(second, "Second.")
+
+
+async def test_a_chat_that_gained_a_third_gets_no_secret_though_no_sync_said_so(
+    bot, ida, bram, proxy
+):
+    chat = await bot.room_with(ida, direct=True, encrypted=True)
+
+    async def invite_while_limited(_):
+        del proxy.rules["/send/"]
+        await ida.invite(chat, bram.id)
+        return web.json_response({"errcode": "M_LIMIT_EXCEEDED", "retry_after_ms": 1}, status=429)
+
+    proxy.rules["/send/"] = invite_while_limited
+    with pytest.raises(Unreachable):
+        await bot.send("A secret.", account=ida.id)
+    await bot.send("A secret.", account=ida.id)
+    await ida.hears(await ida.accept_invitation(), "A secret.")
+    assert ida.messages(chat) == []
+
+
+async def test_an_unencrypted_chat_gets_its_answers_but_no_whispers(bot, ida):
+    chat = await bot.room_with(ida, direct=True)
+    await ida.say(chat, "help")
+    await bot.send("An answer.", account=ida.id, thread=(await bot.hears("help")).thread)
+    await bot.send("A whisper.", account=ida.id)
+    await ida.hears(await ida.accept_invitation(), "A whisper.")
+    assert [message["body"] for message in ida.messages(chat)] == ["An answer."]
+
+
+async def test_someone_who_cannot_decrypt_is_whispered_to_in_their_own_chat(bot, person):
+    sam = await person("Sam", encryption=False)
+    chat = await bot.room_with(sam, direct=True)
+    await bot.send("A whisper.", account=sam.id)
+    await sam.hears(chat, "A whisper.")
+
+
+async def test_a_whisper_waits_for_someone_with_no_device_yet(bot, synapse, person):
+    user = synapse.register("Sam")
+    with pytest.raises(Unreachable):
+        await bot.send("A whisper.", account=user.id)
+    sam = await person("Sam", user=user)
+    chat = await sam.accept_invitation()
+    await bot.until(lambda: sam.id in bot.host.woken)
+    await bot.send("A whisper.", account=sam.id)
+    await sam.hears(chat, "A whisper.")
+
+
+async def test_a_room_whose_invitation_failed_is_used_again(bot, ida, proxy, synapse):
+    async def fail_to_invite(request):
+        body = {**await request.json(), "invite": []}
+        synapse.call("POST", request.path, body, bot.secrets["token"])
+        return web.Response(status=502)
+
+    proxy.rules["/createRoom"] = fail_to_invite
+    with pytest.raises(Unreachable):
+        await bot.send("A whisper.", account=ida.id)
+    await bot.restart()
+    await bot.send("A whisper.", account=ida.id)
+    await ida.hears(await ida.accept_invitation(), "A whisper.")

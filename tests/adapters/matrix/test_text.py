@@ -1,0 +1,107 @@
+import pytest
+
+from nightref.adapter import Span
+from nightref_matrix._render import render
+from nightref_matrix._room import Room
+from nightref_matrix._words import after_address, own_words, relayed
+
+ME = "@nightref:example.org"
+
+
+def test_styles_become_html_and_text_stays_text():
+    spans = [Span("<b>Ida</b> & ", "bold"), Span("3", "struck"), Span("\n", "seam"), Span("a  b")]
+    content = render(spans)
+    assert content["body"] == "<b>Ida</b> & 3\na  b"
+    assert content["formatted_body"] == (
+        "<strong>&lt;b&gt;Ida&lt;/b&gt; &amp; </strong><del>3</del><br>a &nbsp;b"
+    )
+
+
+def test_a_name_or_room_in_the_text_mentions_nobody():
+    content = render([Span("@room @ida:example.org"), Span("Sam", "mention", "relayed @b:c sam")])
+    assert (content["msgtype"], content["m.mentions"]) == ("m.notice", {})
+
+
+@pytest.mark.parametrize(
+    ("texts", "body"),
+    [
+        (["!ban Ida"], "· !ban Ida"),
+        (["Note:\n", ".kick", " Ida\n  /op"], "Note:\n· .kick Ida\n·   /op"),
+        (["a\r!x\u2028$y"], "a\n· !x\n· $y"),
+        (["", "?", "help"], "· ?help"),
+        (["\u200b!x"], "· \u200b!x"),
+        (["-4 and !this\n...then\n- a list"], "-4 and !this\n...then\n- a list"),
+    ],
+)
+def test_no_line_starts_like_a_command(texts, body):
+    assert render([Span(text, "code") for text in texts])["body"] == body
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ({"body": "> <@a:b> !roll d6\n> more\n\n!check"}, "!check"),
+        ({"body": "> * <@a:b> shivers\n\nhello"}, "hello"),
+        ({"body": "> my own quote\nhello"}, "> my own quote\nhello"),
+        ({"body": "!whisper [Ida](https://matrix.to/#/@ida:b) run"}, "!whisper Ida run"),
+        ({"msgtype": "m.file", "body": "!roll.txt"}, ""),
+        ({"body": 7}, ""),
+    ],
+)
+def test_only_what_was_typed_is_kept(content, words):
+    assert own_words(content) == words
+
+
+@pytest.mark.parametrize(
+    ("text", "pill_of", "rest"),
+    [
+        ("nightref: roll d6", None, "roll d6"),
+        ("THE REFEREE, roll d6", None, "roll d6"),
+        ("@nightref roll d6", None, "roll d6"),
+        (f"{ME} roll d6", None, "roll d6"),
+        (f"{ME}: roll d6", None, "roll d6"),
+        ("Old Name roll d6", ME, "roll d6"),
+        ("Old Name: roll d6", "%40nightref%3Aexample.org", "roll d6"),
+        ("nightref: roll d6", "@nightref:example.net", None),
+        ("@nightref:example.net roll d6", None, None),
+        ("nightref rolls badly", None, None),
+        ("nightrefs: hello", None, None),
+    ],
+)
+def test_the_bot_is_addressed_by_name_id_or_pill(text, pill_of, rest):
+    pill = f'<a href="https://matrix.to/#/{pill_of}">Old Name</a> roll d6'
+    content = {"formatted_body": pill} if pill_of else {}
+    assert after_address(text, content, ME, ["nightref", "The Referee"]) == rest
+
+
+@pytest.mark.parametrize(
+    ("text", "parts"),
+    [
+        ("<sam> !check", ("sam", "!check")),
+        ("Sam Low: !note a: b", ("Sam Low", "!note a: b")),
+        ("[irc] <s\u200bam> hello", ("sam", "hello")),
+        ("https://example.org", None),
+        ("!campaign end", None),
+    ],
+)
+def test_a_bridges_line_is_split_into_name_and_words(text, parts):
+    assert relayed(text) == parts
+
+
+@pytest.mark.parametrize(
+    ("version", "levels", "moderators"),
+    [
+        ("11", None, ["@maker:x"]),
+        ("11", {"users": {"@ida:x": 50}}, ["@ida:x"]),
+        ("5", {"users": {"@ida:x": "50", "@maker:x": []}}, ["@ida:x"]),
+        ("12", {"users": {"@ida:x": 49}}, ["@maker:x", "@second:x"]),
+    ],
+)
+def test_who_moderates_depends_on_the_rooms_version(version, levels, moderators):
+    room = Room("!a", ME)
+    create = {"room_version": version, "additional_creators": ["@second:x"]}
+    room.apply({"type": "m.room.create", "state_key": "", "sender": "@maker:x", "content": create})
+    if levels:
+        room.apply({"type": "m.room.power_levels", "state_key": "", "content": levels})
+    people = ["@maker:x", "@second:x", "@ida:x"]
+    assert [who for who in people if room.is_moderator(who)] == moderators
