@@ -16,7 +16,7 @@ _COMMAND_LIKE = re.compile(
     re.MULTILINE,
 )
 # Visible, because a bot may well skip what is not.
-_GUARD = "· "
+_GUARD = "» "
 
 
 def render(spans: Iterable[Span]) -> Json:

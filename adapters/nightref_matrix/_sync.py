@@ -15,7 +15,7 @@ from nightref_matrix._json import Json, dict_at, list_at, sent_at, text_at
 from nightref_matrix._keys import Keys, MissingKey
 from nightref_matrix._late_keys import LateKeys, Waiting
 from nightref_matrix._reader import Reader
-from nightref_matrix._room import MEMBER, STATE_TYPES, TOMBSTONE, Room
+from nightref_matrix._room import ENCRYPTION, MEMBER, STATE_TYPES, TOMBSTONE, Room
 from nightref_matrix._rooms import Rooms
 from nightref_matrix._timeline import MESSAGE_TYPES, steps
 
@@ -113,6 +113,10 @@ class Sync:
             room = self._rooms.enter(room_id)
             for event in list_at(joined, "state", "events"):
                 self._apply(room, event)
+            # At once, or an answer might go out in plain text while the batch is being read.
+            for event in list_at(joined, "timeline", "events"):
+                if event.get("type") == ENCRYPTION:
+                    room.apply(event)
             rooms.append(room)
             timelines.append(
                 await steps(self._client, room, dict_at(joined, "timeline"), self._cursor)

@@ -157,29 +157,31 @@ class Player:
 
     def messages(self, room, sender=None):
         """The content of each message that others sent and this person can read, in order."""
-        return [
-            event.source["content"]
-            for event in self.events[room]
-            if event.source["type"] == "m.room.message"
-            and event.sender != self.id
-            and sender in (None, event.sender)
-        ]
+        return [content for _, content in self._numbered(room, sender)]
 
     async def hears(self, room, text="", *, sender=None, seconds=DEADLINE):
         """Wait for a message with this text, after the last one heard, and give its content."""
 
         def find():
-            unread = list(enumerate(self.messages(room, sender)))[self._read[room, sender] :]
-            return [(n, content) for n, content in unread if text in content.get("body", "")]
+            unread = self._numbered(room, sender, self._read[room])
+            return next((each for each in unread if text in each[1].get("body", "")), None)
 
-        (index, content), *_ = await self.until(find, seconds)
-        self._read[room, sender] = index + 1
+        index, content = await self.until(find, seconds)
+        self._read[room] = index + 1
         return content
 
-    async def ask(self, room, text, expected=""):
+    async def ask(self, room, text, expected="", sender=None):
         """Say something, and give the text of the answer."""
+        await self.sync()
+        self._read[room] = len(self.events[room])
         await self.say(room, text)
-        return (await self.hears(room, expected))["body"]
+        return (await self.hears(room, expected, sender=sender))["body"]
+
+    def _numbered(self, room, sender, start=0):
+        for index, event in enumerate(self.events[room][start:], start):
+            said = event.source["type"] == "m.room.message" and event.sender != self.id
+            if said and sender in (None, event.sender):
+                yield index, event.source["content"]
 
     def _seen(self):
         return {room: [m.get("body") for m in self.messages(room)] for room in list(self.events)}

@@ -38,7 +38,7 @@ async def test_a_strict_client_reads_the_bot_and_is_read_by_it(bot, ida, synapse
         assert [message["body"] for message in ida.messages(room)] == ["Four."]
         await ida.say(room, "Can you hear me?")
         await strict.read(room, ida.id)  # from before it joined
-        assert "verif" in (await strict.read(room, ida.id))["error"]
+        assert "not signed" in (await strict.read(room, ida.id))["error"]
 
 
 async def test_a_room_that_turns_encryption_on_never_gets_plain_text_again(bot, ida):

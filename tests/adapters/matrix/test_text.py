@@ -25,11 +25,11 @@ def test_a_name_or_room_in_the_text_mentions_nobody():
 @pytest.mark.parametrize(
     ("texts", "body"),
     [
-        (["!ban Ida"], "· !ban Ida"),
-        (["Note:\n", ".kick", " Ida\n  /op"], "Note:\n· .kick Ida\n·   /op"),
-        (["a\r!x\u2028$y"], "a\n· !x\n· $y"),
-        (["", "?", "help"], "· ?help"),
-        (["\u200b!x"], "· \u200b!x"),
+        (["!ban Ida"], "» !ban Ida"),
+        (["Note:\n", ".kick", " Ida\n  /op"], "Note:\n» .kick Ida\n»   /op"),
+        (["a\r!x\u2028$y"], "a\n» !x\n» $y"),
+        (["", "?", "help"], "» ?help"),
+        (["\u200b!x"], "» \u200b!x"),
         (["-4 and !this\n...then\n- a list"], "-4 and !this\n...then\n- a list"),
     ],
 )
