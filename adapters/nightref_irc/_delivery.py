@@ -8,6 +8,8 @@ from typing import NamedTuple
 from nightref_irc._pacing import Rank
 
 _SHORT_LINES = 2
+_LONGEST_PAUSE = 60
+_MEMORY_SECONDS = 600
 
 
 class Address(NamedTuple):
@@ -96,3 +98,30 @@ class Ledger:
                 line.delivery.lines.appendleft(line.text)
                 deliveries.append(line.delivery)
         return list(dict.fromkeys(deliveries))
+
+
+class Refusals:
+    """Where the server has lately refused lines, so that tries there do not use up the pace."""
+
+    def __init__(self) -> None:
+        self._latest: dict[Address, tuple[float, float]] = {}
+
+    def add(self, address: Address) -> None:
+        """The second try may go at once. After that each pause is twice the last."""
+        now = time.monotonic()
+        self._latest = {
+            place: (until, pause)
+            for place, (until, pause) in self._latest.items()
+            if now < until + _MEMORY_SECONDS
+        }
+        if address not in self._latest:
+            self._latest[address] = (now, 1)
+        elif not self.bars(address):
+            pause = self._latest[address][1]
+            self._latest[address] = (now + pause, min(2 * pause, _LONGEST_PAUSE))
+
+    def bars(self, address: Address) -> bool:
+        return address in self._latest and time.monotonic() < self._latest[address][0]
+
+    def forgive(self, address: Address) -> None:
+        self._latest.pop(address, None)

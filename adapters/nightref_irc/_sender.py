@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from nightref.adapter import Unreachable
-from nightref_irc._delivery import Address, Delivery, Ledger
+from nightref_irc._delivery import Address, Delivery, Ledger, Refusals
 from nightref_irc._pacing import Allowance, Rank, Turns, cost
 from nightref_irc._server import Server
 from nightref_irc._text import split
@@ -58,10 +58,13 @@ class Sender:
         self._pinged_at = float("-inf")
         self._pinged_serial = 0
         self._ping_queued = False
+        self._refusals = Refusals()
         self.ledger = Ledger()
 
     async def send(self, delivery: Delivery) -> asyncio.Future[None]:
         """Wait until the lines are written, and return their receipt."""
+        if self._refusals.bars(delivery.address):
+            raise Unreachable("the server refuses what the bot says there")
         self._lane(delivery).deliveries.append(delivery)
         self._pump()
         if delivery.lines:
@@ -114,7 +117,8 @@ class Sender:
             self._put_back(delivery)
 
     def resume(self, room: str) -> None:
-        """The attempt to join a room has ended, one way or the other."""
+        """Something has changed for a room: its modes, or whether we are in it."""
+        self._refusals.forgive(Address(room, None))
         lane = self._lanes.get(Address(room, None))
         if lane and lane.parked:
             self._requeue(lane)
@@ -137,6 +141,7 @@ class Sender:
                 delivery.lines.appendleft(_WITHHELD)
                 self._put_back(delivery)
             else:
+                self._refusals.add(delivery.address)
                 delivery.fail(error := Unreachable(reason))
                 if lane := self._lanes.get(delivery.address):
                     self._fail(lane, error)

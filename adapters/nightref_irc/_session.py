@@ -239,6 +239,7 @@ class Session:
                     self._channels.rekey(room, argument if adds else "")
             # We may have been given a voice.
             self.roster.channels[room].refused_after = None
+            self._sender.resume(room)
             self._host.wake(room=room)
 
     def _on_new_host(self, line: Line) -> None:

@@ -52,6 +52,8 @@ async def test_a_line_that_a_channel_refuses_is_not_counted_as_sent(
     for _ in range(2):
         with pytest.raises(Unreachable):
             await bot.deliver("#hushed", "Hello?")
+    with pytest.raises(Unreachable, match="refuses what the bot says"):  # without a third try
+        await bot.send("#hushed", "Hello?")
     ida.send("MODE #hushed +v nightref")
     await bot.woken("#hushed")
     await bot.deliver("#hushed", "Hello.")
