@@ -7,3 +7,15 @@ class Refusal(Exception):
 
 class SetupError(Exception):
     """The bot cannot run as it is set up. The text tells the operator how to mend it."""
+
+
+class Frozen(Refusal):
+    """A campaign's ruleset is missing or cannot read it. All that needs no rules still works."""
+
+    def __init__(self, campaign: str, cause: str) -> None:
+        super().__init__(f"{campaign} is frozen. {cause} Nothing is lost: tell whoever hosts me.")
+        self.cause = cause
+
+
+class NoCampaign(Refusal):
+    """The command needs a campaign, and none is at hand."""

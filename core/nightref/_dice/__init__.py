@@ -4,6 +4,7 @@ text -> parser -> tree -> roller -> Roll -> spans
                       \\-> odds -> a worker process -> distributions
 """
 
+from nightref._dice.limits import MAX_DICE
 from nightref._dice.odds import chances, describe_odds, percent
 from nightref._dice.parser import parse, roll
 from nightref._dice.request import Request, Rolled
@@ -13,6 +14,7 @@ from nightref._dice.scanner import Lookup
 from nightref._dice.secure import secure_die
 
 __all__ = [
+    "MAX_DICE",
     "Die",
     "Lookup",
     "Request",

@@ -1,0 +1,180 @@
+"""The one loader of TOML files: configuration, presets and rulesets.
+
+It forgives what editors do to a file, and names the file, line and key of a real mistake.
+"""
+
+import re
+import tomllib
+import typing
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from nightref._files.text import FileError, decode, read_text
+from nightref._typed.settings import explain
+from nightref._typed.signature import without_none
+from nightref._typed.words import fold, listed, nearest, shorten
+
+MAX_BYTES = 256 * 1024
+MAX_DEPTH = 16
+
+ModelT = TypeVar("ModelT", bound=BaseModel)
+KeyPath = Sequence[str | int]
+
+# Proper strings and comments come first, so that what they hold is left alone.
+_TOKEN = re.compile(
+    r'"""(?:\\.|[^\\])*?"""+|\'\'\'.*?\'\'\'+|"(?:\\.|[^"\\\n])*"|\'[^\'\n]*\'|#[^\n]*'
+    r"|[“”„](?P<double>[^\n]*?)[“”\"](?=[^\S\n]*(?:[,\]}#=.]|$))"
+    r"|[‘’](?P<single>[^\n]*?)[‘’'](?=[^\S\n]*(?:[,\]}#=.]|$))"
+    r"|(?P<space>[^\S\n \t]|\u200b)|(?P<minus>[−–](?=\d))"
+    r"|(?P<switch>\b(?:True|TRUE|False|FALSE)\b)",
+    re.DOTALL | re.MULTILINE,
+)
+_SPACED_KEY = re.compile(r"^([ \t]*)(\w[\w-]*(?: +[\w-]+)+)(?=[ \t]*=)", re.MULTILINE)
+
+
+class Document:
+    """A parsed file, which can say where each of its keys stands."""
+
+    def __init__(self, content: str | bytes, name: str) -> None:
+        if len(content) > MAX_BYTES:
+            raise FileError(f"{name} is over the limit of {MAX_BYTES // 1024} KB.")
+        self.name = name
+        """What the file is called in errors."""
+        self.text = decode(content, name) if isinstance(content, bytes) else content
+        """The file's text, decoded."""
+        self.data = self._parse()
+        """Its tables and values."""
+
+    @classmethod
+    def read(cls, path: Path) -> "Document":
+        """Load a file from disk."""
+        return cls(read_text(path, MAX_BYTES), str(path))
+
+    def error(self, path: KeyPath, problem: str) -> FileError:
+        """An error to raise about the key at `path`, such as `("checks", "risk", "roll")`."""
+        line = self._line_of(path)
+        place = f"{self.name}, line {line}" if line else self.name
+        key = shorten(".".join(part for part in path if isinstance(part, str)), 80)
+        return FileError(f"{place}: {key}: {problem}" if key else f"{place}: {problem}")
+
+    def match_keys(self, path: KeyPath, table: object, known: Iterable[str]) -> dict[str, Any]:
+        """The table with each key spelled as in `known`. Any other key is an error."""
+        if not isinstance(table, dict):
+            raise self.error(path, "it must be a table of keys and values.")
+        spellings = {fold(key): key for key in known}
+        matched: dict[str, Any] = {}
+        for key, value in table.items():
+            if fold(key) not in spellings:
+                near = nearest(key, spellings.values())
+                hint = (
+                    f"Did you mean {near}?" if near else f"Use {listed(spellings.values(), 'or')}."
+                )
+                raise self.error([*path, key], f"there is no such key. {hint}")
+            if spellings[fold(key)] in matched:
+                raise self.error([*path, key], "it is given twice.")
+            matched[spellings[fold(key)]] = value
+        return matched
+
+    def validate(
+        self, model: type[ModelT], path: KeyPath = (), *, folder: Path | None = None
+    ) -> ModelT:
+        """The table at `path` as a model. `folder` is where its relative paths start."""
+        table: Any = self.data
+        for part in path:
+            table = table[part]
+        try:
+            return model.model_validate(
+                self._respell(path, table, model), context={"folder": folder or Path()}
+            )
+        except ValidationError as error:
+            problem = error.errors()[0]
+            text = "it is missing" if problem["type"] == "missing" else explain(problem["msg"])
+            # Unions add their own steps to the path, such as "list[str]".
+            steps = [step for step in problem["loc"] if not re.search(r"\[|^(int|str)$", str(step))]
+            raise self.error([*path, *steps], f"{text.rstrip('.')}.") from None
+
+    def _respell(self, path: KeyPath, value: object, kind: Any) -> object:
+        kind = without_none(kind)
+        origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+        if origin is typing.Annotated:
+            return self._respell(path, value, arguments[0])
+        if isinstance(value, dict) and isinstance(kind, type) and issubclass(kind, BaseModel):
+            kinds = {f.alias or name: f.annotation for name, f in kind.model_fields.items()}
+            table = self.match_keys(path, value, kinds)
+            return {key: self._respell([*path, key], v, kinds[key]) for key, v in table.items()}
+        if origin is dict and isinstance(value, dict):
+            return {key: self._respell([*path, key], v, arguments[1]) for key, v in value.items()}
+        if origin is list:
+            items = value if isinstance(value, list) else [value]
+            return [self._respell([*path, i], item, arguments[0]) for i, item in enumerate(items)]
+        if origin is typing.Literal and isinstance(value, str):
+            return next((o for o in arguments if fold(str(o)) == fold(value)), value)
+        return value
+
+    def _parse(self) -> dict[str, Any]:
+        try:
+            try:
+                data = tomllib.loads(self.text)
+            except tomllib.TOMLDecodeError:
+                data = tomllib.loads(_SPACED_KEY.sub(r'\1"\2"', _TOKEN.sub(_mend, self.text)))
+        except ValueError as error:
+            raise self._syntax_error(str(error)) from None
+        except RecursionError:
+            data = None
+        if data is None or not _fits(data, MAX_DEPTH):
+            raise FileError(f"{self.name} is nested deeper than the limit of {MAX_DEPTH}.")
+        return data
+
+    def _syntax_error(self, message: str) -> FileError:
+        found = re.fullmatch(r"(.*) \(at line (\d+), column \d+\)", message, re.DOTALL)
+        if not found:
+            return FileError(f"{self.name} is not valid TOML: {shorten(message, 120)}.")
+        problem, line = found[1], self.text.split("\n")[int(found[2]) - 1]
+        # Only the key is echoed: the value may be a password.
+        key = re.match(r"\s*([\w. -]{1,60}?)\s*=", line)
+        if problem == "Invalid value":
+            problem = 'the value cannot be read. Text goes in "quotes"'
+        elif problem == "Cannot overwrite a value":
+            problem = "it is given twice"
+        elif "\\" in line and ("Unescaped" in problem or "hex" in problem):
+            problem = "text with a backslash goes in 'single quotes'"
+        elif problem.startswith("Illegal character") and "\\n" in problem:
+            problem = "a quotation mark is never closed"
+        return FileError(f"{self.name}, line {found[2]}: {key[1] + ': ' if key else ''}{problem}.")
+
+    def _line_of(self, path: KeyPath) -> int | None:
+        """The line of the deepest part of `path` that can be found, each after the one before."""
+        lines = self.text.split("\n")
+        found = None
+        for place, part in enumerate(path):
+            if isinstance(part, int):
+                continue
+            name = "[ _-]+".join(map(re.escape, fold(part).split()))
+            key = re.compile(rf"(?:^|[\[.,{{])\s*[\"']?{name}[\"']?\s*[=.\]]", re.IGNORECASE)
+            hits = [n for n in range(found or 0, len(lines)) if key.search(lines[n])]
+            headers = [n for n in hits if lines[n].lstrip().startswith("[")]
+            following = path[place + 1] if place + 1 < len(path) else None
+            if isinstance(following, int):
+                entries = [n for n in headers if re.search(rf"{name}\W*]]", lines[n], re.I)]
+                hits = entries[following:] or hits
+            elif following is not None and found is None:
+                hits = headers or hits
+            found = hits[0] if hits else found
+        return None if found is None else found + 1
+
+
+def _mend(token: re.Match[str]) -> str:
+    if token.lastgroup in ("double", "single"):
+        return '"' + token[token.lastgroup].replace('"', '\\"') + '"'
+    mended = {"space": " ", "minus": "-", "switch": token[0].lower()}
+    return mended.get(token.lastgroup or "", token[0])
+
+
+def _fits(value: object, depth: int) -> bool:
+    if not isinstance(value, dict | list):
+        return True
+    children = value.values() if isinstance(value, dict) else value
+    return depth > 0 and all(_fits(child, depth - 1) for child in children)

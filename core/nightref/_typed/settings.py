@@ -1,0 +1,110 @@
+"""A model's fields as house rules: typed in chat or written in a preset, and shown back."""
+
+import typing
+from collections.abc import Mapping
+from datetime import timedelta
+from typing import Any, Literal, TypeVar
+
+from pydantic import ValidationError
+
+from nightref._errors import Refusal
+from nightref._model import Model
+from nightref._typed.durations import format_duration, parse_duration
+from nightref._typed.reader import Reader
+from nightref._typed.signature import parse_switch, without_none
+from nightref._typed.words import fold, number, pick
+
+ModelT = TypeVar("ModelT", bound=Model)
+
+_NOTHING = ("off", "none", "never", "any")
+
+
+def updated(settings: ModelT, values: Mapping[str, object]) -> ModelT:
+    """A copy with some fields changed, or a refusal that says which values are allowed."""
+    fields = type(settings).model_fields
+    read = {key: _read(key, fields[key].annotation, value) for key, value in values.items()}
+    try:
+        return type(settings).model_validate(settings.model_dump() | read)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = f"{problem['loc'][0]}: " if problem["loc"] else ""
+        raise Refusal(f"{key}{explain(problem['msg'])}.") from None
+
+
+def explain(message: str) -> str:
+    """One of pydantic's messages, in our voice."""
+    for theirs, ours in (
+        ("Value error, ", ""),
+        ("Input should be", "it must be"),
+        ("String should", "it must"),
+        ("List should", "it must"),
+        ("Dictionary should", "it must"),
+        ("greater than or equal to", "at least"),
+        ("less than or equal to", "at most"),
+        (" after validation", ""),
+    ):
+        message = message.replace(theirs, ours)
+    return message
+
+
+def shown(settings: Model, key: str) -> str:
+    """A value as it would be typed."""
+    value = getattr(settings, key)
+    if value is None or isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, timedelta):
+        return format_duration(value)
+    if isinstance(value, list):
+        every = choices(type(settings), key)
+        return "all" if every and set(value) == set(every) else ", ".join(map(str, value)) or "none"
+    return str(value)
+
+
+def choices(model: type[Model], key: str) -> tuple[str, ...]:
+    """The words that a field, or each item of it, may hold. Empty if it is not such a field."""
+    kind = without_none(model.model_fields[key].annotation)
+    if typing.get_origin(kind) is list:
+        (kind,) = typing.get_args(kind)
+    if kind is bool:
+        return ("on", "off")
+    return typing.get_args(kind) if typing.get_origin(kind) is Literal else ()
+
+
+def _read(key: str, annotation: Any, value: object) -> object:
+    kind = without_none(annotation)
+    if kind != annotation and (value is False or fold(str(value)) in (*_NOTHING, "no", "false")):
+        return None
+    if typing.get_origin(kind) is list:
+        return _read_list(key, typing.get_args(kind)[0], value)
+    text = str(value).strip()
+    if kind is bool:
+        return parse_switch(text)
+    if kind is int:
+        return number(text, key)
+    if kind is timedelta:
+        return parse_duration(text)
+    if typing.get_origin(kind) is Literal:
+        options = {str(option): option for option in typing.get_args(kind)}
+        return options[pick(text, options, f"{key} setting")]
+    return value
+
+
+def _read_list(key: str, kind: Any, value: object) -> list[object]:
+    if not isinstance(value, list):
+        text = str(value).strip()
+        if fold(text) == "all" and typing.get_origin(kind) is Literal:
+            return list(typing.get_args(kind))
+        if fold(text) in (*_NOTHING, "all"):
+            return []
+        value = _items(text, by_commas="," in text and kind is str)
+    return list(dict.fromkeys(_read(key, kind, item) for item in value))
+
+
+def _items(text: str, *, by_commas: bool) -> list[str]:
+    if by_commas:
+        return [item for part in text.split(",") if (item := part.strip(' "'))]
+    reader = Reader(text.replace(",", " "))
+    items = []
+    while reader:
+        items.append(reader.take().text)
+    return items

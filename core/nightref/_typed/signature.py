@@ -1,0 +1,212 @@
+"""A handler's signature as the grammar of its command.
+
+Parameters before `*` are typed in order. Those after it are typed as `key=value` or `key value`,
+a boolean as its bare name, and a tuple as its name and the words that follow. `**values` takes
+any other `key=value`.
+"""
+
+import inspect
+import typing
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import timedelta
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union
+
+from nightref._errors import Refusal
+from nightref._typed.durations import DURATION, parse_duration
+from nightref._typed.reader import Reader, Word
+from nightref._typed.words import fold, is_number, matches, nearest, number, pick, shorten
+
+Text = Annotated[str, "the rest of the line"]
+"""As a parameter's type: the rest of the line, as it was typed."""
+
+Finders = Mapping[type, Callable[[str], object]]
+"""How a name becomes a thing that only the table can find, such as a character."""
+
+_SWITCH = {"on": True, "yes": True, "true": True, "off": False, "no": False, "false": False}
+
+
+def parse_switch(word: str) -> bool:
+    if fold(word) not in _SWITCH:
+        raise Refusal(f'Say on or off, not "{shorten(word)}".')
+    return _SWITCH[fold(word)]
+
+
+def without_none(annotation: Any) -> Any:
+    """`X` for `X | None`."""
+    if typing.get_origin(annotation) in (Union, UnionType):
+        others = [option for option in typing.get_args(annotation) if option is not NoneType]
+        if len(others) == 1:
+            return others[0]
+    return annotation
+
+
+@dataclass(frozen=True)
+class _Parameter:
+    name: str
+    kind: Any
+    default: Any
+
+    @property
+    def required(self) -> bool:
+        return self.default is inspect.Parameter.empty
+
+    @property
+    def base(self) -> Any:
+        return typing.get_origin(self.kind) or self.kind
+
+    @property
+    def placeholder(self) -> str:
+        if self.base is Literal:
+            return "|".join(typing.get_args(self.kind))
+        return "on|off" if self.kind is bool else self.name.upper()
+
+    def convert(self, word: str, finders: Finders) -> object:
+        if not word:
+            raise Refusal(f"The {self.name} is missing.")
+        if self.kind is int:
+            return number(word, self.name.capitalize())
+        if self.kind is bool:
+            return parse_switch(word)
+        if self.kind is timedelta:
+            return parse_duration(word)
+        if self.base is Literal:
+            return pick(word, typing.get_args(self.kind), self.name)
+        if self.base is tuple:
+            return (word,)
+        return finders[self.base](word) if self.base in finders else word
+
+
+@dataclass
+class Arguments:
+    ordered: list[Any] = field(default_factory=list)
+    named: dict[str, Any] = field(default_factory=dict)
+    label: str = ""
+
+
+class Signature:
+    def __init__(self, handler: Callable[..., object], findable: tuple[type, ...]) -> None:
+        hints = typing.get_type_hints(handler, include_extras=True)
+        self._ordered: list[_Parameter] = []
+        self._named: dict[str, _Parameter] = {}
+        self._more: _Parameter | None = None
+        self._takes_any_key = False
+        readable = (str, int, bool, timedelta, Literal, tuple, *findable)
+        for given in list(inspect.signature(handler).parameters.values())[1:]:
+            kind = without_none(hints.get(given.name, str))
+            parameter = _Parameter(given.name, kind, given.default)
+            if kind != Text and parameter.base not in readable:
+                raise TypeError(f"{handler.__name__}: nobody can type {given.name} as {kind}")
+            if given.kind is given.VAR_KEYWORD:
+                self._takes_any_key = True
+            elif given.kind is given.VAR_POSITIONAL:
+                self._more = parameter
+            elif given.kind is given.KEYWORD_ONLY:
+                self._named[fold(given.name)] = parameter
+            else:
+                self._ordered.append(parameter)
+
+    @property
+    def takes_words(self) -> bool:
+        return bool(self._ordered or self._more)
+
+    @property
+    def usage(self) -> str:
+        parts = [(p.placeholder, p.required) for p in self._ordered]
+        if self._more:
+            parts.append((f"{self._more.placeholder}...", False))
+        for p in self._named.values():
+            value = {bool: "", int: "=N", tuple: " ..."}.get(p.base, f"={p.placeholder}")
+            parts.append((p.name + value, p.required))
+        if self._takes_any_key:
+            parts.append(("KEY=VALUE...", False))
+        return " ".join(text if required else f"[{text}]" for text, required in parts)
+
+    def read(self, text: str, finders: Finders) -> Arguments:
+        """The arguments that were typed. `require` says whether they are enough."""
+        reader = Reader(text)
+        arguments = Arguments()
+        while reader:
+            place = len(arguments.ordered)
+            slot = self._ordered[place] if place < len(self._ordered) else self._more
+            if slot and slot.kind == Text and not (self._named and self._keyword(reader.peek())):
+                arguments.ordered.append(reader.take_rest())
+            elif reader.at_label:
+                arguments.label = reader.take_rest()[1:].strip()
+            elif keyword := self._keyword(reader.peek()):
+                self._store(arguments, keyword.name, self._read_value(keyword, reader, finders))
+            else:
+                self._read_word(slot, reader, arguments, finders)
+        return arguments
+
+    def require(self, arguments: Arguments) -> None:
+        absent = self._ordered[len(arguments.ordered) :]
+        absent += [p for p in self._named.values() if p.name not in arguments.named]
+        for parameter in absent:
+            if parameter.required:
+                raise Refusal(f"The {parameter.name.replace('_', ' ')} is missing.")
+
+    def _keyword(self, word: Word) -> _Parameter | None:
+        if word.key is None:
+            return None if word.quoted else self._named.get(fold(word.text.rstrip(".")))
+        found = [fold(word.key)] if self._takes_any_key else matches(word.key, self._named)
+        return self._named.get(found[0]) if len(found) == 1 else None
+
+    def _read_value(self, parameter: _Parameter, reader: Reader, finders: Finders) -> object:
+        word = reader.take()
+        if word.key is None and parameter.kind is bool:
+            return True
+        if word.key is None and (not reader or reader.peek().key or reader.at_label):
+            raise Refusal(f"{parameter.name} needs a value after it.")
+        if word.key is None:
+            word = reader.take()
+        if parameter.base is not tuple or is_number(word.text) or not word.text:
+            return parameter.convert(_with_unit(word, parameter, reader), finders)
+        words = [word.text]
+        while reader and not (reader.at_label or reader.peek().key or self._keyword(reader.peek())):
+            words.append(reader.take().text)
+        return tuple(words)
+
+    def _read_word(
+        self, slot: _Parameter | None, reader: Reader, arguments: Arguments, finders: Finders
+    ) -> None:
+        word = reader.take()
+        following = reader.peek() if reader and not reader.at_label else None
+        if self._takes_any_key and word.key is not None:
+            self._store(arguments, fold(word.key), word.text)
+        elif (
+            self._takes_any_key
+            and following
+            and following.key is None
+            and (slot is None or (not slot.required and is_number(following.text)))
+        ):
+            self._store(arguments, fold(word.text), reader.take().text)
+        elif slot and word.key is None:
+            arguments.ordered.append(slot.convert(_with_unit(word, slot, reader), finders))
+        else:
+            raise Refusal(self._unexpected(word))
+
+    def _unexpected(self, word: Word) -> str:
+        stray = word.key or word.text
+        problem = f'I did not expect "{shorten(stray)}".'
+        if near := nearest(stray, self._named):
+            return f"{problem} Did you mean {near}?"
+        if self._ordered and word.key is None and not is_number(stray):
+            return f"{problem} A name with spaces goes in quotes."
+        return problem
+
+    @staticmethod
+    def _store(arguments: Arguments, key: str, value: object) -> None:
+        if arguments.named.setdefault(key, value) != value:
+            raise Refusal(f"{shorten(key)} is given twice.")
+
+
+def _with_unit(word: Word, parameter: _Parameter, reader: Reader) -> str:
+    """The word, and for a span of time the words that belong to it: `10 minutes`."""
+    text = word.text
+    while parameter.kind is timedelta and reader:
+        if not DURATION.fullmatch(f"{text} {reader.peek().text}"):
+            break
+        text += f" {reader.take().text}"
+    return text

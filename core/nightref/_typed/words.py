@@ -1,0 +1,127 @@
+"""Lines, names and numbers, read the same however they were typed."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from nightref._errors import Refusal
+
+LARGEST_NUMBER = 1_000_000
+
+_INVISIBLE = re.compile(
+    r"\x03(?:\d\d?(?:,\d\d?)?)?|\x04(?:[0-9a-fA-F]{6}(?:,[0-9a-fA-F]{6})?)?"  # IRC colours
+    r"|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
+)
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_DASH_BEFORE_DIGIT = re.compile(r"[\u2010-\u2014](?=\d)")
+_LOOKALIKES = str.maketrans("“”„‟‘’‚‛−！＝＋＃", "\"\"\"\"''''-!=+#")
+_SEPARATORS = str.maketrans("_-", "  ")
+_NUMBER = re.compile(r"[+-]?\d{1,30}")
+
+
+def clean(line: str) -> str:
+    """One line with plain quotes and single spaces, and nothing invisible or unstorable."""
+    if not (line.isascii() and line.isprintable()):
+        line = _SURROGATE.sub("\ufffd", _INVISIBLE.sub("", line)).translate(_LOOKALIKES)
+        line = unicodedata.normalize("NFC", _DASH_BEFORE_DIGIT.sub("-", line))
+    return " ".join(line.split())
+
+
+def fold(name: str) -> str:
+    """A name as it is compared: without case, accents, or a choice of space, dash or underscore."""
+    if not name.isascii():
+        letters = unicodedata.normalize("NFKD", name)
+        name = "".join(letter for letter in letters if not "\u0300" <= letter <= "\u036f")
+    return " ".join(name.casefold().translate(_SEPARATORS).split())
+
+
+def shorten(text: str, length: int = 40) -> str:
+    return text if len(text) <= length else text[: length - 1].rstrip() + "…"
+
+
+def quote(name: str) -> str:
+    """A name as it must be typed."""
+    return f'"{name}"' if " " in name else name
+
+
+def sentence(text: str) -> str:
+    """The text with a full stop, unless it ends itself."""
+    return text if text.rstrip("\"')").endswith((".", "!", "?", "…")) else f"{text}."
+
+
+def listed(items: Iterable[str], joiner: str = "and") -> str:
+    """`a, b and c`."""
+    *others, last = [*items] or [""]
+    return f"{', '.join(others)} {joiner} {last}" if others else last
+
+
+def matches(word: str, options: Iterable[str]) -> list[str]:
+    """The option that `word` names exactly, or else all those that it begins."""
+    wanted = fold(word)
+    begun = [option for option in options if wanted and fold(option).startswith(wanted)]
+    return [option for option in begun if fold(option) == wanted][:1] or begun
+
+
+def nearest(word: str, options: Iterable[str]) -> str | None:
+    """The option that `word` is most likely a slip for, if any is close."""
+    wanted = fold(word)
+    if len(wanted) < 3:
+        return None
+    allowed = 1 if len(wanted) < 7 else 2
+    close = [
+        (_distance(wanted, folded), option)
+        for option in options
+        if len(folded := fold(option)) > 2 and abs(len(folded) - len(wanted)) <= allowed
+    ]
+    distance, option = min(close, default=(allowed + 1, ""))
+    return option if distance <= allowed else None
+
+
+def pick(word: str, options: Iterable[str], what: str, *, or_new: bool = False) -> str:
+    """The option that a typed word names or begins. Otherwise a refusal that helps.
+
+    `what` says what kind of thing is wanted: "attribute". The refusal may list the options.
+    With `or_new`, a word that is like none of them is given back as it is.
+    """
+    options = list(options)
+    found = matches(word, options)
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise Refusal(f'"{shorten(word)}" could be {listed(found[:8], "or")}.')
+    problem = f'There is no {what} "{shorten(word)}".'
+    if near := nearest(word, options):
+        raise Refusal(f"{problem} Did you mean {near}?")
+    if or_new:
+        return word
+    if 0 < len(options) <= 16:
+        raise Refusal(f"{problem} Choose from {listed(options, 'or')}.")
+    raise Refusal(problem)
+
+
+def is_number(word: str) -> bool:
+    return _NUMBER.fullmatch(word) is not None
+
+
+def number(word: str, what: str, low: int = -LARGEST_NUMBER, high: int = LARGEST_NUMBER) -> int:
+    """A typed whole number from `low` to `high`. Otherwise a refusal that names `what`."""
+    if not is_number(word):
+        raise Refusal(f'{what} must be a whole number, not "{shorten(word)}".')
+    if not low <= int(word) <= high:
+        raise Refusal(f"{what} must be from {low:,} to {high:,}, not {int(word)}.")
+    return int(word)
+
+
+def _distance(first: str, second: str) -> int:
+    """The fewest slips of one letter, or swaps of two, between two words."""
+    older: list[int] = []
+    above = list(range(len(second) + 1))
+    for i, a in enumerate(first):
+        row = [i + 1]
+        for j, b in enumerate(second):
+            cost = min(above[j + 1] + 1, row[j] + 1, above[j] + (a != b))
+            if i and j and a == second[j - 1] and b == first[i - 1]:
+                cost = min(cost, older[j - 1] + 1)
+            row.append(cost)
+        older, above = above, row
+    return above[-1]
