@@ -1,0 +1,152 @@
+"""Loading and saving one campaign. Each part is read only if the command needs it."""
+
+import logging
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from nightref._campaign import alarms, patch
+from nightref._campaign.desk import Desk
+from nightref._campaign.game import Game
+from nightref._campaign.history import History
+from nightref._campaign.patch import Json, Patch
+from nightref._campaign.roster import Roster
+from nightref._errors import Frozen, Refusal
+from nightref._store import Store
+from nightref._store.campaigns import Heading
+from nightref._store.database import dump, load
+
+if TYPE_CHECKING:
+    from nightref._rules.catalog import Catalog
+    from nightref._rules.ruleset import Ruleset
+
+MAX_GAME_BYTES = 1024 * 1024
+FROZEN_RETRY_SECONDS = 600
+
+_log = logging.getLogger(__name__)
+
+
+class Campaign:
+    def __init__(self, store: Store, catalog: "Catalog", heading: Heading) -> None:
+        self.store = store
+        self.heading = heading
+        self.id = heading.id
+        self.name = heading.name
+        self.roster = Roster(store.campaigns, heading.id)
+        self._catalog = catalog
+        self._game: Game[Any, Any, Any] | None = None
+        self._loaded: Json = {}
+        self._changed_text: str | None = None
+        self._migrated = False
+        self.saved = False
+        self._backed_up = False
+
+    @cached_property
+    def rules(self) -> "Ruleset":
+        """The ruleset. Raises `Frozen` if it cannot be had."""
+        name, digest = self.heading.ruleset, self.heading.source
+        try:
+            if digest is None:
+                return self._catalog.installed(name)
+            return self._catalog.of_copy(digest, lambda: self.store.campaigns.sources(self.id))
+        except Refusal as refusal:
+            raise Frozen(self.name, str(refusal)) from None
+
+    @cached_property
+    def _documents(self) -> tuple[str, str]:
+        return self.store.campaigns.documents(self.id)
+
+    @cached_property
+    def desk(self) -> Desk:
+        return Desk.model_validate_json(self._documents[0])
+
+    @property
+    def game(self) -> Game[Any, Any, Any]:
+        if self._game is None:
+            self._game = self._load_game(self._documents[1])
+            self._loaded = self._game.model_dump(mode="json")
+        return self._game
+
+    @property
+    def history(self) -> History:
+        self._finish_migration()
+        return History(self.store.journal, self.id)
+
+    def game_json(self) -> Json:
+        return self.game.model_dump(mode="json", warnings=False)
+
+    def replace_game(self, document: Json) -> None:
+        """Put another state in the draft, which may be one for other rules."""
+        if document["source"] != self.game.source:
+            self.heading = self.heading._replace(source=document["source"])
+            del self.rules
+            self.heading = self.heading._replace(ruleset=self.rules.name)
+        self._game = self.rules._game_model.model_validate_json(dump(document))
+
+    def discard_game(self) -> None:
+        self._game = None
+
+    def seal(self) -> Patch:
+        """Finish with the game. Give the patch that would take its changes back, if any."""
+        if self._game is None:
+            return []
+        document = self.game_json()
+        back = patch.difference(document, self._loaded)
+        if back or self._migrated:
+            text = dump(document)
+            if len(text) > max(MAX_GAME_BYTES, len(self._documents[1])):
+                raise Refusal("This campaign's state has reached its limit of 1 MB.")
+            # What could not be loaded again must never be stored.
+            type(self._game).model_validate_json(text)
+            self._changed_text = text
+            self._finish_migration()
+        return back
+
+    def save(self, now: float, *, always: bool = False) -> None:
+        """Store what has changed since `seal`, and when the campaign next needs waking."""
+        if "desk" not in vars(self) and self._changed_text is None and not always:
+            return
+        desk = self.desk.model_dump_json()
+        if desk == self._documents[0] and self._changed_text is None and not always:
+            return
+        self.saved = True
+        due = self._next_due(now)
+        self.store.campaigns.save(self.heading, desk, self._changed_text or self._documents[1], due)
+        if self._changed_text and self.game.room.model_dump(mode="json") != self._loaded["room"]:
+            self.store.rooms.set_manners(
+                self.id, self.game.room.prefix, self.game.room.inline_rolls
+            )
+
+    def _next_due(self, now: float) -> float | None:
+        if self.desk.stopped_at is not None and not self.store.rooms.playing(self.id):
+            return None
+        try:
+            return alarms.earliest(self.desk, self.game)
+        except Frozen:
+            retry = now + FROZEN_RETRY_SECONDS
+            return min(alarms.earliest(self.desk, None) or retry, retry)
+
+    def _load_game(self, text: str) -> Game[Any, Any, Any]:
+        rules = self.rules
+        try:
+            if text.startswith(f'{{"version":{rules._version},'):
+                return rules._game_model.model_validate_json(text)
+            stored = load(text)
+            version = stored["version"]
+            game = rules._game_model.model_validate_json(dump(rules._migrate(stored)))
+        except Refusal as refusal:
+            raise Frozen(self.name, str(refusal)) from None
+        except Exception:
+            _log.exception("The ruleset %s cannot read campaign %d", rules.name, self.id)
+            raise Frozen(
+                self.name, f"The ruleset {rules.name} cannot read its saved state."
+            ) from None
+        self._migrated = version != rules._version
+        return game
+
+    def _finish_migration(self) -> None:
+        """Keep the old state, and drop the undo history, whose patches are for its shape."""
+        if self._migrated and not self._backed_up:
+            self._backed_up = True
+            name = f"before-version-{self.game.version}"
+            self.store.campaigns.add_source(self.id, name, self._documents[1])
+            self.store.journal.drop_revisions(self.id)

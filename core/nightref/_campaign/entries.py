@@ -1,0 +1,64 @@
+"""The body of a journal entry: what was said, and who may read each part."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from nightref._campaign.roster import Roster
+from nightref._spans import Span
+from nightref._store.journal import EntryRow
+
+GMS = 0
+"""Among an entry's readers: whoever is a GM when it is read."""
+
+Readers = list[int] | None
+"""Player numbers, or None for the whole table."""
+
+
+@dataclass(frozen=True)
+class Edition:
+    """Whose eyes something is for. The default is the table's."""
+
+    gm: bool = False
+    player: int | None = None
+
+    def may_read(self, readers: Readers, roster: Roster) -> bool:
+        if readers is None or (self.gm and GMS in readers):
+            return True
+        return any(n != GMS and roster[n].id == self.player for n in readers)
+
+
+def pack(spans: Iterable[Span]) -> list[Any]:
+    """Spans as stored. A player is kept as their number alone, so that they can be forgotten."""
+    packed: list[Any] = []
+    for text, style, player in spans:
+        if player is not None:
+            packed.append(int(player))
+        elif style != "plain":
+            packed.append([text, style])
+        elif packed and isinstance(packed[-1], str):
+            packed[-1] += text
+        else:
+            packed.append(text)
+    return packed
+
+
+def readable(entry: EntryRow, edition: Edition, roster: Roster) -> list[Span]:
+    """What this edition holds of an entry, on one line. Empty if it holds nothing."""
+    spans: list[Span] = []
+    seen: list[Any] = []
+    for readers, packed in entry.body["said"]:
+        if packed not in seen and edition.may_read(readers, roster):
+            if seen:
+                spans.append(Span(" "))
+            if readers is not None:
+                spans.append(Span("(secret) "))
+            seen.append(packed)
+            spans += [_unpack(part, roster) for part in packed]
+    return spans
+
+
+def _unpack(part: Any, roster: Roster) -> Span:
+    if isinstance(part, int):
+        return Span(roster[part].name)
+    return Span(part.replace("\n", " ")) if isinstance(part, str) else Span(*part)

@@ -1,0 +1,55 @@
+"""The difference between two JSON documents, small enough to keep for every change.
+
+A step is `[path]` to delete, `[path, value]` to set, or `[path, length, tail]` to cut a list to
+a length and extend it. The general JSON Patch libraries take several times a whole command's time.
+"""
+
+from typing import Any
+
+Json = dict[str, Any]
+Patch = list[list[Any]]
+
+
+def difference(source: Json, target: Json, path: tuple[str, ...] = ()) -> Patch:
+    """The steps that turn `source` into `target`."""
+    steps: Patch = [[[*path, key]] for key in source if key not in target]
+    for key, wanted in target.items():
+        found = source.get(key, ...)
+        if found == wanted:
+            continue
+        if isinstance(found, dict) and isinstance(wanted, dict):
+            steps += difference(found, wanted, (*path, key))
+        elif isinstance(found, list) and isinstance(wanted, list):
+            shared = min(len(found), len(wanted))
+            same = next((i for i in range(shared) if found[i] != wanted[i]), shared)
+            steps.append([[*path, key], same, wanted[same:]])
+        else:
+            steps.append([[*path, key], wanted])
+    return steps
+
+
+def apply(document: Json, patch: Patch) -> None:
+    for (*parents, key), *change in patch:
+        holder = document
+        for parent in parents:
+            holder = holder[parent]
+        match change:
+            case [value]:
+                holder[key] = value
+            case [length, tail]:
+                holder[key] = holder[key][:length] + tail
+            case _:
+                holder.pop(key, None)
+
+
+def overlaps(first: Patch, second: Patch) -> bool:
+    return any(_within(a[0], b[0]) or _within(b[0], a[0]) for a in first for b in second)
+
+
+def covers(first: Patch, second: Patch) -> bool:
+    """Whether `first` overwrites all that `second` touches."""
+    return all(any(len(a) < 3 and _within(b[0], a[0]) for a in first) for b in second)
+
+
+def _within(path: list[str], ancestor: list[str]) -> bool:
+    return path[: len(ancestor)] == ancestor

@@ -1,0 +1,20 @@
+"""Everything that outlives the process. This package alone knows SQL."""
+
+from nightref._store.campaigns import Campaigns
+from nightref._store.database import Database
+from nightref._store.journal import Journal
+from nightref._store.mail import Mail
+from nightref._store.people import People
+from nightref._store.rooms import Rooms
+
+
+class Store:
+    """One connection, and the queries over it by subject."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.people = People(database)
+        self.rooms = Rooms(database)
+        self.campaigns = Campaigns(database)
+        self.journal = Journal(database)
+        self.mail = Mail(database)

@@ -1,0 +1,212 @@
+"""The tables of the current format. Times are whole milliseconds since the epoch.
+
+A change here needs a step in `migrations.STEPS`.
+"""
+
+from typing import Any
+
+import peewee
+from peewee import BigAutoField, BigIntegerField, CompositeKey, IntegerField, TextField
+
+
+def _owner(model: type[peewee.Model], *, index: bool = False) -> Any:
+    return peewee.ForeignKeyField(model, on_delete="CASCADE", index=index)
+
+
+def _reference(model: type[peewee.Model]) -> Any:
+    return peewee.ForeignKeyField(model, null=True, on_delete="SET NULL")
+
+
+class Fact(peewee.Model):
+    """About the store itself, such as its version."""
+
+    key = TextField(primary_key=True)
+    value = TextField()
+
+
+class Network(peewee.Model):
+    id = BigAutoField()
+    kind = TextField()
+    name = TextField()
+    address = TextField(null=True)
+
+
+class Memory(peewee.Model):
+    """What an adapter remembers."""
+
+    network = _owner(Network)
+    key = TextField()
+    value = TextField()
+    about = TextField(null=True)
+
+    class Meta:
+        primary_key = CompositeKey("network", "key")
+
+
+class Person(peewee.Model):
+    id = BigAutoField()
+    latest_account = BigIntegerField(null=True)
+    profile = TextField()
+
+
+class Account(peewee.Model):
+    id = BigAutoField()
+    network = _owner(Network)
+    key = TextField()
+    name = TextField()
+    person = _owner(Person, index=True)
+
+    class Meta:
+        indexes = ((("network", "key"), True),)
+
+
+class Campaign(peewee.Model):
+    id = BigAutoField()
+    name = TextField()
+    ruleset = TextField()
+    source = TextField(null=True)
+    due = BigIntegerField(null=True)
+    desk = TextField()
+    game = TextField()
+
+
+class Source(peewee.Model):
+    """A campaign's own copy of a ruleset that is a file."""
+
+    campaign = _owner(Campaign)
+    digest = TextField()
+    text = TextField()
+
+    class Meta:
+        primary_key = CompositeKey("campaign", "digest")
+
+
+class Room(peewee.Model):
+    """The room with the empty key stands for its network's private messages."""
+
+    id = BigAutoField()
+    network = _owner(Network)
+    key = TextField()
+    campaign = _reference(Campaign)
+    encrypted = IntegerField()
+    prefix = TextField()
+    inline = IntegerField()
+
+    class Meta:
+        indexes = ((("network", "key"), True),)
+
+
+class Shelf(peewee.Model):
+    """The campaigns that a room keeps, running or ended."""
+
+    room = _owner(Room)
+    campaign = _owner(Campaign, index=True)
+
+    class Meta:
+        primary_key = CompositeKey("room", "campaign")
+
+
+class Member(peewee.Model):
+    """An account that has spoken in a room, and its rolls there."""
+
+    room = _owner(Room)
+    account = _owner(Account, index=True)
+    rolls = TextField()
+
+    class Meta:
+        primary_key = CompositeKey("room", "account")
+
+
+class Player(peewee.Model):
+    """A person at one table. A campaign's data names only this number, never the person."""
+
+    campaign = _owner(Campaign)
+    number = IntegerField()
+    person = peewee.ForeignKeyField(Person, null=True, on_delete="SET NULL", index=False)
+    name = TextField()
+    gm = IntegerField()
+    seated = IntegerField()
+    same_as = IntegerField(null=True)
+
+    class Meta:
+        primary_key = CompositeKey("campaign", "number")
+        indexes = ((("person", "campaign"), False),)
+
+
+class Entry(peewee.Model):
+    campaign = _owner(Campaign)
+    number = BigIntegerField()
+    time = BigIntegerField()
+    player = IntegerField(null=True)
+    mark = TextField(null=True)
+    undone = IntegerField()
+    body = TextField()
+
+    class Meta:
+        primary_key = CompositeKey("campaign", "number")
+
+
+class Shift(peewee.Model):
+    """A change of a track. The table's own tracks have the owner 0."""
+
+    campaign = _owner(Campaign)
+    track = TextField()
+    owner = IntegerField()
+    entry = BigIntegerField()
+    place = IntegerField()
+    old = BigIntegerField()
+    new = BigIntegerField()
+    cause = TextField()
+    secret = IntegerField()
+
+    class Meta:
+        primary_key = CompositeKey("campaign", "track", "owner", "entry", "place")
+
+
+class Revision(peewee.Model):
+    """A step that can be undone (a positive place) or redone (a negative one)."""
+
+    campaign = _owner(Campaign)
+    place = BigIntegerField()
+    depth = BigIntegerField()
+    body = TextField()
+
+    class Meta:
+        primary_key = CompositeKey("campaign", "place")
+
+
+class Code(peewee.Model):
+    digest = TextField(primary_key=True)
+    purpose = TextField()
+    subject = BigIntegerField()
+    expires = BigIntegerField(null=True)
+
+
+class Inbox(peewee.Model):
+    network = _owner(Network)
+    key = TextField()
+    time = BigIntegerField(index=True)
+    ran = IntegerField()
+
+    class Meta:
+        primary_key = CompositeKey("network", "key")
+
+
+class Outbox(peewee.Model):
+    id = BigAutoField()
+    network = _owner(Network)
+    room = TextField(null=True)
+    account = TextField(null=True)
+    time = BigIntegerField()
+    body = TextField()
+
+
+# Partial, so that an ordinary command writes to neither.
+Campaign.add_index(Campaign.due, where=Campaign.due.is_null(False))
+Entry.add_index(Entry.campaign, Entry.mark, Entry.number, where=Entry.mark.is_null(False))
+
+TABLES: list[type[peewee.Model]] = [
+    *(Fact, Network, Memory, Person, Account, Campaign, Source, Room, Shelf, Member),
+    *(Player, Entry, Shift, Revision, Code, Inbox, Outbox),
+]
+"""Each after those that it refers to."""
