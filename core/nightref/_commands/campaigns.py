@@ -1,0 +1,158 @@
+"""Starting, ending and resuming a room's campaigns."""
+
+from nightref._campaign.campaign import Campaign
+from nightref._campaign.desk import Desk
+from nightref._campaign.game import RoomRules
+from nightref._commands.registry import core, within
+from nightref._engine.turn import Turn
+from nightref._engine.world import CHOICE_SECONDS, campaigns_of
+from nightref._errors import Refusal
+from nightref._rules.catalog import digest_of
+from nightref._rules.speech import Bold, Code, joined
+from nightref._store.rooms import RoomRow
+from nightref._typed.signature import Text
+from nightref._typed.words import fold, listed, pick, quote
+
+MAX_NAME = 60
+MAX_CAMPAIGNS_IN_A_ROOM = 100
+
+
+@core.command
+def campaign_new(t: Turn, name: str, *ruleset: str) -> None:
+    """Start a campaign here, with you as its GM. One that runs is ended and kept.
+
+    Example: !campaign new "The Lodge" RULESET
+    """
+    room = room_at_hand(t)
+    catalog = t.world.catalog
+    words = [name, *ruleset]
+    # The ruleset may be typed with spaces, and the name without its quotes.
+    whole = {fold(known) for known in catalog.names()}
+    cut = next((n for n in range(1, len(words)) if fold(" ".join(words[n:])) in whole), -1)
+    if not ruleset:
+        choices = listed(catalog.names(), "or")
+        raise Refusal(f"Which game? Say !campaign new {quote(name)} and then {choices}.")
+    name = within(" ".join(words[:cut]), MAX_NAME, "A campaign's name")
+    key, rules, text = catalog.choose(" ".join(words[cut:]))
+    shelf = t.store.rooms.shelf(room.id)
+    if fold(name) in map(fold, shelf.values()):
+        raise Refusal(f"This room already has {name}. Choose another name, or see !campaign list")
+    if len(shelf) >= MAX_CAMPAIGNS_IN_A_ROOM:
+        raise Refusal(
+            f"A room keeps {MAX_CAMPAIGNS_IN_A_ROOM} campaigns at most. See !campaign delete"
+        )
+    _make_way(t, "start another")
+    digest = None if text is None else digest_of(text)
+    game = rules._game_model(
+        version=rules._version,
+        source=digest,
+        state=rules._state(),
+        settings=rules._settings(),
+        room=RoomRules(prefix=room.prefix, inline_rolls=room.inline),
+    )
+    heading = t.store.campaigns.create(
+        name, key, digest, Desk().model_dump_json(), game.model_dump_json()
+    )
+    if text is not None:
+        t.store.campaigns.add_source(heading.id, digest_of(text), text)
+    t.store.rooms.play(room.id, heading.id)
+    t.turn_to(Campaign(t.store, catalog, heading))
+    t._campaign.roster.update(t.player, gm=1, seated=1)
+    t._ledger.reset(None)
+    t.undoable, t.mark = False, "campaign"
+    t.say(Bold(name), f"begins: {rules.title}, with", t.player, "as GM.")
+    t.say("Players, copy this and make it yours:", Code(f"!char new {rules._example}"))
+    t.say("\nGM, open with", Code("!scene start TITLE"), ".")
+    if presets := catalog.presets(rules):
+        t.say("For", Code("!rules preset"), f"there is {listed(presets, 'or')}.")
+
+
+@core.command
+def campaign_list(t: Turn) -> None:
+    """List this room's campaigns, or in private the running ones that you are in."""
+    if t.private:
+        campaigns, running = campaigns_of(t.world, t.origin), None
+    else:
+        ids = t.store.rooms.shelf(t.origin.room.id)
+        campaigns = [campaign for id in ids if (campaign := t.world.campaign(id))]
+        running = t.origin.room.campaign
+    described = [
+        [
+            Bold(c.name),
+            f"({c.heading.ruleset}, {'running' if t.private or c.id == running else 'ended'})",
+        ]
+        for c in campaigns
+    ]
+    if described:
+        t.answer_here(joined(described), ".")
+    else:
+        t.answer_here("No campaigns yet. Start one in a room:", Code("!campaign new NAME RULESET"))
+
+
+@core.command
+def campaign_end(t: Turn) -> None:
+    """End the running campaign. It is kept, and can be resumed."""
+    name = t._campaign.name
+    _make_way(t, "end it")
+    t.say("To go on with it later:", Code(f"!campaign resume {quote(name)}"))
+
+
+@core.command
+def campaign_resume(t: Turn, name: Text = "") -> None:
+    """Go on with one of this room's earlier campaigns. Example: !campaign resume "The Lodge" """
+    room = room_at_hand(t)
+    ids = {name: id for id, name in t.store.rooms.shelf(room.id).items()}
+    ended = [name for name, id in ids.items() if id != room.campaign]
+    if not ended:
+        raise Refusal("This room has no ended campaign to resume.")
+    campaign = t.world.campaign(ids[pick(name, ids, "campaign") if name else ended[-1]])
+    assert campaign
+    if campaign.id == room.campaign:
+        raise Refusal(f"{campaign.name} is running already.")
+    seat = campaign.roster.of_person(t.origin.person.id)
+    if t.campaign is None and not (t.has_authority or (seat and seat.is_gm)):
+        raise Refusal(f"Only a GM of {campaign.name}, a moderator or an operator can resume it.")
+    _make_way(t, "resume another")
+    if t.store.rooms.playing(campaign.id):
+        raise Refusal(f"{campaign.name} runs in another room. Its GM can !link this one to it.")
+    t.store.rooms.play(room.id, campaign.id)
+    t.turn_to(campaign)
+    t.desk.start_clock(t._now)
+    t.reschedule, t.mark = True, "campaign"
+    gms = joined(campaign.roster.gms()) or "nobody"
+    t.say(Bold(campaign.name), "goes on, with", gms, "as GM.")
+    if t.desk.paused:
+        t.say("It is still paused, until", Code("!resume"))
+
+
+@core.command
+def campaign_use(t: Turn, name: Text) -> None:
+    """In private: say which of your campaigns you mean. Example: !campaign use Lodge"""
+    campaigns = {campaign.name: campaign for campaign in campaigns_of(t.world, t.origin)}
+    campaign = campaigns[pick(name, campaigns, "campaign of yours called")]
+    t.world.chosen[t.origin.person.id] = (campaign.id, t._now + CHOICE_SECONDS)
+    t._sayings.clear()
+    t.confide(f"Your private commands now go to {campaign.name}.")
+
+
+def room_at_hand(t: Turn) -> RoomRow:
+    if t.private:
+        raise Refusal("Say that in the room where the game is played.")
+    return t.origin.room
+
+
+def _make_way(t: Turn, deed: str) -> None:
+    """End the running campaign, if there is one and the sender may."""
+    if t.campaign is None:
+        return
+    if not (t.is_gm or t.has_authority):
+        raise Refusal(
+            f"{t.campaign.name} is running. Only a GM, a moderator or an operator can {deed}."
+        )
+    t.left_rooms = t.store.rooms.playing(t.campaign.id)
+    for room in t.left_rooms:
+        t.store.rooms.play(room.id, None)
+    t.desk.stop_clock(t._now)
+    t.store.people.revoke_code("link", t.campaign.id)
+    t.campaign.save(t._now, always=True)
+    t.say(f"{t.campaign.name} has ended.")

@@ -1,0 +1,202 @@
+"""The door of the engine: which of a message's lines are obeyed, and for which campaign."""
+
+from functools import partial
+
+from nightref._campaign.campaign import Campaign
+from nightref._commands import menu_for
+from nightref._commands.rolling import roll_inline
+from nightref._commands.safety import is_x_card
+from nightref._engine.addressing import Place, letter_to, place_of, private_place
+from nightref._engine.guards import Echoes, RateLimit
+from nightref._engine.posts import Post, read_post
+from nightref._engine.private import PrivateChats
+from nightref._engine.runner import Runner
+from nightref._engine.turn import Turn, shown_name
+from nightref._engine.world import Origin, World, campaigns_of
+from nightref._rules.speech import with_prefix
+from nightref._spans import Span
+from nightref._typed.words import shorten
+from nightref.adapter import Message
+
+OLDEST_COMMAND_DAYS = 7
+MAX_COMMANDS_IN_A_POST = 50
+MAX_COMMAND_LENGTH = 2000
+MAX_RELAYED_LINES = 12
+MAX_RELAYED_LENGTH = 2000
+
+_DAY = 86_400
+_NOW_IN_THE_CLEAR = (
+    "Take note: this room is now encrypted, but it is linked to one that is not. The game, and"
+    " any relayed talk, can be read there by its server. A GM can !unlink"
+)
+
+
+class Engine:
+    """Every method is called inside a transaction, and leaves its results with the runner."""
+
+    def __init__(self, world: World, commands_per_minute: int = 0) -> None:
+        self.world = world
+        self._commands_per_minute = commands_per_minute
+        self._private = PrivateChats(world)
+        self.forget_recent()
+
+    def forget_recent(self) -> None:
+        """Call after a rollback, so that the messages tried again are not taken for repeats."""
+        self._limit = RateLimit(self._commands_per_minute)
+        self._echoes = Echoes()
+        self._told_of_old: set[int] = set()
+
+    def hear(self, run: Runner, network: int, message: Message) -> None:
+        mail = self.world.store.mail
+        if message.id and mail.has_run(network, message.id) is not None:
+            return
+        mendable = message.edits is None or mail.has_run(network, message.edits) is False
+        ran = mendable and self._handle(run, self._origin(run, network, message))
+        for key in (message.id, message.edits if ran else None):
+            if key:
+                mail.mark_handled(network, key, run.now, ran=ran)
+
+    def ring(self, run: Runner) -> bool:
+        """Fire the earliest timer, if it is due."""
+        due = self.world.store.campaigns.next_due()
+        if due is None or due[1] > run.now + 0.001:
+            return False
+        run.alarm(due[0])
+        return True
+
+    def tidy(self, now: float) -> None:
+        """Drop what is too old to matter. An id must outlast the command that it guards."""
+        self.world.store.mail.prune(now - (OLDEST_COMMAND_DAYS + 1) * _DAY)
+        self._limit.prune(now)
+        self._private.prune(now)
+
+    def _origin(self, run: Runner, network: int, message: Message) -> Origin:
+        store = self.world.store
+        name = shown_name(message.sender.name)
+        account, person = store.people.meet(network, message.sender.id, name)
+        # Nothing private can be sent through a bridge.
+        if person.latest_account != account.id and not message.relayed:
+            before = store.people.accounts(person.id)[0]
+            store.people.spoke_from(person.id, account.id)
+            run.outcome.moved.append((private_place(before), private_place(account)))
+        room = store.rooms.enter(network, message.room or "")
+        rolls = store.rooms.rolls(room.id, account.id)
+        if message.room is not None and rolls is None:
+            store.rooms.save_rolls(room.id, account.id, "{}")
+        if message.room is not None and message.encrypted and not room.encrypted:
+            store.rooms.set_encrypted(room.id)
+            room = room._replace(encrypted=True)
+            if room.campaign and not all(r.encrypted for r in store.rooms.playing(room.campaign)):
+                warning = [Span(with_prefix(_NOW_IN_THE_CLEAR, room.prefix))]
+                run.post(letter_to(Place(network, room.key, None), warning, run.now))
+        return Origin(message, room, account, person, rolls or "{}")
+
+    def _handle(self, run: Runner, origin: Origin) -> bool:
+        message, room = origin.message, origin.room
+        post = read_post(message, room.prefix)
+        if not room.inline:
+            post.inline_rolls.clear()
+        if self._echoes.is_own_relay(run.now, room.campaign, message.text):
+            return False
+        if (message.time or run.now) < run.now - OLDEST_COMMAND_DAYS * _DAY:
+            self._skip_old(run, origin, post)
+            return False
+        self._told_of_old.discard(room.id)
+        if post.talk and room.campaign and not (message.relayed or message.edits):
+            self._relay(run, origin, post.talk)
+        if not (post.commands or post.inline_rolls) or self._is_twin(run, origin, post):
+            return False
+        if len(post.commands) > MAX_COMMANDS_IN_A_POST:
+            limit = f"A post can hold {MAX_COMMANDS_IN_A_POST} commands at most. I ran none."
+            run.refuse(place_of(origin), limit)
+            return False
+        ran = False
+        if post.inline_rolls and self._admits(run, origin):
+            campaign = self.world.campaign(room.campaign)
+            ran = run.command(origin, campaign, partial(roll_inline, expressions=post.inline_rolls))
+        for place, text in enumerate(post.commands):
+            if place:
+                # The line before may have started a campaign, or made two people one.
+                origin = self._origin(run, room.network, message)
+            ran |= self._obey(run, origin, text)
+        return ran
+
+    def _obey(self, run: Runner, origin: Origin, text: str) -> bool:
+        if origin.private:
+            urgent = is_x_card(text) or self._private.awaits_x_card(origin)
+            if not ((urgent and self._can_stop_any(origin)) or self._admits(run, origin)):
+                return False
+            return self._fits(run, origin, text) and self._private.obey(run, origin, text)
+        campaign = self.world.campaign(origin.room.campaign)
+        menu = menu_for(self.world.catalog, campaign)
+        if menu.split(text) is None and menu.suggestion(text) is None:
+            return False
+        if not ((is_x_card(text) and _can_stop(campaign)) or self._admits(run, origin)):
+            return False
+        return self._fits(run, origin, text) and run.command(
+            origin, campaign, partial(Turn.run, text=text)
+        )
+
+    def _can_stop_any(self, origin: Origin) -> bool:
+        return any(map(_can_stop, campaigns_of(self.world, origin, watched=True)))
+
+    @staticmethod
+    def _fits(run: Runner, origin: Origin, text: str) -> bool:
+        if len(text) > MAX_COMMAND_LENGTH and not is_x_card(text):
+            limit = f"That is over the limit of {MAX_COMMAND_LENGTH:,} characters for a command"
+            run.refuse(place_of(origin), f"{limit} (500 for a roll).")
+            return False
+        return True
+
+    def _admits(self, run: Runner, origin: Origin) -> bool:
+        person, time = origin.person.id, origin.message.time or run.now
+        if self._limit.admits(person, time):
+            return True
+        if self._limit.should_tell(person, time):
+            run.refuse(
+                place_of(origin),
+                f"Slow down, {origin.account.name}: that is over {self._limit.per_minute} commands"
+                " a minute. I will pass over yours until there is room.",
+            )
+        return False
+
+    def _is_twin(self, run: Runner, origin: Origin, post: Post) -> bool:
+        if origin.private or len(self.world.networks) < 2:
+            return False
+        room, words = origin.room, "\n".join([*post.commands, *post.inline_rolls])
+        name, relayed = origin.account.name, origin.message.relayed
+        return self._echoes.is_twin(run.now, room.id, room.campaign, name, words, relayed)
+
+    def _skip_old(self, run: Runner, origin: Origin, post: Post) -> None:
+        if (post.commands or post.inline_rolls) and origin.room.id not in self._told_of_old:
+            self._told_of_old.add(origin.room.id)
+            run.refuse(
+                place_of(origin),
+                f"I was away, and have skipped commands over {OLDEST_COMMAND_DAYS} days old."
+                " Send again any that still matter.",
+            )
+
+    def _relay(self, run: Runner, origin: Origin, talk: list[str]) -> None:
+        campaign = self.world.campaign(origin.room.campaign)
+        assert campaign
+        others = [r for r in self.world.store.rooms.playing(campaign.id) if r.id != origin.room.id]
+        if not others or not campaign.desk.relay:
+            return
+        name = origin.account.name
+        speaker = f"* {name}" if origin.message.action else f"<{name}>"
+        lines = shorten("\n".join(talk), MAX_RELAYED_LENGTH).split("\n")
+        if len(lines) > MAX_RELAYED_LINES:
+            lines[MAX_RELAYED_LINES - 1 :] = [" ".join(lines[MAX_RELAYED_LINES - 1 :])]
+        spans: list[Span] = []
+        for line in lines:
+            self._echoes.note_relayed(run.now, campaign.id, f"{speaker} {line}")
+            spans += [Span("\n"), Span(speaker, "bold"), Span(f" {line}")]
+        for room in others:
+            run.post(
+                letter_to(Place(room.network, room.key, None), spans[1:], run.now, chatter=True)
+            )
+
+
+def _can_stop(campaign: Campaign | None) -> bool:
+    """An X-card that stops a game passes the rate limit. One that would not cannot flood."""
+    return campaign is not None and not campaign.desk.paused

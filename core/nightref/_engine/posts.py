@@ -1,0 +1,54 @@
+"""Telling the commands in a post from its talk."""
+
+import re
+from dataclasses import dataclass, field
+
+from nightref._typed.words import clean
+from nightref.adapter import Message
+
+_INLINE = re.compile(r"`[^`]*`|\[\[([^\[\]]+)\]\]")
+_DICE = re.compile(r"(?<![a-z])d[\d%f(]", re.IGNORECASE)
+_ANY_PREFIX = re.compile(r"""[^\w\s>`\[/"']{1,3} ?(?=[^\W_])""")
+
+
+@dataclass
+class Post:
+    commands: list[str] = field(default_factory=list)
+    """Without their prefixes."""
+    inline_rolls: list[str] = field(default_factory=list)
+    talk: list[str] = field(default_factory=list)
+    """What may be relayed: nothing that is or quotes a command, which could hold a secret."""
+
+
+def read_post(message: Message, prefix: str) -> Post:
+    post = Post()
+    private = message.room is None
+    fenced = False
+    for place, line in enumerate(filter(None, map(clean, message.text.splitlines()))):
+        if line.startswith("```") and line.count("```") == 1:
+            fenced = not fenced
+        if fenced or line.startswith((">", "`")):
+            if _after_prefix(line.lstrip(">` "), prefix) is None:
+                post.talk.append(line)
+            continue
+        marked = _ANY_PREFIX.match(line) if private else None
+        command = line[marked.end() :] if marked else _after_prefix(line, prefix)
+        if command is None and message.addressed and place == 0:
+            command = line
+        if command is not None and not message.action:
+            post.commands.append(command)
+        else:
+            post.talk.append(line)
+            if "[[" in line:
+                post.inline_rolls += [text for text in _INLINE.findall(line) if _DICE.search(text)]
+    if private and not (post.commands or post.inline_rolls or message.action):
+        post.commands = [line for line in post.talk if not line.startswith((">", "`"))]
+    return post
+
+
+def _after_prefix(line: str, prefix: str) -> str | None:
+    if not line.startswith(prefix):
+        return None
+    # Phones put a space after punctuation.
+    rest = line[len(prefix) :].lstrip()
+    return rest if rest[:1].isalnum() else None

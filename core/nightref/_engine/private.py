@@ -1,0 +1,83 @@
+"""Private commands, which may have to ask which campaign is meant."""
+
+from functools import partial
+
+from nightref._campaign.campaign import Campaign
+from nightref._commands import menu_for
+from nightref._commands.safety import is_x_card
+from nightref._engine.addressing import place_of
+from nightref._engine.runner import Runner
+from nightref._engine.turn import Turn
+from nightref._engine.world import CHOICE_SECONDS, Origin, World, campaigns_of
+from nightref._errors import NoCampaign
+from nightref._typed.words import matches
+
+
+class PrivateChats:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        # Never stored: a waiting command may be an X-card.
+        self._waiting: dict[int, tuple[str, float]] = {}
+
+    def obey(self, run: Runner, origin: Origin, text: str) -> bool:
+        person = origin.person.id
+        waiting, until = self._waiting.pop(person, ("", 0))
+        if until > run.now and (choice := _choice(self._options(origin, waiting), text)):
+            return self._run(run, origin, choice, waiting, named=True)
+        options = self._options(origin, text)
+        if len(options) < 2:
+            return self._run(run, origin, options[0] if options else None, text, named=False)
+        chosen, until = self._world.chosen.get(person, (0, 0))
+        for campaign in options:
+            if campaign.id == chosen and until > run.now and not is_x_card(text):
+                return self._run(run, origin, campaign, text, named=True)
+        if self._is_the_cores(options, text):
+            try:
+                return run.command(origin, None, partial(Turn.run, text=text), undecided=True)
+            except NoCampaign:
+                pass
+        self._waiting[person] = (text, run.now + CHOICE_SECONDS)
+        names = ", ".join(f"{n}. {campaign.name}" for n, campaign in enumerate(options, 1))
+        run.refuse(place_of(origin), f"Which campaign? {names}. Answer with its number or name.")
+        return False
+
+    def awaits_x_card(self, origin: Origin) -> bool:
+        return is_x_card(self._waiting.get(origin.person.id, ("", 0))[0])
+
+    def prune(self, now: float) -> None:
+        for memory in (self._waiting, self._world.chosen):
+            for person in [person for person, (_, until) in memory.items() if until <= now]:
+                del memory[person]
+
+    def _options(self, origin: Origin, text: str) -> list[Campaign]:
+        return campaigns_of(self._world, origin, watched=is_x_card(text))
+
+    def _is_the_cores(self, options: list[Campaign], text: str) -> bool:
+        """Whether the command can be tried with no campaign, to see if it needs one."""
+        catalog = self._world.catalog
+        if menu_for(catalog, None).split(text) is None:
+            return not any(menu_for(catalog, campaign).split(text) for campaign in options)
+        # Words such as `!char spec` belong to a ruleset, under one of the core's.
+        name = " ".join(text.lower().split()[:2])
+        ours = menu_for(catalog, None).get(name)
+        return all(menu_for(catalog, campaign).get(name) is ours for campaign in options)
+
+    def _run(
+        self, run: Runner, origin: Origin, campaign: Campaign | None, text: str, *, named: bool
+    ) -> bool:
+        def action(turn: Turn) -> None:
+            if campaign and named:
+                turn.answer_here(f"[{campaign.name}]")
+            turn.run(text)
+
+        if campaign and named and not is_x_card(text):
+            self._world.chosen[origin.person.id] = (campaign.id, run.now + CHOICE_SECONDS)
+        return run.command(origin, campaign, action)
+
+
+def _choice(options: list[Campaign], text: str) -> Campaign | None:
+    answer = text.strip('". ')
+    numbered = {str(n): campaign for n, campaign in enumerate(options, 1)}
+    found = [campaign for campaign in options if matches(answer, [campaign.name])]
+    exact = [campaign for campaign in found if campaign.name.lower() == answer.lower()]
+    return numbered.get(answer) or next((c[0] for c in (exact, found) if len(c) == 1), None)

@@ -1,0 +1,1 @@
+"""The story so far, for some pair of eyes: logs, recaps, chronicles and archives."""

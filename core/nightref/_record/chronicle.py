@@ -1,0 +1,79 @@
+"""A campaign as a Markdown document."""
+
+import re
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from nightref._errors import Frozen
+from nightref._record.view import View
+from nightref._rules.sheets import facts_of, meters_of, phrase, whole_sheet
+from nightref._spans import Span
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>&~|#$@]|(?<=\w):(?=//)|(?<=www)\.")
+_OPENS_A_BLOCK = re.compile(r"^([-+=]|\d+(?=[.)]))")
+
+
+def chronicle(view: View) -> str:
+    campaign = view.campaign
+    edition = "the GM's edition, with its secrets" if view.is_gm else "the players' edition"
+    gms = ", ".join(gm.name for gm in campaign.roster.gms()) or "nobody"
+    lines = [
+        f"# {_text(campaign.name)}",
+        "",
+        f"A game of {_text(campaign.heading.ruleset)}, run by {_text(gms)}. This is {edition}."
+        f" Times are in {_text(campaign.desk.timezone)}.",
+    ]
+    try:
+        lines += list(_standing(view))
+    except Frozen:
+        lines += ["", "The sheets are left out, because the ruleset is not available."]
+    lines += _section("Lines", campaign.desk.lines)
+    lines += _section("Veils", campaign.desk.veils)
+    return "\n".join([*lines, *_story(view), ""])
+
+
+def _standing(view: View) -> Iterator[str]:
+    yield from _section("The table", meters_of(view, None))
+    sheets = []
+    for character in view.visible():
+        facts = [phrase(fact) for fact in facts_of(view, character) if fact.revealed]
+        known = "; ".join([*facts, *["out"] * character.out]) or "a mystery"
+        sheet = known if character.secret and not view.is_gm else whole_sheet(view, character)
+        sheets.append(f"{character} ({character.player or character.kind}): {sheet}")
+    yield from _section("Characters", sheets)
+    for title, items in view.lists().items():
+        yield from _section(title, items)
+
+
+def _story(view: View) -> Iterator[str]:
+    yield from ("", "## The story", "")
+    zone = ZoneInfo(view.campaign.desk.timezone)
+    for line in view.lines(view.journal.oldest_first(view.campaign.id)):
+        if line.scene:
+            yield from ("", f"### {_text(line.scene)}", "")
+        stamp = f"`#{line.number}` {datetime.fromtimestamp(line.time, zone):%Y-%m-%d %H:%M}"
+        yield f"- {stamp} {'*(undone)* ' if line.undone else ''}{''.join(map(_span, line.spans))}"
+
+
+def _section(title: str, items: Iterable[str]) -> list[str]:
+    bullets = ["- " + _OPENS_A_BLOCK.sub(_disarm, _text(item)) for item in items]
+    return ["", f"## {_text(title)}", "", *bullets] if bullets else []
+
+
+def _disarm(start: re.Match[str]) -> str:
+    return f"{start[0]}\\" if start[0].isdigit() else f"\\{start[0]}"
+
+
+def _span(span: Span) -> str:
+    text = _text(span.text)
+    return (
+        f"**{text}**"
+        if span.style == "bold" and text[-1:].isalnum() and text[0].isalnum()
+        else text
+    )
+
+
+def _text(text: str) -> str:
+    """Text that no Markdown reader takes for markup, a link or HTML."""
+    return _MARKUP.sub(lambda match: f"\\{match[0]}", text)
