@@ -1,0 +1,3 @@
+from nightref._cli import main
+
+main()

@@ -1,0 +1,142 @@
+"""The configuration file, and the networks that it or the command line names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, ValidationError
+
+from nightref._errors import SetupError
+from nightref._files.fields import ConfigPath
+from nightref._files.toml import Document
+from nightref._model import Model
+from nightref._rules.catalog import Catalog
+from nightref._store.database import Database
+from nightref._store.sqlite import SqliteDatabase
+from nightref._typed.settings import explain
+from nightref._typed.words import fold
+from nightref.adapter import Adapter
+
+DEFAULT_FILE = Path("nightref.toml")
+TERMINAL = "console"
+"""The adapter of `nightref play`, which has no section."""
+
+
+class Limits(Model):
+    commands_per_minute: Annotated[int, Field(ge=0, strict=True)] = 60
+
+
+class Settings(Model):
+    """The keys that are not a network's."""
+
+    data: ConfigPath | None = None
+    operators: list[str] = []
+    presets: ConfigPath | None = None
+    rulesets: ConfigPath | None = None
+    limits: Limits = Field(default_factory=Limits)
+
+
+@dataclass(frozen=True)
+class NetworkConfig:
+    kind: str
+    name: str
+    adapter: type[Adapter[Any]]
+    config: Model
+
+
+@dataclass
+class Config:
+    data: Path
+    settings: Settings = field(default_factory=Settings)
+    networks: list[NetworkConfig] = field(default_factory=list)
+
+    def open_database(self, *, writer: bool) -> Database:
+        return SqliteDatabase(self.data, writer=writer)
+
+    def catalog(self) -> Catalog:
+        return Catalog(
+            presets=self.settings.presets or self.data / "presets",
+            rulesets=self.settings.rulesets or self.data / "rulesets",
+        )
+
+
+def default_data() -> Path:
+    from platformdirs import user_data_path
+
+    return user_data_path("nightref", appauthor=False)
+
+
+@cache
+def adapter_kinds() -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in sorted(entry_points(group="nightref.adapters"), key=str)}
+
+
+def load_adapter(kind: str) -> type[Adapter[Any]]:
+    try:
+        adapter: type[Adapter[Any]] = adapter_kinds()[kind].load()
+    except Exception as error:
+        raise SetupError(f"The adapter {kind} failed to load: {error!r}") from error
+    return adapter
+
+
+def load_config(
+    path: Path | None, data: Path | None, urls: Sequence[str] = (), *, networks: bool = True
+) -> Config:
+    """Read the file that is named, or without a URL the one in this folder, if there is one."""
+    if path is None and not urls and DEFAULT_FILE.exists():
+        path = DEFAULT_FILE
+    settings, configured = _read(path, networks) if path else (Settings(), [])
+    config = Config(data or settings.data or default_data(), settings, configured)
+    for url in urls:
+        network = _from_url(url)
+        if any((n.kind, n.name) == (network.kind, network.name) for n in config.networks):
+            raise SetupError(f"{network.name} is given twice. Put all its rooms in one URL.")
+        config.networks.append(network)
+    return config
+
+
+def _read(path: Path, with_networks: bool) -> tuple[Settings, list[NetworkConfig]]:
+    document = Document.read(path)
+    kinds = [kind for kind in adapter_kinds() if kind != TERMINAL]
+    everything = document.match_keys((), document.data, [*Settings.model_fields, *kinds])
+    document.data = {key: value for key, value in everything.items() if key not in kinds}
+    settings = document.validate(Settings, folder=path.parent)
+    for key in ("presets", "rulesets"):
+        if (folder := getattr(settings, key)) and not folder.is_dir():
+            raise document.error([key], f"there is no folder {folder}.")
+    document.data = everything
+    networks = []
+    for kind in kinds if with_networks else ():
+        sections = everything.get(kind, {})
+        if not isinstance(sections, dict) or not all(
+            isinstance(s, dict) for s in sections.values()
+        ):
+            raise document.error([kind], f"give each network a name, as in [{kind}.home].")
+        if len(set(map(fold, sections))) < len(sections):
+            raise document.error([kind], "two networks have the same name.")
+        for name in sections:
+            adapter = load_adapter(kind)
+            section = document.validate(adapter.Config, (kind, name), folder=path.parent)
+            networks.append(NetworkConfig(kind, name, adapter, section))
+    return settings, networks
+
+
+def _from_url(url: str) -> NetworkConfig:
+    # The likeliest first, so that no other network's libraries are imported.
+    for kind in sorted(adapter_kinds(), key=lambda kind: not url.lower().startswith(kind)):
+        if kind != TERMINAL and (parsed := load_adapter(kind).parse_url(url)):
+            adapter, (name, section) = load_adapter(kind), parsed
+            try:
+                return NetworkConfig(kind, name, adapter, adapter.Config.model_validate(section))
+            except ValidationError as error:
+                problem = error.errors()[0]
+                key = "".join(f"{step}: " for step in problem["loc"][:1])
+                raise SetupError(f"In that URL, {key}{explain(problem['msg'])}.") from None
+    hint = " For a configuration file, use --config." if url.lower().endswith(".toml") else ""
+    raise SetupError(
+        "That is not a URL that I know. Examples: 'ircs://irc.example.org/#lodge',"
+        f" @nightref:example.org.{hint}"
+    )

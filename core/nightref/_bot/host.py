@@ -1,0 +1,91 @@
+"""The bot as one adapter sees it."""
+
+import asyncio
+import re
+from collections.abc import Awaitable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nightref._bot.writer import MAX_WAITING
+from nightref._engine.addressing import Place, letter_to
+from nightref._spans import Span
+from nightref._store.database import STORE_FAILURES
+from nightref._store.sqlite import make_private
+from nightref.adapter import Message
+
+if TYPE_CHECKING:
+    from nightref._bot.bot import Bot
+
+BRIDGE_DELAY = 2.0
+"""How long a bridge's copy of a message is held, so that the original can come first."""
+
+
+def network_folder(data: Path, kind: str, network: int) -> Path:
+    """By number, so that it survives a change of the network's name."""
+    return data / re.sub(r"\W", "-", f"{kind}-{network}")
+
+
+class NetworkHost:
+    def __init__(self, bot: "Bot", network: int, kind: str, name: str) -> None:
+        self._bot = bot
+        self._network = network
+        self._kind = kind
+        self.name = name
+        self.operators = frozenset(bot.config.settings.operators)
+        self._unsaved: dict[str, tuple[str | None]] = {}
+
+    @cached_property
+    def folder(self) -> Path:
+        folder = network_folder(self._bot.config.data, self._kind, self._network)
+        make_private(folder)
+        return folder
+
+    def hear(self, message: Message) -> Awaitable[None]:
+        bot = self._bot
+        if message.relayed and len(bot.config.networks) > 1:
+            return bot.spawn(self._hear_later(message))
+        return self._submit(message)
+
+    def say(self, room: str, text: str) -> None:
+        place = Place(self._network, room, None)
+        self._bot.writer.submit(lambda run: run.post(letter_to(place, [Span(text)], run.now)))
+
+    def recall(self, key: str) -> str | None:
+        if key in self._unsaved:
+            return self._unsaved[key][0]
+        try:
+            return self._bot.store.rooms.recall(self._network, key)
+        except STORE_FAILURES as error:
+            raise ConnectionError(f"The store cannot be read: {error}") from None
+
+    def remember(self, key: str, value: str | None, *, about: str | None = None) -> None:
+        """It is stored in order with the messages heard, so a cursor never runs ahead of them."""
+        pending = self._unsaved[key] = (value,)
+
+        def saved(_: object) -> None:
+            if self._unsaved.get(key) is pending:
+                del self._unsaved[key]
+
+        rooms = self._bot.store.rooms
+        stored = self._bot.writer.submit(lambda _: rooms.remember(self._network, key, value, about))
+        stored.add_done_callback(saved)
+
+    def wake(self, *, room: str | None = None, account: str | None = None) -> None:
+        self._bot.outbox.wake(self._network, room, account)
+
+    def move_room(self, old: str, new: str) -> None:
+        self._bot.writer.submit(lambda run: run.world.store.rooms.move(self._network, old, new))
+        self._bot.outbox.redirect(Place(self._network, old, None), Place(self._network, new, None))
+
+    async def _hear_later(self, message: Message) -> None:
+        await asyncio.sleep(BRIDGE_DELAY)
+        await self._submit(message)
+
+    def _submit(self, message: Message) -> Awaitable[None]:
+        bot = self._bot
+        # One with an id comes from an adapter that waits for it, so those cannot pile up.
+        if message.id is None and (bot.stopping or bot.writer.waiting >= MAX_WAITING):
+            return bot.spawn(asyncio.sleep(0))
+        bot.heard += 1
+        return bot.writer.submit(lambda run: bot.engine.hear(run, self._network, message))

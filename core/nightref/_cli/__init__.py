@@ -1,0 +1,110 @@
+"""The command line. Each command imports only what it needs, which keeps the start quick."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nightref._errors import SetupError
+
+app = typer.Typer(
+    help="A referee for tabletop games in Matrix rooms and IRC channels.",
+    no_args_is_help=True,
+    add_completion=False,
+    # Its tracebacks can show local variables, and so passwords.
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+ConfigFile = Annotated[
+    Path | None,
+    typer.Option("--config", metavar="FILE", help="The configuration. Default: ./nightref.toml."),
+]
+DataFolder = Annotated[
+    Path | None, typer.Option("--data", metavar="DIR", help="Where the campaigns are kept.")
+]
+
+
+def main() -> None:
+    try:
+        app(prog_name="nightref")
+    except SetupError as error:
+        sys.exit(f"nightref: {error}")
+
+
+@app.command()
+def play(
+    data: DataFolder = None,
+    json: Annotated[bool, typer.Option("--json", help="Print each message as JSON.")] = False,
+    start: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A transcript to play first, if the table is new."),
+    ] = None,
+) -> None:
+    """Open a table in the terminal. With input piped in, play it as a transcript."""
+    from nightref._cli import terminal
+
+    terminal.play(data, start, as_json=json)
+
+
+@app.command()
+def run(
+    urls: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[URL]...", help="'ircs://host/#lodge' or @nightref:example.org"),
+    ] = None,
+    config: ConfigFile = None,
+    data: DataFolder = None,
+) -> None:
+    """Run the bot."""
+    from nightref._bot.config import load_config
+    from nightref._cli.serving import serve
+
+    serve(load_config(config, data, urls or ()))
+
+
+@app.command()
+def init(config: ConfigFile = None) -> None:
+    """Write a commented configuration."""
+    from nightref._cli.template import write_template
+
+    write_template(config)
+
+
+@app.command()
+def test(files: Annotated[list[Path], typer.Argument(metavar="FILE...")]) -> None:
+    """Play transcripts, or the examples in ruleset files, and check what they expect."""
+    from nightref._cli.checking import check_files
+
+    if not check_files(files):
+        raise typer.Exit(1)
+
+
+@app.command()
+def export(
+    campaign: Annotated[
+        str, typer.Argument(help="Its name or #number. Needed if there are several.")
+    ] = "",
+    format: Annotated[str, typer.Option(metavar="json|markdown", help="Default: json.")] = "",
+    gm: Annotated[bool, typer.Option("--gm", help="Markdown with the GM's secrets.")] = False,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: print it.")
+    ] = None,
+    config: ConfigFile = None,
+    data: DataFolder = None,
+) -> None:
+    """Write a campaign as JSON, or as a Markdown chronicle. The bot may be running."""
+    from nightref._bot.config import load_config
+    from nightref._cli.moving import export_campaign
+
+    export_campaign(load_config(config, data, networks=False), campaign, format, gm, output)
+
+
+@app.command(name="import")
+def import_(file: Path, config: ConfigFile = None, data: DataFolder = None) -> None:
+    """Restore a campaign from its JSON. Stop the bot first."""
+    from nightref._bot.config import load_config
+    from nightref._cli.moving import import_campaign
+
+    import_campaign(load_config(config, data, networks=False), file)

@@ -1,0 +1,39 @@
+"""`nightref test`."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from nightref._errors import SetupError
+from nightref._files.toml import Document
+from nightref._rules.catalog import Catalog
+from nightref.testing import TranscriptError, play
+
+
+def check_files(paths: Iterable[Path]) -> bool:
+    """Report on each file, and say whether all passed. Transcripts may use the rulesets given."""
+    passed = failed = 0
+    rulesets: list[Document] = []
+    for path in sorted(paths, key=lambda path: path.suffix.lower() != ".toml"):
+        try:
+            if path.suffix.lower() == ".toml":
+                rulesets.append(_check_ruleset(path))
+            else:
+                play(path, rulesets)
+        except (TranscriptError, SetupError) as error:
+            failed += 1
+            print(error)
+        else:
+            passed += 1
+    print(f"{passed} passed, {failed} failed")
+    return not failed
+
+
+def _check_ruleset(path: Path) -> Document:
+    document, catalog = Document.read(path), Catalog()
+    catalog.build(document)
+    for number, transcript in enumerate(catalog.format.transcripts(document), 1):
+        try:
+            play(transcript, [document])
+        except TranscriptError as error:
+            raise TranscriptError(f"{path}, example {number}: {error}") from None
+    return document

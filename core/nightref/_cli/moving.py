@@ -1,0 +1,58 @@
+"""`nightref export` and `nightref import`."""
+
+import os
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+from nightref._bot.config import Config
+from nightref._campaign.campaign import Campaign
+from nightref._campaign.entries import Edition
+from nightref._errors import SetupError
+from nightref._files.text import read_text
+from nightref._record import archive
+from nightref._record.chronicle import chronicle
+from nightref._record.view import View
+from nightref._store import Store
+from nightref._store.campaigns import Heading
+from nightref._typed.words import matches
+
+
+def export_campaign(config: Config, name: str, format: str, gm: bool, output: Path | None) -> None:
+    implied = gm or (output is not None and output.suffix.lower() in (".md", ".markdown"))
+    format = format.lower() or ("markdown" if implied else "json")
+    if format not in ("json", "markdown", "md"):
+        raise SetupError(f"The format is json or markdown, not {format}.")
+    with closing(config.open_database(writer=False)) as database, database.snapshot():
+        store = Store(database)
+        campaign = Campaign(store, config.catalog(), _choose(store.campaigns.headings(), name))
+        view = View(campaign, Edition(gm=gm), time.time(), patient=True)
+        text = archive.export(view, whole=True) if format == "json" else chronicle(view)
+    if output is None:
+        sys.stdout.buffer.write(text.encode())
+        return
+    try:
+        with open(output, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            file.write(text.encode())
+    except OSError as error:
+        raise SetupError(f"Cannot write {output}: {error.strerror}.") from None
+
+
+def import_campaign(config: Config, file: Path) -> None:
+    text = read_text(file, archive.MAX_BYTES)
+    with closing(config.open_database(writer=True)) as database, database.transaction():
+        report = archive.restore(Store(database), config.catalog(), text, str(file), time.time())
+    print(report)
+
+
+def _choose(headings: list[Heading], name: str) -> Heading:
+    if not headings:
+        raise SetupError("The store has no campaigns.")
+    names = matches(name, [heading.name for heading in headings])
+    found = [h for h in headings if h.name in names or not name]
+    found = found or [h for h in headings if str(h.id) == name.lstrip("#")]
+    if len(found) != 1:
+        known = "".join(f"\n  #{h.id} {h.name} ({h.ruleset})" for h in found or headings)
+        raise SetupError(f"Name one of these campaigns, or give its number:{known}")
+    return found[0]

@@ -1,0 +1,53 @@
+"""`nightref init`."""
+
+import os
+from pathlib import Path
+
+from nightref._bot.config import DEFAULT_FILE, TERMINAL, adapter_kinds, load_adapter
+from nightref._errors import SetupError
+
+_GENERAL = """\
+# nightref's configuration. Fill in at least one network below, then: nightref run
+# Paths are relative to this file. Any secret can be written as "text", as
+# { file = "PATH" } or as { env = "NAME" }.
+
+# Where the campaigns are kept. Without this, your user's data folder.
+# data = "./data"
+
+# Who may take the GM's seat in any room: Matrix ids, and IRC accounts as network/account.
+# operators = ["@me:example.org", "home/me"]
+
+# Folders of your own house-rule presets and ruleset files. Default: these names inside `data`.
+# presets = "./presets"
+# rulesets = "./rulesets"
+
+[limits]
+# For each person. 0 is no limit.
+commands_per_minute = 60
+"""
+
+
+def template() -> str:
+    examples = [load_adapter(kind).example for kind in adapter_kinds() if kind != TERMINAL]
+    return "\n".join([_GENERAL, *(_commented(example) for example in examples if example)])
+
+
+def write_template(path: Path | None) -> None:
+    path, text = path or DEFAULT_FILE, template()
+    try:
+        # Private from the start: it will hold passwords.
+        with open(path, "x", encoding="utf-8", opener=lambda p, f: os.open(p, f, 0o600)) as file:
+            file.write(text)
+    except FileExistsError:
+        raise SetupError(f"{path} exists already, and I have left it alone.") from None
+    except OSError as error:
+        raise SetupError(f"Cannot write {path}: {error.strerror}.") from None
+    option = "" if path == DEFAULT_FILE else f" --config {path}"
+    print(f"Wrote {path}. Fill in a network there, then start with: nightref run{option}")
+
+
+def _commented(example: str) -> str:
+    lines = example.strip().split("\n")
+    return "".join(
+        f"{line}\n" if line.startswith("#") or not line else f"# {line}\n" for line in lines
+    )

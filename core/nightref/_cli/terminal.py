@@ -1,0 +1,142 @@
+"""`nightref play`: a transcript from a pipe, or the terminal adapter with a director."""
+
+import asyncio
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from nightref._bot.config import TERMINAL, Config, NetworkConfig, default_data, load_adapter
+from nightref._commands import menu_for
+from nightref._errors import SetupError
+from nightref._files.text import decode, read_text
+from nightref._store import Store
+from nightref._store.sqlite import in_memory
+from nightref._transcript.dice import ScriptedDice
+from nightref._transcript.lines import At, Dice, TranscriptError, Wait, read_line
+from nightref._transcript.player import Performance
+from nightref._transcript.stage import TABLE, Heard, Stage
+
+_CHUNK = 1024 * 1024
+
+
+def play(data: Path | None, start: Path | None, *, as_json: bool) -> None:
+    interactive = sys.stdin.isatty() and not as_json
+    config = Config(data or default_data() / "terminal")
+    config.settings.limits.commands_per_minute = 0
+    # A transcript plays the same every time, unless it is given a place to keep its game.
+    with closing(
+        config.open_database(writer=True) if data or interactive else in_memory()
+    ) as database:
+        store = Store(database)
+        is_new = not store.campaigns.headings()
+        opening = read_text(start, _CHUNK) if start and is_new else ""
+        if interactive:
+            asyncio.run(_sit_down(config, store, opening))
+            return
+        stage = Stage(store, config.catalog())
+        _perform(stage, iter([opening]), as_json=as_json, narrate=not as_json)
+        _perform(stage, _arriving_text(), as_json=as_json, narrate=False)
+
+
+def _arriving_text() -> Iterator[str]:
+    """Whole lines as they come, so that another program can hold a conversation."""
+    stream = sys.stdin.buffer
+    while chunk := stream.read1(_CHUNK):  # type: ignore[union-attr]
+        if b"\0" in chunk:
+            # UTF-16, which cannot be cut at a newline byte.
+            chunk += stream.read()
+        elif not chunk.endswith(b"\n"):
+            chunk += stream.readline()
+        yield decode(chunk, "The input").removesuffix("\n")
+
+
+def _perform(stage: Stage, texts: Iterator[str], *, as_json: bool, narrate: bool) -> None:
+    performance = Performance(stage)
+    number = 0
+    try:
+        for text in texts:
+            performance.introduce(text)
+            for raw in text.split("\n"):
+                number += 1
+                if narrate and raw.strip() and not raw.startswith(">"):
+                    _print(raw.lstrip("# "))
+                heard: list[Heard] = []
+                try:
+                    if not raw.lstrip().startswith(">") and (line := read_line(raw)):
+                        performance.step(line, number, heard)
+                finally:
+                    for message in heard:
+                        _print(_as_json(message) if as_json else _as_text(message))
+        performance.finish()
+    except TranscriptError as error:
+        raise SetupError(f"line {number}: {error}") from None
+
+
+def _as_json(message: Heard) -> str:
+    fields = {
+        "line": message.line,
+        "to": message.to,
+        "text": _text(message),
+        "refused": message.refused,
+    }
+    return json.dumps(fields, ensure_ascii=False)
+
+
+def _as_text(message: Heard) -> str:
+    return _text(message) if message.to == TABLE else f"(to {message.to}) {_text(message)}"
+
+
+def _text(message: Heard) -> str:
+    return f"{message.text}\n{message.file.content.decode()}" if message.file else message.text
+
+
+def _print(text: str) -> None:
+    sys.stdout.buffer.write(f"{text}\n".encode())
+    sys.stdout.buffer.flush()
+
+
+async def _sit_down(config: Config, store: Store, opening: str) -> None:
+    from nightref._bot.bot import Bot
+
+    dice = ScriptedDice()
+
+    async def direct(text: str) -> str | None:
+        """Obey a line that starts with @, or with no text, wait for the last line's answers."""
+        if not text:
+            await bot.drain()
+            return dice.finish()
+        try:
+            line = read_line(text)
+        except TranscriptError as error:
+            return str(error)
+        if isinstance(line, Dice):
+            dice.load(line.faces)
+            return None
+        assert isinstance(line, At | Wait)
+        until = line.time if isinstance(line, At) else bot.now() + line.seconds
+        if until < bot.now():
+            return "The clock only goes forward."
+        while (due := store.campaigns.next_due()) and due[1] <= until:
+            bot.skipped += max(0, due[1] - bot.now())
+            await bot.ring()
+        bot.skipped += max(0, until - bot.now())
+        await bot.drain()
+        return None
+
+    def words() -> list[str]:
+        """What can be completed: commands, then names."""
+        room = store.rooms.enter(next(iter(bot.adapters)), TABLE)
+        world = bot.engine.world
+        campaign = world.campaign(room.campaign)
+        commands = [room.prefix + command.name for command in menu_for(world.catalog, campaign)]
+        game = json.loads(store.campaigns.documents(campaign.id)[1]) if campaign else {}
+        records = game.get("characters", {}).values()
+        return commands + [r["name"] for r in records if r["known"] and not r["retired"]]
+
+    adapter = load_adapter(TERMINAL)
+    section = adapter.Config.model_validate({"direct": direct, "words": words, "opening": opening})
+    config.networks.append(NetworkConfig(TERMINAL, "terminal", adapter, section))
+    bot = Bot(config, store, dice)
+    await bot.run()

@@ -1,0 +1,1 @@
+"""Transcripts: games written down, played with scripted dice and a scripted clock."""

@@ -1,0 +1,107 @@
+"""The lines of a transcript."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from nightref._errors import Refusal
+from nightref._typed.durations import parse_duration
+from nightref._typed.words import clean, is_number, nearest, shorten
+
+_NAME = r"[^\s:()>#@!][^\s:()]*"
+_SPOKEN = re.compile(rf"({_NAME}) ?(\( ?private ?\))? ?:(?: (.*)|(!.*))?", re.IGNORECASE)
+_EXPECTED = re.compile(rf">(!)?(?:({_NAME}):(?= ))? ?(.+)")
+
+
+class TranscriptError(AssertionError):
+    """A transcript is malformed, or the game did not go as it says."""
+
+
+@dataclass(frozen=True)
+class Spoken:
+    person: str
+    text: str
+    private: bool
+
+
+@dataclass(frozen=True)
+class Dice:
+    faces: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class At:
+    time: float
+
+
+@dataclass(frozen=True)
+class Wait:
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Hears:
+    who: str | None
+    """None for the table."""
+    text: str
+    heard: bool
+
+
+@dataclass(frozen=True)
+class Refused:
+    text: str
+
+
+@dataclass(frozen=True)
+class Silence:
+    pass
+
+
+Line = Spoken | Dice | At | Wait | Hears | Refused | Silence
+
+
+def read_line(raw: str) -> Line | None:
+    line = clean(raw)
+    if not line or line.startswith("#"):
+        return None
+    if line.startswith("@"):
+        return _direction(*line[1:].partition(" ")[::2])
+    if line == ">-":
+        return Silence()
+    if line.startswith(">?"):
+        return Refused(line[2:].strip())
+    if match := _EXPECTED.fullmatch(line):
+        return Hears(match[2] and match[2].lower(), match[3], not match[1])
+    if match := _SPOKEN.fullmatch(line):
+        return Spoken(match[1], match[3] or match[4] or "", bool(match[2]))
+    raise TranscriptError(f'I cannot read "{shorten(line)}". A spoken line is like: ida: !roll 2d6')
+
+
+def speakers(text: str) -> set[str]:
+    found = (_SPOKEN.fullmatch(clean(line)) for line in text.split("\n"))
+    return {match[1] for match in found if match}
+
+
+def _direction(word: str, rest: str) -> Line:
+    word = word.lower()
+    if word == "dice":
+        faces = rest.replace(",", " ").split()
+        if not all(map(is_number, faces)):
+            raise TranscriptError("@dice takes whole numbers, as in: @dice 3 4")
+        return Dice(tuple(map(int, faces)))
+    if word == "wait":
+        try:
+            return Wait(parse_duration(rest).total_seconds())
+        except Refusal as refusal:
+            raise TranscriptError(f"@wait: {refusal}") from None
+    if word == "at":
+        try:
+            moment = datetime.fromisoformat(rest.upper())
+        except ValueError:
+            raise TranscriptError("@at takes a time, as in: @at 2027-03-20T12:00Z") from None
+        if not 1971 <= moment.year <= 4000:
+            raise TranscriptError("@at takes a year from 1971 to 4000.")
+        return At(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+    near = nearest(word, ("dice", "wait"))
+    hint = f"Did you mean @{near}?" if near else "Use @dice, @at or @wait."
+    raise TranscriptError(f"There is no @{shorten(word)}. {hint}")

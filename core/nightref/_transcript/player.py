@@ -1,0 +1,137 @@
+"""Playing a transcript's lines on a stage, and checking what it expects."""
+
+import re
+
+from nightref._transcript.lines import (
+    At,
+    Dice,
+    Hears,
+    Line,
+    Refused,
+    Silence,
+    Spoken,
+    TranscriptError,
+    Wait,
+    read_line,
+    speakers,
+)
+from nightref._transcript.stage import TABLE, Heard, Stage
+from nightref._typed.words import clean
+from nightref.adapter import Message
+
+
+class Performance:
+    """One pass through a transcript. `step` raises `TranscriptError` without the line's number."""
+
+    def __init__(self, stage: Stage) -> None:
+        self.stage = stage
+        self._faces: tuple[int, ...] | None = None
+        self._begun = False
+
+    def introduce(self, text: str) -> None:
+        """Everyone who speaks is in the room from the start."""
+        for name in sorted(speakers(text)):
+            self.stage.cast.account(name)
+
+    def step(self, line: Line, number: int, heard: list[Heard]) -> None:
+        """Play a line, and add what it caused to `heard`, even if it then proves wrong."""
+        stage = self.stage
+        misfit = None
+        match line:
+            case Dice(faces):
+                self._faces = (*(self._faces or ()), *faces)
+                return
+            case At(time) if not self._begun:
+                # The bot was not running until then.
+                stage.now = stage.world.started = time
+                letters = stage.advance(time)
+            case At(time) if time < stage.now:
+                raise TranscriptError("After the first spoken line, @at can only go forward.")
+            case At(time):
+                letters = stage.advance(time)
+            case Wait(seconds):
+                letters = stage.advance(stage.now + seconds)
+            case Spoken(person, text, private):
+                self._begun = True
+                letters = stage.advance(stage.now)
+                if self._faces is not None:
+                    stage.dice.load(self._faces)
+                answers = stage.hear(
+                    Message(stage.cast.account(person), None if private else TABLE, text)
+                )
+                misfit = stage.dice.finish(refused=any(letter.refused for letter in answers))
+                self._faces = None
+                letters += [] if misfit and any(a.refused for a in answers) else answers
+                letters += stage.advance(stage.now)
+            case _:
+                return
+        heard += [stage.heard(letter, number) for letter in letters]
+        if stage.bugs:
+            bug = stage.bugs.pop()
+            raise TranscriptError(f"A bug in a handler: {bug!r}") from bug
+        if misfit:
+            raise TranscriptError(misfit)
+
+    def finish(self) -> None:
+        if self._faces:
+            raise TranscriptError("@dice gave faces, but no spoken line follows.")
+
+
+def check(stage: Stage, text: str, name: str) -> list[Heard]:
+    """Play a whole transcript, and raise for its first miss."""
+    performance = Performance(stage)
+    performance.introduce(text)
+    heard: list[Heard] = []
+    latest: list[Heard] | None = None
+    unexpected: list[Heard] = []
+    number = 0
+    try:
+        for number, raw in enumerate(text.split("\n"), 1):
+            line = read_line(raw)
+            if isinstance(line, Hears | Refused | Silence):
+                if latest is None:
+                    raise TranscriptError("An expectation comes after a spoken line, @at or @wait.")
+                _expect(line, latest, raw.strip())
+                unexpected = [] if isinstance(line, Refused) else unexpected
+            elif line and unexpected:
+                break
+            elif line:
+                before = len(heard)
+                performance.step(line, number, heard)
+                if not isinstance(line, Dice):
+                    latest = heard[before:]
+                    unexpected = [message for message in latest if message.refused]
+        if unexpected:
+            number = unexpected[0].line
+            raise TranscriptError(f"The command was refused: {unexpected[0].text}")
+        performance.finish()
+    except TranscriptError as error:
+        raise TranscriptError(f"{name}, line {number}: {error}") from error.__cause__
+    return heard
+
+
+def contains(text: str, wanted: str) -> bool:
+    """Whatever the case and spacing, and never as part of a longer number."""
+    wanted = clean(wanted).casefold()
+    before = r"(?<!\d)(?<!\d[.,])" if wanted[:1].isdigit() else ""
+    after = r"(?!\d)(?![.,]\d)" if wanted[-1:].isdigit() else ""
+    return re.search(before + re.escape(wanted) + after, clean(text).casefold()) is not None
+
+
+def _expect(line: Hears | Refused | Silence, latest: list[Heard], raw: str) -> None:
+    match line:
+        case Silence():
+            met = not latest
+        case Refused(text):
+            met = any(message.refused and contains(message.text, text) for message in latest)
+        case Hears(who, text, heard):
+            theirs = [message for message in latest if message.to.lower() == (who or TABLE)]
+            met = heard == any(contains(_with_file(message), text) for message in theirs)
+    if not met:
+        said = "".join(f"\n  {message.to} heard: {message.text}" for message in latest)
+        raise TranscriptError(f"This did not hold: {raw}{said or chr(10) + '  Nothing was said.'}")
+
+
+def _with_file(message: Heard) -> str:
+    content = message.file.content.decode(errors="replace") if message.file else ""
+    return f"{message.text} {content}"

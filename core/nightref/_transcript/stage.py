@@ -1,0 +1,107 @@
+"""The engine with no event loop: each line is answered before the next is read."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from nightref._engine.engine import Engine
+from nightref._engine.runner import Runner, answer
+from nightref._engine.world import World
+from nightref._model import Model
+from nightref._rules.catalog import Catalog
+from nightref._spans import plain_text
+from nightref._store import Store
+from nightref._store.mail import Letter
+from nightref._transcript.dice import ScriptedDice
+from nightref.adapter import Account, Adapter, File, Message, Parcel
+
+TABLE = "table"
+"""The key of the one room, which the terminal adapter uses too."""
+
+
+@dataclass(frozen=True)
+class Heard:
+    """One message that the bot sent."""
+
+    line: int
+    """The number of the line that caused it, from 1."""
+    to: str
+    """`table`, or a person's name."""
+    text: str
+    refused: bool
+    file: File | None = None
+
+
+class Cast(Adapter[Any]):
+    """Stands for a network, with everyone that a transcript names in its room."""
+
+    Config = Model
+    takes_files = True
+
+    def __init__(self) -> None:
+        self.people: dict[str, Account] = {}
+
+    def account(self, name: str) -> Account:
+        return self.people.setdefault(name.lower(), Account(name.lower(), name))
+
+    def find(self, room: str, name: str) -> Account | None:
+        return self.people.get(name.lower())
+
+    def rooms_of(self, account: str) -> Iterable[str]:
+        return (TABLE,)
+
+    async def run(self) -> None:
+        raise RuntimeError("A stage has no event loop.")
+
+    async def send(self, parcel: Parcel) -> None:
+        raise RuntimeError("A stage hands its letters back.")
+
+
+class Stage:
+    def __init__(self, store: Store, catalog: Catalog) -> None:
+        self.now = float(int(time.time()))
+        self.dice = ScriptedDice()
+        self.cast = Cast()
+        with store.database.transaction():
+            (self.network,) = store.rooms.register([("console", "terminal", None)])
+        self.networks: dict[int, Adapter[Any]] = {self.network: self.cast}
+        self.world = World(store, catalog, self.networks, self.now, die=self.dice)
+        self.engine = Engine(self.world)
+        self.bugs: list[Exception] = []
+
+    def hear(self, message: Message, network: int | None = None) -> list[Letter]:
+        run = Runner(self.world, self.now)
+        with self.world.store.database.transaction():
+            self.engine.hear(run, network or self.network, message)
+            self.world.store.mail.remove(run.outcome.letters)
+        return self._deliver(run)
+
+    def advance(self, to: float) -> list[Letter]:
+        """Move the clock on, stopping at each timer's time to fire it."""
+        letters = []
+        while (due := self.world.store.campaigns.next_due()) and due[1] <= to:
+            self.now = max(self.now, due[1])
+            run = Runner(self.world, self.now)
+            with self.world.store.database.transaction():
+                self.engine.ring(run)
+                self.world.store.mail.remove(run.outcome.letters)
+            letters += self._deliver(run)
+        self.now = to
+        return letters
+
+    def heard(self, letter: Letter, line: int) -> Heard:
+        parcel = letter.parcel
+        person = self.cast.people.get(parcel.account or "")
+        to = person.name if person else parcel.account or TABLE
+        return Heard(line, to, plain_text(parcel.spans), letter.refused, parcel.file)
+
+    def _deliver(self, run: Runner) -> list[Letter]:
+        if run.outcome.erased:
+            self.world.store.database.scrub()
+        outcomes = [
+            run.outcome,
+            *(answer(question, self.now) for question in run.outcome.questions),
+        ]
+        self.bugs += [bug for outcome in outcomes for bug in outcome.bugs]
+        return [letter for outcome in outcomes for letter in outcome.letters]
