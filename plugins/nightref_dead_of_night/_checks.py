@@ -1,0 +1,207 @@
+"""Task, Conflict and Risk Checks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Self
+
+from nightref import Bold, Check, Refusal, chances, number, pick
+from nightref_dead_of_night._model import (
+    ATTRIBUTES,
+    Attribute,
+    CheckRecord,
+    Night,
+    Survivor,
+    opposite,
+)
+from nightref_dead_of_night._points import exert, lose, standing
+from nightref_dead_of_night._rules import SP, rules
+
+rules.alias("risk", "check risk")
+
+
+def trait(character: Survivor, word: str) -> tuple[str, Attribute, int]:
+    """The name, attribute and rating of the attribute or specialisation that a word means."""
+    special = character.sheet.specialisations
+    name = pick(word, [*(a.title() for a in ATTRIBUTES), *special], "attribute")
+    if name in special:
+        return name, special[name].attribute, special[name].rating
+    attribute = ATTRIBUTES[[a.title() for a in ATTRIBUTES].index(name)]
+    return name, attribute, character.sheet.rating(attribute)
+
+
+@dataclass(frozen=True)
+class _Check(Check):
+    t: Night
+    name: str
+    attribute: Attribute
+    rating: int
+    target: int
+    against: str
+    opponent: Survivor | None
+    risk: bool
+    mod: int
+
+    @property
+    def title(self) -> str:
+        terms = [
+            self.name + self.against,
+            *["Risk"] * self.risk,
+            *[f"{self.mod:+}"] * bool(self.mod),
+        ]
+        return ", ".join(terms)
+
+    @property
+    def secret(self) -> bool:
+        return self.opponent is not None and self.opponent.secret
+
+    def odds(self) -> Callable[[], Fraction]:
+        test = f"2d10{self.rating + self.mod:+}>={self.target}"
+        return lambda: chances(test)[1]
+
+    def instead_of(self, called: Self) -> Self | None:
+        """A specialisation may stand in for either side of its pair."""
+        special = self.name in self.t.character.sheet.specialisations
+        same_pair = called.attribute in (self.attribute, opposite(self.attribute))
+        if self.name == called.name or (special and same_pair):
+            return replace(called, name=self.name, rating=self.rating)
+        return None
+
+    def roll(self, *, called: bool) -> None:
+        t, roller = self.t, self.t.character
+        record = CheckRecord(
+            roller=roller.id,
+            title=self.title,
+            attribute=self.attribute,
+            rating=self.rating,
+            mod=self.mod,
+            target=self.target,
+            opponent=self.opponent and self.opponent.id,
+            risk=self.risk,
+            counts=called or t.settings.checks == "open",
+        )
+        t.say(roller, f"rolls {self.title}:")
+        throw(t, record)
+        settle(t, record)
+        if not record.counts:
+            t.say("(Not called, so nothing is won or lost.)")
+        exert(t, roller)
+        t.state.checks[t.state.next_number()] = record
+        forget_the_past(t)
+
+
+@rules.check()
+def check(
+    t: Night, *attribute: str, vs: tuple[str, ...] = (), risk: bool = False, mod: int = 0
+) -> Check:
+    """Roll 2d10 and an attribute or a specialisation: against 15, or with vs against a rating or
+    someone. With risk, the loser loses a Survival Point.
+
+    Example: !check escape risk
+    """
+    roller = standing(t.character)
+    if not attribute:
+        raise Refusal("Say which attribute to check. Example: !check escape")
+    if len(attribute) > 1 and attribute[-1].lstrip("+-").isdigit():
+        raise Refusal("Write a modifier as mod=+1, and an opponent's rating as vs 6.")
+    name, side, rating = trait(roller, " ".join(attribute))
+    mod = number(str(mod), "mod", -50, 50)
+    target, against, opponent = t.settings.task_target, "", None
+    if vs and vs[0].lstrip("+-").isdigit():
+        theirs = number(vs[0], "The rating after vs", 0, 50)
+        target, against = t.settings.conflict_base + theirs, f" against a rating of {theirs}"
+    elif vs:
+        opponent = standing(t.find(vs[0]))
+        if opponent == roller:
+            raise Refusal(f"{roller} cannot be their own opponent.")
+        theirs, against = opponent.sheet.rating(opposite(side)), f" against {opponent}"
+        if vs[1:]:
+            label, theirs = _opposing(t, opponent, " ".join(vs[1:]))
+            against += "" if label.lower() == opposite(side) else f"'s {label}"
+        target = t.settings.conflict_base + theirs
+    return _Check(t, name, side, rating, target, against, opponent, risk, mod)
+
+
+def _opposing(t: Night, opponent: Survivor, word: str) -> tuple[str, int]:
+    """A secret sheet's specialisations are never suggested or completed."""
+    named = word.casefold() in map(str.casefold, opponent.sheet.specialisations)
+    if opponent.secret and not named:
+        word = pick(word, ATTRIBUTES, "attribute")
+    label, _, rating = trait(opponent, word)
+    return label, rating
+
+
+def throw(t: Night, record: CheckRecord) -> None:
+    first, second = t.roll("2d10").faces
+    record.dice = (first, second)
+
+
+def settle(t: Night, record: CheckRecord) -> None:
+    """Tell the result and apply its consequences, keeping those that took effect."""
+    tell(t, record)
+    if not record.counts:
+        return
+    roller = t.character_by_id(record.roller)
+    changes = []
+    if record.succeeds and record.dice[0] == record.dice[1]:
+        changes.append(t.change(SP, 1, roller, cause="Fortune's Favor"))
+    if sum(record.dice) == 13:
+        gainers = {"roller": [roller], "monster": t.present, "nobody": []}[t.settings.thirteen]
+        changes += [t.change(SP, 1, gainer, cause="Unlucky for Some") for gainer in gainers[:1]]
+    loser_id = record.opponent if record.succeeds else record.roller
+    if record.risk and loser_id is not None and not t.character_by_id(loser_id).out:
+        loser = t.character_by_id(loser_id)
+        changes += lose(t, loser, 1, "Risk")
+        record.felled = loser.id if loser.out else None
+        if loser != roller:
+            record.woke = loser.id
+            if loser.id in t.state.resting and loser.id not in t.state.hurt:
+                t.say(loser, "is no longer resting.")
+            t.state.hurt.append(loser.id)
+    record.changes = changes
+
+
+def tell(t: Night, record: CheckRecord) -> None:
+    terms = [record.rating, *filter(None, (record.mod, record.shift))]
+    added = " ".join(f"{'-' if term < 0 else '+'} {abs(term)}" for term in terms)
+    verdict = "succeeds" if record.succeeds else "fails"
+    t.say(f"2d10 {list(record.dice)} {added} =", Bold(f"{record.total} vs {record.target}"))
+    t.say(",", Bold(verdict), ".")
+
+
+def take_back(t: Night, record: CheckRecord) -> None:
+    """Reverse what this check caused, and nothing that has happened since."""
+    for change in record.changes[::-1]:
+        t.take_back(change)
+    if record.felled is not None and t.character_by_id(record.felled).out:
+        t.character_by_id(record.felled).out = False
+        t.say(t.character_by_id(record.felled), "is back in the story.")
+    if record.woke in t.state.hurt:
+        t.state.hurt.remove(record.woke)
+    record.changes, record.felled, record.woke = [], None, None
+
+
+def latest_check(t: Night, roller: Survivor | None) -> tuple[int, CheckRecord]:
+    found = [n for n, record in t.state.checks.items() if not roller or record.roller == roller.id]
+    if not found:
+        raise Refusal(
+            f"{roller or 'Nobody'} has made {'no' if roller else 'a'} check in this scene."
+        )
+    return max(found), t.state.checks[max(found)]
+
+
+def forget_the_past(t: Night) -> None:
+    """Keep only the spends and checks that something can still reach, so the state stays small."""
+    state = t.state
+    live = {root_of(t, number) for number, spend in state.spends.items() if spend.open}
+    state.spends = {n: spend for n, spend in state.spends.items() if root_of(t, n) in live}
+    wanted = {record.roller: number for number, record in sorted(state.checks.items())}
+    rerolled = [spend.against for spend in state.spends.values() if spend.kind == "reroll"]
+    state.checks = {n: c for n, c in state.checks.items() if n in wanted.values() or n in rerolled}
+
+
+def root_of(t: Night, number: int) -> int:
+    """The spend that a run of holds is about."""
+    while (spend := t.state.spends[number]).kind == "hold" and spend.against is not None:
+        number = spend.against
+    return number

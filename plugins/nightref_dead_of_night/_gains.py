@@ -1,0 +1,94 @@
+"""Points that the GM gives or takes, and resting."""
+
+from typing import Literal
+
+from nightref import Refusal, Text
+from nightref_dead_of_night._model import Night, Survivor
+from nightref_dead_of_night._points import lose, standing
+from nightref_dead_of_night._rules import SP, rules
+from nightref_dead_of_night._sheets import short_text
+
+Reward = Literal["cliche", "habit"]
+_REWARDS = {"cliche": "Running with Cliches", "habit": "Bad Habits"}
+
+
+@rules.command(gm=True)
+def award(t: Night, character: Survivor, reward: Reward, why: Text = "") -> None:
+    """Give a point for running with a cliche or playing a Bad Habit. Example: !award Ida cliche"""
+    t.change(SP, 1, character, cause=_cause(reward, why))
+
+
+@rules.command
+def claim(t: Night, reward: Text = "") -> None:
+    """Ask the GM for a point for a cliche or a Bad Habit. Example: !claim cliche I go down alone"""
+    word, _, why = reward.partition(" ")
+    begun = word.casefold().replace("é", "e").rstrip("s:,")
+    kind = next((kind for kind in _REWARDS if len(begun) > 2 and kind.startswith(begun)), None)
+    cause = _cause(kind, why) if kind else short_text(reward, 200) or "a cliche or a Bad Habit"
+    character = standing(t.character)
+    t.needs_approval(f"claims a point for {cause}")
+    t.change(SP, 1, character, cause=cause)
+
+
+def _cause(reward: str, why: str) -> str:
+    return f"{_REWARDS[reward]}: {short_text(why, 200)}" if why else _REWARDS[reward]
+
+
+@rules.command(gm=True)
+def sp(t: Night, character: Survivor, points: str, reason: Text = "") -> None:
+    """Give, take or set Survival Points. A loss is like any other. Example: !sp Ida -1 the fall"""
+    amount = t.amount(points, SP, character)
+    if amount > 0:
+        t.change(SP, amount, character, cause=reason)
+    else:
+        lose(t, standing(character), -amount, reason)
+
+
+@rules.command(gm=True)
+def revive(t: Night, character: Survivor) -> None:
+    """Bring back someone who is out, with the points that they have. Example: !revive Ida"""
+    if not character.out:
+        raise Refusal(f"{character} is not out.")
+    character.out = False
+    for record in t.state.checks.values():
+        if record.felled == character.id:
+            record.felled = None
+    points = None if character.secret else f"with {t.value(SP, character)} SP"
+    (t.say if character.known or not t.private else t.confide)(
+        character, "is back in the story", points, "."
+    )
+
+
+@rules.command
+def rest(t: Night) -> None:
+    """Sit this scene out. If you neither check nor spend in it, you gain a point at its end."""
+    character, state = standing(t.character), t.state
+    if t.scene is None:
+        raise Refusal("A rest needs an open scene. The GM opens one with !scene start")
+    if character.id in state.active:
+        raise Refusal(f"{character} has checked or spent in this scene, so can rest in the next.")
+    if character.id in state.hurt:
+        raise Refusal(f"{character} has lost a Risk Check in this scene, so can rest in the next.")
+    if character.id in state.resting:
+        raise Refusal(f"{character} is resting already.")
+    if t.settings.rest_reminder is not None and t.scene.age > t.settings.rest_reminder:
+        t.needs_approval("asks to rest, late in the scene", this_scene=True)
+    state.resting.append(character.id)
+    t.say(character, "rests. With no check or spend in this scene, that earns a point at its end.")
+
+
+def resting(t: Night) -> list[Survivor]:
+    ids = [id for id in t.state.resting if id not in t.state.hurt]
+    return [character for character in t.characters if character.id in ids and not character.out]
+
+
+@rules.hook
+def deny(t: Night, named: Survivor | None) -> bool:
+    """A GM can deny any rest, not only one that waits."""
+    sleepers = [character for character in resting(t) if named in (None, character)]
+    if not sleepers:
+        return False
+    latest = max(sleepers, key=lambda character: t.state.resting.index(character.id))
+    t.state.resting.remove(latest.id)
+    t.say("Denied: there is no rest for", latest, ".")
+    return True

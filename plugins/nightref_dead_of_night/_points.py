@@ -1,0 +1,46 @@
+"""Losing and paying Survival Points, and what that does to Tension."""
+
+from nightref import Bold, Change, Refusal
+from nightref_dead_of_night._model import Night, Survivor
+from nightref_dead_of_night._rules import SP, TENSION
+
+
+def standing(character: Survivor) -> Survivor:
+    if character.out:
+        raise Refusal(f"{character} is out, until the GM says !revive")
+    return character
+
+
+def lose(t: Night, loser: Survivor, points: int, cause: str) -> list[Change]:
+    """At 0 a character lives. The next loss takes them out, and is felt like any other."""
+    changes = [t.change(SP, -points, loser, cause=cause)]
+    felt = -changes[0].amount
+    if points > felt and not loser.out:
+        loser.out, felt = True, felt + 1
+        (t.say if loser.known or not t.private else t.tell_gms)(loser, Bold("is out."))
+    if not loser.secret or t.settings.monster_loss_raises_tension:
+        changes.append(t.change(TENSION, felt))
+    return [change for change in changes if change.amount]
+
+
+def pay(t: Night, spender: Survivor) -> None:
+    if t.value(SP, spender) < 1:
+        raise Refusal(f"{spender} has no Survival Point to spend.")
+    t.change(SP, -1, spender)
+    raises = t.settings.monster_loss_raises_tension or not spender.secret
+    if raises and t.settings.spending_raises_tension:
+        t.change(TENSION, 1)
+
+
+def exert(t: Night, character: Survivor) -> None:
+    """A check or a spend: it ends a rest, and puts the last spend beyond a hold."""
+    state = t.state
+    if character.id not in state.active:
+        state.active.append(character.id)
+    if character.id in state.resting:
+        state.resting.remove(character.id)
+        t.say(character, "is no longer resting.")
+    t.withdraw("rest", character)
+    for spend in state.spends.values():
+        if spend.spender == character.id:
+            spend.open = False

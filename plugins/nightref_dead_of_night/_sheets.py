@@ -1,0 +1,186 @@
+"""Sheets: the four pairs, specialisations, Bad Habits, and what a monster has besides."""
+
+from collections.abc import Iterator, Mapping
+
+from nightref import Fact, Refusal, Text, number, pick
+from nightref_dead_of_night._model import (
+    ATTRIBUTES,
+    Attribute,
+    Night,
+    Specialisation,
+    Survivor,
+    opposite,
+)
+from nightref_dead_of_night._rules import SP, rules
+
+MAX_LISTED = 30
+"""Of each: specialisations, habits and items."""
+
+_FOR_THE_GM = ("sp", "tension", "power", "vulnerability")
+_MONSTER_SP = 5
+
+
+@rules.hook
+def edit_sheet(t: Night, character: Survivor, values: Mapping[str, str], new: bool) -> None:
+    sheet = character.sheet
+    if new and character.secret:
+        t.start_at(SP, _MONSTER_SP, character)
+    if not character.secret and "sp" in values:
+        raise Refusal("Survival Points are not set on a sheet. A GM changes them with !sp")
+    keys = [*ATTRIBUTES, *(_FOR_THE_GM if character.secret else ())]
+    given = {pick(key, keys, "attribute"): value for key, value in values.items()}
+    if len(given) < len(values):
+        raise Refusal("One attribute is given twice.")
+    for side in ATTRIBUTES:
+        if side in given:
+            _set_side(character, side, given)
+    if "sp" in given:
+        points = number(given["sp"], "sp", 0, 1000)
+        if new:
+            t.start_at(SP, points, character)
+        else:
+            t.change(SP, points - t.value(SP, character), character, secret=True)
+    if "tension" in given:
+        sheet.tension = number(given["tension"], "tension", -100, 100)
+    sheet.powers = short_text(given.get("power", sheet.powers), 300)
+    sheet.vulnerability = short_text(given.get("vulnerability", sheet.vulnerability), 300)
+
+
+def _set_side(character: Survivor, side: Attribute, given: Mapping[str, str]) -> None:
+    ratings, other = character.sheet.ratings, opposite(side)
+    if character.secret and other in given:
+        ratings[side] = number(given[side], side.title(), 0, 20)
+        return
+    # Specialisations that were paid for have lowered the total.
+    total = 10 if character.secret else ratings[side] + ratings[other]
+    ratings[side] = number(given[side], side.title(), 1, total - 1)
+    ratings[other] = total - ratings[side]
+    if other in given and number(given[other], other.title()) != ratings[other]:
+        raise Refusal(
+            f"{side.title()} and {other.title()} must total {total}. Give just one of them."
+        )
+
+
+@rules.hook
+def describe_sheet(t: Night, character: Survivor) -> Iterator[Fact]:
+    sheet = character.sheet
+    for attribute in ATTRIBUTES:
+        yield Fact(attribute.title(), sheet.rating(attribute))
+    for name, special in sorted(sheet.specialisations.items()):
+        yield Fact(name, special.rating)
+    flipped = [f"{a.title()}/{opposite(a).title()}" for a in ATTRIBUTES[::2] if a in sheet.flipped]
+    for label, text in (
+        ("Swapped for this scene", ", ".join(flipped)),
+        ("Bad Habits", "; ".join(sheet.habits)),
+        ("Items", "; ".join(sheet.items)),
+        ("Tension", f"{sheet.tension:+}" if sheet.tension else ""),
+        ("Power", sheet.powers),
+        ("Vulnerability", sheet.vulnerability),
+    ):
+        if text:
+            yield Fact(label, text)
+
+
+@rules.hook
+def sheet_numbers(t: Night, character: Survivor) -> dict[str, int]:
+    sheet = character.sheet
+    special = {name: special.rating for name, special in sheet.specialisations.items()}
+    return special | {attribute: sheet.rating(attribute) for attribute in ATTRIBUTES}
+
+
+@rules.command
+def char_spec(t: Night, name: str, attribute: Attribute, *, pay: Attribute | None = None) -> None:
+    """Buy a specialisation with 2 points of its pair: one from each side, or both from pay=.
+
+    Example: !char spec "Night Vision" identify
+    """
+    _specialise(t, t.character, name, attribute, pay)
+
+
+@rules.command(gm=True, secret=True)
+def monster_spec(
+    t: Night,
+    monster: Survivor,
+    name: str,
+    attribute: Attribute,
+    *,
+    pay: Attribute | None = None,
+    rating: int | None = None,
+) -> None:
+    """Give one of yours a specialisation: bought as a player's is, or free with rating=.
+
+    Example: !monster spec Owlman "Silent Wings" pursue
+    """
+    if not monster.secret:
+        raise Refusal(f"{monster} is a player's. Use !as with !char spec")
+    if rating is None:
+        _specialise(t, monster, name, attribute, pay)
+        return
+    special = new_specialisation(monster, name, attribute)
+    special.rating = number(str(rating), "rating", 1, 20)
+    monster.sheet.specialisations[name] = special
+    t.announce_edit(monster, f"new specialisation {name} {rating}")
+
+
+rules.command(name="npc spec", gm=True, secret=True)(monster_spec)
+
+
+def _specialise(
+    t: Night, character: Survivor, name: str, attribute: Attribute, pay: Attribute | None
+) -> None:
+    sheet, pair = character.sheet, (attribute, opposite(attribute))
+    special = new_specialisation(character, name, attribute)
+    if pay is not None and pay not in pair:
+        raise Refusal(f"Pay from its own pair: {pair[0]} or {pair[1]}.")
+    costs = {pay: 2} if pay else dict.fromkeys(pair, 1)
+    changes = [f"new specialisation {name} {special.rating}"]
+    for side, cost in costs.items():
+        old = sheet.ratings[side]
+        if old - cost < 1:
+            hint = f" Try pay={opposite(side)}" if sheet.ratings[opposite(side)] > 2 else ""
+            raise Refusal(f"That would take {side.title()} under 1.{hint}")
+        sheet.ratings[side] -= cost
+        changes.append(f"{side.title()} {old}→{old - cost}")
+    sheet.specialisations[name] = special
+    t.announce_edit(character, ", ".join(changes))
+
+
+def new_specialisation(character: Survivor, name: str, attribute: Attribute) -> Specialisation:
+    sheet = character.sheet
+    taken = (*ATTRIBUTES, "sp", "vs", "risk", "mod", *map(str.casefold, sheet.specialisations))
+    if short_text(name, 40).casefold() in taken or not name[0].isalpha():
+        raise Refusal(f'"{name}" is taken or would be misread. Choose another name for it.')
+    if len(sheet.specialisations) >= MAX_LISTED:
+        raise Refusal(f"A sheet holds {MAX_LISTED} specialisations at most.")
+    higher = max(sheet.ratings[attribute], sheet.ratings[opposite(attribute)])
+    return Specialisation(attribute=attribute, rating=min(higher + 2, 10))
+
+
+@rules.command
+def char_habit(t: Night, text: Text) -> None:
+    """Add a Bad Habit. Example: !char habit Always splits the party"""
+    add_text(t.character.sheet.habits, text, "Bad Habits")
+    t.announce_edit(t.character, f"new Bad Habit: {text}")
+
+
+@rules.command
+def char_drop(t: Night, name: Text) -> None:
+    """Remove a Bad Habit or an item, by its first words. Example: !char drop Always"""
+    sheet = t.character.sheet
+    texts = [*sheet.habits, *sheet.items]
+    within = {text for text in texts if name.casefold() in text.casefold()}
+    text = within.pop() if len(within) == 1 else pick(name, texts, "habit or item")
+    (sheet.habits if text in sheet.habits else sheet.items).remove(text)
+    t.announce_edit(t.character, f"drops {text}")
+
+
+def add_text(texts: list[str], text: str, what: str) -> None:
+    if len(texts) >= MAX_LISTED:
+        raise Refusal(f"A sheet holds {MAX_LISTED} {what} at most. See !char drop")
+    texts.append(short_text(text, 120))
+
+
+def short_text(text: str, limit: int) -> str:
+    if len(text) > limit:
+        raise Refusal(f"Keep that to {limit} characters at most; it has {len(text):,}.")
+    return text

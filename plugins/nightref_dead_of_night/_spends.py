@@ -1,0 +1,248 @@
+"""The seven ways to spend a Survival Point."""
+
+from nightref import Bold, Code, Refusal, Text
+from nightref_dead_of_night._checks import (
+    forget_the_past,
+    latest_check,
+    root_of,
+    settle,
+    take_back,
+    throw,
+)
+from nightref_dead_of_night._model import (
+    Attribute,
+    Night,
+    Specialisation,
+    Spend,
+    Survivor,
+    opposite,
+)
+from nightref_dead_of_night._points import exert, pay, standing
+from nightref_dead_of_night._rules import SP, rules
+from nightref_dead_of_night._sheets import add_text, new_specialisation, short_text
+
+MAX_CLUES = 500
+
+_TITLES = {
+    "inspiration": "Inspiration",
+    "reroll": "That Never Happened!",
+    "vie": "Vying for Attention",
+    "hold": "Hold it!",
+    "clue": "What's This?",
+    "item": "I've Got Just the Thing!",
+    "special": "Make Me Special",
+}
+
+rules.alias("flip", "spend inspiration")
+rules.alias("reroll", "spend reroll")
+rules.alias("hold", "spend hold")
+
+
+@rules.command
+def spend(t: Night) -> None:
+    """List what a Survival Point can buy you now."""
+    character = t.character
+    points = t.value(SP, character)
+    options = []
+    if _can_reroll(t, character):
+        options.append("reroll")
+    if points and not character.out:
+        if any(_holdable(t, n) and s.spender != character.id for n, s in t.state.spends.items()):
+            options.append("hold [NAME]")
+        options += ["inspiration ATTRIBUTE", "vie [NAME]", "clue TEXT", "item TEXT"]
+        options.append("special NAME ATTRIBUTE")
+    if options:
+        t.reply(f"{character} has {points} SP. One buys", Code("!spend"), ", ".join(options) + ".")
+    else:
+        t.reply(f"{character} {'is out' if character.out else 'has 0 SP'}, and can spend nothing.")
+
+
+@rules.command
+def spend_inspiration(t: Night, attribute: Attribute) -> None:
+    """Swap the two sides of a pair until the scene ends. Example: !spend inspiration assault"""
+    _buy(t, Spend(spender=standing(t.character).id, kind="inspiration", attribute=attribute))
+
+
+@rules.command
+def spend_reroll(t: Night) -> None:
+    """Roll your latest check of this scene again. What it caused is taken back first."""
+    character = t.character
+    number, record = latest_check(t, character)
+    if record.felled != character.id:
+        standing(character)
+    if record.rerolled:
+        raise Refusal("That check has been rerolled already, and the new result stands.")
+    spend = Spend(spender=character.id, kind="reroll", against=number, other_dice=record.dice)
+    t.say(character, ":", Bold(_TITLES["reroll"]))
+    take_back(t, record)
+    _pay_for(t, spend)
+    record.rerolled = True
+    t.say(f"{record.title}, again:")
+    throw(t, record)
+    settle(t, record)
+    forget_the_past(t)
+
+
+@rules.command
+def spend_vie(t: Night, interrupted: Survivor | None = None) -> None:
+    """Interrupt someone, or take the initiative: you go first until another vies.
+
+    Example: !spend vie Owlman
+    """
+    if interrupted == standing(t.character):
+        raise Refusal("Name someone else to interrupt, or nobody.")
+    _buy(
+        t,
+        Spend(spender=t.character.id, kind="vie"),
+        *(["interrupts", interrupted, "and"] if interrupted else []),
+    )
+
+
+@rules.command
+def spend_hold(t: Night, spender: Survivor | None = None) -> None:
+    """Cancel someone's latest spend, or the table's. Holding a hold restores what it cancelled.
+
+    Example: !spend hold Bram
+    """
+    character, spends = standing(t.character), t.state.spends
+    if spender is None:
+        number = t.state.latest_spend
+    else:
+        number = max((n for n, s in spends.items() if s.spender == spender.id), default=0)
+    if number not in spends or not spends[number].open:
+        whose = f"{spender} has no spend" if spender else "The table's latest spend is not"
+        raise Refusal(f"{whose} open to a hold: a later check or spend, or a new scene, closes it.")
+    held = t.character_by_id(spends[number].spender)
+    if held == character:
+        raise Refusal("That spend is your own. You can only hold another's.")
+    if not _in_force(t, number):
+        raise Refusal(f"{held}'s spend is held already. To restore it, hold whoever held it.")
+    root = root_of(t, number)
+    was_in_force = _in_force(t, root)
+    t.say(character, "to", held, ":", Bold(_TITLES["hold"]))
+    _pay_for(t, Spend(spender=character.id, kind="hold", against=number))
+    if _in_force(t, root) != was_in_force:
+        owner, title = t.character_by_id(spends[root].spender), _TITLES[spends[root].kind]
+        t.say(owner, f"'s {title.rstrip('!?')} is {'cancelled' if was_in_force else 'restored'}.")
+        _set_effect(t, root, on=not was_in_force)
+    forget_the_past(t)
+
+
+@rules.command
+def spend_clue(t: Night, text: Text) -> None:
+    """Find a clue, a fact or a piece of lore. Example: !spend clue The well was bricked up."""
+    if len(t.state.clues) >= MAX_CLUES:
+        raise Refusal(f"A campaign holds {MAX_CLUES} clues at most.")
+    _buy(t, Spend(spender=standing(t.character).id, kind="clue", text=short_text(text, 300)))
+
+
+@rules.command
+def spend_item(t: Night, text: Text) -> None:
+    """Have just the thing with you. Example: !spend item a box of matches"""
+    add_text(list(standing(t.character).sheet.items), text, "items")
+    _buy(t, Spend(spender=t.character.id, kind="item", text=text))
+
+
+@rules.command
+def spend_special(t: Night, name: str, attribute: Attribute) -> None:
+    """Gain a specialisation, for the point alone. Example: !spend special Lockpicks escape"""
+    rating = new_specialisation(standing(t.character), name, attribute).rating
+    _buy(
+        t,
+        Spend(
+            spender=t.character.id, kind="special", text=name, attribute=attribute, rating=rating
+        ),
+    )
+
+
+@rules.command
+def clues(t: Night) -> None:
+    """List the clues that have been found."""
+    found = list(enumerate(lists(t)["Clues"], 1))
+    if not found:
+        t.reply("No clues yet. One costs a point:", Code("!spend clue TEXT"))
+        return
+    earlier = f"(The first {len(found) - 30} are in the chronicle.)" if len(found) > 30 else None
+    t.reply(Bold("Clues:"), earlier, *(f"({n}) {text}" for n, text in found[-30:]))
+
+
+@rules.hook
+def lists(t: Night) -> dict[str, list[str]]:
+    return {"Clues": [text for _, text in sorted(t.state.clues.items())]}
+
+
+def _buy(t: Night, spend: Spend, *first: object) -> None:
+    character = t.character
+    t.say(Bold(_TITLES[spend.kind]), None if _TITLES[spend.kind][-1] in "!?" else ":")
+    pair = f"{spend.attribute} and {opposite(spend.attribute)}".title() if spend.attribute else ""
+    deed = {
+        "inspiration": f"swaps {pair.replace('And', 'and')} for this scene.",
+        "vie": "goes first.",
+        "clue": f"finds: {spend.text.rstrip('.')}.",
+        "item": f"has {spend.text.rstrip('.')}.",
+        "special": f"gains {spend.text}{'' if character.secret else f' {spend.rating}'}.",
+    }
+    t.say(character, *first, deed[spend.kind])
+    _set_effect(t, _pay_for(t, spend), on=True)
+    forget_the_past(t)
+
+
+def _pay_for(t: Night, spend: Spend) -> int:
+    pay(t, t.character)
+    exert(t, t.character)
+    t.state.latest_spend = t.state.next_number()
+    t.state.spends[t.state.latest_spend] = spend
+    return t.state.latest_spend
+
+
+def _set_effect(t: Night, number: int, *, on: bool) -> None:
+    state, spend = t.state, t.state.spends[number]
+    sheet = t.character_by_id(spend.spender).sheet
+    match spend:
+        case Spend(kind="inspiration", attribute=str(side)):
+            sheet.flipped = sorted(set(sheet.flipped) ^ {side, opposite(side)})
+        case Spend(kind="reroll", against=int(check)):
+            record = state.checks[check]
+            take_back(t, record)
+            record.dice, spend.other_dice = spend.other_dice, record.dice
+            t.say(f"The {'second' if on else 'first'} roll stands:")
+            settle(t, record)
+        case Spend(kind="vie") if on:
+            state.vying[number] = spend.spender
+        case Spend(kind="vie"):
+            del state.vying[number]
+        case Spend(kind="clue") if on:
+            state.clues[number] = spend.text
+        case Spend(kind="clue"):
+            del state.clues[number]
+        case Spend(kind="item") if on:
+            sheet.items.append(spend.text)
+        case Spend(kind="item") if spend.text in sheet.items:
+            sheet.items.remove(spend.text)
+        case Spend(kind="special", attribute=str(side)) if on:
+            sheet.specialisations[spend.text] = Specialisation(attribute=side, rating=spend.rating)
+        case Spend(kind="special"):
+            sheet.specialisations.pop(spend.text, None)
+
+
+def _in_force(t: Night, number: int) -> bool:
+    """A spend is in force unless a hold that is in force cancels it."""
+    cancelled = set()
+    for later, spend in sorted(t.state.spends.items(), reverse=True):
+        if spend.kind == "hold" and later not in cancelled:
+            cancelled.add(spend.against)
+    return number not in cancelled
+
+
+def _holdable(t: Night, number: int) -> bool:
+    return t.state.spends[number].open and _in_force(t, number)
+
+
+def _can_reroll(t: Night, character: Survivor) -> bool:
+    try:
+        _, record = latest_check(t, character)
+    except Refusal:
+        return False
+    given = sum(change.amount for change in record.changes if change.owner == character.id)
+    able = not character.out or record.felled == character.id
+    return able and not record.rerolled and t.value(SP, character) - given >= 1

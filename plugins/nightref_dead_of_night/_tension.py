@@ -1,0 +1,124 @@
+"""Tension: its moods and thresholds, and the GM's spending."""
+
+from nightref import Bold, Code, Refusal, Text, Track, number
+from nightref_dead_of_night._checks import latest_check, settle, take_back, tell, throw
+from nightref_dead_of_night._model import Night, Survivor
+from nightref_dead_of_night._rules import TENSION, rules, thresholds
+from nightref_dead_of_night._sheets import short_text
+
+_MOODS = (
+    "Unease: small things are out of place, and each has a sensible explanation.",
+    "Dread: the explanations are wearing thin, and what is seen may not be what is there.",
+    "Terror: the senses lie, and every shadow is described as the worst that it could be.",
+    "Nightmare: nothing described can be trusted, and the world itself wishes you harm.",
+)
+
+
+def mood(t: Night, level: int) -> str:
+    """A prompt for the GM. The moods are spread over however many thresholds there are."""
+    levels = thresholds(t)
+    passed = sum(threshold <= level for threshold in levels)
+    if passed == 0:
+        return "Calm: things are as they seem."
+    return _MOODS[round((passed - 1) * (len(_MOODS) - 1) / max(len(levels) - 1, 1))]
+
+
+def outlook(t: Night) -> list[object]:
+    """The level, the mood and the distance to the next threshold."""
+    level = t.value(TENSION)
+    following = next((threshold for threshold in thresholds(t) if threshold > level), None)
+    ahead = f"{following - level} more to the next mood." if following else "It gets no worse."
+    return [Bold(f"Tension {level}/{t.settings.tension_max}."), mood(t, level), ahead]
+
+
+@rules.hook
+def threshold(t: Night, track: Track, level: int, owner: Survivor | None) -> None:
+    t.say(mood(t, level), t.state.prepared.get(level))
+
+
+@rules.command(name="threshold", gm=True, secret=True)
+def prepare(t: Night, level: int | None = None, text: Text = "") -> None:
+    """Prepare, in secret, what the table hears at a threshold; or with off, nothing. Alone, list.
+
+    Example: !threshold 6 Every clock in the house stops.
+    """
+    prepared = t.state.prepared
+    if level is not None and level not in thresholds(t) and level not in prepared:
+        levels = ", ".join(map(str, thresholds(t)))
+        raise Refusal(f"There is no threshold at {level}. They are at: {levels or 'none'}.")
+    if level is not None and text.lower() == "off":
+        prepared.pop(level, None)
+    elif level is not None and text:
+        prepared[level] = short_text(text, 400)
+    listed = [f"At {at}: {what}" for at, what in sorted(prepared.items()) if level in (None, at)]
+    t.confide(*listed or ["Nothing is prepared. Example:", Code("!threshold 6 The clocks stop.")])
+
+
+@rules.command
+def tension(t: Night, amount: str = "", reason: Text = "") -> None:
+    """Show Tension and its mood. A GM moves it with +1 or -1, or sets it. Example: !tension +1"""
+    if not amount:
+        t.reply(*outlook(t))
+        return
+    if not t.is_gm:
+        raise Refusal("Only a GM can change Tension.")
+    top, shown, kept = t.settings.tension_max, t.value(TENSION), t.value(TENSION, kept=True)
+    share = sum(monster.sheet.tension for monster in t.present)
+    if amount[0] in "+-":
+        by = number(amount, "The change", -100, 100)
+    else:
+        by = number(amount, "Tension", max(share, 0) if share < top else top, top + min(share, 0))
+        by = 0 if by == shown else by - share - kept
+    t.change(TENSION, by, cause=reason)
+    if t.value(TENSION) == shown:
+        t.say(f"Tension stays at {shown}/{top}.")
+
+
+@rules.command(gm=True)
+def tension_spend(t: Night, points: int, on: Text) -> None:
+    """Spend Tension to lower, raise or reroll the latest check, or NAME's; or on anything else.
+
+    Example: !tension spend 2 lower Ida
+    """
+    number(str(points), "The points", 1, 100)
+    if points > (own := t.value(TENSION, kept=True)):
+        share = " A monster's share cannot be spent." if t.present else ""
+        raise Refusal(
+            f"There is not that much Tension to spend.{share}"
+            if share
+            else f"There is only {own} Tension to spend."
+        )
+    how, _, name = on.partition(" ")
+    how = how.lower()
+    # "raise the dead" is a twist, but "raise Idq" is a slip.
+    if how not in ("lower", "raise", "reroll") or (" " in name and not _is_name(t, name)):
+        t.say(f"The GM spends {points} Tension: {short_text(on, 300).rstrip('.')}.")
+        t.change(TENSION, -points)
+        return
+    _, record = latest_check(t, t.find(name.strip('"')) if name else None)
+    if record.attribute not in t.settings.tension_spend_on:
+        allowed = ", ".join(attribute.title() for attribute in t.settings.tension_spend_on)
+        raise Refusal(f"At this table, Tension is spent only on checks of: {allowed or 'nothing'}.")
+    record.tension_spent += points
+    if record.tension_spent > t.settings.tension_spend_max:
+        limit = t.settings.tension_spend_max
+        raise Refusal(f"One check can take {limit} Tension at most (tension_spend_max).")
+    if how == "reroll" and points != 1:
+        raise Refusal("A reroll costs exactly 1: !tension spend 1 reroll")
+    if how == "reroll" and record.rerolled:
+        raise Refusal("That check has been rerolled already, and the new result stands.")
+    t.say(f"The GM spends {points} Tension to {how}", t.character_by_id(record.roller), "'s check.")
+    t.change(TENSION, -points)
+    succeeded = record.succeeds
+    record.shift += {"lower": -points, "raise": points, "reroll": 0}[how]
+    if how != "reroll" and record.succeeds == succeeded:
+        tell(t, record)
+        return
+    take_back(t, record)
+    if how == "reroll":
+        throw(t, record)
+    settle(t, record)
+
+
+def _is_name(t: Night, text: str) -> bool:
+    return any(c.name.casefold().startswith(text.strip('"').casefold()) for c in t.characters)
