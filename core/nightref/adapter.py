@@ -9,12 +9,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar
 
 from nightref._errors import SetupError
 from nightref._files.fields import ConfigPath, Secret
 from nightref._model import Model
 from nightref._spans import Span, plain_text
+
+if TYPE_CHECKING:
+    from nightref.pages import Pages
 
 __all__ = [
     "MAX_UPLOAD_BYTES",
@@ -102,6 +105,8 @@ class Parcel:
     """Given only to an adapter that `takes_files`."""
     chatter: bool = False
     """It is relayed talk, which yields to the game's own answers."""
+    refused: bool = False
+    """It says why a command was not obeyed."""
 
 
 class Unreachable(Exception):
@@ -122,6 +127,10 @@ class Host(Protocol):
     @property
     def operators(self) -> frozenset[str]:
         """The configuration's `operators`."""
+
+    @property
+    def pages(self) -> "Pages":
+        """The tables as pages, for an adapter that has a `page_url`."""
 
     def hear(self, message: Message) -> Awaitable[None]:
         """Queue a message. Awaiting the result is optional, and waits until it is safely stored."""
@@ -156,6 +165,8 @@ class Adapter(ABC, Generic[ConfigT]):
     example: ClassVar[str] = ""
     """A section for `nightref init` to write, commented out."""
     takes_files: ClassVar[bool] = False
+    single: ClassVar[bool] = False
+    """There is only ever one, so its section is `[kind]`, with no name."""
 
     def __init__(self, config: ConfigT, host: Host) -> None:
         self.config = config
@@ -192,6 +203,10 @@ class Adapter(ABC, Generic[ConfigT]):
     async def diagnose(self) -> str:
         """Try the connection for `nightref doctor`: say what works, or raise `SetupError`."""
         return "has no test of its connection"
+
+    def page_url(self, token: str) -> str | None:
+        """For an adapter that serves pages: the address that a link's token leads to."""
+        return None
 
     def find(self, room: str, name: str) -> Account | None:
         """Whoever goes by this name in the room now. It must answer from memory."""

@@ -3,10 +3,10 @@
 import asyncio
 import logging
 import time
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from nightref._bot.alarm_clock import AlarmClock
 from nightref._bot.config import Config
@@ -32,6 +32,7 @@ _THINKERS = 8
 _TIMERS_A_COMMIT = 50
 _RESTART_SECONDS = 5
 
+_T = TypeVar("_T")
 _log = logging.getLogger(__name__)
 
 
@@ -52,6 +53,8 @@ class Bot:
         self.engine = Engine(world, config.settings.limits.commands_per_minute)
         self.writer = Writer(self.engine, self.now, self._committed)
         self.outbox = Outbox(self.adapters, self.writer, self.now)
+        self.watchers: list[Callable[[set[int]], None]] = []
+        """Each is told, after a commit, which campaigns may have changed."""
         self._stop = asyncio.Event()
         self._tasks: set[asyncio.Task[None]] = set()
         self._thinkers = ThreadPoolExecutor(_THINKERS, "question")
@@ -119,6 +122,18 @@ class Bot:
 
         return self.writer.submit(fire)
 
+    async def think(self, work: Callable[[], _T]) -> _T:
+        """Run slow work that only reads, on another thread."""
+
+        def then_disconnect() -> _T:
+            try:
+                return work()
+            finally:
+                # Connections belong to threads.
+                self.store.database.peewee.close()
+
+        return await asyncio.get_running_loop().run_in_executor(self._thinkers, then_disconnect)
+
     async def _keep(self, adapter: Adapter[Any]) -> None:
         while True:
             try:
@@ -138,6 +153,8 @@ class Bot:
         self.outbox.add(outcome.letters)
         for question in outcome.questions:
             self.spawn(self._answer(question))
+        for watcher in self.watchers if outcome.campaigns else ():
+            watcher(outcome.campaigns)
         # The sweep makes up for a store that fails here.
         with suppress(*STORE_FAILURES):
             if outcome.erased:
@@ -167,17 +184,9 @@ class Bot:
         else:
             waiting.append(question)
             async with turn:
-                loop = asyncio.get_running_loop()
-                outcome = await loop.run_in_executor(self._thinkers, self._think, question)
+                outcome = await self.think(lambda: answer(question, self.now()))
             waiting.pop()
             if not waiting:
                 del self._asking[key]
         self.bugs += len(outcome.bugs)
         await self.writer.submit(lambda run: run.post(*outcome.letters))
-
-    def _think(self, question: Question) -> Outcome:
-        try:
-            return answer(question, self.now())
-        finally:
-            # Connections belong to threads.
-            self.store.database.peewee.close()

@@ -110,7 +110,13 @@ def _read(path: Path, with_networks: bool) -> tuple[Settings, list[NetworkConfig
     document.data = everything
     networks = []
     for kind in kinds if with_networks else ():
-        sections = everything.get(kind, {})
+        if kind not in everything:
+            continue
+        adapter, sections = load_adapter(kind), everything[kind]
+        if adapter.single:
+            section = document.validate(adapter.Config, [kind], folder=path.parent)
+            networks.append(NetworkConfig(kind, kind, adapter, section))
+            continue
         if not isinstance(sections, dict) or not all(
             isinstance(s, dict) for s in sections.values()
         ):
@@ -118,7 +124,6 @@ def _read(path: Path, with_networks: bool) -> tuple[Settings, list[NetworkConfig
         if len(set(map(fold, sections))) < len(sections):
             raise document.error([kind], "two networks have the same name.")
         for name in sections:
-            adapter = load_adapter(kind)
             section = document.validate(adapter.Config, (kind, name), folder=path.parent)
             networks.append(NetworkConfig(kind, name, adapter, section))
     return settings, networks

@@ -16,6 +16,7 @@ from nightref.adapter import Message
 
 if TYPE_CHECKING:
     from nightref._bot.bot import Bot
+    from nightref.pages import Pages
 
 BRIDGE_DELAY = 2.0
 """How long a bridge's copy of a message is held, so that the original can come first."""
@@ -40,6 +41,12 @@ class NetworkHost:
         folder = network_folder(self._bot.config.data, self._kind, self._network)
         make_private(folder)
         return folder
+
+    @cached_property
+    def pages(self) -> "Pages":
+        from nightref._bot.pages import BotPages
+
+        return BotPages(self._bot, self._network)
 
     def hear(self, message: Message) -> Awaitable[None]:
         bot = self._bot

@@ -76,10 +76,8 @@ class Campaign:
 
     def replace_game(self, document: Json) -> None:
         """Put another state in the draft, which may be one for other rules."""
-        if document["source"] != self.game.source:
-            self.heading = self.heading._replace(source=document["source"])
-            del self.rules
-            self.heading = self.heading._replace(ruleset=self.rules.name)
+        self.heading = self.heading._replace(ruleset=document["ruleset"], source=document["source"])
+        vars(self).pop("rules", None)
         self._game = self.rules._game_model.model_validate_json(dump(document))
 
     def discard_game(self) -> None:

@@ -77,6 +77,7 @@ class Game(Model, Generic[StateT, SettingsT, SheetT]):
 
     version: int
     """Of the ruleset's state. It stays first, so that it can be read without parsing."""
+    ruleset: str
     source: str | None = None
     """The digest of the campaign's own copy of the rules, if they are a file."""
     state: StateT

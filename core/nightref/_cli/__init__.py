@@ -37,6 +37,7 @@ def main() -> None:
 def play(
     data: DataFolder = None,
     json: Annotated[bool, typer.Option("--json", help="Print each message as JSON.")] = False,
+    web: Annotated[bool, typer.Option("--web", help="Serve the table's page too.")] = False,
     start: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="A transcript to play first, if the table is new."),
@@ -45,7 +46,7 @@ def play(
     """Open a table in the terminal. With input piped in, play it as a transcript."""
     from nightref._cli import terminal
 
-    terminal.play(data, start, as_json=json)
+    terminal.play(data, start, as_json=json, web=web)
 
 
 @app.command()

@@ -21,7 +21,7 @@ from nightref._transcript.stage import TABLE, Heard, Stage
 _CHUNK = 1024 * 1024
 
 
-def play(data: Path | None, start: Path | None, *, as_json: bool) -> None:
+def play(data: Path | None, start: Path | None, *, as_json: bool, web: bool) -> None:
     interactive = sys.stdin.isatty() and not as_json
     config = Config(data or default_data() / "terminal")
     config.settings.limits.commands_per_minute = 0

@@ -3,11 +3,14 @@
 from nightref._campaign.campaign import Campaign
 from nightref._campaign.desk import Desk
 from nightref._campaign.game import RoomRules
+from nightref._commands.house_rules import apply_saved
 from nightref._commands.registry import core, within
 from nightref._engine.turn import Turn
 from nightref._engine.world import CHOICE_SECONDS, campaigns_of
-from nightref._errors import Refusal
+from nightref._errors import Refusal, SetupError
+from nightref._files.toml import Document
 from nightref._rules.catalog import digest_of
+from nightref._rules.ruleset import Ruleset
 from nightref._rules.speech import Bold, Code, joined
 from nightref._store.rooms import RoomRow
 from nightref._typed.signature import Text
@@ -23,7 +26,7 @@ def campaign_new(t: Turn, name: str, *ruleset: str) -> None:
 
     Example: !campaign new "The Lodge" RULESET
     """
-    room = room_at_hand(t)
+    room_at_hand(t)
     catalog = t.world.catalog
     words = [name, *ruleset]
     # The ruleset may be typed with spaces, and the name without its quotes.
@@ -33,7 +36,16 @@ def campaign_new(t: Turn, name: str, *ruleset: str) -> None:
         choices = listed(catalog.names(), "or")
         raise Refusal(f"Which game? Say !campaign new {quote(name)} and then {choices}.")
     name = within(" ".join(words[:cut]), MAX_NAME, "A campaign's name")
-    key, rules, text = catalog.choose(" ".join(words[cut:]))
+    key, rules, document = catalog.choose(" ".join(words[cut:]))
+    try:
+        begin(t, name, rules, document, key)
+    except SetupError as error:
+        raise Refusal(str(error)) from None
+
+
+def begin(t: Turn, name: str, rules: Ruleset, document: Document | None, key: str = "") -> None:
+    """Start a campaign. `key` is the name of the entry point, for a ruleset that is not a file."""
+    room, catalog = room_at_hand(t), t.world.catalog
     shelf = t.store.rooms.shelf(room.id)
     if fold(name) in map(fold, shelf.values()):
         raise Refusal(f"This room already has {name}. Choose another name, or see !campaign list")
@@ -42,9 +54,11 @@ def campaign_new(t: Turn, name: str, *ruleset: str) -> None:
             f"A room keeps {MAX_CAMPAIGNS_IN_A_ROOM} campaigns at most. See !campaign delete"
         )
     _make_way(t, "start another")
-    digest = None if text is None else digest_of(text)
+    digest = digest_of(document.text) if document else None
+    key = rules.name if document else key
     game = rules._game_model(
         version=rules._version,
+        ruleset=key,
         source=digest,
         state=rules._state(),
         settings=rules._settings(),
@@ -53,8 +67,8 @@ def campaign_new(t: Turn, name: str, *ruleset: str) -> None:
     heading = t.store.campaigns.create(
         name, key, digest, Desk().model_dump_json(), game.model_dump_json()
     )
-    if text is not None:
-        t.store.campaigns.add_source(heading.id, digest_of(text), text)
+    if document and digest:
+        t.store.campaigns.add_source(heading.id, digest, document.text)
     t.store.rooms.play(room.id, heading.id)
     t.turn_to(Campaign(t.store, catalog, heading))
     t._campaign.roster.update(t.player, gm=1, seated=1)
@@ -65,6 +79,9 @@ def campaign_new(t: Turn, name: str, *ruleset: str) -> None:
     t.say("\nGM, open with", Code("!scene start TITLE"), ".")
     if presets := catalog.presets(rules):
         t.say("For", Code("!rules preset"), f"there is {listed(presets, 'or')}.")
+    if document:
+        apply_saved(t, document)
+    t._hook("campaign_start")
 
 
 @core.command

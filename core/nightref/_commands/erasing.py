@@ -30,6 +30,7 @@ def campaign_delete(t: Turn, *name: str, confirm: bool = False) -> None:
             f" !export. If you are sure: !campaign delete {quote(campaign.name)} confirm"
         )
     t.left_rooms = t.store.rooms.playing(campaign.id)
+    t.left_campaigns.add(campaign.id)
     t.store.campaigns.delete(campaign.id)
     t.turn_to(None)
     t.erased = True
@@ -57,6 +58,7 @@ def forget_me(t: Turn) -> None:
         assert player
         _erase(campaign, player)
         campaign.save(t._now)
+        t.left_campaigns.add(id)
     t.forgotten = t.store.people.accounts(person)
     t.store.people.delete(person)
     t.turn_to(None)
@@ -79,6 +81,7 @@ def _erase(campaign: Campaign, player: Player) -> None:
     desk.reminders = {n: r for n, r in desk.reminders.items() if r.player not in numbers}
     desk.tipped = [number for number in desk.tipped if number not in numbers]
     for number in numbers:
+        campaign.store.pages.revoke(campaign.id, number)
         desk.away.pop(number, None)
         if desk.night:
             desk.night.answers.pop(number, None)

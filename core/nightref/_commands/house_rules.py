@@ -1,6 +1,6 @@
 """House rules: the ruleset's settings and the room's own."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from nightref._commands.registry import core
@@ -8,6 +8,7 @@ from nightref._engine.turn import Turn
 from nightref._errors import Refusal, SetupError
 from nightref._files.toml import Document
 from nightref._model import Model
+from nightref._rules.catalog import HOUSE_RULES
 from nightref._rules.speech import Bold, Code, joined
 from nightref._typed.reader import Reader
 from nightref._typed.settings import choices, shown, updated
@@ -104,9 +105,16 @@ def rules_preset(t: Turn, name: Text = "") -> None:
         raise Refusal(str(error).replace(str(presets[name]), Path(presets[name]).name)) from None
 
 
-def apply_document(t: Turn, document: Document, heading: str) -> None:
+def apply_saved(t: Turn, document: Document) -> None:
+    """Apply the house rules that a ruleset's file was saved with, if any."""
+    for key in document.data:
+        if fold(key) == fold(HOUSE_RULES):
+            apply_document(t, document, "House rules:", [key])
+
+
+def apply_document(t: Turn, document: Document, heading: str, path: Sequence[str] = ()) -> None:
     holders = groups(t)
-    values = document.match_keys((), document.data, holders)
+    values = document.match_keys(path, document.data[path[0]] if path else document.data, holders)
     try:
         apply(t, values, heading)
     except Refusal:
@@ -114,7 +122,7 @@ def apply_document(t: Turn, document: Document, heading: str) -> None:
             try:
                 updated(holders[key], {key: value})
             except Refusal as refusal:
-                raise document.error([key], str(refusal).removeprefix(f"{key}: ")) from None
+                raise document.error([*path, key], str(refusal).removeprefix(f"{key}: ")) from None
         raise
 
 

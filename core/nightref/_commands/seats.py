@@ -33,6 +33,7 @@ def gm_remove(t: Turn, name: Text) -> None:
     if len(gms) == 1:
         raise Refusal("A campaign needs a GM. First seat another with !gm add NAME")
     t._campaign.roster.update(player, gm=0)
+    t.store.pages.revoke(t._campaign.id, player.id)
     t.mark = "seat"
     t.say(player, "is no longer a GM.")
 

@@ -54,8 +54,10 @@ def letter_to(
     chatter: bool = False,
 ) -> Letter:
     token = secrets.token_hex(12)
-    parcel = Parcel(token, place.room, place.account, _fused(spans), place.thread, file, chatter)
-    return Letter(place.network, parcel, now, refused)
+    parcel = Parcel(
+        token, place.room, place.account, _fused(spans), place.thread, file, chatter, refused
+    )
+    return Letter(place.network, parcel, now)
 
 
 class Addresser:

@@ -15,7 +15,8 @@ from nightref._engine.turn import Turn, shown_name
 from nightref._engine.world import Origin, World, campaigns_of
 from nightref._rules.speech import with_prefix
 from nightref._spans import Span
-from nightref._typed.words import shorten
+from nightref._store.people import PersonRow
+from nightref._typed.words import clean, shorten
 from nightref.adapter import Message
 
 OLDEST_COMMAND_DAYS = 7
@@ -55,6 +56,23 @@ class Engine:
         for key in (message.id, message.edits if ran else None):
             if key:
                 mail.mark_handled(network, key, run.now, ran=ran)
+
+    def hear_from_page(
+        self, run: Runner, network: int, campaign: int, player: int, message: Message
+    ) -> None:
+        """Obey a player's private command, and answer it to the message's sender on `network`."""
+        store, table = self.world.store, self.world.campaign(campaign)
+        person = table and table.roster[player]._row.person
+        if not (table and person and store.rooms.playing(campaign)):
+            run.refuse(Place(network, None, message.sender.id), "That campaign is not running.")
+            return
+        latest = store.people.accounts(person)[0]
+        account = latest._replace(network=network, key=message.sender.id)
+        row = PersonRow(person, latest.id, store.people.profile(person))
+        origin = Origin(message, store.rooms.enter(network, ""), account, row, "{}")
+        text = clean(message.text)
+        if self._admits(run, origin) and self._fits(run, origin, text):
+            run.command(origin, table, partial(Turn.run, text=text))
 
     def ring(self, run: Runner) -> bool:
         """Fire the earliest timer, if it is due."""

@@ -128,6 +128,7 @@ class Runner:
             for letter in letters:
                 mail.post(letter)
         self.outcome.letters += letters
+        self.outcome.campaigns |= turn.left_campaigns
         self.outcome.questions += questions
         self.outcome.erased |= turn.erased
         self.outcome.moved += [(private_place(account), None) for account in turn.forgotten]

@@ -44,6 +44,7 @@ class Turn(Table[Any, Any]):
         """The kind of journal entry to make, even if nothing is rolled or changed."""
         self.details: dict[str, Any] = {}
         self.undoable = True
+        self.left_campaigns: set[int] = set()
         self.left_rooms: list[RoomRow] = []
         """Rooms that are no longer the campaign's, but must hear this."""
         self.reschedule = origin is None
@@ -218,6 +219,8 @@ class Turn(Table[Any, Any]):
 
     def turn_to(self, campaign: Campaign | None) -> None:
         """Go on with another campaign, when a command has replaced the room's."""
+        if self.campaign:
+            self.left_campaigns.add(self.campaign.id)
         self.campaign, self._speaker, self._opened = campaign, None, False
 
     def answer_here(self, *parts: object) -> None:

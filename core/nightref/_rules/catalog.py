@@ -4,6 +4,7 @@ import hashlib
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
+from copy import copy
 from functools import cached_property
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -17,6 +18,9 @@ from nightref._typed.words import fold, pick
 
 _log = logging.getLogger(__name__)
 _T = TypeVar("_T")
+
+HOUSE_RULES = "house_rules"
+"""A table in a ruleset's file that is the core's: the settings that a room had when it saved it."""
 
 _CACHED_COPIES = 256
 
@@ -90,8 +94,8 @@ class Catalog:
             raise Refusal(f"The ruleset {name} failed to load; the log has the cause.")
         return rules
 
-    def choose(self, word: str) -> tuple[str, Ruleset, str | None]:
-        """The ruleset that a word names: its name, itself, and its text if it is a file."""
+    def choose(self, word: str) -> tuple[str, Ruleset, Document | None]:
+        """The ruleset that a word names: its name, itself, and its file if it is one."""
         name = pick(word, self.names(), "ruleset")
         if name not in self._extra_files and (name in self._loaded or name in self._entries):
             return name, self.installed(name), None
@@ -99,7 +103,7 @@ class Catalog:
             document = self._extra_files.get(name) or Document.read(self._files[name])
             # Players have no business with the host's folders.
             document.name = Path(document.name).name
-            return name, self.build(document)[0], document.text
+            return name, self.build(document)[0], document
         except SetupError as error:
             raise Refusal(_without_folder(error, self._files.get(name))) from None
 
@@ -109,7 +113,9 @@ class Catalog:
         if digest not in self._copies:
             if len(self._copies) >= _CACHED_COPIES:
                 del self._copies[next(iter(self._copies))]
-            self._copies[digest] = self.format.build(document)
+            own = copy(document)
+            own.data = {k: v for k, v in document.data.items() if fold(k) != fold(HOUSE_RULES)}
+            self._copies[digest] = self.format.build(own)
         return self._copies[digest], digest
 
     def of_copy(self, digest: str, copies: Callable[[], Mapping[str, str]]) -> Ruleset:

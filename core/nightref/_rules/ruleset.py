@@ -18,8 +18,8 @@ _CheckT = TypeVar("_CheckT", bound=Callable[..., Check])
 HOOKS = frozenset(
     {
         *("edit_sheet", "describe_sheet", "sheet_numbers"),
-        *("scene_start", "scene_end", "enter", "threshold"),
-        *("rules_change", "deny", "lists"),
+        *("campaign_start", "scene_start", "scene_end", "enter", "threshold"),
+        *("rules_change", "revise", "deny", "lists"),
     }
 )
 

@@ -4,6 +4,7 @@ from nightref._store.campaigns import Campaigns
 from nightref._store.database import Database
 from nightref._store.journal import Journal
 from nightref._store.mail import Mail
+from nightref._store.pages import PageLinks
 from nightref._store.people import People
 from nightref._store.rooms import Rooms
 
@@ -18,3 +19,4 @@ class Store:
         self.campaigns = Campaigns(database)
         self.journal = Journal(database)
         self.mail = Mail(database)
+        self.pages = PageLinks(database)

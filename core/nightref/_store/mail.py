@@ -16,7 +16,6 @@ class Letter:
     network: int
     parcel: Parcel
     time: float
-    refused: bool = False
     sender: tuple[int, str] | None = None
     """The network and account to tell, once, if it has to wait."""
     recipient: str = ""
@@ -82,5 +81,5 @@ class Mail:
             file = file and File(file[0], base64.b64decode(file[1]), file[2])
             parcel = Parcel(token, room, account, tuple(Span(*s) for s in spans), thread, file)
             sender = sender and tuple(sender)
-            letters.append(Letter(network, parcel, time / 1000, False, sender, recipient, row_id))
+            letters.append(Letter(network, parcel, time / 1000, sender, recipient, row_id))
         return letters

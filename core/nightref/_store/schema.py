@@ -175,6 +175,14 @@ class Revision(peewee.Model):
         primary_key = CompositeKey("campaign", "place")
 
 
+class Page(peewee.Model):
+    """A link to a campaign's page: one GM's, or with the player 0 the table's."""
+
+    token = TextField(primary_key=True)
+    campaign = _owner(Campaign, index=True)
+    player = IntegerField()
+
+
 class Code(peewee.Model):
     digest = TextField(primary_key=True)
     purpose = TextField()
@@ -207,6 +215,6 @@ Entry.add_index(Entry.campaign, Entry.mark, Entry.number, where=Entry.mark.is_nu
 
 TABLES: list[type[peewee.Model]] = [
     *(Fact, Network, Memory, Person, Account, Campaign, Source, Room, Shelf, Member),
-    *(Player, Entry, Shift, Revision, Code, Inbox, Outbox),
+    *(Player, Entry, Shift, Revision, Page, Code, Inbox, Outbox),
 ]
 """Each after those that it refers to."""

@@ -59,9 +59,9 @@ class Performance:
                 answers = stage.hear(
                     Message(stage.cast.account(person), None if private else TABLE, text)
                 )
-                misfit = stage.dice.finish(refused=any(letter.refused for letter in answers))
-                self._faces = None
-                letters += [] if misfit and any(a.refused for a in answers) else answers
+                refused = any(letter.parcel.refused for letter in answers)
+                misfit, self._faces = stage.dice.finish(refused=refused), None
+                letters += [] if misfit and refused else answers
                 letters += stage.advance(stage.now)
             case _:
                 return

@@ -94,7 +94,7 @@ class Stage:
         parcel = letter.parcel
         person = self.cast.people.get(parcel.account or "")
         to = person.name if person else parcel.account or TABLE
-        return Heard(line, to, plain_text(parcel.spans), letter.refused, parcel.file)
+        return Heard(line, to, plain_text(parcel.spans), parcel.refused, parcel.file)
 
     def _deliver(self, run: Runner) -> list[Letter]:
         if run.outcome.erased:
