@@ -196,10 +196,18 @@ class Outbox:
             if receipt.exception() is None:
                 self._finish(letter)
             else:
-                self.add([letter])
+                self._put_back(letter)
 
         self._unconfirmed += 1
         receipt.add_done_callback(settled)
+
+    def _put_back(self, letter: Letter) -> None:
+        """Queue a letter again, ahead of those that were written after it."""
+        self.add([letter])
+        route = self._routes[letter.network, letter.parcel.room, letter.parcel.account]
+        in_order = sorted(route.letters, key=lambda held: (held is not route.sending, held.id))
+        route.letters.clear()
+        route.letters.extend(in_order)
 
     def _finish(self, letter: Letter) -> asyncio.Future[None] | None:
         if letter.id is None:
