@@ -84,10 +84,9 @@ class Roll:
 
 
 def tell(working: str, total: int, verdict: str) -> list[Span]:
-    if "~" in working:
-        spans = [*_styled(f"{working} = "), Span(str(total), "bold")]
-    else:
-        spans = [Span(f"{working} = "), Span(str(total), "bold")]
+    # One span, so that no formatting code splits `= 12` for a script that reads raw lines.
+    result = Span(f"= {total}", "bold")
+    spans = [*_styled(f"{working} "), result] if "~" in working else [Span(f"{working} "), result]
     return spans + _styled(verdict) if verdict else spans
 
 

@@ -163,8 +163,8 @@ def test_totals_are_bold_and_faces_that_do_not_count_are_struck():
     assert rolled("2d6kh1", 2, 5).spans() == [
         Span("2d6kh1 ["),
         Span("~2~", "struck"),
-        Span(", 5] = "),
-        Span("5", "bold"),
+        Span(", 5] "),
+        Span("= 5", "bold"),
     ]
 
 
@@ -305,7 +305,7 @@ def test_a_long_answer_loses_faces_but_no_total(text):
     spans = result.spans()
     assert len(plain_text(spans)) <= 350
     totals = [span.text for span in spans if span.style == "bold"]
-    assert totals == [str(each.total) for each in result.rolls]
+    assert totals == [f"= {each.total}" for each in result.rolls]
 
 
 def test_a_long_compounded_die_is_shortened_too():
