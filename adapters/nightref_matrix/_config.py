@@ -21,6 +21,11 @@ password = { env = "NIGHTREF_MATRIX_PASSWORD" }  # or "text", or { file = "PATH"
 """
 
 
+def section(name: str) -> str:
+    """A section's heading as TOML needs it. A network named after its server has dots."""
+    return f"[matrix.{name}]" if re.fullmatch(r"[A-Za-z0-9_-]+", name) else f'[matrix."{name}"]'
+
+
 def _user_id(text: str) -> str:
     if not USER_ID.fullmatch(text := text.strip()):
         raise ValueError("write a whole Matrix id, such as @name:example.org")

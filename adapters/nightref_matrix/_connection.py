@@ -7,7 +7,7 @@ import time
 from nightref.adapter import Host, Parcel, SetupError, Unreachable
 from nightref_matrix._chats import Chats
 from nightref_matrix._client import Client, RequestError, log
-from nightref_matrix._config import MatrixConfig
+from nightref_matrix._config import MatrixConfig, section
 from nightref_matrix._doors import Doors
 from nightref_matrix._keys import Keys
 from nightref_matrix._login import Login
@@ -61,7 +61,7 @@ class Connection:
             raise SetupError(
                 f"Cannot reach the homeserver of {self._config.user}: "
                 f"{str(error) or 'no answer in time'}. Check that it is running, and that "
-                f"`homeserver` in [matrix.{self._host.name}] is its address."
+                f"`homeserver` in {section(self._host.name)} is its address."
             ) from None
 
     async def _serve(self, client: Client) -> None:

@@ -10,7 +10,7 @@ from nio.store import SqliteStore
 
 from nightref.adapter import Host, SetupError
 from nightref_matrix._client import Client, RequestError, log, path
-from nightref_matrix._config import MatrixConfig
+from nightref_matrix._config import MatrixConfig, section
 from nightref_matrix._cross_signing import cross_sign
 from nightref_matrix._discovery import find_homeserver
 from nightref_matrix._ids import is_loopback, localpart, server_of
@@ -30,7 +30,7 @@ class Login:
 
     def __init__(self, config: MatrixConfig, host: Host) -> None:
         self._config = config
-        self._section = f"[matrix.{host.name}]"
+        self._section = section(host.name)
         self._session = Session(host.folder, config.user)
         self._password = config.password.get_secret_value() if config.password else ""
         self._expired = False

@@ -3,6 +3,7 @@
 import base64
 import hmac
 import json
+import re
 import secrets
 import subprocess
 import time
@@ -112,7 +113,8 @@ class Synapse:
     def register(self, name, *, admin=False):
         """A new user with this display name. Its id has a suffix, so tests can share a server."""
         endpoint = "/_synapse/admin/v1/register"
-        username, password = f"{name.lower()}{secrets.token_hex(3)}", secrets.token_urlsafe()
+        username = re.sub("[^a-z]", "", name.lower()) + secrets.token_hex(3)
+        password = secrets.token_urlsafe()
         nonce = self.call("GET", endpoint)["nonce"]
         signed = "\0".join([nonce, username, password, "admin" if admin else "notadmin"])
         body = {
