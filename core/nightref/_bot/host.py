@@ -50,7 +50,8 @@ class NetworkHost:
 
     def hear(self, message: Message) -> Awaitable[None]:
         bot = self._bot
-        if message.relayed and len(bot.config.networks) > 1:
+        # An adapter that gives ids waits for each message, and must not be held up.
+        if message.relayed and message.id is None and len(bot.config.networks) > 1:
             return bot.spawn(self._hear_later(message))
         return self._submit(message)
 

@@ -39,7 +39,9 @@ def private_place(account: AccountRow) -> Place:
 
 
 def place_of(origin: Origin, *, privately: bool = False) -> Place:
-    if privately or origin.private:
+    if origin.private:
+        return private_place(origin.account)._replace(thread=origin.message.thread)
+    if privately:
         return private_place(origin.account)
     return Place(origin.room.network, origin.room.key, None, origin.message.thread)
 
@@ -115,8 +117,14 @@ class Addresser:
         return [Place(room.network, room.key, None) for room in (*rooms, *t.left_rooms)]
 
     def _private(self, players: Iterable[Player]) -> list[Place]:
+        t = self._turn
         people = [player._row.person for player in players if player._row.person is not None]
-        return [private_place(self._turn.store.people.accounts(person)[0]) for person in people]
+        return [
+            place_of(t.source, privately=True)
+            if t.source and t.source.person.id == person
+            else private_place(t.store.people.accounts(person)[0])
+            for person in people
+        ]
 
     def _mention(self, spans: list[Span], place: Place) -> Iterable[Span]:
         """Give each mention the account, and the name, that the person has on this network."""
