@@ -93,10 +93,12 @@ class Journal:
     def by_player(self, campaign: int, player: int) -> list[EntryRow]:
         return [_entry(row) for row in self._db.all(f"{_ENTRY} AND player = ?", campaign, player)]
 
-    def marked(self, campaign: int, mark: str, latest: int = _LAST) -> list[EntryRow]:
-        """The latest entries of one kind that still stand, oldest first."""
-        sql = f"{_ENTRY} AND mark = ? AND undone = 0 ORDER BY number DESC LIMIT ?"
-        return [_entry(row) for row in reversed(self._db.all(sql, campaign, mark, latest))]
+    def marked(
+        self, campaign: int, mark: str, latest: int = _LAST, until: int = _LAST
+    ) -> list[EntryRow]:
+        """The latest entries of one kind that still stand, up to `until`, oldest first."""
+        sql = f"{_ENTRY} AND mark = ? AND number <= ? AND undone = 0 ORDER BY number DESC LIMIT ?"
+        return [_entry(row) for row in reversed(self._db.all(sql, campaign, mark, until, latest))]
 
     def count_marked(self, campaign: int, mark: str) -> int:
         sql = "SELECT count(*) FROM entry WHERE campaign_id = ? AND mark = ?"
