@@ -1,12 +1,98 @@
 """Tables as pages, for the adapter that serves them."""
 
-from typing import TYPE_CHECKING
+import asyncio
+from collections.abc import Callable, Set
+from typing import TYPE_CHECKING, TypeVar
+
+from nightref._campaign.campaign import Campaign
+from nightref._campaign.entries import Edition
+from nightref._commands.record import file_name
+from nightref._engine.runner import Runner
+from nightref._errors import Refusal
+from nightref._record.chronicle import chronicle
+from nightref._record.page import page_of
+from nightref._record.view import View
+from nightref._store.database import STORE_FAILURES
+from nightref._store.pages import TABLE
+from nightref.adapter import File, Message
+from nightref.pages import Link, Page, Unavailable
 
 if TYPE_CHECKING:
     from nightref._bot.bot import Bot
+
+_NO_STORE = "The table cannot be read just now. Try again in a moment."
+
+_T = TypeVar("_T")
 
 
 class BotPages:
     def __init__(self, bot: "Bot", network: int) -> None:
         self._bot = bot
         self._network = network
+        # Readers get few of the bot's threads, and a long chronicle holds up no page.
+        self._page_turn = asyncio.Semaphore(2)
+        self._chronicle_turn = asyncio.Semaphore(1)
+
+    def find(self, token: str) -> Link | None:
+        try:
+            opened = self._open(token)
+        except STORE_FAILURES:
+            raise Unavailable(_NO_STORE) from None
+        return Link(opened[0].id, opened[1].gm) if opened else None
+
+    async def read(self, token: str) -> Page | None:
+        async with self._page_turn:
+            return await self._view(token, page_of)
+
+    async def chronicle(self, token: str) -> File | None:
+        def document(view: View) -> File:
+            name = file_name(view.campaign.name) + ("-gm.md" if view.is_gm else ".md")
+            return File(name, chronicle(view).encode(), "text/markdown")
+
+        async with self._chronicle_turn:
+            return await self._view(token, document)
+
+    async def submit(self, token: str, message: Message) -> bool:
+        answered = False
+
+        def obey(run: Runner) -> None:
+            nonlocal answered
+            # The seat may have been lost while this waited its turn.
+            if (opened := self._open(token)) and (gm := opened[1].player):
+                self._bot.engine.hear_from_page(run, self._network, opened[0].id, gm, message)
+            accounts = [letter.parcel.account for letter in run.outcome.letters]
+            accounts += [question.asker.account for question in run.outcome.questions]
+            answered = message.sender.id in accounts
+
+        await self._bot.writer.submit(obey)
+        return answered
+
+    def watch(self, changed: Callable[[Set[int]], None]) -> None:
+        self._bot.watchers.append(changed)
+
+    def _open(self, token: str) -> tuple[Campaign, Edition] | None:
+        found = self._bot.store.pages.find(token)
+        campaign = found and self._bot.engine.world.campaign(found[0])
+        if not (found and campaign):
+            return None
+        if found[1] == TABLE:
+            return campaign, Edition()
+        player = campaign.roster[found[1]]
+        # A number that was merged into another's would outlive the revoking of that one's link.
+        seated = player.is_gm and player.id == found[1]
+        return (campaign, Edition(gm=True, player=player.id)) if seated else None
+
+    async def _view(self, token: str, work: Callable[[View], _T]) -> _T | None:
+        bot = self._bot
+
+        def read() -> _T | None:
+            with bot.store.database.snapshot():
+                opened = self._open(token)
+                return work(View(*opened, bot.now())) if opened else None
+
+        try:
+            return await bot.think(read)
+        except Refusal as refusal:
+            raise Unavailable(str(refusal)) from None
+        except STORE_FAILURES:
+            raise Unavailable(_NO_STORE) from None

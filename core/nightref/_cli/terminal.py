@@ -2,10 +2,13 @@
 
 import asyncio
 import json
+import socket
 import sys
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from nightref._bot.config import TERMINAL, Config, NetworkConfig, default_data, load_adapter
 from nightref._commands import menu_for
@@ -19,40 +22,73 @@ from nightref._transcript.player import Performance
 from nightref._transcript.stage import TABLE, Heard, Stage
 
 _CHUNK = 1024 * 1024
+_PAGES = "web"
+
+OnStage = Callable[[Callable[[], None]], None]
+"""Runs a step of a transcript wherever the store may be written."""
 
 
 def play(data: Path | None, start: Path | None, *, as_json: bool, web: bool) -> None:
     interactive = sys.stdin.isatty() and not as_json
-    config = Config(data or default_data() / "terminal")
-    config.settings.limits.commands_per_minute = 0
-    # A transcript plays the same every time, unless it is given a place to keep its game.
-    with closing(
-        config.open_database(writer=True) if data or interactive else in_memory()
-    ) as database:
-        store = Store(database)
+    with ExitStack() as stack:
+        # A transcript plays the same every time, unless it is given a place to keep its game.
+        if web and not (data or interactive):
+            # A page is read on other threads, which cannot share a store in memory.
+            data = Path(stack.enter_context(TemporaryDirectory(prefix="nightref-")))
+        config = Config(data or default_data() / "terminal")
+        config.settings.limits.commands_per_minute = 0
+        opened = config.open_database(writer=True) if data or interactive else closing(in_memory())
+        store = Store(stack.enter_context(opened))
         is_new = not store.campaigns.headings()
         opening = read_text(start, _CHUNK) if start and is_new else ""
+        if web:
+            config.networks.append(_page_server())
         if interactive:
             asyncio.run(_sit_down(config, store, opening))
             return
         stage = Stage(store, config.catalog())
-        _perform(stage, iter([opening]), as_json=as_json, narrate=not as_json)
-        _perform(stage, _arriving_text(), as_json=as_json, narrate=False)
+
+        def perform(on_stage: OnStage) -> None:
+            _perform(stage, on_stage, [opening], as_json=as_json, narrate=not as_json)
+            _perform(stage, on_stage, _arriving_text(), as_json=as_json, narrate=False)
+
+        if web:
+            from nightref._cli.showing import show
+
+            show(config, stage, perform, partial(_tell, as_json=as_json))
+        else:
+            perform(lambda step: step())
+
+
+def _page_server() -> NetworkConfig:
+    """On its usual port if that is free, so that a table's links last from one game to the next."""
+    adapter = load_adapter(_PAGES)
+    section = adapter.Config()
+    host, _, port = section.model_dump()["listen"].rpartition(":")
+    try:
+        socket.create_server((host, int(port))).close()
+    except OSError:
+        with socket.create_server((host, 0)) as spare:
+            section = adapter.Config.model_validate({"listen": f"{host}:{spare.getsockname()[1]}"})
+    return NetworkConfig(_PAGES, _PAGES, adapter, section)
 
 
 def _arriving_text() -> Iterator[str]:
     """Whole lines as they come, so that another program can hold a conversation."""
-    stream = sys.stdin.buffer
-    while chunk := stream.read1(_CHUNK):  # type: ignore[union-attr]
-        if b"\0" in chunk:
-            # UTF-16, which cannot be cut at a newline byte.
-            chunk += stream.read()
-        elif not chunk.endswith(b"\n"):
-            chunk += stream.readline()
-        yield decode(chunk, "The input").removesuffix("\n")
+    # Not sys.stdin's own buffer: Python cannot exit while another thread waits on that.
+    with open(sys.stdin.fileno(), "rb", closefd=False) as stream:
+        while chunk := stream.read1(_CHUNK):
+            if b"\0" in chunk:
+                # UTF-16, which cannot be cut at a newline byte.
+                chunk += stream.read()
+            elif not chunk.endswith(b"\n"):
+                chunk += stream.readline()
+            yield decode(chunk, "The input").removesuffix("\n")
 
 
-def _perform(stage: Stage, texts: Iterator[str], *, as_json: bool, narrate: bool) -> None:
+def _perform(
+    stage: Stage, on_stage: OnStage, texts: Iterable[str], *, as_json: bool, narrate: bool
+) -> None:
     performance = Performance(stage)
     number = 0
     try:
@@ -65,13 +101,17 @@ def _perform(stage: Stage, texts: Iterator[str], *, as_json: bool, narrate: bool
                 heard: list[Heard] = []
                 try:
                     if not raw.lstrip().startswith(">") and (line := read_line(raw)):
-                        performance.step(line, number, heard)
+                        on_stage(partial(performance.step, line, number, heard))
                 finally:
                     for message in heard:
-                        _print(_as_json(message) if as_json else _as_text(message))
+                        _tell(message, as_json=as_json)
         performance.finish()
     except TranscriptError as error:
         raise SetupError(f"line {number}: {error}") from None
+
+
+def _tell(message: Heard, *, as_json: bool) -> None:
+    _print(_as_json(message) if as_json else _as_text(message))
 
 
 def _as_json(message: Heard) -> str:
@@ -137,6 +177,8 @@ async def _sit_down(config: Config, store: Store, opening: str) -> None:
 
     adapter = load_adapter(TERMINAL)
     section = adapter.Config.model_validate({"direct": direct, "words": words, "opening": opening})
-    config.networks.append(NetworkConfig(TERMINAL, "terminal", adapter, section))
+    if config.networks:
+        _print("The table's page is being served. Once a campaign runs, !page gives its link.")
+    config.networks.insert(0, NetworkConfig(TERMINAL, "terminal", adapter, section))
     bot = Bot(config, store, dice)
     await bot.run()

@@ -1,0 +1,90 @@
+"""The geometry of the graph: a lane for each track, over one axis of the story.
+
+Across, everything is a percentage; down, it is in pixels. So it fills any width with its text
+unstretched, and no line needs a colour to be told from another.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from nightref.pages import Game, Scene, Series
+
+_SCENE_ROW = 30
+_LABEL_ROW = 26
+_TABLE_LANE = 112
+_CHARACTER_LANE = 30
+_GAP = 10
+_LEVEL_ROOM = 14
+_SCENE_ROOM = 7
+_RIGHT = 96
+"""The story ends short of the edge, which is kept for the thresholds' numbers."""
+
+
+class Mark(NamedTuple):
+    x: float
+    scene: Scene
+
+
+@dataclass(frozen=True)
+class Lane:
+    series: Series
+    top: int
+    bottom: int
+    line: str
+    area: str
+    end: float
+    """The height at which the line ends."""
+    levels: list[tuple[int, float]]
+    summary: str
+
+
+@dataclass(frozen=True)
+class Graph:
+    height: int
+    right: int
+    marks: list[Mark]
+    lanes: list[Lane]
+
+
+def graph_of(game: Game, end: int) -> Graph:
+    """`end` is the number of the latest entry."""
+    marks: list[Mark] = []
+    for entry, scene in reversed(list(game.scenes.items())):
+        x = _across(entry, end)
+        if not marks or marks[0].x - x >= _SCENE_ROOM:
+            marks.insert(0, Mark(x, scene))
+    lanes: list[Lane] = []
+    height = _SCENE_ROW if marks else 0
+    for series in game.series:
+        lanes.append(_lane(series, height + _LABEL_ROW, end))
+        height = lanes[-1].bottom + _GAP
+    return Graph(height, _RIGHT, marks, lanes)
+
+
+def _across(entry: int, end: int) -> float:
+    # One past the end, so that the latest change has a step to stand on.
+    return round(_RIGHT * entry / (end + 1), 2)
+
+
+def _lane(series: Series, top: int, end: int) -> Lane:
+    now, values = series.now, [value for _, value in series.steps]
+    bottom = top + (_CHARACTER_LANE if series.owner else _TABLE_LANE)
+    low = min(now.minimum, *values)
+    high = max(low + 1, now.maximum or 0, *now.thresholds[-1:], *values)
+
+    def down(value: int) -> float:
+        return round(bottom - (bottom - top) * (value - low) / (high - low), 1)
+
+    steps = "".join(f"H{_across(entry, end)}V{down(value)}" for entry, value in series.steps[1:])
+    line = f"M0 {down(values[0])}{steps}H{_RIGHT}"
+    levels: list[tuple[int, float]] = []
+    for level in now.thresholds:
+        if not levels or levels[-1][1] - down(level) >= _LEVEL_ROOM:
+            levels.append((level, down(level)))
+    name = f"{series.owner}'s {now.name}" if series.owner else now.name
+    summary = (
+        f"{name} began at {values[0]}, ranged from {min(values)} to {max(values)},"
+        f" and stands at {now.value}."
+    )
+    area = f"{line}V{bottom}H0Z"
+    return Lane(series, top, bottom, line, area, down(values[-1]), levels, summary)
