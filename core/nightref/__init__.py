@@ -5,7 +5,7 @@ Everything else is private.
 """
 
 from nightref._campaign.roster import Player
-from nightref._dice import Roll, chances, percent
+from nightref._dice import Formula, Roll, chances, percent
 from nightref._errors import Refusal
 from nightref._files.toml import Document
 from nightref._model import Model
@@ -18,7 +18,7 @@ from nightref._rules.speech import Bold, Code
 from nightref._rules.table import Table
 from nightref._rules.tracks import Change, Track
 from nightref._typed.signature import Text
-from nightref._typed.words import number, pick
+from nightref._typed.words import fold, number, pick
 
 __all__ = [
     "Bold",
@@ -28,6 +28,7 @@ __all__ = [
     "Code",
     "Document",
     "Fact",
+    "Formula",
     "Model",
     "Player",
     "Plugin",
@@ -39,6 +40,7 @@ __all__ = [
     "Text",
     "Track",
     "chances",
+    "fold",
     "number",
     "percent",
     "pick",

@@ -4,6 +4,7 @@ text -> parser -> tree -> roller -> Roll -> spans
                       \\-> odds -> a worker process -> distributions
 """
 
+from nightref._dice.formula import Formula
 from nightref._dice.limits import MAX_DICE
 from nightref._dice.odds import chances, describe_odds, percent
 from nightref._dice.parser import parse, roll
@@ -16,6 +17,7 @@ from nightref._dice.secure import secure_die
 __all__ = [
     "MAX_DICE",
     "Die",
+    "Formula",
     "Lookup",
     "Request",
     "Roll",

@@ -53,6 +53,11 @@ class Roll:
         return self._faces
 
     @property
+    def thrown(self) -> tuple[tuple[int, int, int], ...]:
+        """Every die in the order thrown, dropped ones too: its lowest, highest and shown face."""
+        return self._thrown
+
+    @property
     def success(self) -> bool | None:
         """Whether a test succeeded. None if the roll is not a test."""
         return self._success

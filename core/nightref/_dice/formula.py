@@ -1,0 +1,99 @@
+"""An expression that a ruleset has read but not yet rolled."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from itertools import combinations_with_replacement, product
+from math import comb, factorial, prod
+
+from nightref._dice.limits import MAX_COMBINATIONS, TOO_LARGE
+from nightref._dice.parser import parse_expression
+from nightref._dice.result import Roll
+from nightref._dice.roller import Roller
+from nightref._dice.scanner import Lookup
+from nightref._dice.tree import COMPARISONS, Call, Chain, Dice, Node, constant, groups
+from nightref._errors import Refusal
+
+
+class Formula:
+    """One expression of the dice language, or a refusal. `numbers` gives each name its value.
+
+    `str(formula)` has the names and plain arithmetic worked out, for `Table.roll` or `chances`.
+    """
+
+    def __init__(self, text: str, numbers: Lookup | None = None) -> None:
+        read = parse_expression(text, numbers)
+        self._expression = read._replace(value=_tidy(read.value), target=_tidy(read.target))
+        self._groups = groups(self._expression.value) + groups(self._expression.target)
+
+    @property
+    def value(self) -> int | None:
+        """What it comes to, or None if it holds dice. A test comes to 1 or 0."""
+        value, comparison, target = self._expression
+        if not (isinstance(value, int) and isinstance(target, int)):
+            return None
+        return int(COMPARISONS[comparison](value, target)) if comparison else value
+
+    @property
+    def fixed(self) -> bool:
+        """Whether it always throws the same dice: none of them explodes or is rerolled."""
+        changed = [dice.modifiers for dice in self._groups if dice.modifiers]
+        return not any(m.explode or m.reroll or m.reroll_once for m in changed)
+
+    def showing(self, faces: Iterable[int]) -> Roll:
+        """The roll that these faces make, given in the order thrown. Nothing is rolled."""
+        left = list(faces)[::-1]
+
+        def die(lowest: int, highest: int) -> int:
+            if not left or not lowest <= left[-1] <= highest:
+                raise ValueError(f"Those are not the faces of {self}")
+            return left.pop()
+
+        roll = Roller(die).roll(self._expression)
+        if left:
+            raise ValueError(f"Those are too many faces for {self}")
+        return roll
+
+    def outcomes(self) -> Iterator[tuple[Roll, Fraction]]:
+        """Each way that `fixed` dice can fall, whatever their order, with its chance. Slow."""
+        if not self.fixed:
+            raise Refusal("I cannot list every way that exploding or rerolled dice may fall.")
+        shapes = [(dice.size, dice.highest - dice.lowest + 1) for dice in self._groups]
+        if prod(comb(size + sides - 1, size) for size, sides in shapes) > MAX_COMBINATIONS:
+            raise Refusal(TOO_LARGE)
+        whole = prod(sides**size for size, sides in shapes)
+        for hands in product(*map(_hands, self._groups)):
+            roll = self.showing(face for hand in hands for face in hand)
+            yield roll, Fraction(prod(map(_orders, hands)), whole)
+
+    def __str__(self) -> str:
+        return str(self._expression)
+
+
+def _hands(dice: Dice) -> Iterable[tuple[int, ...]]:
+    faces = range(dice.lowest, dice.highest + 1) if dice.size else ()
+    return combinations_with_replacement(faces, dice.size)
+
+
+def _orders(hand: tuple[int, ...]) -> int:
+    return factorial(len(hand)) // prod(map(factorial, Counter(hand).values()))
+
+
+def _tidy(node: Node) -> Node:
+    """The same sum as a person would write it: `2d6-1` for `2d6+(1-2)+0`."""
+    if (value := constant(node)) is not None:
+        return value
+    if isinstance(node, Call):
+        arguments = tuple(map(_tidy, node.arguments))
+        if not node.name and isinstance(arguments[0], Dice | Call):
+            return arguments[0]
+        return Call(node.name, arguments)
+    if not isinstance(node, Chain):
+        return node
+    steps = []
+    for sign, operand in ((sign, _tidy(operand)) for sign, operand in node.steps):
+        if sign not in "+-" or not isinstance(operand, int):
+            steps.append((sign, operand))
+        elif operand:
+            steps.append(("+" if (sign == "+") == (operand > 0) else "-", abs(operand)))
+    return Chain(_tidy(node.first), tuple(steps)) if steps else _tidy(node.first)
