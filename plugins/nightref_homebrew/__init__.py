@@ -1,18 +1,9 @@
-"""Rulesets as data: a game is one TOML file."""
+"""Rulesets as data: a game is one TOML file, which `docs/homebrew.md` describes.
 
-from pathlib import Path
+file -> `_file` (its keys) -> `_reading` (its mistakes) -> `Game` -> `_format` -> a ruleset
+"""
 
-from nightref import Document, Ruleset, RulesFormat
-
-
-class _Homebrew(RulesFormat):
-    @property
-    def shipped(self) -> Path:
-        return Path(__file__).with_name("games")
-
-    def build(self, document: Document) -> Ruleset:
-        return Ruleset(document.data["name"])
-
+from nightref_homebrew._format import Homebrew as _Homebrew
 
 homebrew = _Homebrew()
 

@@ -31,9 +31,9 @@ def check_files(paths: Iterable[Path]) -> bool:
 def _check_ruleset(path: Path) -> Document:
     document, catalog = Document.read(path), Catalog()
     catalog.build(document)
-    for number, transcript in enumerate(catalog.format.transcripts(document), 1):
+    for transcript in catalog.format.transcripts(document):
         try:
             play(transcript, [document])
         except TranscriptError as error:
-            raise TranscriptError(f"{path}, example {number}: {error}") from None
+            raise TranscriptError(f"{path}{str(error).removeprefix('transcript')}") from None
     return document

@@ -21,7 +21,9 @@ from nightref.adapter import File
 
 MAX_REVISIONS = 200
 
-_SAVED_HOUSE_RULES = re.compile(rf"^\[{HOUSE_RULES}\]\n(?:(?!\[).*\n?)*", re.MULTILINE)
+_SAVED_HOUSE_RULES = re.compile(
+    r"^[ \t]*\[\W{0,4}house[\W_]+rules\W{0,4}\].*\n?(?:(?![ \t]*\[).+\n?|\n)*", re.M | re.I
+)
 
 
 @core.command
@@ -40,7 +42,10 @@ def rules_load(t: Turn, anything: Text = "") -> None:
         raise Refusal(f"That needs a file, and I never fetch one from an address. {how}")
     try:
         document = Document(file.content, shorten(clean(file.name), 60) or "The file")
-        if "name" not in map(fold, document.data):
+        keys = set(map(fold, document.data))
+        if keys == {fold(HOUSE_RULES)}:
+            house_rules.apply_saved(t, document)
+        elif "name" not in keys and not any(isinstance(v, dict) for v in document.data.values()):
             house_rules.apply_document(t, document, "House rules:")
         elif t.campaign is None:
             rules, _ = t.world.catalog.build(document)
@@ -56,33 +61,45 @@ def _revise(t: Turn, document: Document) -> None:
     rules, digest = t.world.catalog.build(document)
     if campaign.heading.source is None and t._game.characters:
         raise Refusal(f"These sheets are for {old.title}. For another game, first !campaign end")
-    if len(t.store.campaigns.sources(campaign.id)) >= MAX_REVISIONS:
+    revisions = t.store.campaigns.sources(campaign.id)
+    if digest not in revisions and len(revisions) >= MAX_REVISIONS:
         raise Refusal(f"A campaign keeps {MAX_REVISIONS} revisions of its rules at most.")
     t.store.campaigns.add_source(campaign.id, digest, document.text)
     before = {
-        (track.name, owner): t.value(track, owner)
+        (fold(track.name), owner): t.value(track, owner)
         for owner in (None, *t.characters)
         for track in t._ledger.of(owner)
     }
     game = campaign.game_json()
     if campaign.heading.source is None:
         game |= {"state": rules._state().model_dump(mode="json"), "timers": {}, "tracks": {}}
-    misfits = _carry_settings(t, rules, game)
+    misfits = _carry_settings(t, rules, game) + _carry_tracks(old, rules, game)
+    if game["calls"] or game["requests"]:
+        misfits.append("the called checks and requests that were waiting")
     game |= {"ruleset": rules.name, "source": digest, "version": rules._version}
     game |= {"calls": {}, "requests": []}
     campaign.replace_game(game)
     t.say("The rules are now", Bold(rules.title), ". The sheets are kept.")
-    gone = [name for name in old._tracks if name not in rules._tracks]
-    misfits += [f"the track {name} is set aside" for name in gone]
     for owner in (None, *t.characters):
         t._ledger.reset(owner)
         for track in t._ledger.of(owner):
-            if (track.name, owner) in before:
-                t._ledger.tell(track, owner, before[track.name, owner], "the new rules")
+            if (value := before.get((fold(track.name), owner))) is not None:
+                secret = owner is not None and owner.secret
+                t._ledger.tell(track, owner, value, "the new rules", secret=secret)
     if misfits:
         t.say("No longer fits:", sentence("; ".join(misfits)))
     t._hook("revise")
     house_rules.apply_saved(t, document)
+
+
+def _carry_tracks(old: Ruleset, rules: Ruleset, game: dict[str, Any]) -> list[str]:
+    """Keep every value, even of a track that has gone, under the new file's spelling."""
+    spellings = {fold(name): name for name in rules._tracks}
+    for holder in (game, *game["characters"].values()):
+        holder["tracks"] = {spellings.get(fold(n), n): at for n, at in holder["tracks"].items()}
+    kept = {(fold(name), track.shared) for name, track in rules._tracks.items()}
+    gone = [name for name, track in old._tracks.items() if (fold(name), track.shared) not in kept]
+    return [f"the track {name} is set aside" for name in gone]
 
 
 def _carry_settings(t: Turn, rules: Ruleset, game: dict[str, Any]) -> list[str]:
@@ -113,14 +130,28 @@ def rules_save(t: Turn) -> None:
         if campaign.heading.source is None
         or shown(settings, key) != house_rules.default(settings, key)
     }
-    text = "\n".join(lines.values())
+    text, caption = "\n".join(lines.values()), f"The rules of {campaign.name}."
     if campaign.heading.source is not None:
         source = t.store.campaigns.sources(campaign.id)[campaign.heading.source]
         own = _SAVED_HOUSE_RULES.sub("", source)
-        text = f"{own.rstrip()}\n\n[{HOUSE_RULES}]\n{text}" if lines else own
+        if _holds_only_the_game(own, source):
+            text = f"{own.rstrip()}\n\n[{HOUSE_RULES}]\n{text}" if lines else own
+        else:
+            text = source
+            caption += (
+                f" Its house rules are as you loaded them: I update only a [{HOUSE_RULES}] table."
+            )
     file = File(f"{file_name(campaign.name)}-rules.toml", text.encode(), "application/toml")
-    answer = Attachment(f"The rules of {campaign.name}.", file)
+    answer = Attachment(caption, file)
     t.ask(Audience.SENDER, lambda: answer)
+
+
+def _holds_only_the_game(text: str, source: str) -> bool:
+    try:
+        data, whole = Document(text, "").data, Document(source, "").data
+    except SetupError:
+        return False
+    return data == {key: value for key, value in whole.items() if fold(key) != fold(HOUSE_RULES)}
 
 
 def _as_toml(value: str) -> str:

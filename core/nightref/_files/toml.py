@@ -7,15 +7,18 @@ import re
 import tomllib
 import typing
 from collections.abc import Iterable, Sequence
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from nightref._errors import Refusal
 from nightref._files.text import FileError, decode, read_text
+from nightref._typed.durations import parse_duration
 from nightref._typed.settings import explain
 from nightref._typed.signature import without_none
-from nightref._typed.words import fold, listed, nearest, shorten
+from nightref._typed.words import clean, fold, listed, nearest, shorten
 
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 16
@@ -23,16 +26,22 @@ MAX_DEPTH = 16
 ModelT = TypeVar("ModelT", bound=BaseModel)
 KeyPath = Sequence[str | int]
 
-# Proper strings and comments come first, so that what they hold is left alone.
+# Proper strings and comments come first, so that what they hold is left alone. Whatever fails to
+# close takes the rest of its line or file with it, or each quote in it would be tried again.
 _TOKEN = re.compile(
-    r'"""(?:\\.|[^\\])*?"""+|\'\'\'.*?\'\'\'+|"(?:\\.|[^"\\\n])*"|\'[^\'\n]*\'|#[^\n]*'
-    r"|[“”„](?P<double>[^\n]*?)[“”\"](?=[^\S\n]*(?:[,\]}#=.]|$))"
-    r"|[‘’](?P<single>[^\n]*?)[‘’'](?=[^\S\n]*(?:[,\]}#=.]|$))"
+    r'"""(?:\\.?|[^\\])*?(?:"""+|\Z)|\'\'\'.*?(?:\'\'\'+|\Z)|"(?:\\.|[^"\\\n])*+"|\'[^\'\n]*\''
+    r"|#[^\n]*|[“”„]{3}(?P<long>.*?)(?:[“”\"]{3}|\Z)"
+    r"|(?:[“”„]|\"(?=[^\n]*”))(?P<double>[^\n]*?)[“”\"](?=[^\S\n]*+(?:[,\]}#=.]|$))"
+    r"|[‘’](?P<single>[^\n]*?)[‘’'](?=[^\S\n]*+(?:[,\]}#=.]|$))|[\"'“”„‘’][^\n]*"
     r"|(?P<space>[^\S\n \t]|\u200b)|(?P<minus>[−–](?=\d))"
-    r"|(?P<switch>\b(?:True|TRUE|False|FALSE)\b)",
+    r"|(?P<words>\w[\w-]*+(?:[ \xa0]++[\w-]++)*+)",
     re.DOTALL | re.MULTILINE,
 )
-_SPACED_KEY = re.compile(r"^([ \t]*)(\w[\w-]*(?: +[\w-]+)+)(?=[ \t]*=)", re.MULTILINE)
+_AFTER_KEY = re.compile(r"[^\S\n]*[=.\]]")
+# tomllib's time grows with the square of a dotted key's length.
+_ENDLESS_KEY = re.compile(
+    r"""(?:\.[ \t]*+(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+){40}"""
+)
 
 
 class Document:
@@ -43,7 +52,9 @@ class Document:
             raise FileError(f"{name} is over the limit of {MAX_BYTES // 1024} KB.")
         self.name = name
         """What the file is called in errors."""
-        self.text = decode(content, name) if isinstance(content, bytes) else content
+        if isinstance(content, str):
+            content = content.encode(errors="replace")
+        self.text = decode(content, name)
         """The file's text, decoded."""
         self.data = self._parse()
         """Its tables and values."""
@@ -57,7 +68,7 @@ class Document:
         """An error to raise about the key at `path`, such as `("checks", "risk", "roll")`."""
         line = self._line_of(path)
         place = f"{self.name}, line {line}" if line else self.name
-        key = shorten(".".join(part for part in path if isinstance(part, str)), 80)
+        key = shorten(clean(".".join(part for part in path if isinstance(part, str))), 80)
         return FileError(f"{place}: {key}: {problem}" if key else f"{place}: {problem}")
 
     def match_keys(self, path: KeyPath, table: object, known: Iterable[str]) -> dict[str, Any]:
@@ -112,14 +123,16 @@ class Document:
             return [self._respell([*path, i], item, arguments[0]) for i, item in enumerate(items)]
         if origin is typing.Literal and isinstance(value, str):
             return next((o for o in arguments if fold(str(o)) == fold(value)), value)
+        if kind is timedelta and not isinstance(value, timedelta):
+            try:
+                return parse_duration(clean(value) if isinstance(value, str) else "that")
+            except Refusal as refusal:
+                raise self.error(path, str(refusal).replace('"that"', "it")) from None
         return value
 
     def _parse(self) -> dict[str, Any]:
         try:
-            try:
-                data = tomllib.loads(self.text)
-            except tomllib.TOMLDecodeError:
-                data = tomllib.loads(_SPACED_KEY.sub(r'\1"\2"', _TOKEN.sub(_mend, self.text)))
+            data = _load(self.text)
         except ValueError as error:
             raise self._syntax_error(str(error)) from None
         except RecursionError:
@@ -131,6 +144,8 @@ class Document:
     def _syntax_error(self, message: str) -> FileError:
         found = re.fullmatch(r"(.*) \(at line (\d+), column \d+\)", message, re.DOTALL)
         if not found:
+            if "integer string conversion" in message:
+                message = "a number has thousands of digits"
             return FileError(f"{self.name} is not valid TOML: {shorten(message, 120)}.")
         problem, line = found[1], self.text.split("\n")[int(found[2]) - 1]
         # Only the key is echoed: the value may be a password.
@@ -147,12 +162,12 @@ class Document:
 
     def _line_of(self, path: KeyPath) -> int | None:
         """The line of the deepest part of `path` that can be found, each after the one before."""
-        lines = self.text.split("\n")
+        lines = [_searchable(line) for line in self.text.split("\n")]
         found = None
         for place, part in enumerate(path):
             if isinstance(part, int):
                 continue
-            name = "[ _-]+".join(map(re.escape, fold(part).split()))
+            name = "[ _-]+".join(map(re.escape, fold(part[:100]).split()))
             key = re.compile(rf"(?:^|[\[.,{{])\s*[\"']?{name}[\"']?\s*[=.\]]", re.IGNORECASE)
             hits = [n for n in range(found or 0, len(lines)) if key.search(lines[n])]
             headers = [n for n in hits if lines[n].lstrip().startswith("[")]
@@ -166,11 +181,34 @@ class Document:
         return None if found is None else found + 1
 
 
+def _load(text: str) -> dict[str, Any] | None:
+    if _ENDLESS_KEY.search(text):
+        return None
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        mended = _TOKEN.sub(_mend, text)
+        return None if _ENDLESS_KEY.search(mended) else tomllib.loads(mended)
+
+
 def _mend(token: re.Match[str]) -> str:
-    if token.lastgroup in ("double", "single"):
-        return '"' + token[token.lastgroup].replace('"', '\\"') + '"'
-    mended = {"space": " ", "minus": "-", "switch": token[0].lower()}
-    return mended.get(token.lastgroup or "", token[0])
+    text = token[0]
+    match token.lastgroup:
+        case "double" | "single" as quotes:
+            return '"' + token[quotes].replace('"', '\\"') + '"'
+        case "long":
+            return f'"""{token["long"]}"""'
+        case "words" if text.lower() in ("true", "false"):
+            return text.lower()
+        case "words" if " " in text or not text.isascii():
+            is_key = _AFTER_KEY.match(token.string, token.end())
+            return '"' + " ".join(text.split()) + '"' if is_key else text
+    return {"space": " ", "minus": "-"}.get(token.lastgroup or "", text)
+
+
+def _searchable(line: str) -> str:
+    """With plain quotes and no accents, and empty if it is only a comment."""
+    return "" if line.lstrip().startswith("#") else fold(clean(line))
 
 
 def _fits(value: object, depth: int) -> bool:

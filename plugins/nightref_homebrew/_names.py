@@ -1,0 +1,48 @@
+"""The names that a file may give, and the ones that are taken."""
+
+import unicodedata
+from collections.abc import Iterable
+
+from nightref import fold
+
+MAX_NAME = 30
+
+ANY = "Any"
+"""Under `[stats]`, it stands for every stat that the file does not list."""
+
+FACE_WORDS = frozenset({"natural", "doubles", "top faces", "bottom faces"})
+ROLL_WORDS = FACE_WORDS | {"total", "target", "margin"}
+VERDICT_WORDS = frozenset({"succeeds", "fails"})
+JOINING_WORDS = frozenset({"and", "or", "not", "opponent"})
+RESERVED = ROLL_WORDS | VERDICT_WORDS | {"stat", "mod", "vs", "npc", "start", "any", "name"}
+
+ROOM_SETTINGS = frozenset({"prefix", "inline rolls", "nudge after", "all"})
+
+# A list, not a question to the core: a command that it gains must not break a running game's file.
+CORE_COMMANDS = frozenset(
+    """again approve as away blind call campaign char check deny export forget gm gmroll help iam
+    line link log luck macro night note npc odds page pause quiet r recap redo relay remind resume
+    roll rsvp rules rulesets scene sheet status timezone undo unlink veil whisper x""".split()  # noqa: SIM905
+)
+COMMANDS = CORE_COMMANDS | {"clock", "initiative", "next", "order", "spend", "table"}
+
+
+def label(name: str) -> str:
+    """A name as it is shown: `hit_points` is `Hit points`, and `HP` stays as it is."""
+    name = " ".join(unicodedata.normalize("NFC", name).replace("_", " ").split())
+    return name.capitalize() if name.islower() or (name.isupper() and len(name) > 3) else name
+
+
+def is_name(name: str) -> bool:
+    """Whether it can be typed in a command and written in a sum."""
+    return len(name) <= MAX_NAME and name[:1].isalpha() and key(name).isidentifier()
+
+
+def key(name: str) -> str:
+    """A name as a setting or a check's option is typed."""
+    return "_".join(name.lower().replace("-", " ").replace("_", " ").split())
+
+
+def find(name: str, among: Iterable[str]) -> str | None:
+    """The spelling that `among` has for a name."""
+    return next((known for known in among if fold(known) == fold(name)), None)

@@ -1,0 +1,34 @@
+"""Scheduled posts. Their timers run on the game's clock, so a pause holds them."""
+
+from nightref import Ruleset, fold
+from nightref_homebrew._effects import Moment
+from nightref_homebrew._game import Game
+from nightref_homebrew._state import Play
+
+
+class Posts:
+    def __init__(self, game: Game, rules: Ruleset) -> None:
+        self._posts = posts = {fold(name): post for name, post in game.file.posts.items()}
+
+        @rules.timer
+        def post(t: Play, key: str) -> None:
+            moment = Moment.now(game, t, None)
+            if moment.allows(posts[key]):
+                moment.apply(posts[key], key)
+            t.after(posts[key].every, post, key)
+
+        self._timer = post
+
+    def schedule(self, t: Play, *, in_scene: bool) -> None:
+        """Set the timers that should be running, and stop the rest. Those that run are left be."""
+        due = {
+            key: f"{post.during} {post.after} {post.every}"
+            for key, post in self._posts.items()
+            if in_scene or post.during == "campaign"
+        }
+        for key in t.state.posts.keys() - due.keys():
+            t.after(None, self._timer, key)
+        for key, schedule in due.items():
+            if t.state.posts.get(key) != schedule:
+                t.after(self._posts[key].after or self._posts[key].every, self._timer, key)
+        t.state.posts = due

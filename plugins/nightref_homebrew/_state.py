@@ -1,0 +1,61 @@
+"""What a campaign keeps. It is a stored format, and the same for every file and every revision."""
+
+from typing import Any
+
+from nightref import Change, Character, Model, Table
+
+
+class Sheet(Model):
+    stats: dict[str, int] = {}
+    """As they were given, even if the rules have since dropped or narrowed them."""
+    notes: dict[str, str] = {}
+    starts: dict[str, int] = {}
+    """Where each track started, by its folded name."""
+    felled_by: str = ""
+    """The track that took the character out."""
+
+
+class Clock(Model):
+    size: int
+    filled: int = 0
+
+
+class Aftermath(Model):
+    """What a check really applied, so that a reroll can take back just that."""
+
+    changes: list[Change] = []
+    ticks: list[tuple[str, int]] = []
+    felled_by: dict[int, str] = {}
+    """For those who fell or came back: what their sheet said before."""
+
+
+class Attempt(Model):
+    """A check that has been rolled."""
+
+    check: str
+    title: str
+    given: dict[str, int]
+    """The stat, the modifier, the flags and numbers, and how often each spend was used on it."""
+    opponent: int | None
+    dice: str
+    faces: list[int]
+    target: int | None
+    secret_target: bool
+    aftermath: Aftermath = Aftermath()
+
+
+class State(Model):
+    attempts: dict[int, Attempt] = {}
+    """Each character's latest in this scene."""
+    clocks: dict[str, Clock] = {}
+    order: list[tuple[int, int]] = []
+    """Each character, with what they rolled."""
+    turn: int = 0
+    """The character whose turn it is."""
+    round: int = 0
+    posts: dict[str, str] = {}
+    """Those whose timers were set, each with its schedule."""
+
+
+Play = Table[State, Any]
+Actor = Character[Sheet]
