@@ -7,7 +7,7 @@ from nightref._campaign.patch import Patch
 from nightref._campaign.roster import Player
 from nightref._engine.turn import Turn
 from nightref._errors import Refusal
-from nightref._rules.speech import Audience, Code
+from nightref._rules.speech import Audience, Code, extend
 from nightref._store.database import dump
 from nightref._store.journal import EntryRow
 from nightref._typed.words import shorten
@@ -47,10 +47,10 @@ def _write_entry(t: Turn, back: Patch) -> int:
             continue
         readers = _readers(t, audience)
         if said and said[-1][0] == readers:
-            said[-1][1] += [" ", *pack(spans)]
+            extend(said[-1][1], spans)
         else:
-            said.append([readers, pack(spans)])
-    body = {"said": said, **t.details}
+            said.append([readers, list(spans)])
+    body = {"said": [[readers, pack(spans)] for readers, spans in said], **t.details}
     if t._rolls:
         body["faces"] = [face for roll in t._rolls for _, _, face in roll._thrown]
     fell = [
