@@ -4,6 +4,7 @@ Across, everything is a percentage; down, it is in pixels. So it fills any width
 unstretched, and no line needs a colour to be told from another.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from nightref.pages import Game, Scene, Series
 _SCENE_ROW = 30
 _LABEL_ROW = 26
 _TABLE_LANE = 112
-_CHARACTER_LANE = 30
+_CHARACTER_LANE = 38
 _GAP = 10
 _LEVEL_ROOM = 14
 _SCENE_ROOM = 7
@@ -48,25 +49,28 @@ class Graph:
 
 def graph_of(game: Game, end: int) -> Graph:
     """`end` is the number of the latest entry."""
+    events = [*game.scenes, *(series.steps[1][0] for series in game.series)]
+    # A little before the first event and after the last, so that each step has room to stand.
+    margin = max(1, (end - min(events)) / 40)
+    start, length = min(events) - margin, end - min(events) + 2 * margin
+
+    def across(entry: int) -> float:
+        return round(_RIGHT * (entry - start) / length, 2)
+
     marks: list[Mark] = []
     for entry, scene in reversed(list(game.scenes.items())):
-        x = _across(entry, end)
+        x = across(entry)
         if not marks or marks[0].x - x >= _SCENE_ROOM:
             marks.insert(0, Mark(x, scene))
     lanes: list[Lane] = []
     height = _SCENE_ROW if marks else 0
     for series in game.series:
-        lanes.append(_lane(series, height + _LABEL_ROW, end))
+        lanes.append(_lane(series, height + _LABEL_ROW, across))
         height = lanes[-1].bottom + _GAP
     return Graph(height, _RIGHT, marks, lanes)
 
 
-def _across(entry: int, end: int) -> float:
-    # One past the end, so that the latest change has a step to stand on.
-    return round(_RIGHT * entry / (end + 1), 2)
-
-
-def _lane(series: Series, top: int, end: int) -> Lane:
+def _lane(series: Series, top: int, across: Callable[[int], float]) -> Lane:
     now, values = series.now, [value for _, value in series.steps]
     bottom = top + (_CHARACTER_LANE if series.owner else _TABLE_LANE)
     low = min(now.minimum, *values)
@@ -75,7 +79,7 @@ def _lane(series: Series, top: int, end: int) -> Lane:
     def down(value: int) -> float:
         return round(bottom - (bottom - top) * (value - low) / (high - low), 1)
 
-    steps = "".join(f"H{_across(entry, end)}V{down(value)}" for entry, value in series.steps[1:])
+    steps = "".join(f"H{across(entry)}V{down(value)}" for entry, value in series.steps[1:])
     line = f"M0 {down(values[0])}{steps}H{_RIGHT}"
     levels: list[tuple[int, float]] = []
     for level in now.thresholds:

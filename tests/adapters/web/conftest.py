@@ -1,0 +1,43 @@
+import contextlib
+import logging
+
+import aiohttp
+import pytest
+
+from tests.adapters.web.rig import LODGE, Document, Table
+
+
+@pytest.fixture
+async def tidy(caplog):
+    async with contextlib.AsyncExitStack() as stack:
+        yield stack
+    assert not [record for record in caplog.get_records("call") if record.levelno >= logging.ERROR]
+
+
+@pytest.fixture
+async def http(tidy):
+    connector = aiohttp.TCPConnector(limit=0)
+    session = aiohttp.ClientSession(connector=connector, read_bufsize=2**20)
+    return await tidy.enter_async_context(session)
+
+
+@pytest.fixture
+def look(http):
+    async def look(url):
+        async with http.get(url) as response:
+            assert response.status == 200
+            return Document(await response.text())
+
+    return look
+
+
+@pytest.fixture
+def launch(tidy, tmp_path):
+    return lambda **options: Table().start(tidy, tmp_path, **options)
+
+
+@pytest.fixture
+async def table(launch):
+    table = await launch()
+    await table.say(*LODGE)
+    return table

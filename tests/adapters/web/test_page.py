@@ -1,0 +1,165 @@
+"""What a page shows, and to whom."""
+
+import asyncio
+import re
+
+import pytest
+
+from nightref._record.course import LANDMARKS, SAMPLES
+from nightref._record.page import LOG_ENTRIES
+from nightref.adapter import Account, Message, Span
+from nightref_web._dice import pieces
+from tests.adapters.web.rig import Document, event
+
+SECRETS = [
+    'gm (private): monster new Owlman assault=7 sp=73 vulnerability="daylight"',
+    "gm (private): npc new Caretaker",
+    "gm (private): note The butler lies.",
+    "ida (private): note My own diary.",
+    "gm (private): whisper Ida The portrait has your face.",
+    "gm (private): blind 1d1+776",
+    "gm (private): as Owlman char set sp=71",
+]
+
+
+async def read(table, link):
+    return await table.web.host.pages.read(link[-32:])
+
+
+async def test_the_page_shows_the_table_as_it_stands(table, look):
+    await table.say(
+        *("ida: !spend clue The mirrors face the wall", "gm: !call Ida escape"),
+        *("gm: !timezone Europe/London", "gm: !night every friday 19:30", "ida: !rsvp maybe"),
+        *("ida: !roll 2d1+1", "ida: !line Harm to animals"),
+    )
+    page = await look((await table.links())[0])
+    for words in (
+        *("The Lodge", "Scene 1 The cellar", "Tension 3/12", "SP 4", "Escape 7"),
+        *("Still to roll Ida Escape", "Clues The mirrors face the wall", "2d1 [1, 1] + 1 = 3"),
+        *("19:30 Europe/London · every Friday Maybe: ida", "Lines Harm to animals"),
+    ):
+        assert words in page.text
+    labels = [a.get("aria-valuetext") or a.get("aria-label") or "" for _, a in page.tags]
+    assert "3 of 12, with thresholds at 3, 6, 9, 12" in labels
+    assert any("Tension began at 2, ranged from 2 to 3" in label for label in labels)
+
+
+async def test_what_only_a_gm_can_see_changes_nothing_for_the_players(table, http):
+    await table.say("ida: !spend item a lamp")
+    players, gms = await table.links()
+    addresses = (players, f"{players}/chronicle")
+    before = [await (await http.get(url)).text() for url in addresses]
+    stream = await http.get(f"{players}/live")
+    await event(stream)
+    await table.say(*SECRETS)
+    assert [await (await http.get(url)).text() for url in addresses] == before
+    await table.say("ida: !roll 1d1+41")
+    assert "= 42" in (await event(stream))["log"]
+    for url in (gms, f"{gms}/chronicle"):
+        theirs = await (await http.get(url)).text()
+        for secret in ("Owlman", "Caretaker", "daylight", "butler", "portrait", "777", "73→71"):
+            assert secret in theirs
+        assert "diary" not in theirs
+
+
+async def test_a_monster_that_is_met_shows_its_name_and_what_was_revealed(table):
+    await table.say(
+        *("gm: !campaign new Woods horrors", "sam: !char new Sam", "gm: !scene start The nest"),
+        'gm (private): horror new Owlman reaction=4 weakness="silver"',
+        *("gm (private): horror new Bride", "gm: !horror enter Owlman"),
+        *("gm (private): as Owlman char set willpower=2", "gm: !horror reveal Owlman weakness"),
+    )
+    players, gms = [(await read(table, link)).game for link in await table.links()]
+    _, owlman = players.sheets
+    assert (owlman.name, owlman.meters, owlman.facts) == ("Owlman", (), (("Weakness", "silver"),))
+    assert (players.series, players.house_rules) == ((), ())
+    assert [sheet.name for sheet in gms.sheets] == ["Sam", "Owlman", "Bride"]
+    assert [(series.owner, series.steps[-1][1]) for series in gms.series] == [("Owlman", 2)]
+
+
+async def test_players_text_stays_text_under_a_strict_policy(table, http, look):
+    markup = "<i/id=x>&amp;{{7*7}}"
+    await table.say(
+        *(f'gm: !campaign new "{markup}" dead-of-night', f"gm: !scene start {markup}"),
+        *("ida: !char new Ida", f"ida: !spend clue {markup}", f"ida: !spend item {markup}"),
+        *(f"ida: !note 1d6 [1{markup}]", f"ida: !veil {markup}", f"ida: !roll 1d6 # {markup}"),
+    )
+    for link in await table.links():
+        page = await look(link)
+        assert page.text.count(markup) >= 12
+        assert not any(a.get("id") == "x" or "style" in a for _, a in page.tags)
+        headers = (await http.get(link)).headers
+        assert "default-src 'none'" in headers["Content-Security-Policy"]
+        assert "unsafe" not in headers["Content-Security-Policy"]
+        assert (headers["Referrer-Policy"], headers["Cache-Control"]) == ("no-referrer", "no-store")
+
+
+async def test_the_graph_follows_the_story_that_stands(table):
+    await table.say("gm: !tension +3", "gm: !tension +4", "gm: !undo", "gm: !scene start Dawn")
+    page = await read(table, (await table.links())[0])
+    (tension,) = page.game.series
+    assert tension.steps == ((0, 2), (4, 5))
+    assert {entry: scene.title for entry, scene in page.game.scenes.items()} == {
+        3: "The cellar",
+        7: "Dawn",
+    }
+    assert [entry.number for entry in page.log if entry.undone] == [5]
+
+
+async def test_a_long_story_is_sampled_from_end_to_end(table, look):
+    lines = ["!scene start Again", "!tension +1", "!tension +2", "!tension -3"] * 100
+    gm = Account("gm", "gm")
+    await asyncio.gather(*(table.chat.host.hear(Message(gm, "#", line)) for line in lines))
+    link, _ = await table.links()
+    page = await read(table, link)
+    assert [entry.number for entry in page.log] == list(range(403, 403 - LOG_ENTRIES, -1))
+    steps = page.game.series[0].steps
+    assert SAMPLES / 2 < len(steps) <= SAMPLES + 2
+    assert (steps[:2], steps[-1]) == (((0, 2), (5, 3)), (403, 2))
+    assert all(value == [3, 5, 2][(entry - 5) % 4] for entry, value in steps[1:])
+    numbers = [scene.number for scene in page.game.scenes.values()]
+    assert (len(numbers), numbers[0] < 12, numbers[-1]) == (LANDMARKS, True, 101)
+    assert "Scene 101 Again" in (await look(link)).text
+
+
+async def test_a_paused_or_ended_campaign_says_so(table, look):
+    players, _ = await table.links()
+    await table.say("gm: !pause")
+    assert "Paused. Nothing changes" in (await look(players)).text
+    await table.say("gm: !campaign end")
+    assert re.search("This campaign has ended.*Escape 7", (await look(players)).text)
+
+
+async def test_a_frozen_campaign_keeps_its_log_and_its_chronicle(table, http, look):
+    links = await table.links()
+    table.bot.store.database.run("UPDATE campaign SET ruleset = 'uninstalled'")
+    for link in links:
+        assert re.search("Frozen.*Scene 1: The cellar", (await look(link)).text)
+        assert "The cellar" in await (await http.get(f"{link}/chronicle")).text()
+
+
+async def test_the_chronicle_downloads_under_the_campaigns_name(table, http):
+    await table.say('gm: !campaign new "Nuit d’été" horrors')
+    response = await http.get(f"{(await table.links())[0]}/chronicle")
+    assert response.content_disposition.filename == "nuit-d-été.md"
+    assert (await response.text()).startswith("# Nuit")
+
+
+async def test_a_long_track_is_drawn_as_a_bar(table, http):
+    await table.say("gm: !rules set tension_max 100", "gm: !tension 40")
+    page = Document(await (await http.get((await table.links())[0])).text())
+    assert ("rect", {"class": "full", "width": "40.0%", "height": "12"}) in page.tags
+
+
+@pytest.mark.parametrize(
+    ("spans", "throws"),
+    [
+        ([Span("2d10 [3, 5] + 1d100 [51]")], [["3", "5"], ["51"]]),
+        ([Span("3d6kh2 [6, "), Span("~3~", "struck"), Span(", 4]")], [["6", "-3-", "4"]]),
+        ([Span("2dF [-1, 0] + 9d2!! [2+1, …]")], [["-1", "0"], ["2+1", "…"]]),
+        ([Span("[3, 5] and 2d6 [soon]")], []),
+    ],
+)
+def test_dice_are_found_in_the_log(spans, throws):
+    found = [piece.faces for piece in pieces(spans) if piece.faces]
+    assert [[f"-{f.text}-" if f.dropped else f.text for f in faces] for faces in found] == throws

@@ -1,0 +1,120 @@
+"""The `[web]` section, and `nightref play --web`."""
+
+import asyncio
+import os
+import pty
+import re
+import signal
+import socket
+import subprocess
+
+import pytest
+
+from nightref._bot.config import load_config
+from nightref.adapter import SetupError
+from nightref_web import WebAdapter
+from tests.adapters.web.rig import LODGE, event, link_in
+from tests.support.irc import DEADLINE, until
+from tests.support.processes import NIGHTREF, BotProcess
+
+
+@pytest.fixture
+def configure(tmp_path):
+    def configure(text):
+        (tmp_path / "nightref.toml").write_text(text)
+        (network,) = load_config(tmp_path / "nightref.toml", tmp_path).networks
+        return WebAdapter(network.config, None).page_url("token")
+
+    return configure
+
+
+@pytest.mark.parametrize(
+    ("keys", "url"),
+    [
+        ("", "http://127.0.0.1:8613/token"),
+        ("listen = 9000", "http://127.0.0.1:9000/token"),
+        ('listen = ":9000"', "http://127.0.0.1:9000/token"),
+        ('listen = "[::1]:9000"', "http://[::1]:9000/token"),
+        ('listen = "0.0.0.0:80"\npublic_url = "https://example.org/"', "https://example.org/token"),
+    ],
+)
+def test_links_lead_to_loopback_unless_the_operator_says_otherwise(configure, keys, url):
+    assert configure(f"[web]\n{keys}") == url
+
+
+def test_the_example_works_with_its_comments_taken_out(configure):
+    example = WebAdapter.example.replace("\n# ", "\n")
+    assert configure(example) == "https://example.org/table/token"
+
+
+@pytest.mark.parametrize(
+    ("keys", "advice"),
+    [
+        ('listen = "localhost"', "an address and a port"),
+        ('listen = "localhost:70000"', "an address and a port"),
+        ('listen = "0.0.0.0:80"', "set public_url"),
+        ('public_url = "example.org"', "a whole address"),
+        ('public_uri = "https://example.org"', "Did you mean public_url"),
+    ],
+)
+def test_a_wrong_section_says_how_to_mend_it(configure, keys, advice):
+    with pytest.raises(SetupError, match=advice):
+        configure(f"[web]\n{keys}")
+
+
+def test_a_port_that_is_taken_stops_the_start_with_advice(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        bot = BotProcess(tmp_path, f"[web]\nlisten = {taken.getsockname()[1]}")
+        with bot:
+            assert bot.process.wait(DEADLINE) == 1
+    assert "change `listen`" in bot.log
+    assert "Traceback" not in bot.log
+
+
+@pytest.fixture
+def play(tidy, tmp_path):
+    def play(stdin, *options):
+        output = tmp_path / "output"
+        with output.open("w") as file:
+            command = [*NIGHTREF, "play", "--web", *options]
+            process = subprocess.Popen(command, stdin=stdin, stdout=file, stderr=file, bufsize=0)
+        tidy.enter_context(process)
+        tidy.callback(process.kill)
+        return process, output.read_text
+
+    return play
+
+
+async def test_a_piped_table_has_a_live_page_that_outlasts_its_input(play, http, look):
+    process, output = play(subprocess.PIPE)
+    process.stdin.write("\n".join([*LODGE, "gm: !page gm\n"]).encode())
+    link = link_in(await until(lambda: "http" in output() and output()))
+    stream = await http.get(f"{link}/live")
+    await event(stream)
+    process.stdin.write(b"@dice 17\nida: !roll d20\n")
+    assert "= 17" in (await event(stream))["log"]
+    process.stdin.close()
+    await until(lambda: "until Ctrl-C" in output())
+    await http.post(link, data=(await look(link)).filled(task_target="9"))
+    await until(lambda: "task_target 15→9" in output())
+    process.send_signal(signal.SIGINT)
+    assert await asyncio.to_thread(process.wait, DEADLINE) == 0
+    assert "Traceback" not in output()
+
+
+async def test_a_mistake_in_piped_input_ends_the_serving(play):
+    process, output = play(subprocess.PIPE)
+    process.stdin.write(b"@dice 7\nida: !roll d6\n")
+    assert await asyncio.to_thread(process.wait, DEADLINE) == 1
+    assert "line 2" in output()
+    assert "Traceback" not in output()
+
+
+async def test_a_table_in_a_terminal_has_a_page(play, look, tidy, tmp_path):
+    keyboard, terminal = pty.openpty()
+    tidy.callback(os.close, keyboard)
+    tidy.callback(os.close, terminal)
+    (tmp_path / "start.txt").write_text("\n".join([*LODGE, "ida: !page"]))
+    _, output = play(terminal, "--data", tmp_path / "data", "--start", tmp_path / "start.txt")
+    link = await until(lambda: re.search(r"http://\S+/\w{32}", output()))
+    assert "Scene 1 The cellar" in (await look(link[0])).text
