@@ -1,5 +1,7 @@
 """Starting, ending and resuming a room's campaigns."""
 
+from contextlib import suppress
+
 from nightref._campaign.campaign import Campaign
 from nightref._campaign.desk import Desk
 from nightref._campaign.game import RoomRules
@@ -7,7 +9,7 @@ from nightref._commands.house_rules import apply_saved
 from nightref._commands.registry import core, within
 from nightref._engine.turn import Turn
 from nightref._engine.world import CHOICE_SECONDS, campaigns_of
-from nightref._errors import Refusal, SetupError
+from nightref._errors import Frozen, Refusal, SetupError
 from nightref._files.toml import Document
 from nightref._rules.catalog import digest_of
 from nightref._rules.ruleset import Ruleset
@@ -135,6 +137,9 @@ def campaign_resume(t: Turn, name: Text = "") -> None:
     t.store.rooms.play(room.id, campaign.id)
     t.turn_to(campaign)
     t.desk.start_clock(t._now)
+    with suppress(Frozen):
+        t._prefix = t._game.room.prefix
+        t.store.rooms.set_manners(campaign.id, t._prefix, t._game.room.inline_rolls)
     t.reschedule, t.mark = True, "campaign"
     gms = joined(campaign.roster.gms()) or "nobody"
     t.say(Bold(campaign.name), "goes on, with", gms, "as GM.")

@@ -24,8 +24,9 @@ def cast_commands(kind: str, *, foe: bool) -> Plugin:
     def named(t: Turn, name: str) -> Character[Any]:
         return find_character(name, of_kind(t), sees_hidden=True, what=kind)
 
-    def new(t: Turn, name: str = "", **values: str) -> None:
+    def new(t: Turn, name: str = "", /, **values: str) -> None:
         """Make one, with a secret sheet. Best sent in private. Alone, it gives an example."""
+        name = name or values.pop("name", "")
         if not name:
             rules = t._campaign.rules
             t.confide(
@@ -35,7 +36,7 @@ def cast_commands(kind: str, *, foe: bool) -> Plugin:
         character = create(t, name, kind, values)
         t.confide(Bold(character.name), "waits in the wings:", whole_sheet(t, character))
 
-    def set_(t: Turn, name: str, **values: str) -> None:
+    def set_(t: Turn, name: str, /, **values: str) -> None:
         """Change its secret sheet."""
         character = named(t, name)
         t.announce_edit(character, edit(t, character, values) or "changed")

@@ -83,8 +83,11 @@ def retire(t: Turn, character: Character[Any]) -> None:
 
 
 @core.command
-def char_new(t: Turn, name: str = "", **values: str) -> None:
+def char_new(t: Turn, name: str = "", /, **values: str) -> None:
     """Make a character and play it. Alone, it gives an example. Example: !char new Ida"""
+    name = name or values.pop("name", "")
+    if not name and values:
+        raise Refusal(f"The name is missing. Example: !char new {t._campaign.rules._example}")
     if not name:
         example = Code(f"!char new {t._campaign.rules._example}")
         t.answer_here("Copy this, and change the name and the numbers:", example)
@@ -102,7 +105,7 @@ def char_new(t: Turn, name: str = "", **values: str) -> None:
 
 
 @core.command
-def char_set(t: Turn, name: str = "", **values: str) -> None:
+def char_set(t: Turn, name: str = "", /, **values: str) -> None:
     """Change your sheet, or with name= its name. After a first check, the GM must approve.
 
     Example: !char set KEY=VALUE

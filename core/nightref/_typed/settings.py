@@ -75,7 +75,9 @@ def _read(key: str, annotation: Any, value: object) -> object:
     if kind != annotation and (value is False or fold(str(value)) in (*_NOTHING, "no", "false")):
         return None
     if typing.get_origin(kind) is list:
-        return _read_list(key, typing.get_args(kind)[0], value)
+        (item,) = typing.get_args(kind)
+        bare = typing.get_args(item)[0] if typing.get_origin(item) is typing.Annotated else item
+        return _read_list(key, bare, value)
     text = str(value).strip()
     if kind is bool:
         return parse_switch(text)

@@ -93,7 +93,9 @@ class Signature:
         self._more: _Parameter | None = None
         self._takes_any_key = False
         readable = (str, int, bool, timedelta, Literal, tuple, *findable)
-        for given in list(inspect.signature(handler).parameters.values())[1:]:
+        everything = list(inspect.signature(handler).parameters.values())
+        self._taken = {p.name for p in everything if p.kind is p.POSITIONAL_OR_KEYWORD}
+        for given in everything[1:]:
             kind = without_none(hints.get(given.name, str))
             parameter = _Parameter(given.name, kind, given.default)
             if kind != Text and parameter.base not in readable:
@@ -166,7 +168,7 @@ class Signature:
         words = [word.text]
         while reader and not (reader.at_label or reader.peek().key or self._keyword(reader.peek())):
             words.append(reader.take().text)
-        return tuple(words)
+        return tuple(filter(None, words))
 
     def _read_word(
         self, slot: _Parameter | None, reader: Reader, arguments: Arguments, finders: Finders
@@ -196,8 +198,9 @@ class Signature:
             return f"{problem} A name with spaces goes in quotes."
         return problem
 
-    @staticmethod
-    def _store(arguments: Arguments, key: str, value: object) -> None:
+    def _store(self, arguments: Arguments, key: str, value: object) -> None:
+        if not key or key in self._taken:
+            raise Refusal(f'I did not expect "{key}=".')
         if arguments.named.setdefault(key, value) != value:
             raise Refusal(f"{shorten(key)} is given twice.")
 
