@@ -6,28 +6,32 @@ import time
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from nightref._bot.alarm_clock import AlarmClock
 from nightref._bot.config import Config
 from nightref._bot.host import NetworkHost
-from nightref._bot.outbox import Outbox
+from nightref._bot.outage import tell_of_outages
+from nightref._bot.outbox import KEEP_DAYS, Outbox
 from nightref._bot.writer import Writer
 from nightref._dice import Die, secure_die
 from nightref._engine.addressing import Question, letter_to
 from nightref._engine.engine import Engine
 from nightref._engine.runner import Outcome, Runner, answer
 from nightref._engine.world import World
-from nightref._errors import SetupError
+from nightref._errors import Refusal, SetupError
 from nightref._spans import Span
 from nightref._store import Store
-from nightref._store.database import STORE_FAILURES
+from nightref._store.database import StoreFailure
 from nightref.adapter import Adapter
 
 DRAIN_SECONDS = 10
 MAX_QUESTIONS = 20
 """Slow questions that one room or person may have waiting."""
+TALKERS_KEPT_DAYS = 90
 
+_DAY = 86_400
 _THINKERS = 8
 _TIMERS_A_COMMIT = 50
 _RESTART_SECONDS = 5
@@ -60,12 +64,16 @@ class Bot:
         self._thinkers = ThreadPoolExecutor(_THINKERS, "question")
         self._asking: dict[object, tuple[asyncio.Lock, list[Question]]] = {}
         self._scrub_due = False
+        self._tidied = 0.0
+        self._hosts: list[NetworkHost] = []
+        self._on_air: list[asyncio.Task[None]] = []
+        self._ended: asyncio.Future[asyncio.Task[None]] = asyncio.Future()
+        store.database.hurry()
         with store.database.transaction():
-            ids = store.rooms.register(
-                [(n.kind, n.name, n.adapter.address(n.config)) for n in config.networks]
-            )
+            ids = store.rooms.register([network.identity for network in config.networks])
         for id, network in zip(ids, config.networks, strict=True):
             host = NetworkHost(self, id, network.kind, network.name)
+            self._hosts.append(host)
             self.adapters[id] = network.adapter(network.config, host)
 
     def now(self) -> float:
@@ -80,27 +88,42 @@ class Bot:
         task.add_done_callback(self._tasks.discard)
         return task
 
-    async def run(self) -> None:
-        """Play until `stop`, until an adapter's `run` returns, or until one raises `SetupError`."""
+    async def run(self, *companions: Coroutine[Any, Any, None]) -> None:
+        """Play until `stop`, or until an adapter's `run` or a companion returns or raises."""
+        duties = [
+            self._watch(work)
+            for work in (*companions, tell_of_outages(self), self._until_stopped())
+        ]
         self._alarm = AlarmClock(self.now, self.ring, self._sweep)
-        self.outbox.resume(self.store.mail.waiting())
-        self.ring()
-        running = [asyncio.create_task(self._keep(adapter)) for adapter in self.adapters.values()]
-        stopped = asyncio.create_task(self._stop.wait())
         try:
-            done, _ = await asyncio.wait([stopped, *running], return_when=asyncio.FIRST_COMPLETED)
+            self.outbox.resume(self.store.mail.waiting())
+            self.ring()
+            self.join_networks()
+            endings: list[asyncio.Future[Any]] = [self._ended, self.writer.damage]
+            await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
             self.stopping = True
-            for task in done:
-                task.result()
+            if self.writer.damage.done():
+                raise self.writer.damage.result()
+            self._ended.result().result()
             await self.drain()
         finally:
-            self._alarm.stop()
+            self.stopping = True
             await self.outbox.close()
-            for task in (stopped, *running, *self._tasks):
-                task.cancel()
-            await asyncio.gather(*running, *self._tasks, return_exceptions=True)
+            await _cancel([*duties, *self._on_air, *self._tasks])
             self.writer.close()
+            self._alarm.stop()
             self._thinkers.shutdown(cancel_futures=True)
+            if lost := sum(hearing.message.id is None for hearing in self.writer.unheard()):
+                _log.error("%d messages could not be stored, and were not answered.", lost)
+
+    def join_networks(self) -> None:
+        if not self._on_air:
+            self._on_air = [self._watch(self._keep(adapter)) for adapter in self.adapters.values()]
+
+    async def leave_networks(self) -> None:
+        """Until `join_networks`. Whatever is waiting goes on waiting."""
+        await _cancel(self._on_air)
+        self._on_air = []
 
     async def drain(self) -> None:
         """Wait a while for all that has been heard to be answered."""
@@ -129,10 +152,21 @@ class Bot:
             try:
                 return work()
             finally:
-                # Connections belong to threads.
-                self.store.database.peewee.close()
+                self.store.database.release()
 
         return await asyncio.get_running_loop().run_in_executor(self._thinkers, then_disconnect)
+
+    def _watch(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        def ended(task: asyncio.Task[None]) -> None:
+            if not (task.cancelled() or self._ended.done()):
+                self._ended.set_result(task)
+
+        task = asyncio.create_task(work)
+        task.add_done_callback(ended)
+        return task
+
+    async def _until_stopped(self) -> None:
+        await self._stop.wait()
 
     async def _keep(self, adapter: Adapter[Any]) -> None:
         while True:
@@ -151,24 +185,49 @@ class Bot:
         for old, new in outcome.moved:
             self.outbox.redirect(old, new)
         self.outbox.add(outcome.letters)
+        for old, new in outcome.moved:
+            if old.room:
+                # These very letters may be for the room that has gone.
+                self.outbox.redirect(old, new)
+        if outcome.erased:
+            self._scrub_due = True
+            self._refresh_memories()
         for question in outcome.questions:
             self.spawn(self._answer(question))
         for watcher in self.watchers if outcome.campaigns else ():
             watcher(outcome.campaigns)
         # The sweep makes up for a store that fails here.
-        with suppress(*STORE_FAILURES):
-            if outcome.erased:
-                self._scrub_due = True
-                self.store.database.scrub()
-            if outcome.timers_moved:
+        if outcome.timers_moved:
+            with suppress(StoreFailure):
                 due = self.store.campaigns.next_due()
                 self._alarm.set(due and due[1])
+        if outcome.erased:
+            with suppress(StoreFailure):
+                self.store.database.scrub()
+
+    def _refresh_memories(self) -> None:
+        for host in self._hosts:
+            host.stale = True
+
+    def tidy(self) -> asyncio.Future[None]:
+        """Drop the old rows that nothing needs."""
+
+        def prune(run: Runner) -> None:
+            self.store.mail.expire(run.now - KEEP_DAYS * _DAY)
+            self.store.people.prune(run.now, run.now - TALKERS_KEPT_DAYS * _DAY)
+
+        self._tidied = self.now()
+        done = self.writer.submit(prune)
+        done.add_done_callback(lambda _: self._refresh_memories())
+        return done
 
     def _sweep(self) -> None:
         self.writer.submit(lambda run: self.engine.tidy(run.now))
+        if abs(self.now() - self._tidied) > _DAY:
+            self.tidy()
         if self._scrub_due:
             # Again, now that the answer to the forgotten person has gone too.
-            with suppress(*STORE_FAILURES):
+            with suppress(StoreFailure):
                 self.store.database.scrub()
                 self._scrub_due = False
 
@@ -184,9 +243,25 @@ class Bot:
         else:
             waiting.append(question)
             async with turn:
-                outcome = await self.think(lambda: answer(question, self.now()))
+                outcome = await self.think(lambda: answer(_guarded(question), self.now()))
             waiting.pop()
             if not waiting:
                 del self._asking[key]
         self.bugs += len(outcome.bugs)
         await self.writer.submit(lambda run: run.post(*outcome.letters))
+
+
+def _guarded(question: Question) -> Question:
+    def work() -> object:
+        try:
+            return question.work()
+        except StoreFailure:
+            raise Refusal("I cannot read my records just now. Ask again in a moment.") from None
+
+    return replace(question, work=work)
+
+
+async def _cancel(tasks: list[asyncio.Task[None]]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)

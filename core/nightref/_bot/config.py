@@ -1,21 +1,22 @@
 """The configuration file, and the networks that it or the command line names."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, field_validator
 
 from nightref._errors import SetupError
-from nightref._files.fields import ConfigPath
+from nightref._files.fields import ConfigPath, Secret
 from nightref._files.toml import Document
 from nightref._model import Model
 from nightref._rules.catalog import Catalog
+from nightref._store import sqlite
 from nightref._store.database import Database
-from nightref._store.sqlite import SqliteDatabase
 from nightref._typed.settings import explain
 from nightref._typed.words import fold
 from nightref.adapter import Adapter
@@ -29,14 +30,33 @@ class Limits(Model):
     commands_per_minute: Annotated[int, Field(ge=0, strict=True)] = 60
 
 
+class Health(Model):
+    listen: str = "127.0.0.1:8614"
+
+    @property
+    def address(self) -> tuple[str, int]:
+        host, _, port = self.listen.rpartition(":")
+        return host.strip("[]") or "127.0.0.1", int(port)
+
+    @field_validator("listen", mode="before")
+    @classmethod
+    def _has_a_port(cls, listen: object) -> str:
+        port = str(listen).strip().rpartition(":")[2]
+        if not (port.isdecimal() and 0 < int(port) < 65536) or "/" in str(listen):
+            raise ValueError('write it like "127.0.0.1:8614"')
+        return str(listen).strip()
+
+
 class Settings(Model):
     """The keys that are not a network's."""
 
     data: ConfigPath | None = None
+    database: Secret | None = None
     operators: list[str] = []
     presets: ConfigPath | None = None
     rulesets: ConfigPath | None = None
     limits: Limits = Field(default_factory=Limits)
+    health: Health | None = None
 
 
 @dataclass(frozen=True)
@@ -46,6 +66,10 @@ class NetworkConfig:
     adapter: type[Adapter[Any]]
     config: Model
 
+    @property
+    def identity(self) -> tuple[str, str, str | None]:
+        return self.kind, self.name, self.adapter.address(self.config)
+
 
 @dataclass
 class Config:
@@ -53,8 +77,17 @@ class Config:
     settings: Settings = field(default_factory=Settings)
     networks: list[NetworkConfig] = field(default_factory=list)
 
-    def open_database(self, *, writer: bool) -> Database:
-        return SqliteDatabase(self.data, writer=writer)
+    def open_database(self, *, writer: bool) -> AbstractContextManager[Database]:
+        if self.settings.database is None:
+            if writer:
+                return sqlite.open_to_write(self.data)
+            return closing(sqlite.open_to_read(self.data / sqlite.FILE_NAME))
+        from nightref._store import postgres, postgres_link
+
+        address = postgres_link.Address(self.settings.database)
+        if writer:
+            return postgres.open_to_write(address, self.data)
+        return closing(postgres.open_to_read(address))
 
     def catalog(self) -> Catalog:
         return Catalog(

@@ -3,15 +3,17 @@
 import asyncio
 import re
 from collections.abc import Awaitable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nightref._bot.writer import MAX_WAITING
+from nightref._bot.writer import MAX_WAITING, Hearing
 from nightref._engine.addressing import Place, letter_to
+from nightref._engine.runner import Runner
 from nightref._spans import Span
-from nightref._store.database import STORE_FAILURES
-from nightref._store.sqlite import make_private
+from nightref._store.database import StoreFailure
+from nightref._store.files import make_private
 from nightref.adapter import Message
 
 if TYPE_CHECKING:
@@ -35,6 +37,10 @@ class NetworkHost:
         self.name = name
         self.operators = frozenset(bot.config.settings.operators)
         self._unsaved: dict[str, tuple[str | None]] = {}
+        # Held in memory, so that an adapter still knows who is who while the store is down.
+        self._stored = bot.store.rooms.all_memories(network)
+        self.stale = False
+        """Someone has been forgotten since then."""
 
     @cached_property
     def folder(self) -> Path:
@@ -62,29 +68,39 @@ class NetworkHost:
     def recall(self, key: str) -> str | None:
         if key in self._unsaved:
             return self._unsaved[key][0]
-        try:
-            return self._bot.store.rooms.recall(self._network, key)
-        except STORE_FAILURES as error:
-            raise ConnectionError(f"The store cannot be read: {error}") from None
+        if self.stale:
+            with suppress(StoreFailure):
+                self._stored = self._bot.store.rooms.all_memories(self._network)
+                self.stale = False
+        return self._stored.get(key)
 
     def remember(self, key: str, value: str | None, *, about: str | None = None) -> None:
         """It is stored in order with the messages heard, so a cursor never runs ahead of them."""
         pending = self._unsaved[key] = (value,)
 
+        def store(run: Runner) -> None:
+            run.world.store.rooms.remember(self._network, key, value, about)
+            if value is None:
+                self._stored.pop(key, None)
+            else:
+                self._stored[key] = value
+
         def saved(_: object) -> None:
             if self._unsaved.get(key) is pending:
                 del self._unsaved[key]
 
-        rooms = self._bot.store.rooms
-        stored = self._bot.writer.submit(lambda _: rooms.remember(self._network, key, value, about))
-        stored.add_done_callback(saved)
+        self._bot.writer.submit(store).add_done_callback(saved)
 
     def wake(self, *, room: str | None = None, account: str | None = None) -> None:
         self._bot.outbox.wake(self._network, room, account)
 
     def move_room(self, old: str, new: str) -> None:
-        self._bot.writer.submit(lambda run: run.world.store.rooms.move(self._network, old, new))
-        self._bot.outbox.redirect(Place(self._network, old, None), Place(self._network, new, None))
+        def move(run: Runner) -> None:
+            run.world.store.rooms.move(self._network, old, new)
+            places = Place(self._network, old, None), Place(self._network, new, None)
+            run.outcome.moved.append(places)
+
+        self._bot.writer.submit(move)
 
     async def _hear_later(self, message: Message) -> None:
         await asyncio.sleep(BRIDGE_DELAY)
@@ -96,4 +112,4 @@ class NetworkHost:
         if message.id is None and (bot.stopping or bot.writer.waiting >= MAX_WAITING):
             return bot.spawn(asyncio.sleep(0))
         bot.heard += 1
-        return bot.writer.submit(lambda run: bot.engine.hear(run, self._network, message))
+        return bot.writer.submit(Hearing(bot.engine, self._network, message))

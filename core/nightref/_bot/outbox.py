@@ -37,6 +37,8 @@ class _Route:
         self.sending: Letter | None = None
         self.tried: Letter | None = None
         """The network may have this one already, so it must be sent again as it was."""
+        self.forwarding: list[Place | None] = []
+        """Where the letter being sent must go instead, if this try fails."""
         self.unreachable = False
         self.woken = asyncio.Event()
         self.task: asyncio.Task[None] | None = None
@@ -52,6 +54,7 @@ class Outbox:
         self._routes: dict[_Key, _Route] = {}
         self._unconfirmed = 0
         self._finished: list[Letter] = []
+        self._closed = False
         self.sent = 0
 
     @property
@@ -61,7 +64,10 @@ class Outbox:
     @property
     def busy(self) -> bool:
         """Whether anything is on its way that could arrive now."""
-        return self._unconfirmed > 0 or any(not r.unreachable for r in self._routes.values())
+        return self._unconfirmed > 0 or any(
+            not route.unreachable and self._networks[key[0]].connected
+            for key, route in self._routes.items()
+        )
 
     def resume(self, letters: Iterable[Letter]) -> None:
         """Take up what an earlier run left."""
@@ -71,9 +77,7 @@ class Outbox:
 
     def add(self, letters: Iterable[Letter]) -> None:
         for letter in letters:
-            if letter.network not in self._networks:
-                if self._expired(letter):
-                    self._finish(letter)
+            if self._closed or letter.network not in self._networks:
                 continue
             key = (letter.network, letter.parcel.room, letter.parcel.account)
             route = self._routes.get(key)
@@ -97,6 +101,7 @@ class Outbox:
             return
         moving = [letter for letter in route.letters if letter is not route.sending]
         route.letters = deque(letter for letter in route.letters if letter is route.sending)
+        route.forwarding = [new] if route.sending else []
         route.woken.set()
         for letter in moving:
             if new is None:
@@ -110,6 +115,7 @@ class Outbox:
                 self.add([letter])
 
     async def close(self) -> None:
+        self._closed = True
         tasks = [route.task for route in self._routes.values() if route.task]
         for task in tasks:
             task.cancel()
@@ -122,34 +128,46 @@ class Outbox:
             if self._expired(queue[0]):
                 self._finish(queue.popleft())
                 continue
-            if rationed and queue[0] is not route.tried:
+            if rationed and queue[0] is not route.tried and not queue[0].bounces:
                 rationed = False
                 await self._merge(queue)
                 continue
-            letter = route.sending = route.tried = queue[0]
             route.woken.clear()
+            if queue[0].bounces > 1 and queue[0] is not route.tried:
+                route.tried = queue[0]
+                self._failed(route, Unreachable(), first=False)
+                await self._pause(route, 2 ** (queue[0].bounces - 2))
+                continue
+            letter = route.sending = route.tried = queue[0]
             started = loop.time()
             try:
                 receipt = await adapter.send(letter.parcel)
             except Exception as error:
                 route.sending = None
+                if route.forwarding:
+                    self.redirect(Place(*key), route.forwarding[0])
+                    continue
                 self._failed(route, error, first=retry == 0)
                 retry = min(2 * retry or 1, _LONGEST_RETRY)
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(route.woken.wait(), retry)
+                await self._pause(route, retry)
                 continue
             rationed = retry > 0 or loop.time() - started > _SLOW_SEND
-            retry, route.unreachable, route.sending = 0, False, None
+            retry, route.unreachable, route.sending, route.forwarding = 0, False, None, []
             for held in (route.letters, route.chatter):
                 if held and held[0] is letter:
                     held.popleft()
             self.sent += 1
             if receipt is not None:
                 self._await_receipt(letter, asyncio.ensure_future(receipt))
-            elif stored := self._finish(letter):
+            elif stored := self._finish(letter, urgent=True):
                 # With only the head ever in doubt, a restart can merge the rest safely.
                 await asyncio.shield(stored)
         del self._routes[key]
+
+    async def _pause(self, route: _Route, seconds: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(min(seconds, _LONGEST_RETRY)):
+                await route.woken.wait()
 
     def _failed(self, route: _Route, error: Exception, *, first: bool) -> None:
         if first and not isinstance(error, Unreachable):
@@ -163,9 +181,12 @@ class Outbox:
             return
         (network, account), letter.sender = letter.sender, None
         news = f"{letter.recipient} cannot be reached now. The whisper waits for {KEEP_DAYS} days."
-        place = Place(network, None, account)
-        self._rewrite(letter)
-        self._writer.submit(lambda run: run.post(letter_to(place, [Span(news)], run.now)))
+
+        def tell(run: Runner) -> None:
+            run.world.store.mail.rewrite(letter)
+            run.post(letter_to(Place(network, None, account), [Span(news)], run.now))
+
+        self._writer.submit(tell)
 
     async def _merge(self, queue: deque[Letter]) -> None:
         """Make one message of those at the head of a queue, on disk before it is sent."""
@@ -176,7 +197,10 @@ class Outbox:
             length = sum(len(span.text) for span in (*spans, *more.spans))
             if more.thread != head.parcel.thread or length > _MERGED_LENGTH:
                 break
+            if queue[1].sender not in (None, head.sender):
+                break
             spans += (_SEAM, *more.spans)
+            head.time = max(head.time, queue[1].time)
             absorbed.append(queue[1])
             del queue[1]
         head.parcel = replace(head.parcel, spans=tuple(spans))
@@ -203,13 +227,19 @@ class Outbox:
 
     def _put_back(self, letter: Letter) -> None:
         """Queue a letter again, ahead of those that were written after it."""
+        letter.bounces += 1
         self.add([letter])
-        route = self._routes[letter.network, letter.parcel.room, letter.parcel.account]
+        route = self._routes.get((letter.network, letter.parcel.room, letter.parcel.account))
+        if route is None:
+            return
+        if route.tried is letter:
+            route.tried = None
         in_order = sorted(route.letters, key=lambda held: (held is not route.sending, held.id))
         route.letters.clear()
         route.letters.extend(in_order)
 
-    def _finish(self, letter: Letter) -> asyncio.Future[None] | None:
+    def _finish(self, letter: Letter, *, urgent: bool = False) -> asyncio.Future[None] | None:
+        """Unless it is urgent, the removal waits a moment to share some command's commit."""
         if letter.id is None:
             return None
         if not self._finished:
@@ -220,8 +250,10 @@ class Outbox:
                     self._finished = []
                 run.world.store.mail.remove(finished)
 
-            self._removal = self._writer.submit(remove)
+            self._removal = self._writer.submit(remove, urgent=False)
         self._finished.append(letter)
+        if urgent:
+            self._writer.hasten()
         return self._removal
 
     def _rewrite(self, letter: Letter) -> None:

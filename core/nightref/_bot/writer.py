@@ -3,20 +3,35 @@
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 
 from nightref._engine.engine import Engine
 from nightref._engine.runner import Outcome, Runner
-from nightref._store.database import STORE_FAILURES
+from nightref._store.database import Damaged, InDoubt, StoreFailure
+from nightref.adapter import Message
 
 MAX_WAITING = 50_000
 _BATCH = 200
-_LONGEST_RETRY = 5.0
+_LONGEST_RETRY = 1.0
+_LINGER_SECONDS = 0.02
 
 Job = Callable[[Runner], object]
 
 _log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class Hearing:
+    """The job of obeying one message."""
+
+    engine: Engine
+    network: int
+    message: Message
+
+    def __call__(self, run: Runner) -> None:
+        self.engine.hear(run, self.network, self.message)
 
 
 class Writer:
@@ -29,7 +44,15 @@ class Writer:
         self._loop = asyncio.get_running_loop()
         self._waiting: deque[tuple[Job, asyncio.Future[None]]] = deque()
         self._scheduled: asyncio.Handle | None = None
+        self._lingering = self._closed = False
         self._retry = 0.0
+        self._in_doubt: tuple[int, Outcome] | None = None
+        self.failing_since: float | None = None
+        """By the event loop's clock."""
+        self.damage: asyncio.Future[Damaged] = self._loop.create_future()
+        self.commits = 0
+        self.seconds = 0.0
+        """The time spent on those commits."""
 
     @property
     def waiting(self) -> int:
@@ -37,51 +60,92 @@ class Writer:
 
     @property
     def failing(self) -> bool:
-        return self._retry > 0
+        return self.failing_since is not None
 
-    def submit(self, job: Job) -> asyncio.Future[None]:
+    def unheard(self) -> Iterator[Hearing]:
+        return (job for job, _ in self._waiting if isinstance(job, Hearing))
+
+    def submit(self, job: Job, *, urgent: bool = True) -> asyncio.Future[None]:
         """Queue a job. The future is done once it is stored, however long the store is down."""
         done: asyncio.Future[None] = self._loop.create_future()
         self._waiting.append((job, done))
-        self._scheduled = self._scheduled or self._loop.call_soon(self._write)
+        if urgent:
+            self.hasten()
+        elif not self._scheduled:
+            self._schedule(_LINGER_SECONDS)
+            self._lingering = True
         return done
+
+    def hasten(self) -> None:
+        if self._lingering or not self._scheduled:
+            self._schedule(0)
 
     def close(self) -> None:
         """Store what is waiting, if the store can be written."""
-        while self._waiting:
+        while self._waiting and not self._closed:
             self._write()
             if self.failing:
                 break
+        self._closed = True
+        self._schedule(None)
+
+    def _schedule(self, delay: float | None) -> None:
         if self._scheduled:
             self._scheduled.cancel()
+        self._scheduled, self._lingering = None, False
+        if delay is not None and not self._closed:
+            loop = self._loop
+            self._scheduled = (
+                loop.call_later(delay, self._write) if delay else loop.call_soon(self._write)
+            )
 
     def _write(self) -> None:
-        if self._scheduled:
-            self._scheduled.cancel()
-            self._scheduled = None
-        batch = list(islice(self._waiting, _BATCH))
+        self._schedule(None)
+        started = self._loop.time()
         try:
-            outcome = self._commit([job for job, _ in batch])
-        except STORE_FAILURES as error:
-            if not self.failing:
-                _log.error("The store cannot be written (%s). Commands wait until it can.", error)
-            self._retry = min(2 * self._retry or 0.1, _LONGEST_RETRY)
-            self._scheduled = self._loop.call_later(self._retry, self._write)
+            count, outcome = self._resolve_doubt() or self._commit()
+        except StoreFailure as failure:
+            self._fail(failure)
             return
+        self.commits += 1
+        self.seconds += self._loop.time() - started
         if self.failing:
             _log.warning("The store can be written again.")
-        self._retry = 0
-        for _ in batch:
+        self._retry, self.failing_since = 0, None
+        for _ in range(count):
             _, done = self._waiting.popleft()
             if not done.cancelled():
                 done.set_result(None)
-        if self._waiting:
-            self._scheduled = self._loop.call_soon(self._write)
-        self._committed(outcome)
+        try:
+            self._committed(outcome)
+        finally:
+            # Last, so that these answers are sent before the next batch holds the loop.
+            if self._waiting:
+                self._schedule(0)
 
-    def _commit(self, jobs: list[Job]) -> Outcome:
-        """Run the jobs together. One with a bug is left out, and the rest run again without it."""
+    def _fail(self, failure: StoreFailure) -> None:
+        if isinstance(failure, Damaged):
+            self._closed = True
+            self.damage.set_result(failure)
+        elif not self.failing:
+            _log.error("The store cannot be written, so commands wait. %s", failure)
+            self.failing_since = self._loop.time()
+        self._retry = min(2 * self._retry or 0.1, _LONGEST_RETRY)
+        self._schedule(self._retry)
+
+    def _resolve_doubt(self) -> tuple[int, Outcome] | None:
+        """A commit that landed unconfirmed is announced as it was, and not run again."""
+        if self._in_doubt is None:
+            return None
+        landed = self._engine.world.store.database.landed()
+        doubted, self._in_doubt = self._in_doubt, None
+        return doubted if landed else None
+
+    def _commit(self) -> tuple[int, Outcome]:
+        """Run some jobs together. One with a bug is left out, and the rest run again without it."""
         world = self._engine.world
+        jobs = [job for job, _ in islice(self._waiting, _BATCH)]
+        count = len(jobs)
         while True:
             run = Runner(world, self._clock())
             place = None
@@ -92,9 +156,13 @@ class Writer:
                     place = None
             except Exception as error:
                 self._engine.forget_recent()
-                if isinstance(error, STORE_FAILURES):
+                if isinstance(error, InDoubt):
+                    self._in_doubt = (count, run.outcome)
+                if isinstance(error, StoreFailure):
                     raise
+                if place is None:
+                    raise StoreFailure(repr(error)) from None
                 _log.exception("A bug outside any command; what caused it is skipped")
-                jobs = [] if place is None else jobs[:place] + jobs[place + 1 :]
+                del jobs[place]
             else:
-                return run.outcome
+                return count, run.outcome

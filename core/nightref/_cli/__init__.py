@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from nightref._errors import SetupError
+from nightref._store.database import StoreFailure
 
 app = typer.Typer(
     help="A referee for tabletop games in Matrix rooms and IRC channels.",
@@ -24,6 +25,10 @@ ConfigFile = Annotated[
 DataFolder = Annotated[
     Path | None, typer.Option("--data", metavar="DIR", help="Where the campaigns are kept.")
 ]
+Urls = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[URL]...", help="'ircs://host/#lodge' or @nightref:example.org"),
+]
 
 
 def main() -> None:
@@ -31,6 +36,28 @@ def main() -> None:
         app(prog_name="nightref")
     except SetupError as error:
         sys.exit(f"nightref: {error}")
+    except StoreFailure as failure:
+        sys.exit(f"nightref: The store cannot be used. {failure}.")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"nightref {version('nightref')}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", help="Print the version.", is_eager=True, callback=_print_version
+        ),
+    ] = False,
+) -> None:
+    pass
 
 
 @app.command()
@@ -50,14 +77,7 @@ def play(
 
 
 @app.command()
-def run(
-    urls: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[URL]...", help="'ircs://host/#lodge' or @nightref:example.org"),
-    ] = None,
-    config: ConfigFile = None,
-    data: DataFolder = None,
-) -> None:
+def run(urls: Urls = None, config: ConfigFile = None, data: DataFolder = None) -> None:
     """Run the bot."""
     from nightref._bot.config import load_config
     from nightref._cli.serving import serve
@@ -71,6 +91,15 @@ def init(config: ConfigFile = None) -> None:
     from nightref._cli.template import write_template
 
     write_template(config)
+
+
+@app.command()
+def doctor(urls: Urls = None, config: ConfigFile = None, data: DataFolder = None) -> None:
+    """Try the configuration, the store and each connection. The bot may be running."""
+    from nightref._cli.doctor import examine
+
+    if not examine(config, data, urls or []):
+        raise typer.Exit(1)
 
 
 @app.command()
@@ -109,3 +138,40 @@ def import_(file: Path, config: ConfigFile = None, data: DataFolder = None) -> N
     from nightref._cli.moving import import_campaign
 
     import_campaign(load_config(config, data, networks=False), file)
+
+
+@app.command()
+def backup(
+    target: Annotated[
+        Path | None,
+        typer.Argument(metavar="[FILE]", help="A new file or a folder. Default: DATA/backups."),
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="The same, as an option.")
+    ] = None,
+    config: ConfigFile = None,
+    data: DataFolder = None,
+) -> None:
+    """Copy the whole store to one file. The bot may be running."""
+    from nightref._bot.config import load_config
+    from nightref._cli.backups import back_up
+
+    back_up(load_config(config, data, networks=False), output or target)
+
+
+@app.command()
+def restore(file: Path, config: ConfigFile = None, data: DataFolder = None) -> None:
+    """Make a backup the store, where there is none. Stop the bot first."""
+    from nightref._bot.config import load_config
+    from nightref._cli import backups
+
+    backups.restore(load_config(config, data, networks=False), file)
+
+
+@app.command()
+def move(config: ConfigFile = None, data: DataFolder = None) -> None:
+    """Copy the SQLite store into the configuration's empty PostgreSQL database."""
+    from nightref._bot.config import load_config
+    from nightref._cli import backups
+
+    backups.move(load_config(config, data, networks=False))

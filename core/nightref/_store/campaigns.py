@@ -49,6 +49,11 @@ class Campaigns:
         rows = self._db.all("SELECT id, name, ruleset, source FROM campaign ORDER BY id")
         return [Heading(*row) for row in rows]
 
+    def rulesets(self) -> dict[str, int]:
+        """How many campaigns need each installed ruleset."""
+        sql = "SELECT ruleset, count(*) FROM campaign WHERE source IS NULL GROUP BY ruleset"
+        return dict(self._db.all(sql))
+
     def documents(self, campaign: int) -> tuple[str, str]:
         """The desk and the game."""
         desk, game = self._db.one("SELECT desk, game FROM campaign WHERE id = ?", campaign)

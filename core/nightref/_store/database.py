@@ -1,16 +1,39 @@
-"""A connection that runs ready SQL. Building each query anew costs more than the disk does."""
+"""A database that runs ready SQL. Building each query anew costs more than the disk does."""
 
 import json
-import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+from typing import Any, ClassVar, Protocol
 
-import peewee
 from pydantic_core import to_json
 
-STORE_FAILURES = (peewee.OperationalError, peewee.InterfaceError, sqlite3.OperationalError)
-"""The store cannot be written now, through no fault of the command."""
+from nightref._errors import SetupError
+
+
+class StoreFailure(Exception):
+    """The store cannot be used now, through no fault of the command."""
+
+
+class InDoubt(StoreFailure):
+    """The connection broke during a commit. `Database.landed` will tell what became of it."""
+
+
+class Damaged(StoreFailure):
+    """Waiting will not help, and writing could do more harm."""
+
+
+class Deposed(Exception):
+    """Another process has become the writer."""
+
+
+class NoStore(SetupError):
+    """There is nothing to read."""
+
+
+STORE_FAILURES = (StoreFailure,)
 
 load = json.loads
 
@@ -23,39 +46,67 @@ def to_stamp(seconds: float) -> int:
     return round(seconds * 1000)
 
 
-class Database:
-    def __init__(self, connection: peewee.Database) -> None:
-        self.peewee: Any = connection
-        self.is_sqlite = isinstance(connection, peewee.SqliteDatabase)
+class Connection(Protocol):
+    """Parameters are written `?`. Trouble that is not the statement's fault is a `StoreFailure`."""
 
-    def run(self, sql: str, *values: object) -> Any:
-        """Execute a statement whose parameters are written `?`, and give its cursor."""
-        return self.peewee.execute_sql(sql if self.is_sqlite else sql.replace("?", "%s"), values)
+    def execute(self, sql: str, values: Sequence[object] = ()) -> list[Any]: ...
+
+    def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class _OfThread(threading.local):
+    connection: Connection | None = None
+
+
+class Database(ABC):
+    """The thread that opens it may write. Any other gets a connection of its own, to read."""
+
+    is_sqlite: ClassVar[bool]
+    name: str
+    """What to call it in a message. It holds no secret."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._thread = _OfThread()
+        self._thread.connection = connection
+
+    @property
+    def connected(self) -> bool:
+        """Whether the writer's connection is thought to be alive."""
+        return True
+
+    @property
+    def connection(self) -> Connection:
+        if self._thread.connection is None:
+            self._thread.connection = self._connect_to_read()
+        return self._thread.connection
+
+    def run(self, sql: str, *values: object) -> None:
+        self.connection.execute(sql, values)
+
+    def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        self.connection.execute_many(sql, rows)
 
     def all(self, sql: str, *values: object) -> list[Any]:
-        return list(self.run(sql, *values).fetchall())
+        return self.connection.execute(sql, values)
 
     def one(self, sql: str, *values: object) -> Any:
         """The only row, or None."""
-        rows = self.run(sql, *values).fetchall()
+        rows = self.connection.execute(sql, values)
         return rows[0] if rows else None
 
     def value(self, sql: str, *values: object) -> Any:
-        row = self.one(sql, *values)
-        return row[0] if row else None
+        rows = self.connection.execute(sql, values)
+        return rows[0][0] if rows else None
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
+    @abstractmethod
+    def transaction(self) -> AbstractContextManager[None]:
         """Never await inside one: another task's statements would join it."""
-        self.run("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
-        try:
-            yield
-            self.run("COMMIT")
-        except BaseException:
-            # A full disk or a lost connection has rolled back already.
-            with suppress(peewee.PeeweeException):
-                self.run("ROLLBACK")
-            raise
+
+    def landed(self) -> bool:
+        """Whether the commit that raised `InDoubt` took place."""
+        raise NotImplementedError
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
@@ -64,13 +115,8 @@ class Database:
         try:
             yield
         finally:
-            with suppress(peewee.PeeweeException):
+            with suppress(StoreFailure):
                 self.run("ROLLBACK")
-
-    def scrub(self) -> None:
-        """Outside a transaction: leave no copy of what has just been deleted."""
-        if self.is_sqlite:
-            self.all("PRAGMA wal_checkpoint(TRUNCATE)")
 
     @contextmanager
     def attempt(self) -> Iterator[None]:
@@ -78,7 +124,7 @@ class Database:
         self.run("SAVEPOINT attempt")
         try:
             yield
-        except STORE_FAILURES:
+        except StoreFailure:
             raise
         except BaseException:
             self.run("ROLLBACK TO attempt")
@@ -86,5 +132,37 @@ class Database:
             raise
         self.run("RELEASE attempt")
 
+    @abstractmethod
+    def hurry(self) -> None:
+        """From now on, fail rather than wait for a lock: waiting would stall the event loop."""
+
+    @abstractmethod
+    def scrub(self) -> None:
+        """Outside a transaction: leave no copy of what has just been deleted, if that can be."""
+
+    @abstractmethod
+    def tables(self) -> list[str]: ...
+
+    @abstractmethod
+    def pages(self, select: str) -> Iterator[list[Any]]:
+        """Within a snapshot: a query's rows, some at a time."""
+
+    @abstractmethod
+    def verify(self) -> str:
+        """Look for damage, and say how the store stands."""
+
+    @abstractmethod
+    def back_up(self, target: Path) -> None:
+        """Write the whole store as one SQLite file, even while another process is writing."""
+
+    @abstractmethod
+    def _connect_to_read(self) -> Connection: ...
+
+    def release(self) -> None:
+        """Close this thread's connection."""
+        connection, self._thread.connection = self._thread.connection, None
+        if connection:
+            connection.close()
+
     def close(self) -> None:
-        self.peewee.close()
+        self.release()

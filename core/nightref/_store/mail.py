@@ -22,21 +22,25 @@ class Letter:
     """The name to tell them."""
     id: int | None = None
     """Its row. Relayed talk has none: it is never stored."""
+    bounces: int = 0
+    """How often the network has taken it, and then turned it down."""
 
 
-def _body(letter: Letter) -> str:
+def _row(letter: Letter) -> tuple[object, ...]:
     parcel = letter.parcel
     file = parcel.file and (
         parcel.file.name,
         base64.b64encode(parcel.file.content).decode(),
         parcel.file.media_type,
     )
-    return dump((parcel.id, parcel.spans, parcel.thread, file, letter.sender, letter.recipient))
+    body = dump((parcel.id, parcel.spans, parcel.thread, file, letter.sender, letter.recipient))
+    return letter.network, parcel.room, parcel.account, to_stamp(letter.time), body, letter.id
 
 
 class Mail:
     def __init__(self, database: Database) -> None:
         self._db = database
+        self._last_id: int | None = None
 
     def has_run(self, network: int, key: str) -> bool | None:
         """Whether a message's commands took effect, or None if it is new."""
@@ -55,23 +59,30 @@ class Mail:
         self._db.run("DELETE FROM inbox WHERE time < ?", to_stamp(before))
 
     def post(self, letter: Letter) -> None:
-        letter.id = self._db.value(
-            "INSERT INTO outbox (network_id, room, account, time, body) VALUES (?, ?, ?, ?, ?)"
-            " RETURNING id",
-            *(letter.network, letter.parcel.room, letter.parcel.account),
-            *(to_stamp(letter.time), _body(letter)),
+        # SQLite would give a delivered letter's id to the next, which a late job could then harm.
+        if self._last_id is None:
+            self._last_id = int(self._db.value("SELECT max(id) FROM outbox") or 0)
+        letter.id = self._last_id = self._last_id + 1
+        self._db.run(
+            "INSERT INTO outbox (network_id, room, account, time, body, id)"
+            " VALUES (?, ?, ?, ?, ?, ?)",
+            *_row(letter),
         )
 
     def rewrite(self, letter: Letter) -> None:
         self._db.run(
-            "UPDATE outbox SET network_id = ?, room = ?, account = ?, body = ? WHERE id = ?",
-            *(letter.network, letter.parcel.room, letter.parcel.account, _body(letter), letter.id),
+            "UPDATE outbox SET network_id = ?, room = ?, account = ?, time = ?, body = ?"
+            " WHERE id = ?",
+            *_row(letter),
         )
 
     def remove(self, letters: Iterable[Letter]) -> None:
-        ids = ",".join([str(letter.id) for letter in letters if letter.id is not None])
-        if ids:
-            self._db.run(f"DELETE FROM outbox WHERE id IN ({ids})")
+        if ids := [(letter.id,) for letter in letters if letter.id is not None]:
+            self._db.run_many("DELETE FROM outbox WHERE id = ?", ids)
+
+    def expire(self, before: float) -> None:
+        """Drop old letters, even those for a network that is no longer configured."""
+        self._db.run("DELETE FROM outbox WHERE time < ?", to_stamp(before))
 
     def waiting(self) -> list[Letter]:
         letters = []
@@ -82,4 +93,5 @@ class Mail:
             parcel = Parcel(token, room, account, tuple(Span(*s) for s in spans), thread, file)
             sender = sender and tuple(sender)
             letters.append(Letter(network, parcel, time / 1000, sender, recipient, row_id))
+            self._last_id = max(self._last_id or 0, row_id)
         return letters

@@ -1,47 +1,76 @@
 """The store's format version, and the way forward from each older one."""
 
+import logging
+import time
 from collections.abc import Callable
+from pathlib import Path
 
 from nightref._errors import SetupError
-from nightref._store.database import Database
-from nightref._store.schema import TABLES
+from nightref._store.database import Database, dump
+from nightref._store.files import make_private
 
 STEPS: list[Callable[[Database], None]] = []
 """`STEPS[0]` takes format 1 to format 2, and so on. A released step never changes."""
+
+_log = logging.getLogger(__name__)
 
 
 def current_version() -> int:
     return len(STEPS) + 1
 
 
-def stored_version(database: Database, name: str) -> int | None:
+def stored_version(database: Database) -> int | None:
     """The store's format, or None if it is empty. Reading it changes nothing."""
-    tables = set(database.peewee.get_tables())
+    tables = database.tables()
     if not tables:
         return None
-    text = "fact" in tables and database.value("SELECT value FROM fact WHERE key = 'version'")
+    text = {"fact", "campaign", "outbox"} <= set(tables) and fact(database, "version")
     if not text or not text.isdecimal():
-        raise SetupError(f"{name} is not a nightref store. It has been left untouched.")
+        raise SetupError(f"{database.name} is not a nightref store. It has been left untouched.")
     if int(text) > current_version():
         raise SetupError(
-            f"{name} has format {text}, newer than this nightref's {current_version()}."
+            f"{database.name} has format {text}, newer than this nightref's {current_version()}."
             " Upgrade nightref. The store has been left untouched."
         )
     return int(text)
 
 
-def migrate(database: Database, name: str, back_up: Callable[[int], None]) -> None:
+def migrate(database: Database, backups: Path | None) -> None:
     """Create the tables, or bring them up to date after a backup. It is all or nothing."""
-    version = stored_version(database, name)
+    version = stored_version(database)
     if version == current_version():
         return
-    if version is not None:
-        back_up(version)
+    from nightref._store import schema
+
+    if version is not None and backups is not None:
+        make_private(backups)
+        backup = backups / backup_name(f"format-{version}")
+        database.back_up(backup)
+        _log.info("Upgrading the store to format %d. Its backup is %s", current_version(), backup)
     with database.transaction():
         if version is None:
-            with database.peewee.bind_ctx(TABLES):
-                database.peewee.create_tables(TABLES)
-            database.run("INSERT INTO fact (key, value) VALUES ('version', '')")
+            for statement in schema.statements(sqlite=database.is_sqlite):
+                database.run(statement)
         for step in STEPS[version - 1 :] if version else ():
             step(database)
-        database.run("UPDATE fact SET value = ? WHERE key = 'version'", str(current_version()))
+        set_fact(database, "version", str(current_version()))
+        if not database.is_sqlite:
+            # A later nightref, whose tables differ, needs this to back up the format that it finds.
+            set_fact(database, "as_sqlite", dump(schema.statements(sqlite=True)))
+            database.run("INSERT INTO fact (key, value) VALUES ('pen', '') ON CONFLICT DO NOTHING")
+
+
+def backup_name(label: str) -> str:
+    return f"nightref-{label}-{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}.db"
+
+
+def fact(database: Database, key: str) -> str:
+    return str(database.value("SELECT value FROM fact WHERE key = ?", key) or "")
+
+
+def set_fact(database: Database, key: str, value: str) -> None:
+    database.run(
+        "INSERT INTO fact (key, value) VALUES (?, ?)"
+        " ON CONFLICT (key) DO UPDATE SET value = excluded.value",
+        *(key, value),
+    )

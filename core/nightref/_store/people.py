@@ -22,6 +22,14 @@ class PersonRow:
 
 
 _ACCOUNT = "a.id, a.network_id, a.key, a.name, a.person_id"
+_ONLY_TALKED = (
+    "SELECT p.id FROM person p JOIN account a ON a.person_id = p.id"
+    " WHERE p.silent_since < ? AND p.profile = '{}'"
+    " AND NOT EXISTS (SELECT 1 FROM player WHERE person_id = p.id)"
+    " AND NOT EXISTS (SELECT 1 FROM account WHERE person_id = p.id AND id <> a.id)"
+    " AND NOT EXISTS (SELECT 1 FROM member WHERE account_id = a.id AND rolls <> '{}')"
+    " AND p.id NOT IN (SELECT subject FROM code WHERE purpose IN ('iam', 'recovery'))"
+)
 
 
 class People:
@@ -31,7 +39,7 @@ class People:
     def meet(self, network: int, key: str, name: str) -> tuple[AccountRow, PersonRow]:
         """An account and its person, both made on first sight."""
         row = self._db.one(
-            "SELECT a.id, a.name, p.id, p.latest_account, p.profile FROM account a"
+            "SELECT a.id, a.name, p.id, p.latest_account, p.profile, p.silent_since FROM account a"
             " JOIN person p ON p.id = a.person_id WHERE a.network_id = ? AND a.key = ?",
             network,
             key,
@@ -44,10 +52,12 @@ class People:
                 *(network, key, name, person_id),
             )
             self.spoke_from(person_id, account_id)
-            row = (account_id, name, person_id, account_id, "{}")
+            row = (account_id, name, person_id, account_id, "{}", None)
         elif row[1] != name:
             self._db.run("UPDATE account SET name = ? WHERE id = ?", name, row[0])
-        return AccountRow(row[0], network, key, name, row[2]), PersonRow(*row[2:])
+        if row[5] is not None:
+            self._db.run("UPDATE person SET silent_since = NULL WHERE id = ?", row[2])
+        return AccountRow(row[0], network, key, name, row[2]), PersonRow(*row[2:5])
 
     def person_with(self, network: int, key: str) -> int | None:
         sql = "SELECT person_id FROM account WHERE network_id = ? AND key = ?"
@@ -113,6 +123,17 @@ class People:
             "DELETE FROM code WHERE purpose IN ('iam', 'recovery') AND subject = ?", person
         )
         self._db.run("DELETE FROM person WHERE id = ?", person)
+
+    def prune(self, now: float, silent_before: float) -> None:
+        """Drop expired codes, and the people who only ever talked and have long been silent."""
+        self._db.run("DELETE FROM code WHERE expires <= ?", to_stamp(now))
+        self._db.run(
+            "DELETE FROM memory WHERE (network_id, about) IN"
+            f" (SELECT network_id, key FROM account WHERE person_id IN ({_ONLY_TALKED}))",
+            to_stamp(silent_before),
+        )
+        self._db.run(f"DELETE FROM person WHERE id IN ({_ONLY_TALKED})", to_stamp(silent_before))
+        self._db.run("UPDATE person SET silent_since = ? WHERE silent_since IS NULL", to_stamp(now))
 
     def issue_code(self, digest: str, purpose: str, subject: int, expires: float | None) -> None:
         """Store a code, in place of the subject's last one for that purpose."""

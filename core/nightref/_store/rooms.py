@@ -25,10 +25,8 @@ class Rooms:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def register(
-        self, networks: Sequence[tuple[str, str, str | None]], *, rename: bool = True
-    ) -> list[int]:
-        """The id of each (kind, name, address). Either a name or an address may have changed."""
+    def recognise(self, networks: Sequence[tuple[str, str, str | None]]) -> dict[int, int]:
+        """The id of each known (kind, name, address), by its place. Either may have changed."""
         stored = self._db.all("SELECT id, kind, name, address FROM network ORDER BY id")
         ids: dict[int, int] = {}
         # The best matches are made first, so that a weaker one cannot take their rows.
@@ -39,6 +37,13 @@ class Rooms:
                         same = all(network[f] == row[f + 1] for f in fields)
                         if same and (1 in fields or network[2] is not None):
                             ids[place] = row[0]
+        return ids
+
+    def register(
+        self, networks: Sequence[tuple[str, str, str | None]], *, rename: bool = True
+    ) -> list[int]:
+        """The id of each network, made on first sight."""
+        ids = self.recognise(networks)
         for place, network in enumerate(networks):
             if place not in ids:
                 sql = "INSERT INTO network (kind, name, address) VALUES (?, ?, ?) RETURNING id"
@@ -55,6 +60,9 @@ class Rooms:
     def memories(self, network: int, about: str) -> dict[str, str]:
         sql = "SELECT key, value FROM memory WHERE network_id = ? AND about = ? ORDER BY key"
         return dict(self._db.all(sql, network, about))
+
+    def all_memories(self, network: int) -> dict[str, str]:
+        return dict(self._db.all("SELECT key, value FROM memory WHERE network_id = ?", network))
 
     def recall(self, network: int, key: str) -> str | None:
         sql = "SELECT value FROM memory WHERE network_id = ? AND key = ?"

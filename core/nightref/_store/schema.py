@@ -3,10 +3,17 @@
 A change here needs a step in `migrations.STEPS`.
 """
 
+import sys
 from typing import Any
 
-import peewee
-from peewee import BigAutoField, BigIntegerField, CompositeKey, IntegerField, TextField
+# peewee imports psycopg if it can, which would cost a bot on SQLite a fifth of its memory.
+_HIDDEN = sys.modules.setdefault("psycopg", None) is None  # type: ignore[arg-type]
+try:
+    import peewee
+    from peewee import BigAutoField, BigIntegerField, CompositeKey, IntegerField, TextField
+finally:
+    if _HIDDEN:
+        del sys.modules["psycopg"]
 
 
 def _owner(model: type[peewee.Model], *, index: bool = False) -> Any:
@@ -47,6 +54,8 @@ class Person(peewee.Model):
     id = BigAutoField()
     latest_account = BigIntegerField(null=True)
     profile = TextField()
+    silent_since = BigIntegerField(null=True)
+    """Set by the daily tidying, and cleared when they speak."""
 
 
 class Account(peewee.Model):
@@ -218,3 +227,22 @@ TABLES: list[type[peewee.Model]] = [
     *(Player, Entry, Shift, Revision, Page, Code, Inbox, Outbox),
 ]
 """Each after those that it refers to."""
+
+
+def statements(*, sqlite: bool) -> list[str]:
+    """The SQL that makes the tables and their indexes."""
+    written: list[str] = []
+    dialect: Any = (peewee.SqliteDatabase if sqlite else peewee.PostgresqlDatabase)(None)
+    dialect.execute_sql = lambda sql, *_, **__: written.append(sql)
+    with dialect.bind_ctx(TABLES):
+        dialect.create_tables(TABLES, safe=False)
+    return written
+
+
+def table_name(model: Any) -> str:
+    return str(model._meta.table_name)
+
+
+def numbered_tables() -> list[str]:
+    """Those whose ids the database gives out."""
+    return [table_name(m) for m in TABLES if isinstance(getattr(m, "id", None), BigAutoField)]

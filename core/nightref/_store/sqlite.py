@@ -1,102 +1,245 @@
 """The store as a SQLite file in the data folder."""
 
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-
-import peewee
+from typing import Any
 
 from nightref._errors import SetupError
-from nightref._store.database import Database
+from nightref._store.database import Damaged, Database, NoStore, StoreFailure
+from nightref._store.files import make_private, whole_file
 from nightref._store.migrations import migrate, stored_version
 
 FILE_NAME = "nightref.db"
+ALWAYS_CHECKED_BYTES = 8 * 1024 * 1024
 
-# secure_delete, so that what is deleted for good leaves the file too.
-_PRAGMAS = {"synchronous": "full", "foreign_keys": 1, "secure_delete": 1}
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_TROUBLE = (
+    *(sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL, sqlite3.SQLITE_NOMEM),
+    *(sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN),
+)
+_PATIENCE_SECONDS = 3
+_PAGE = 1000
 
 
-def make_private(folder: Path) -> None:
-    """Create the data folder if need be, and keep everyone else out of it."""
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if folder.stat().st_mode & 0o077:
-            folder.chmod(0o700)
-    except OSError as error:
-        raise SetupError(f"Cannot use {folder} as the data folder: {error.strerror}.") from None
+def _code(error: sqlite3.Error) -> int:
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+
+
+def _damaged(name: object, cause: object) -> Damaged:
+    return Damaged(f"{name} is damaged ({cause}). It has been left untouched: restore a backup")
+
+
+class _Connection:
+    def __init__(self, path: Path | None, mode: str) -> None:
+        self._name = path or "The store"
+        self.writing = self.found_damage = False
+        self.failure: StoreFailure | None = None
+        """SQLite may have rolled back by itself, and would commit each later statement alone."""
+        address = f"{path.absolute().as_uri()}?mode={mode}" if path else ":memory:"
+        try:
+            self.raw = sqlite3.connect(
+                address, _PATIENCE_SECONDS, isolation_level=None, cached_statements=256, uri=True
+            )
+        except sqlite3.Error as error:
+            raise SetupError(f"Cannot open {path}: {error}. Check who owns it.") from None
+
+    def execute(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
+        if self.failure:
+            raise self.failure
+        try:
+            return self.raw.execute(sql, values).fetchall()
+        except sqlite3.Error as error:
+            raise self.explain(error) from None
+
+    def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        if self.failure:
+            raise self.failure
+        try:
+            self.raw.executemany(sql, rows)
+        except sqlite3.Error as error:
+            raise self.explain(error) from None
+
+    def explain(self, error: sqlite3.Error) -> Exception:
+        failure: StoreFailure
+        if _code(error) in _DAMAGE:
+            failure, self.found_damage = _damaged(self._name, error), True
+        elif _code(error) in _TROUBLE:
+            failure = StoreFailure(f"{self._name}: {error}")
+        else:
+            return error
+        self.failure = failure if self.writing else None
+        return failure
+
+    def close(self) -> None:
+        self.raw.close()
+
+
+class SqliteFile(Database):
+    """Any SQLite file, or with None one that is gone when it closes."""
+
+    is_sqlite = True
+
+    def __init__(self, path: Path | None, mode: str = "rw") -> None:
+        self.name = str(path or "memory")
+        self._path = path
+        self._own = _Connection(path, mode)
+        super().__init__(self._own)
+
+    def prepare_to_write(self) -> None:
+        # secure_delete, so that what is deleted for good leaves the file too.
+        for pragma in ("synchronous = full", "foreign_keys = 1", "secure_delete = 1"):
+            self.run(f"PRAGMA {pragma}")
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        connection = self._own
+        connection.execute("BEGIN IMMEDIATE")
+        connection.writing = True
+        try:
+            yield
+            connection.execute("COMMIT")
+        except BaseException:
+            # A full disk may have rolled back already.
+            with suppress(sqlite3.Error):
+                connection.raw.rollback()
+            raise
+        finally:
+            connection.writing, connection.failure = False, None
+
+    def hurry(self) -> None:
+        self.run("PRAGMA busy_timeout = 50")
+
+    def scrub(self) -> None:
+        if self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+            raise StoreFailure(f"{self.name}: someone is still reading it")
+
+    def tables(self) -> list[str]:
+        sql = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
+        return [name for (name,) in self.all(sql)]
+
+    def pages(self, select: str) -> Iterator[list[Any]]:
+        try:
+            cursor = self._own.raw.execute(select)
+            while rows := cursor.fetchmany(_PAGE):
+                yield rows
+        except sqlite3.Error as error:
+            raise self._own.explain(error) from None
+
+    def verify(self) -> str:
+        verdict = self.value("PRAGMA quick_check(1)")
+        if verdict != "ok":
+            raise _damaged(self.name, " ".join(verdict.split()))
+        size = self.value("PRAGMA page_count") * self.value("PRAGMA page_size")
+        return f"{size / 1e6:,.1f} MB, undamaged"
+
+    def back_up(self, target: Path) -> None:
+        with whole_file(target) as partial, closing(SqliteFile(partial)) as copy:
+            try:
+                self._own.raw.backup(copy._own.raw)
+            except sqlite3.Error as error:
+                raise StoreFailure(f"Cannot copy {self.name} to {target}: {error}") from None
+            # So that it is one file, and can be read where nothing can be written.
+            copy.run("PRAGMA journal_mode = delete")
+            copy.name = self.name
+            copy.verify()
+
+    def _connect_to_read(self) -> _Connection:
+        return _Connection(self._path, "ro")
 
 
 def in_memory() -> Database:
     """A store that is gone when it closes."""
-    database = Database(peewee.SqliteDatabase(":memory:", pragmas=_PRAGMAS))
-    migrate(database, "memory", lambda version: None)
+    database = SqliteFile(None)
+    database.prepare_to_write()
+    migrate(database, None)
     return database
 
 
-class SqliteDatabase(Database):
-    def __init__(self, folder: Path, *, writer: bool) -> None:
-        self.path = folder / FILE_NAME
-        # The wait for a lock is short because it stalls the event loop. The writer tries again.
-        timeout = 0.1 if writer else 5
-        super().__init__(peewee.SqliteDatabase(self.path, pragmas=_PRAGMAS, timeout=timeout))
-        self._lock: sqlite3.Connection | None = None
-        if not writer and not self.path.exists():
-            raise SetupError(f"There is no store in {folder}. Name its folder with --data.")
-        try:
-            if writer:
-                make_private(folder)
-                self._open_for_writing()
-            else:
-                stored_version(self, str(self.path))
-        except BaseException as error:
-            self.close()
-            if isinstance(error, peewee.DatabaseError | sqlite3.DatabaseError | OSError):
-                raise self._unusable(error) from None
-            raise
+def open_to_read(path: Path) -> SqliteFile:
+    """A store or a backup, which this will not change by a byte."""
+    if not path.is_file():
+        raise NoStore(f"There is no store at {path}. Name its folder with --data.")
+    # Closing an ordinary connection folds the log in. A read-only one leaves an empty log behind.
+    database = SqliteFile(path, "ro" if _log_of(path).exists() else "rw")
+    try:
+        if stored_version(database) is None:
+            raise _damaged(path, "it is empty")
+    except BaseException:
+        database.close()
+        raise
+    return database
 
-    def _open_for_writing(self) -> None:
-        # SQLite's own lock on a second file: portable, and it goes with the process.
-        self._lock = sqlite3.connect(self.path.with_suffix(".lock"), timeout=0)
+
+@contextmanager
+def folder_lock(folder: Path) -> Iterator[None]:
+    """SQLite's own lock on a second file: portable, and it goes with the process."""
+    make_private(folder)
+    with closing(_Connection((folder / FILE_NAME).with_suffix(".lock"), "rwc")) as lock:
         try:
-            self._lock.execute("BEGIN EXCLUSIVE")
-        except sqlite3.OperationalError:
+            lock.raw.executescript(
+                "PRAGMA busy_timeout = 0; PRAGMA journal_mode = off; BEGIN EXCLUSIVE"
+            )
+        except sqlite3.Error as error:
+            if _code(error) != sqlite3.SQLITE_BUSY:
+                raise lock.explain(error) from None
             raise SetupError(
-                f"Another nightref is already using {self.path.parent}."
+                f"Another nightref is already using {folder}."
                 " Stop it, or give this one a folder of its own with --data."
             ) from None
-        if not self.path.exists():
-            self.path.touch(mode=0o600)
-        self.verify()
-        stored_version(self, str(self.path))
-        self.run("PRAGMA journal_mode = wal")
-        migrate(
-            self,
-            str(self.path),
-            lambda version: self.back_up(self.path.with_suffix(f".format-{version}.db")),
-        )
+        yield
 
-    def verify(self) -> None:
-        verdict = self.value("PRAGMA quick_check(1)")
-        if verdict != "ok":
-            raise peewee.DatabaseError(" ".join(verdict.split()))
 
-    def _unusable(self, error: BaseException) -> SetupError:
-        if isinstance(error, peewee.OperationalError | sqlite3.OperationalError | OSError):
-            return SetupError(f"Cannot open {self.path}: {error}.")
-        return SetupError(
-            f"{self.path} is damaged ({error}). It has been left untouched: restore a backup."
-        )
+@contextmanager
+def open_to_write(folder: Path) -> Iterator[SqliteFile]:
+    """The folder's store, made or brought up to date if need be, for this process alone."""
+    path = folder / FILE_NAME
+    # Checking a store takes as long as it is big. One that is just as we closed it needs none.
+    seal = path.with_suffix(".seal")
+    with folder_lock(folder):
+        if not path.exists():
+            _create(path)
+        with closing(open_to_read(path)) as database:
+            if path.stat().st_size <= ALWAYS_CHECKED_BYTES or not _is_sealed(path, seal):
+                database.verify()
+        with closing(SqliteFile(path)) as database:
+            database.prepare_to_write()
+            database.run("PRAGMA journal_mode = wal")
+            database.run("PRAGMA journal_size_limit = 16000000")
+            with suppress(OSError):
+                seal.unlink()
+            migrate(database, folder)
+            yield database
+        with suppress(OSError):
+            if not database._own.found_damage:
+                seal.write_text(_fingerprint(path))
 
-    def back_up(self, target: Path) -> None:
-        """Write a whole, consistent copy, even while another process is writing."""
-        partial = target.with_name(f"{target.name}.partial")
-        partial.unlink(missing_ok=True)
-        partial.touch(mode=0o600)
-        with closing(sqlite3.connect(partial)) as copy:
-            self.peewee.connection().backup(copy)
-        partial.replace(target)
 
-    def close(self) -> None:
-        super().close()
-        if self._lock:
-            self._lock.close()
+def clear_logs(path: Path) -> None:
+    """Where there is no store, remove the log of an earlier one, which would ruin the next."""
+    for suffix in ("-wal", "-shm", "-journal"):
+        path.with_name(path.name + suffix).unlink(missing_ok=True)
+
+
+def _create(path: Path) -> None:
+    clear_logs(path)
+    with whole_file(path) as partial, closing(SqliteFile(partial)) as database:
+        database.run("PRAGMA journal_mode = memory")
+        migrate(database, None)
+
+
+def _log_of(path: Path) -> Path:
+    return path.with_name(f"{path.name}-wal")
+
+
+def _fingerprint(path: Path) -> str:
+    facts = path.stat()
+    return f"{facts.st_ino} {facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
+
+
+def _is_sealed(path: Path, seal: Path) -> bool:
+    try:
+        return seal.read_bytes() == _fingerprint(path).encode()
+    except OSError:
+        return False

@@ -1,0 +1,78 @@
+"""`nightref backup`, `restore` and `move`. A backup is a SQLite file, whatever the store is."""
+
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from nightref._bot.config import Config
+from nightref._errors import SetupError
+from nightref._store import Store, sqlite
+from nightref._store.copying import fill_postgres
+from nightref._store.database import Database
+from nightref._store.files import make_private
+from nightref._store.migrations import backup_name, current_version, stored_version
+
+
+def back_up(config: Config, target: Path | None) -> None:
+    with config.open_database(writer=False) as database:
+        if target is None:
+            target = config.data / "backups"
+            make_private(config.data)
+            make_private(target)
+        if target.is_dir():
+            target /= backup_name("backup")
+        if target.exists():
+            raise SetupError(f"{target} exists already, and I have left it alone.")
+        database.back_up(target)
+    print(f"Wrote {target}. It holds every campaign, with its secrets.")
+    for folder in sorted(config.data.glob("*-[0-9]*/")):
+        if folder.is_dir() and any(folder.iterdir()):
+            print(f"It does not hold the network's own files, such as keys, in {folder}.")
+
+
+def restore(config: Config, backup: Path) -> None:
+    if not backup.is_file():
+        raise SetupError(f"There is no file {backup}.")
+    with closing(sqlite.open_to_read(backup)) as source:
+        source.verify()
+        if config.settings.database:
+            print(f"Restored {_into_postgres(config, source)}.")
+            return
+        path = config.data / sqlite.FILE_NAME
+        with sqlite.folder_lock(config.data):
+            if path.exists():
+                raise SetupError(
+                    f"There is a store at {path} already, and I have left it alone. Move it"
+                    f" aside, with any {path.name}-wal beside it, and try again."
+                )
+            sqlite.clear_logs(path)
+            source.back_up(path)
+    with config.open_database(writer=True) as database:
+        print(f"Restored {_contents(database)} to {path}.")
+
+
+def move(config: Config) -> None:
+    if not config.settings.database:
+        raise SetupError("Name the PostgreSQL database first, as `database` in the configuration.")
+    path = config.data / sqlite.FILE_NAME
+    with closing(sqlite.open_to_read(path)) as source, sqlite.folder_lock(config.data):
+        source.verify()
+        print(f"Moved {_into_postgres(config, source)}. {path} is unchanged, and no longer used.")
+
+
+def _into_postgres(config: Config, source: Database) -> str:
+    if stored_version(source) != current_version():
+        # A copy is upgraded, so that the original stays as it is.
+        make_private(config.data)
+        with TemporaryDirectory(dir=config.data) as folder:
+            source.back_up(Path(folder, sqlite.FILE_NAME))
+            with sqlite.open_to_write(Path(folder)) as upgraded:
+                return _into_postgres(config, upgraded)
+    with config.open_database(writer=True) as target:
+        fill_postgres(source, target)
+        return f"{_contents(target)} to PostgreSQL"
+
+
+def _contents(database: Database) -> str:
+    count = len(Store(database).campaigns.headings())
+    return f"{count:,} campaign{'' if count == 1 else 's'}"

@@ -1,0 +1,179 @@
+"""One connection to PostgreSQL, which never hangs for long and never shows its password."""
+
+import logging
+import re
+import socket
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from typing import Any
+
+from pydantic import SecretStr
+
+from nightref._errors import SetupError
+from nightref._store.database import StoreFailure
+
+try:
+    import psycopg
+    from psycopg.conninfo import conninfo_to_dict
+except ImportError:
+    raise SetupError(
+        "The configuration names a PostgreSQL database, which needs the extra `postgres`:"
+        " pip install 'nightref[postgres]'"
+    ) from None
+
+SILENCE_SECONDS = 2
+
+# The connection, a deadlock, resources, a lock, a shutdown, the disk, damage, a replica, rights.
+_TROUBLE = ("08", "40", "53", "55", "57", "58", "XX", "25006", "42501")
+_REFUSED = re.compile("authentication failed|no password|does not exist|pg_hba|permission denied")
+_WORKING = (
+    "SELECT 1 FROM pg_stat_activity WHERE pid = %s AND state = 'active'"
+    " AND wait_event_type IS DISTINCT FROM 'Client'"
+)
+
+# Its warnings only repeat the failures that we report.
+logging.getLogger("psycopg").setLevel(logging.ERROR)
+
+
+class Refused(StoreFailure):
+    """The server is there, and will not have us."""
+
+
+class Address:
+    def __init__(self, url: SecretStr) -> None:
+        try:
+            text = url.get_secret_value().strip()
+            self._keys: dict[str, Any] = conninfo_to_dict(text)
+        except (psycopg.Error, ValueError):
+            text, self._keys = "", {}
+        host, port, name = (str(self._keys.get(key, "")) for key in ("host", "port", "dbname"))
+        # With a stray @ or /, a piece of the password would pass for one of these, and be shown.
+        if not text.startswith(("postgresql://", "postgres://")) or "@" in host + port + name:
+            raise SetupError(
+                "Write `database` as postgresql://USER:PASSWORD@HOST:PORT/NAME. In the password,"
+                " write @ as %40, / as %2F and % as %25."
+            )
+        place = f" at {host}{port and ':'}{port}" if host else ""
+        self.name = f"The PostgreSQL database{name and ' '}{name}{place}"
+
+    def connect(self) -> psycopg.Connection[Any]:
+        keys: dict[str, Any] = {"connect_timeout": SILENCE_SECONDS, "application_name": "nightref"}
+        keys |= {**self._keys, "client_encoding": "utf8"}
+        try:
+            return psycopg.connect(autocommit=True, **keys)
+        except psycopg.Error as error:
+            kind = Refused if _REFUSED.search(str(error)) else StoreFailure
+            raise kind(self.describe(error)) from None
+
+    def describe(self, error: psycopg.Error) -> str:
+        cause = (error.diag.message_primary or str(error)).partition("\n")[0]
+        return f"{self.name}: {' '.join(cause.rpartition('failed: ')[2].split())}"
+
+
+class Link:
+    def __init__(self, address: Address) -> None:
+        self._address = address
+        self._raw = address.connect()
+        self.backend = self._raw.info.backend_pid
+        self._socket = _second_handle(self._raw)
+        self._statement: object = None
+        self._closed = threading.Event()
+        threading.Thread(target=self._watch, name="database watch", daemon=True).start()
+
+    @property
+    def alive(self) -> bool:
+        return not self._raw.closed
+
+    def execute(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
+        with self._watched():
+            cursor = self._raw.execute(_for_psycopg(sql), _storable(values))
+            return cursor.fetchall() if cursor.rownumber is not None else []
+
+    def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        with self._watched():
+            self._raw.cursor().executemany(_for_psycopg(sql), map(_storable, rows))
+
+    def script(self, sql: str) -> None:
+        """Several statements without parameters, in one round trip."""
+        with self._watched():
+            self._raw.execute(sql.encode(), prepare=False)
+
+    def close(self) -> None:
+        self._closed.set()
+        self._raw.close()
+        self._socket.close()
+
+    def abandon(self) -> None:
+        """Close it, though another thread may be in the middle of a statement."""
+        _cut(self._socket)
+        with self._raw.lock:
+            self.close()
+
+    @contextmanager
+    def _watched(self) -> Iterator[None]:
+        self._statement = object()
+        try:
+            yield
+        except psycopg.Error as error:
+            if not self.alive:
+                # The second handle would keep the session, and so the lock.
+                self.close()
+            elif not (error.sqlstate or "").startswith(_TROUBLE):
+                raise
+            raise StoreFailure(self._address.describe(error)) from None
+        finally:
+            self._statement = None
+
+    def _watch(self) -> None:
+        """Cut the connection when an answer is overdue, unless the server is still at work on it.
+
+        TCP's own timeouts miss a frozen server or proxy, whose kernel goes on answering.
+        """
+        seen = None
+        while not self._closed.wait(SILENCE_SECONDS / 2):
+            overdue, seen = seen is not None and seen is self._statement, self._statement
+            if overdue and not self._at_work():
+                # The answer may be on its way.
+                self._closed.wait(0.5)
+                if seen is self._statement:
+                    _cut(self._socket)
+
+    def _at_work(self) -> bool:
+        try:
+            with self._address.connect() as probe, _second_handle(probe) as handle:
+                deadline = threading.Timer(SILENCE_SECONDS, _cut, [handle])
+                deadline.start()
+                try:
+                    return probe.execute(_WORKING, [self.backend]).fetchone() is not None
+                finally:
+                    deadline.cancel()
+        except (StoreFailure, psycopg.Error):
+            return False
+
+
+def _second_handle(connection: psycopg.Connection[Any]) -> socket.socket:
+    return socket.socket(fileno=socket.dup(connection.fileno()))
+
+
+def _cut(handle: socket.socket) -> None:
+    with suppress(OSError):
+        handle.shutdown(socket.SHUT_RDWR)
+
+
+@lru_cache(512)
+def _for_psycopg(sql: str) -> bytes:
+    return sql.replace("%", "%%").replace("?", "%s").encode()
+
+
+def _storable(values: Sequence[object]) -> list[Any]:
+    """PostgreSQL takes no NUL in text, and no boolean for a number."""
+    return [
+        value.replace("\0", "\ufffd")
+        if isinstance(value, str)
+        else int(value)
+        if isinstance(value, bool)
+        else value
+        for value in values
+    ]
