@@ -17,6 +17,7 @@ _WELCOME = (
     'Type !help for the commands. "ida: text" changes the speaker, and "ida (private): text" is'
     " said to me alone. Tab completes. Ctrl-D leaves, and the game is kept."
 )
+_SILENCE = "(I keep quiet for talk, and for commands that are not mine. !help lists those.)"
 
 
 class ConsoleConfig(Model):
@@ -37,6 +38,7 @@ class ConsoleAdapter(Adapter[ConsoleConfig]):
         super().__init__(config, host)
         self._screen = Console(highlight=False)
         self._speaker = host.recall("speaker") or "gm"
+        self._answered = self._explained_silence = False
         self._people = {self._speaker.lower(): self._speaker}
 
     async def run(self) -> None:
@@ -62,6 +64,7 @@ class ConsoleAdapter(Adapter[ConsoleConfig]):
                     await self._take(line.strip())
 
     async def send(self, parcel: Parcel) -> None:
+        self._answered = True
         text = Text()
         if parcel.account:
             text.append(f"(to {self._people.get(parcel.account, parcel.account)}) ", "magenta")
@@ -104,5 +107,10 @@ class ConsoleAdapter(Adapter[ConsoleConfig]):
         self.host.remember("speaker", self._speaker, about=account.id)
         if not line:
             return None
+        self._answered = False
         await self.host.hear(Message(account, None if private else _ROOM, line))
-        return await self.config.direct("")
+        complaint = await self.config.direct("")
+        if not (self._answered or self._explained_silence):
+            self._explained_silence = True
+            self._screen.print(Text(_SILENCE, "dim"))
+        return complaint

@@ -23,7 +23,7 @@ MAX_CAMPAIGNS_IN_A_ROOM = 100
 
 
 @core.command
-def campaign_new(t: Turn, name: str, *ruleset: str) -> None:
+def campaign_new(t: Turn, name: str = "", *ruleset: str) -> None:
     """Start a campaign here, with you as its GM. One that runs is ended and kept.
 
     Example: !campaign new "The Lodge" RULESET
@@ -35,8 +35,9 @@ def campaign_new(t: Turn, name: str, *ruleset: str) -> None:
     whole = {fold(known) for known in catalog.names()}
     cut = next((n for n in range(1, len(words)) if fold(" ".join(words[n:])) in whole), -1)
     if not ruleset:
-        choices = listed(catalog.names(), "or")
-        raise Refusal(f"Which game? Say !campaign new {quote(name)} and then {choices}.")
+        games = catalog.names()
+        example = f"!campaign new {quote(name or 'The Lodge')} {games[0]}"
+        raise Refusal(f"Give a name and a game: {listed(games, 'or')}. Example: {example}")
     name = within(" ".join(words[:cut]), MAX_NAME, "A campaign's name")
     key, rules, document = catalog.choose(" ".join(words[cut:]))
     try:

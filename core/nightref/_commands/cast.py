@@ -74,7 +74,7 @@ def cast_commands(kind: str, *, foe: bool) -> Plugin:
         t._game.present = [*(id for id in t._game.present if id != character.id), character.id]
         t.say(character, "is here.")
         t._hook("enter", character)
-        t._ledger.settle(f"{character} is here")
+        t._ledger.settle(character.name)
 
     def leave(t: Turn, name: Text = "") -> None:
         """Take it out of the scene."""

@@ -84,12 +84,12 @@ def retire(t: Turn, character: Character[Any]) -> None:
 
 @core.command
 def char_new(t: Turn, name: str = "", /, **values: str) -> None:
-    """Make a character and play it. Alone, it gives an example. Example: !char new Ida"""
+    """Make a character and play it. Alone, it gives an example to copy."""
     name = name or values.pop("name", "")
     if not name and values:
         raise Refusal(f"The name is missing. Example: !char new {t._campaign.rules._example}")
     if not name:
-        example = Code(f"!char new {t._campaign.rules._example}")
+        example = Code(f"!char new {_unused_example(t)}")
         t.answer_here("Copy this, and change the name and the numbers:", example)
         return
     veteran = any(
@@ -196,6 +196,14 @@ def _free_name(t: Turn, name: str, but: Character[Any] | None = None) -> str:
     if any(fold(other.name) == fold(name) for other in t.characters if other != but):
         raise Refusal("That name is taken. Choose another.")
     return name
+
+
+def _unused_example(t: Turn) -> str:
+    """The ruleset's example, under a name that no player's character has."""
+    name, _, values = t._campaign.rules._example.partition(" ")
+    taken = {fold(character.name) for character in t.party}
+    names = (name, "Mara", "Tom", "Nell", "Otto", "June", *(f"{name}{n}" for n in range(2, 102)))
+    return f"{next(name for name in names if fold(name) not in taken)} {values}".strip()
 
 
 def _example_values(t: Turn, character: Character[Any]) -> str:

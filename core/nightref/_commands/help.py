@@ -10,6 +10,8 @@ from nightref._rules.speech import Bold, Code, joined
 from nightref._typed.signature import Text
 from nightref._typed.words import matches, shorten
 
+_EVERY_EVENING = ("check", "char new", "roll", "sheet", "status", "x")
+
 
 @core.command(name="help")
 def help_(t: Turn, command: Text = "") -> None:
@@ -40,24 +42,23 @@ def _explain(t: Turn, command: Command) -> None:
     if t.campaign and command is core._commands["check"]:
         command = t.campaign.rules._check or command
     t.answer_here(Code(command.usage), "(GM):" if command.gm else ":", command.help)
-    if command.example != command.usage:
-        t.answer_here("Example:", Code(command.example))
+    if (example := t.example_of(command)) != command.usage:
+        t.answer_here("Example:", Code(example))
 
 
 def _overview(t: Turn) -> None:
     commands = list(t.menu)
     ours = [c for c in commands if c.handler.__module__.startswith("nightref._commands.")]
-    game = [c for c in commands if c not in ours or c.name == "check"]
+    game = [c for c in commands if c not in ours or (t.campaign and c.name in _EVERY_EVENING)]
     if t.campaign is None:
         t.answer_here("I referee tabletop games. Roll with", Code("!roll 2d10+5"), ", see")
         t.answer_here(
             Code("!rulesets"), ", and start with", Code("!campaign new NAME RULESET"), "."
         )
-        game = [command for command in game if command.name != "check"]
     listed: set[str] = set()
     for title, group in (
         ("To play:", [c for c in game if not c.gm]),
-        ("Anyone:", [c for c in ours if not c.gm and c.name != "check"]),
+        ("Anyone:", [c for c in ours if not c.gm and (t.campaign or c.name != "check")]),
         ("GM:", [c for c in commands if c.gm and t.campaign]),
     ):
         if heads := [head for head in _heads(group) if head not in listed]:

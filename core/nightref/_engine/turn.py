@@ -196,9 +196,18 @@ class Turn(Table[Any, Any]):
         except NoCampaign:
             raise
         except Refusal as refusal:
-            raise Misread(f"{sentence(str(refusal))} Example: {command.example}") from None
+            raise Misread(f"{sentence(str(refusal))} Example: {self.example_of(command)}") from None
         self.label = arguments.label or self.label
         return arguments
+
+    def example_of(self, command: Command) -> str:
+        """A line to copy. What goes on a sheet is the ruleset's to say."""
+        head, _, verb = command.name.partition(" ")
+        if self.campaign is None or verb != "new" or head == "campaign":
+            return command.example
+        rules = self.campaign.rules
+        sheets = {"char": rules._example, "npc": rules._example, rules._foe: rules._foe_example}
+        return f"!{command.name} {sheets[head]}" if head in sheets else command.example
 
     def require_gm(self, deed: str) -> None:
         gms = self._campaign.roster.gms

@@ -24,6 +24,7 @@ Text = Annotated[str, "the rest of the line"]
 Finders = Mapping[type, Callable[[str], object]]
 """How a name becomes a thing that only the table can find, such as a character."""
 
+_CHOICES_IN_USAGE = 4
 _SWITCH = {"on": True, "yes": True, "true": True, "off": False, "no": False, "false": False}
 
 
@@ -58,13 +59,13 @@ class _Parameter:
 
     @property
     def placeholder(self) -> str:
-        if self.base is Literal:
+        if self.base is Literal and len(typing.get_args(self.kind)) <= _CHOICES_IN_USAGE:
             return "|".join(typing.get_args(self.kind))
         return "on|off" if self.kind is bool else self.name.upper()
 
     def convert(self, word: str, finders: Finders) -> object:
         if not word:
-            raise Refusal(f"The {self.name} is missing.")
+            raise Refusal(f"Missing: the {self.name.replace('_', ' ')}.")
         if self.kind is int:
             return number(word, self.name.capitalize())
         if self.kind is bool:
@@ -147,7 +148,7 @@ class Signature:
         absent += [p for p in self._named.values() if p.name not in arguments.named]
         for parameter in absent:
             if parameter.required:
-                raise Refusal(f"The {parameter.name.replace('_', ' ')} is missing.")
+                raise Refusal(f"Missing: the {parameter.name.replace('_', ' ')}.")
 
     def _keyword(self, word: Word) -> _Parameter | None:
         if word.key is None:
