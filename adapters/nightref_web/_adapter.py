@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from nightref.adapter import Adapter, Host, Parcel, SetupError
@@ -13,7 +14,7 @@ from nightref_web._config import EXAMPLE, WebConfig
 if TYPE_CHECKING:
     from aiohttp.web import Application
 
-    from nightref_web._desk import Desk
+    from nightref_web._site import Site
 
 _log = logging.getLogger(__name__)
 
@@ -28,29 +29,30 @@ class WebAdapter(Adapter[WebConfig]):
 
     def __init__(self, config: WebConfig, host: Host) -> None:
         super().__init__(config, host)
-        self._desk: Desk | None = None
+        self._listening = False
 
-    async def run(self) -> None:
+    @cached_property
+    def _site(self) -> "Site":
         # Imported late: `nightref init` and every URL on the command line load this class.
-        from nightref_web._desk import Desk
         from nightref_web._site import Site
 
-        desk = Desk(self.host)
-        async with self._serving(Site(self.config, self.host.pages, desk).application()):
+        return Site(self.config, self.host)
+
+    async def run(self) -> None:
+        async with self._serving(self._site.application()):
             _log.info("Serving pages on %s", self.config.listen)
-            self._desk = desk
+            self._listening = True
             try:
                 await asyncio.Event().wait()
             finally:
-                self._desk = None
+                self._listening = False
 
     async def send(self, parcel: Parcel) -> None:
-        if self._desk:
-            self._desk.deliver(parcel)
+        self._site.desk.deliver(parcel)
 
     @property
     def connected(self) -> bool:
-        return self._desk is not None
+        return self._listening
 
     async def diagnose(self) -> str:
         from aiohttp.web import Application

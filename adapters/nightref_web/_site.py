@@ -10,8 +10,8 @@ from urllib.parse import quote
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from nightref.adapter import MAX_UPLOAD_BYTES, File
-from nightref.pages import Pages, Unavailable
+from nightref.adapter import MAX_UPLOAD_BYTES, File, Host
+from nightref.pages import Unavailable
 from nightref_web._config import WebConfig
 from nightref_web._desk import Answer, Desk, Result
 from nightref_web._drawing import ASSETS, document
@@ -41,11 +41,11 @@ _log = logging.getLogger(__name__)
 
 
 class Site:
-    def __init__(self, config: WebConfig, pages: Pages, desk: Desk) -> None:
+    def __init__(self, config: WebConfig, host: Host) -> None:
         self._config = config
-        self._pages = pages
-        self._desk = desk
-        self._feeds = Feeds(pages)
+        self._pages = host.pages
+        self.desk = Desk(host)
+        self._feeds = Feeds(host.pages)
         self._streams = Streams()
         self._downloads = 0
         self._results: dict[tuple[str, str], Result] = {}
@@ -86,7 +86,7 @@ class Site:
 
     async def _page(self, feed: Feed, result: Result, status: int = 200) -> web.Response:
         drawing = await _drawing(feed)
-        seal = self._desk.seal(feed.token) if feed.link.gm else ""
+        seal = self.desk.seal(feed.token) if feed.link.gm else ""
         html = document(drawing.page, drawing.regions, feed.token, seal, result)
         body = html.encode(errors="replace")
         return web.Response(body=body, status=status, content_type="text/html", charset="utf-8")
@@ -95,15 +95,15 @@ class Site:
         if not feed.link.gm:
             raise web.HTTPNotFound
         try:
-            form, upload = await read_post(request, self._desk.seal(feed.token), self._config.url)
+            form, upload = await read_post(request, self.desk.seal(feed.token), self._config.url)
         except web.HTTPRequestEntityTooLarge:
             limit = Answer(f"That is over the limit of {MAX_UPLOAD_BYTES // 1024} KB for a file.")
             return await self._page(feed, Result("rule-file", [limit]), 413)
         if form.get("form") == "rule-file":
-            result = await self._desk.load(feed.token, form.get("text", ""), upload)
+            result = await self.desk.load(feed.token, form.get("text", ""), upload)
         else:
             game = (await _drawing(feed)).page.game
-            result = await self._desk.set_rules(feed.token, game.house_rules if game else (), form)
+            result = await self.desk.set_rules(feed.token, game.house_rules if game else (), form)
         if result.refused:
             return await self._page(feed, result, 422)
         # By way of a redirect, so that a reload does not make the change again.
@@ -125,7 +125,7 @@ class Site:
     async def _rules(self, request: web.Request, feed: Feed) -> web.StreamResponse:
         if not feed.link.gm:
             raise web.HTTPNotFound
-        answer = await self._desk.command(feed.token, "rules save")
+        answer = await self.desk.command(feed.token, "rules save")
         if answer.file is None:
             raise web.HTTPConflict(text=answer.text)
         return await _download(request, answer.file)

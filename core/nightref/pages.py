@@ -51,7 +51,8 @@ class Sheet:
     """A character. In the players' edition, a secret one has only the facts that were revealed."""
 
     name: str
-    kind: str
+    kind: str | None
+    """None where it is a secret: the caretaker may be a monster."""
     player: str | None
     secret: bool
     known: bool

@@ -28,7 +28,7 @@ def course_of(
     shifts = [shift for shift in shifts if view.is_gm or not shift.secret]
     if not shifts:
         return ()
-    return ((0, shifts[0].old), *{shift.entry: shift.new for shift in shifts}.items())
+    return ((0, shifts[0].old), *((shift.entry, shift.new) for shift in shifts))
 
 
 def landmarks(view: View, end: int) -> dict[int, Scene]:

@@ -97,7 +97,7 @@ def _sheet(view: View, character: Character[Any]) -> Sheet:
     call = view._game.calls.get(character.id)
     return Sheet(
         name=character.name,
-        kind=character.kind,
+        kind=character.kind if whole else None,
         player=character.player.name if character.player and not character.secret else None,
         secret=character.secret,
         known=character.known,

@@ -72,7 +72,7 @@ async def test_a_monster_that_is_met_shows_its_name_and_what_was_revealed(table)
     players, gms = [(await read(table, link)).game for link in await table.links()]
     _, owlman = players.sheets
     assert (owlman.name, owlman.meters, owlman.facts) == ("Owlman", (), (("Weakness", "silver"),))
-    assert (players.series, players.house_rules) == ((), ())
+    assert (owlman.kind, players.series, players.house_rules) == (None, (), ())
     assert [sheet.name for sheet in gms.sheets] == ["Sam", "Owlman", "Bride"]
     assert [(series.owner, series.steps[-1][1]) for series in gms.series] == [("Owlman", 2)]
 
@@ -104,6 +104,14 @@ async def test_the_graph_follows_the_story_that_stands(table):
         7: "Dawn",
     }
     assert [entry.number for entry in page.log if entry.undone] == [5]
+
+
+async def test_a_data_rulesets_graph_keeps_a_peak_that_passed_within_one_command(table, look):
+    await table.say("gm: !campaign new Smoke blades", "ida: !char new Ida", "gm: !stress Ida +9")
+    page = await look((await table.links())[0])
+    assert "Stress 0/9" in page.text
+    labels = " ".join(attributes.get("aria-label", "") for _, attributes in page.tags)
+    assert "Ida's Stress began at 0, ranged from 0 to 9, and stands at 0." in labels
 
 
 async def test_a_long_story_is_sampled_from_end_to_end(table, look):
