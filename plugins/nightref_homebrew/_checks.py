@@ -226,10 +226,10 @@ def _stats(game: Game, t: Play, roller: Actor, name: str, words: Sequence[str]) 
         raise Refusal(f"Say which stat to roll. Example: {example}")
     if rule.stats == 1 or find(" ".join(words), game.stats_of(roller)):
         if len(words) > 1 and not _one_stat(game, t, roller, words):
-            options = ", ".join(flag.lower() for flag in rule.flags) or "none"
+            flags = f" Its flags are: {', '.join(rule.flags).lower()}." if rule.flags else ""
             raise Refusal(
-                f'I did not expect "{words[-1][:30]}". This check takes one stat (quote a name with'
-                f" spaces), and these flags: {options}."
+                f'I did not expect "{words[-1][:30]}". This check takes one stat, in quotes if its'
+                f" name has spaces.{flags}"
             )
         words = [" ".join(words)]
     stats = list(dict.fromkeys(stat_named(game, t, roller, word) for word in words))
@@ -246,10 +246,13 @@ def _one_stat(game: Game, t: Play, roller: Actor, words: Sequence[str]) -> bool:
 def _short_flags(
     rule: CheckRule, stats: Iterable[str], words: Sequence[str], typed: dict[str, int]
 ) -> list[str]:
-    """The words without those that begin a flag, as `adv` does. Those go into `typed`."""
-    left = []
-    for word in words:
-        begun = [fold(flag) for flag in rule.flags if fold(flag).startswith(fold(word))]
+    """Take out the flags that the core's grammar misses, such as `adv` or `high up`."""
+    flags, left, rest = list(map(fold, rule.flags)), [], list(words)
+    while rest:
+        whole = next((n for n in (4, 3, 2) if fold(" ".join(rest[:n])) in flags), 1)
+        word, rest = " ".join(rest[:whole]), rest[whole:]
+        begun = [flag for flag in flags if flag.startswith(fold(word))]
+        begun = [fold(word)] if fold(word) in flags else begun
         if len(word) > 2 and len(begun) == 1 and not find(word, stats):
             typed[begun[0]] = 1
         else:

@@ -53,13 +53,13 @@ class Moment:
             if name in game.own_tracks:
                 owners = [self.actor] if self.actor else [c for c in t.party if not c.out]
             for owner in owners:
-                self.move(name, self.work_out(amount), owner, cause)
+                self.move(name, self.work_out(name, amount), owner, cause)
         for name, amount in effect.change_opponent.items() if self.opponent else ():
-            self.move(name, self.work_out(amount), self.opponent, cause)
+            self.move(name, self.work_out(name, amount), self.opponent, cause)
         for name, amount in effect.tick.items():
             count_step(t)
             if name in t.state.clocks:
-                self.aftermath.ticks.append((name, tick(t, name, self.work_out(amount))))
+                self.aftermath.ticks.append((name, tick(t, name, self.work_out(name, amount))))
 
     def say(self, text: str) -> None:
         count_step(self.t, text)
@@ -74,15 +74,15 @@ class Moment:
         actor, opponent = self.actor, self.opponent
         return bool((mine and actor and actor.secret) or (theirs and opponent and opponent.secret))
 
-    def work_out(self, amount: Sum, *, secret: bool = False) -> int:
-        """An amount, with its dice rolled and shown."""
+    def work_out(self, name: str, amount: Sum, *, secret: bool = False) -> int:
+        """The amount for a track or a clock, with its dice rolled and shown."""
         formula = amount.formula(self.numbers)
         if formula.value is not None:
             return formula.value
         secret |= self.hides(amount)
         roll = self.t.roll(str(formula), secret=secret)
         count_step(self.t, "." * len(roll.thrown) + str(roll))
-        (self.t.tell_gms if secret else self.t.say)(roll, ".")
+        (self.t.tell_gms if secret else self.t.say)(f"For {name}:", roll, ".")
         return roll.total
 
     def move(

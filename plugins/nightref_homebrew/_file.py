@@ -92,6 +92,7 @@ class TrackRule(_Entry):
     short_for = "start"
 
     shared: bool = False
+    command: str = ""
     start: Sum | None = None
     min: Number = 0
     max: Sum | None = None

@@ -20,9 +20,10 @@ ROOM_SETTINGS = frozenset({"prefix", "inline rolls", "nudge after", "all"})
 
 # A list, not a question to the core: a command that it gains must not break a running game's file.
 CORE_COMMANDS = frozenset(
-    """again approve as away blind call campaign char check deny export forget gm gmroll help iam
-    line link log luck macro night note npc odds page pause quiet r recap redo relay remind resume
-    roll rsvp rules rulesets scene sheet status timezone undo unlink veil whisper x""".split()  # noqa: SIM905
+    """again approve as away back blind call campaign char check deny export forget gm gmroll help
+    iam lift line link log luck macro night note npc odds page pause quiet r recap recovery redo
+    relay remind resume roll rsvp rules rulesets scene sheet status timezone undo unlink veil
+    whisper why x""".split()  # noqa: SIM905
 )
 COMMANDS = CORE_COMMANDS | {"clock", "initiative", "next", "order", "spend", "table"}
 

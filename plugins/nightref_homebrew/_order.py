@@ -73,7 +73,11 @@ def order_remove(t: Play, character: Actor) -> None:
     if t.state.turn == character.id:
         _advance(t)
     t.state.order = [place for place in t.state.order if place[0] != character.id]
-    t.say(*_described(t) if acting(t) else ["The turn order ends."])
+    if acting(t):
+        t.say(*_described(t))
+    else:
+        end(t)
+        t.say("The turn order ends.")
 
 
 def order_end(t: Play) -> None:

@@ -15,7 +15,9 @@ from nightref_homebrew._names import (
     ROOM_SETTINGS,
     VERDICT_WORDS,
     find,
+    is_name,
     key,
+    label,
 )
 from nightref_homebrew._proofs import Path, Proofs
 from nightref_homebrew._sheets import key_named
@@ -109,10 +111,7 @@ class _Reader(Proofs):
 
     def _track(self, name: str, track: TrackRule) -> None:
         path: Path = ("tracks", name)
-        if (head := name.lower().split()[0]) in COMMANDS:
-            self.fail(
-                path, f"a track is a command too, and this one would hide !{head}. Rename it."
-            )
+        self._command((*path, "command") if track.command else path, track.command or name, track)
         for option in ("personal", "out_below", "out_above") if track.shared else ():
             if option in track.model_fields_set:
                 self.fail((*path, option), "that is for a character's track, not a shared one.")
@@ -140,6 +139,19 @@ class _Reader(Proofs):
             self.effect((*path, level), effect, scope)
             levels[str(int(level))] = effect
         track.thresholds = levels
+
+    def _command(self, path: Path, name: str, track: TrackRule) -> None:
+        words = label(name).lower().removeprefix("!").split()
+        track.command = " ".join(words) if len(words) <= 2 else "-".join(words)
+        if not (is_name(track.command) and re.fullmatch(r"[\w -]+", track.command)):
+            self.fail(path, 'its command must be plain letters and digits, as in command = "hp".')
+        same = [other for other in self.file.tracks.values() if other.command == track.command]
+        if words[0] in COMMANDS or len(same) > 1:
+            self.fail(
+                path,
+                f"its command would hide !{words[0]}. Rename the track, or give it another"
+                f' command: command = "my-{words[0]}"',
+            )
 
     def _check(self, name: str, check: CheckRule) -> None:
         path: Path = ("checks", name)

@@ -125,7 +125,7 @@ def _edit(game: Game, t: Play, character: Actor, values: Mapping[str, str], new:
 def _set_track(game: Game, t: Play, character: Actor, name: str, typed: str, new: bool) -> None:
     rule, track = game.file.tracks[name], game.tracks[name]
     if not (rule.personal or character.secret):
-        raise Refusal(f"{name} is not set on a sheet. A GM changes it with !{name.lower()}")
+        raise Refusal(f"{name} is not set on a sheet. A GM changes it with !{rule.command}")
     sets_limit = rule.personal and rule.max and "start" in rule.max.names
     amount = number(
         typed, name, rule.min, LARGEST if sets_limit else game.ceiling(t, name, character)

@@ -34,7 +34,7 @@ def declare(game: Game, rules: Ruleset) -> None:
     example = f"Example: !spend {alone[0]}" if alone else ""
     spend.__doc__ = f"Pay for {', '.join(spends).lower()}. Alone, say what each does. {example}"
     rules.command(spend)
-    taken = COMMANDS | {track.lower().split()[0] for track in game.tracks}
+    taken = COMMANDS | {track.command.split()[0] for track in game.file.tracks.values()}
     for name in alone:
         if " " not in name and name not in taken:
             rules.alias(name, f"spend {name}")

@@ -10,14 +10,12 @@ from nightref_homebrew._state import Actor, Play
 
 def declare(game: Game, rules: Ruleset) -> None:
     for name, rule in game.file.tracks.items():
-        words = name.lower().split()
-        typed = " ".join(words) if len(words) <= 2 else "-".join(words)
         handler = (_shared if rule.shared else _own)(game, name)
         handler.__doc__ = (
             f"Show {name}. A GM moves it with +1 or -1, or sets it, and may give a reason."
-            f" Example: !{typed} {'' if rule.shared else 'Ida '}+1"
+            f" Example: !{rule.command} {'' if rule.shared else 'Ida '}+1"
         )
-        rules.command(name=typed)(handler)
+        rules.command(name=rule.command)(handler)
 
     @rules.hook
     def threshold(t: Play, track: Track, level: int, owner: Actor | None) -> None:
@@ -38,7 +36,7 @@ def end_scene(game: Game, t: Play) -> None:
             if rule.resets:
                 by = game.start(t, name, owner) - t.value(game.tracks[name], owner)
             else:
-                by = moment.work_out(rule.scene_end, secret=secret)
+                by = moment.work_out(name, rule.scene_end, secret=secret)
             if by:
                 moment.move(name, by, owner, "the scene's end", secret=secret)
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import combinations_with_replacement, product
 from math import comb, factorial, prod
 
-from nightref._dice.limits import MAX_COMBINATIONS, TOO_LARGE
+from nightref._dice.limits import MAX_COMBINATIONS
 from nightref._dice.parser import parse_expression
 from nightref._dice.result import Roll
 from nightref._dice.roller import Roller
@@ -60,7 +60,9 @@ class Formula:
             raise Refusal("I cannot list every way that exploding or rerolled dice may fall.")
         shapes = [(dice.size, dice.highest - dice.lowest + 1) for dice in self._groups]
         if prod(comb(size + sides - 1, size) for size, sides in shapes) > MAX_COMBINATIONS:
-            raise Refusal(TOO_LARGE)
+            raise Refusal(
+                f"Those dice can fall in more than {MAX_COMBINATIONS:,} ways: too many to count."
+            )
         whole = prod(sides**size for size, sides in shapes)
         for hands in product(*map(_hands, self._groups)):
             roll = self.showing(face for hand in hands for face in hand)
