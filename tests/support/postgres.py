@@ -125,7 +125,7 @@ class Proxy:
         self._flowing.set()
 
     def break_at_commit(self, after, *, lands):
-        """Cut the bot off at the first commit that follows some text, once the server has it or not."""
+        """Cut the bot off at the first commit after some text. If it `lands`, the server has it."""
         self._trap = [after.encode(), False, lands]
 
     def __enter__(self):

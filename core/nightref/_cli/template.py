@@ -14,6 +14,9 @@ _GENERAL = """\
 # Where the campaigns are kept. Without this, your user's data folder.
 # data = "./data"
 
+# PostgreSQL instead of SQLite, for standbys. It needs the extra `postgres`, and is a secret.
+# database = "postgresql://nightref:PASSWORD@db.example.org/nightref"
+
 # Who may take the GM's seat in any room: Matrix ids, and IRC accounts as network/account.
 # operators = ["@me:example.org", "home/me"]
 
@@ -24,6 +27,10 @@ _GENERAL = """\
 [limits]
 # For each person. 0 is no limit.
 commands_per_minute = 60
+
+# /health and Prometheus's /metrics. Without this section, neither is served.
+# [health]
+# listen = "127.0.0.1:8614"
 """
 
 

@@ -156,9 +156,9 @@ async def test_answers_follow_a_room_to_its_successor_even_the_one_being_sent(ta
 
 async def test_a_whispers_sender_is_told_once_even_across_a_restart(table, start):
     wire = table.wire
-    await wire.ask("!char new Ida", who="ida")
+    await wire.ask("!roll d6", who="ida")
     wire.dead.add("ida")
-    wire.say("whisper Ida The owl is your brother", None)
+    wire.say("!whisper ida The owl is your brother")
     await wire.hears("cannot be reached", "gm")
     wire.host.wake()
     await until(lambda: sum(p.account == "ida" for p in wire.tries) > 1)
@@ -175,10 +175,11 @@ async def test_a_whispers_sender_is_told_once_even_across_a_restart(table, start
 
 async def test_a_forgotten_persons_whispers_and_memories_are_dropped(table):
     wire = table.wire
-    await wire.ask("!char new Ida", who="ida")
+    await wire.ask("!roll d6", who="ida")
     wire.host.remember("mask", "ida", about="ida")
     wire.dead.add("ida")
-    await wire.say("whisper Ida The owl is your brother", None)
+    await wire.say("!whisper ida The owl is your brother")
+    await until(lambda: any(parcel.account == "ida" for parcel in wire.tries))
     await wire.ask("!forget me", who="ida")
     await table.settled()
     assert stored(table) == 0
@@ -203,7 +204,7 @@ async def test_timers_outlive_a_restart_fire_once_and_say_that_they_are_late(sta
     first = await start(url)
     await first.wire.open_table()
     await first.wire.ask("!remind in 1h the lights fail")
-    await first.wire.ask("!add owl ms=1800000")
+    assert "added" in await first.wire.ask("!add owl ms=600000")
     await first.stop()
 
     second = await start(url)
@@ -233,7 +234,7 @@ async def test_tidying_drops_old_talkers_and_codes_and_nobody_else(start, url):
     running = await start(url)
     wire, bot = running.wire, running.bot
     await wire.open_table()
-    await wire.ask("!link")
+    await wire.say("!link")
     await wire.ask("!roll d6", "#elsewhere", "roller")
     for who in ("gone", "regular"):
         await wire.say("good evening", who=who)

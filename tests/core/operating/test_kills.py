@@ -43,6 +43,12 @@ def live(data, url, life, record):
     asyncio.run(Service(configure(data, url, adapter=Busy)).run())
 
 
+def tail(path, start):
+    with path.open("rb") as file:
+        file.seek(start)
+        return file.read()
+
+
 def kill_often(data, url, record):
     chance = random.Random(8)
     context = multiprocessing.get_context("forkserver")
@@ -55,11 +61,11 @@ def kill_often(data, url, record):
         process.start()
         try:
             # One in ten dies while it is still starting.
-            while life % 10 and record.stat().st_size == size:
+            while life % 10 and f"added i{life}x".encode() not in tail(record, size):
                 assert process.is_alive()
                 assert time.monotonic() < deadline
                 time.sleep(0.002)
-            time.sleep(chance.uniform(0, 0.06))
+            time.sleep(chance.uniform(0, 0.04))
             assert process.is_alive()
         finally:
             process.kill()

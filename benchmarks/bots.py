@@ -1,0 +1,96 @@
+"""The two bots that `compare` runs, and what can be measured of a process on Linux."""
+
+import os
+import platform
+import pwd
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+SOPEL = "sopel==8.0.4"
+
+
+def resident_mib(pid="self"):
+    return int(re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+
+
+def machine():
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return (
+        f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else platform.machine()},"
+        f" Python {platform.python_version()}, load {os.getloadavg()[0]:.1f}"
+    )
+
+
+class _Bot:
+    identity = {}
+
+    def start(self):
+        with (self.folder / "log").open("a") as log:
+            self.process = subprocess.Popen(
+                self.command,
+                cwd=self.folder,
+                env=os.environ | {"HOME": str(self.folder)},
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                **self.identity,
+            )
+
+    def stop(self):
+        self.process.terminate()
+        try:
+            self.process.wait(30)
+        finally:
+            self.process.kill()
+
+
+class Nightref(_Bot):
+    nick, roll = "nightref", "!roll 2d10+5"
+
+    def __init__(self, folder, server, channels):
+        self.folder = folder
+        folder.mkdir()
+        (folder / "nightref.toml").write_text(
+            f'data = "data"\n{server.section(*channels)}[limits]\ncommands_per_minute = 0\n'
+        )
+        self.command = [sys.executable, "-m", "nightref", "run"]
+
+
+class Sopel(_Bot):
+    """With its dice plugin alone, and none of its throttles."""
+
+    nick, roll = "sopel", ".roll 2d10+5"
+
+    def __init__(self, folder, server, channels, venv):
+        self.folder = folder
+        folder.mkdir()
+        python = sys.executable
+        if os.getuid() == 0:
+            # Sopel refuses root, and another user may not be able to reach root's Python.
+            nobody, python = pwd.getpwnam("nobody"), "/usr/bin/python3"
+            self.identity = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+            os.chown(folder, nobody.pw_uid, nobody.pw_gid)
+        if not (venv / "bin/sopel").exists():
+            print(f"Installing {SOPEL} in {venv}", flush=True)
+            subprocess.run([python, "-m", "venv", "--without-pip", venv], check=True)
+            pip = [sys.executable, "-m", "pip", "--python", venv / "bin/python"]
+            subprocess.run([*pip, "install", "--quiet", SOPEL], check=True)
+        settings = {
+            "nick": self.nick,
+            "owner": "nobody",
+            "host": server.host,
+            "port": server.port,
+            "use_ssl": False,
+            "homedir": folder,
+            "logging_level": "WARNING",
+            "enable": "dice",
+            "channels": "".join(f'\n    "{channel}"' for channel in channels),
+            "flood_burst_lines": 10**9,
+            **dict.fromkeys(("flood_empty_wait", "flood_max_wait", "flood_penalty_ratio"), 0),
+            "antiloop_threshold": 0,
+        }
+        lines = [f"{key} = {value}\n" for key, value in settings.items()]
+        (folder / "default.cfg").write_text("".join(["[core]\n", *lines]))
+        self.command = [venv / "bin/sopel", "start", "--config-dir", folder]
