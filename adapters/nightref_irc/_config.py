@@ -120,7 +120,7 @@ class IrcConfig(Model):
     burst: int = Field(default=5, ge=1)
     """How many lines may go at once after a silence."""
     formatting: bool = True
-    """Whether to use bold and struck-out text."""
+    """Whether to use bold text."""
     timeout_seconds: float = Field(default=60, ge=1, allow_inf_nan=False)
     """How long the server may stay silent before the bot connects anew."""
 

@@ -11,8 +11,9 @@ _CODES = re.compile(
     r"|[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]"
 )
 _BLANKS = re.compile(r"[\t\r\x0b\x0c\u2028\u2029]")
-_STYLES = {"bold": "\x02", "struck": "\x1e"}
-_INVISIBLE = r"[\s\x02\x1e\u200b-\u200f\u2060\ufeff]*"
+# No strikethrough: WeeChat shows its code as a stray ^, and a dropped die is marked in its text.
+_STYLES = {"bold": "\x02"}
+_INVISIBLE = r"[\s\x02\u200b-\u200f\u2060\ufeff]*"
 # Bots take almost any ASCII mark for a prefix. Brackets and double quotes open our own lines.
 _COMMAND = re.compile(_INVISIBLE + r"[!#$%&'*+,\-./:;=>?@\\^_`|~]")
 _ADDRESS = re.compile(r"\S+[:,](\s|$)")
@@ -39,7 +40,7 @@ def render(spans: Iterable[Span], space: int, *, formatting: bool) -> list[str]:
             replies[-1].append(clean(text))
     lines: list[str] = []
     for reply in replies:
-        own = [line.rstrip() for line in "".join(reply).split("\n") if line.strip(" \x02\x1e")]
+        own = [line.rstrip() for line in "".join(reply).split("\n") if line.strip(" \x02")]
         if lines and own and len((joined := lines[-1] + _JOINER + own[0]).encode()) <= space:
             lines[-1] = joined
             del own[0]
@@ -56,7 +57,7 @@ def split(line: str, space: int) -> list[str]:
             line = _GUARD + line
         data = line[: space + 1].encode()
         if len(data) <= space:
-            return [*pieces, line] if line.strip("\x02\x1e") else pieces
+            return [*pieces, line] if line.strip("\x02") else pieces
         end = _best_break(line, len(data[:space].decode(errors="ignore")))
         head = line[:end]
         pieces.append(head.rstrip())

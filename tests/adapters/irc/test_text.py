@@ -29,7 +29,8 @@ def test_a_long_line_breaks_after_a_sentence_rather_than_inside_a_phrase():
 def test_a_style_carries_over_a_break_and_can_be_turned_off():
     bold = Span("x" * 30 + " " + "y" * 30, "bold")
     assert lines(bold, "!") == ["\x02" + "x" * 30, "\x02" + "y" * 30 + "\x02!"]
-    assert lines(Span("1", "struck"), formatting=False) == ["1"]
+    assert lines(Span("1", "bold"), formatting=False) == ["1"]
+    assert lines(Span("4d6 ["), Span("~1~", "struck")) == ["4d6 [~1~"]
 
 
 def test_an_accent_stays_with_its_letter():
