@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from nightref.pages import Game, Scene, Series
+from nightref.pages import Game, Series
 
 _SCENE_ROW = 30
 _LABEL_ROW = 26
@@ -16,14 +16,15 @@ _TABLE_LANE = 112
 _CHARACTER_LANE = 38
 _GAP = 10
 _LEVEL_ROOM = 14
-_SCENE_ROOM = 7
+_SCENE_ROOM = 5
 _RIGHT = 96
 """The story ends short of the edge, which is kept for the thresholds' numbers."""
 
 
 class Mark(NamedTuple):
     x: float
-    scene: Scene
+    label: str
+    """The scene's number, if there is room for it."""
 
 
 @dataclass(frozen=True)
@@ -58,10 +59,11 @@ def graph_of(game: Game, end: int) -> Graph:
         return round(_RIGHT * (entry - start) / length, 2)
 
     marks: list[Mark] = []
+    free = float(_RIGHT)
     for entry, scene in reversed(list(game.scenes.items())):
         x = across(entry)
-        if not marks or marks[0].x - x >= _SCENE_ROOM:
-            marks.insert(0, Mark(x, scene))
+        marks.append(Mark(x, str(scene.number) if x <= free else ""))
+        free = x - _SCENE_ROOM if x <= free else free
     lanes: list[Lane] = []
     height = _SCENE_ROW if marks else 0
     for series in game.series:

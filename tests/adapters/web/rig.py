@@ -6,7 +6,7 @@ import re
 from html.parser import HTMLParser
 
 from nightref._bot.bot import Bot
-from nightref._bot.config import Config, NetworkConfig
+from nightref._bot.config import Config, NetworkConfig, Settings
 from nightref._store import Store
 from nightref.adapter import Account, Adapter, Message, Model, plain_text
 from nightref_web import WebAdapter
@@ -44,9 +44,9 @@ class Chat(Adapter):
 
 
 class Table:
-    async def start(self, tidy, folder, *, commands_per_minute=0, **web):
+    async def start(self, tidy, folder, *, commands_per_minute=0, database=None, **web):
         self.origin = f"http://127.0.0.1:{(port := free_port())}"
-        config = Config(folder)
+        config = Config(folder, Settings(database=database))
         config.settings.limits.commands_per_minute = commands_per_minute
         section = WebAdapter.Config(listen=f"127.0.0.1:{port}", **web)
         config.networks += [

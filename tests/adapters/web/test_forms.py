@@ -65,6 +65,16 @@ async def test_a_form_left_open_takes_back_no_change_made_since(table, link, loo
     assert ("rule.starting_sp", "9") in page.fields
 
 
+async def test_every_bundled_game_has_a_form_that_changes_nothing_untouched(table, look, post):
+    names = table.bot.engine.world.catalog.names()
+    assert {"horrors", "blades"} <= set(names)
+    for name in names:
+        await table.say(f"gm: !campaign new Game-{name} {name}", "ida: !char new Ida")
+        players, gms = await table.links()
+        assert f"Game-{name}" in (await look(players)).text
+        assert "Nothing was changed." in (await post(gms, (await look(gms)).filled()))[1].text
+
+
 async def test_a_refused_value_stays_in_the_form_with_its_reason(table, link, look, post):
     status, page = await post(link, (await look(link)).filled(task_target="900", starting_sp="7"))
     assert status == 422

@@ -7,6 +7,7 @@ import re
 import signal
 import socket
 import subprocess
+from contextlib import suppress
 
 import pytest
 
@@ -15,6 +16,7 @@ from nightref.adapter import SetupError
 from nightref_web import WebAdapter
 from tests.adapters.web.rig import LODGE, event, link_in
 from tests.support.irc import DEADLINE, until
+from tests.support.postgres import PostgresServer
 from tests.support.processes import NIGHTREF, BotProcess
 
 
@@ -71,8 +73,22 @@ def test_a_port_that_is_taken_stops_the_start_with_advice(tmp_path):
     assert "Traceback" not in bot.log
 
 
+async def test_pages_work_on_postgresql(launch, tidy, http, look):
+    table = await launch(database=tidy.enter_context(PostgresServer()).new_database())
+    await table.say(*LODGE, "gm: !tension +2")
+    players, gms = await table.links()
+    await http.post(gms, data=(await look(gms)).filled(tension_max="9"))
+    assert "Tension 4/9" in (await look(players)).text
+    await table.say("gm: !page revoke gm")
+    assert [(await http.get(link)).status for link in (players, gms)] == [200, 404]
+
+
 @pytest.fixture
 def play(tidy, tmp_path):
+    # With the usual port taken, tests that run together each get a spare one.
+    with suppress(OSError):
+        tidy.enter_context(socket.create_server(("127.0.0.1", 8613), reuse_port=True))
+
     def play(stdin, *options):
         output = tmp_path / "output"
         with output.open("w") as file:
