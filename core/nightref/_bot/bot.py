@@ -228,8 +228,7 @@ class Bot:
         if self._scrub_due:
             # Again, now that the answer to the forgotten person has gone too.
             with suppress(StoreFailure):
-                self.store.database.scrub()
-                self._scrub_due = False
+                self._scrub_due = not self.store.database.scrub()
 
     async def _answer(self, question: Question) -> None:
         """One at a time for each asker, so that no table can take every thread."""

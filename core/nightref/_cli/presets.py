@@ -38,6 +38,7 @@ def _holders(rules: Ruleset) -> dict[str, type[Model]]:
 
 def _fault(rules: Ruleset, document: Document) -> str:
     holders = _holders(rules)
+    values = {}
     try:
         values = document.match_keys((), document.data, holders)
         for model in dict.fromkeys(holders.values()):
@@ -45,5 +46,10 @@ def _fault(rules: Ruleset, document: Document) -> str:
     except SetupError as error:
         return str(error)
     except Refusal as refusal:
+        for key, value in values.items():
+            try:
+                updated(holders[key](), {key: value})
+            except Refusal as own:
+                return str(document.error([key], str(own).removeprefix(f"{key}: ")))
         return f"{document.name}: {refusal}"
     return ""

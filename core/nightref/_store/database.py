@@ -137,8 +137,8 @@ class Database(ABC):
         """From now on, fail rather than wait for a lock: waiting would stall the event loop."""
 
     @abstractmethod
-    def scrub(self) -> None:
-        """Outside a transaction: leave no copy of what has just been deleted, if that can be."""
+    def scrub(self) -> bool:
+        """Outside a transaction: leave no copy of what was deleted. False if a reader holds one."""
 
     @abstractmethod
     def tables(self) -> list[str]: ...

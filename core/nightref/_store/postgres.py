@@ -63,12 +63,18 @@ class Postgres(Database):
     def connected(self) -> bool:
         return self._link.alive
 
-    def take_over(self, backups: Path) -> None:
-        """Become the writer, on a connection that has the lock."""
+    def check_server(self) -> None:
         if int(self.value("SHOW server_version_num")) < _OLDEST_SERVER * 10_000:
             raise SetupError(f"{self.name} needs a server of version {_OLDEST_SERVER} or later.")
         if self.value("SHOW server_encoding") not in ("UTF8", "SQL_ASCII"):
             raise SetupError(f"{self.name} must be made with the encoding UTF8.")
+        may_create = self.value("SELECT has_schema_privilege(current_schema(), 'CREATE')")
+        if not (may_create or self.tables()):
+            raise SetupError(f"{self.name} lets this role make no tables. Make the role its owner.")
+
+    def take_over(self, backups: Path) -> None:
+        """Become the writer, on a connection that has the lock."""
+        self.check_server()
         _prepare_to_write(self._link)
         migrate(self, backups)
         # Sign at once, for the last writer to see.
@@ -92,6 +98,7 @@ class Postgres(Database):
                 link.script("ROLLBACK")
             if link.alive:
                 raise
+            self._landed = False
             raise InDoubt(str(error)) from None
         self._commits += 1
 
@@ -131,10 +138,12 @@ class Postgres(Database):
         """On the writer's thread: go on with what `reconnect` gave."""
         self._thread.connection = self._link = link
         self._commits += landed
-        self._landed = landed
+        # The connection may break again before anyone has asked.
+        self._landed |= landed
 
-    def scrub(self) -> None:
+    def scrub(self) -> bool:
         """Dead rows are the server's to vacuum."""
+        return True
 
     def tables(self) -> list[str]:
         rows = self.all("SELECT tablename FROM pg_tables WHERE schemaname = current_schema()")
@@ -186,6 +195,7 @@ def open_to_read(address: Address) -> Postgres:
     try:
         database.run("SET default_transaction_read_only = on")
         if stored_version(database) is None:
+            database.check_server()
             raise NoStore(f"{address.name} holds no store yet.")
     except BaseException:
         database.close()

@@ -111,9 +111,8 @@ class SqliteFile(Database):
     def hurry(self) -> None:
         self.run("PRAGMA busy_timeout = 50")
 
-    def scrub(self) -> None:
-        if self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
-            raise StoreFailure(f"{self.name}: someone is still reading it")
+    def scrub(self) -> bool:
+        return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def tables(self) -> list[str]:
         sql = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"

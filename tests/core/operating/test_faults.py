@@ -2,12 +2,13 @@
 
 import asyncio
 import sqlite3
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 
 from nightref._bot import lease, outage
-from nightref._store.database import Damaged, StoreFailure
+from nightref._store.database import Damaged, InDoubt, StoreFailure
+from tests.core.operating.rig import configure
 from tests.support.irc import until
 from tests.support.postgres import PASSWORD, query
 
@@ -123,6 +124,21 @@ async def test_a_commit_in_doubt_counts_once_and_is_answered_once(start, postgre
     await wire.ask("!add last")
     answers = [line for line in wire.lines() if line != outage.NOTICE]
     assert answers == ["added owl as 1.", "added moth as 2.", "added last as 3."]
+
+
+def test_a_second_break_does_not_hide_that_a_commit_landed(postgres, proxy, tmp_path):
+    url = postgres.new_database()
+    with configure(tmp_path, proxy.url(url)).open_database(writer=True) as database:
+        proxy.break_at_commit("the owl", lands=True)
+        with pytest.raises(InDoubt), database.transaction():
+            database.run("INSERT INTO fact VALUES ('the owl', '')")
+        for _ in range(2):
+            while not database.connected:
+                with suppress(StoreFailure):
+                    database.resume(*database.reconnect())
+            landed = database.landed()
+            database.release()
+        assert landed is bool(query(url, "SELECT 1 FROM fact WHERE key = 'the owl'")) is True
 
 
 async def test_a_long_outage_takes_the_bot_off_the_air_and_loses_no_command(

@@ -34,13 +34,16 @@ def live(data, url, life, record):
                     word = f"m{life}x{n}{room[1]}"
                     stored = self.say(f"!add {word}", room, id=word)
                 await stored
+                while service.bot.outbox.waiting > 12:
+                    await asyncio.sleep(0)
 
         async def send(self, parcel):
             os.write(
                 out, f"{json.dumps([parcel.id, parcel.room, plain_text(parcel.spans)])}\n".encode()
             )
 
-    asyncio.run(Service(configure(data, url, adapter=Busy)).run())
+    service = Service(configure(data, url, adapter=Busy))
+    asyncio.run(service.run())
 
 
 def tail(path, start):

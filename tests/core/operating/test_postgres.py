@@ -161,6 +161,13 @@ def test_the_password_is_never_shown(postgres, tmp_path, password, command, advi
     assert "er2" not in done.stdout
 
 
+def test_a_role_that_may_make_no_tables_is_told_so(postgres, tmp_path):
+    query(url := postgres.new_database(), f"CREATE ROLE guest LOGIN PASSWORD '{PASSWORD}'")
+    query(url, "REVOKE CREATE ON SCHEMA public FROM PUBLIC")
+    config = write_config(tmp_path, url.replace("//nightref:", "//guest:"))
+    assert "Make the role its owner" in nightref("doctor", "--config", config).stdout
+
+
 def test_a_missing_extra_is_named(tmp_path):
     (tmp_path / "psycopg.py").write_text("raise ImportError")
     config = write_config(tmp_path, f"postgresql://127.0.0.1:{free_port()}/game")
