@@ -1,7 +1,6 @@
 """What a roll comes to, and its exact odds. Both use `judge`, so they cannot disagree."""
 
-import time
-from collections.abc import Iterable
+from collections.abc import Collection
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -10,7 +9,11 @@ from nightref_homebrew._file import Band, CheckRule
 from nightref_homebrew._formulas import Numbers
 from nightref_homebrew._names import FACE_WORDS
 
-_ODDS_SECONDS = 1.7
+# Each is about a second's work. The dice language has a deadline of its own.
+_MAX_LETTERS_JUDGED = 400_000
+_MAX_DICE_LISTED = 200_000
+_MAX_TOTALS = 2_000
+_TOO_LARGE = "That check is too large to work out exactly. Try fewer dice or fewer sides."
 
 
 class Result(NamedTuple):
@@ -64,17 +67,19 @@ def judge(rule: CheckRule, given: Numbers, result: Result, target: int | None) -
 
 def odds(rule: CheckRule, given: Numbers, dice: Formula, target: Formula | None) -> str:
     """The chance of success, then of each band."""
-    deadline = time.monotonic() + _ODDS_SECONDS
-    results = _results(rule, dice, deadline)
+    results = _results(rule, dice)
     fixed = target.value if target else None
-    targets: Iterable[tuple[int | None, Fraction]] = [(fixed, Fraction(1))]
+    targets: Collection[tuple[int | None, Fraction]] = [(fixed, Fraction(1))]
     if target and fixed is None:
         targets = chances(str(target)).items()
+    tests = [test for band in rule.bands.values() if band.when for test in band.when.tests]
+    letters = 20 + 2 * len(rule.bands) + sum(10 + len(test.text) for test in tests)
+    if len(results) * len(targets) * letters > _MAX_LETTERS_JUDGED:
+        raise Refusal(_TOO_LARGE)
     verdicts: dict[bool | None, Fraction] = {}
     bands = dict.fromkeys([*rule.bands, None], Fraction(0))
     for goal, weight in targets:
         for result, chance in results.items():
-            _keep_to(deadline)
             band, succeeds, _ = judge(rule, given, result, goal)
             verdicts[succeeds] = verdicts.get(succeeds, 0) + weight * chance
             bands[band] += weight * chance
@@ -86,25 +91,22 @@ def odds(rule: CheckRule, given: Numbers, dice: Formula, target: Formula | None)
     return f"{shares}." if shares else f"{float(mean):.2f} on average."
 
 
-def _results(rule: CheckRule, dice: Formula, deadline: float) -> dict[Result, Fraction]:
+def _results(rule: CheckRule, dice: Formula) -> dict[Result, Fraction]:
     asked = {name for band in rule.bands.values() if band.when for name in band.when.names}
-    results: dict[Result, Fraction] = {}
     if asked.isdisjoint(FACE_WORDS):
-        for total, chance in chances(str(dice)).items():
-            _keep_to(deadline)
-            results[Result(total)] = chance
-        return results
+        totals = chances(str(dice))
+        if len(totals) > _MAX_TOTALS:
+            raise Refusal(_TOO_LARGE)
+        return {Result(total): chance for total, chance in totals.items()}
     unasked = {name.replace(" ", "_"): 0 for name in FACE_WORDS - asked}
+    results: dict[Result, Fraction] = {}
+    listed = 0
     for roll, chance in dice.outcomes():
-        _keep_to(deadline)
+        if (listed := listed + len(roll.thrown)) > _MAX_DICE_LISTED:
+            raise Refusal(_TOO_LARGE)
         result = Result.of(roll)._replace(**unasked)
         results[result] = results.get(result, 0) + chance
     return results
-
-
-def _keep_to(deadline: float) -> None:
-    if time.monotonic() > deadline:
-        raise Refusal("That check is too large to work out exactly within the limit of 2 seconds.")
 
 
 def _told(succeeds: bool | None) -> dict[str, int]:

@@ -44,7 +44,7 @@ def _count(value: object) -> int:
 class _Reader(Proofs):
     def game(self) -> Game:
         file = self.file
-        name = "-".join(re.findall(r"[^\W_]+", fold(file.name).replace("'", "")))
+        name = "-".join(re.findall(r"[^\W_]+", re.sub("['’]", "", label(file.name).lower())))
         if not name:
             self.fail(("name",), "it must hold a letter or a digit.")
         self._clean_names()

@@ -43,6 +43,8 @@ def rules_load(t: Turn, anything: Text = "") -> None:
     try:
         document = Document(file.content, shorten(clean(file.name), 60) or "The file")
         keys = set(map(fold, document.data))
+        if not keys:
+            raise Refusal(f"{document.name} holds no rules: it is empty.")
         if keys == {fold(HOUSE_RULES)}:
             house_rules.apply_saved(t, document)
         elif "name" not in keys and not any(isinstance(v, dict) for v in document.data.values()):

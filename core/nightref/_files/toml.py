@@ -6,7 +6,7 @@ It forgives what editors do to a file, and names the file, line and key of a rea
 import re
 import tomllib
 import typing
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, TypeVar
@@ -54,7 +54,7 @@ class Document:
         """What the file is called in errors."""
         if isinstance(content, str):
             content = content.encode(errors="replace")
-        self.text = decode(content, name)
+        self.text = _without_fence(decode(content, name))
         """The file's text, decoded."""
         self.data = self._parse()
         """Its tables and values."""
@@ -68,7 +68,7 @@ class Document:
         """An error to raise about the key at `path`, such as `("checks", "risk", "roll")`."""
         line = self._line_of(path)
         place = f"{self.name}, line {line}" if line else self.name
-        key = shorten(clean(".".join(part for part in path if isinstance(part, str))), 80)
+        key = shorten(clean(".".join(self._as_written(path))), 80)
         return FileError(f"{place}: {key}: {problem}" if key else f"{place}: {problem}")
 
     def match_keys(self, path: KeyPath, table: object, known: Iterable[str]) -> dict[str, Any]:
@@ -106,6 +106,17 @@ class Document:
             # Unions add their own steps to the path, such as "list[str]".
             steps = [step for step in problem["loc"] if not re.search(r"\[|^(int|str)$", str(step))]
             raise self.error([*path, *steps], f"{text.rstrip('.')}.") from None
+
+    def _as_written(self, path: KeyPath) -> Iterator[str]:
+        """The keys of a path, as the file spells them."""
+        table: Any = self.data
+        for part in path:
+            keys = table if isinstance(table, dict) else {}
+            if isinstance(part, str) and part not in keys:
+                part = next((key for key in keys if fold(key) == fold(str(part))), part)
+            if isinstance(part, str):
+                yield part
+            table = keys.get(part)
 
     def _respell(self, path: KeyPath, value: object, kind: Any) -> object:
         kind = without_none(kind)
@@ -152,6 +163,10 @@ class Document:
         key = re.match(r"\s*([\w. -]{1,60}?)\s*=", line)
         if problem == "Invalid value":
             problem = 'the value cannot be read. Text goes in "quotes"'
+        elif problem == "Invalid statement" or problem.startswith("Expected '=' after a key"):
+            problem = "a line must be key = value, a [heading] or a # comment"
+        elif "{" in line and line.rstrip().endswith(("{", ",")):
+            problem = "what is in { } must stand on one line. Use a [heading] for more"
         elif problem == "Cannot overwrite a value":
             problem = "it is given twice"
         elif "\\" in line and ("Unescaped" in problem or "hex" in problem):
@@ -179,6 +194,16 @@ class Document:
                 hits = headers or hits
             found = hits[0] if hits else found
         return None if found is None else found + 1
+
+
+def _without_fence(text: str) -> str:
+    """Without the Markdown fence that came along when it was copied, and with the same lines."""
+    lines = text.split("\n")
+    filled = [number for number, line in enumerate(lines) if line.strip()]
+    for number in filled[:1] + filled[-1:]:
+        if re.fullmatch(r"```\w*", lines[number].strip()):
+            lines[number] = ""
+    return "\n".join(lines)
 
 
 def _load(text: str) -> dict[str, Any] | None:

@@ -88,6 +88,7 @@ def test_a_bad_file_or_a_players_file_changes_nothing(moor):
     answers = load(moor, SECOND.replace("wits + 1", "wots + 1"))
     assert answers.refused
     assert "game.toml, line 9: tracks.Focus.start" in answers.text
+    assert "empty" in load(moor, "").text
     assert "Did you mean name?" in load(moor, SECOND.replace("name", "nmae")).text
     assert "Only a GM" in load(moor, SECOND, "ida").text
     assert "never fetch" in moor.say("gm", "!rules load https://example.org/a.toml").text

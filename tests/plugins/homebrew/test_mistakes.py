@@ -29,13 +29,14 @@ def problem(text):
 @pytest.mark.parametrize(
     ("last", "told"),
     [
-        ('targte = 7', "checks.Move.targte: there is no such key. Did you mean target?"),
+        ('targte = 7', "checks.move.targte: there is no such key. Did you mean target?"),
         ('target = "7 + col"', 'target: there is no number called "col". Did you mean cool?'),
         ('target = "total"', '"total" has no value here'),
         ('target = "7 +"', "ends too soon"),
         ('target = "1d6 > 3"', "a comparison belongs in"),
         ('target = "7 / 0"', "divide by zero"),
         ('target = true', "whole number"),
+        ('target: 7', "a line must be key = value"),
         ('target = 99999999999999999999', "1,000,000"),
         ('target = "__import__(1)"', "no number called"),
         ('roll_if = { "cool > 1" = "2000d6" }', "1,000 dice"),
@@ -79,7 +80,7 @@ def test_a_mistake_is_named_with_its_line(last, told):
     text = HEAD + last
     message = problem(text)
     assert message.startswith(f"game.toml, line {text.count(chr(10)) + 1}: ")
-    assert told.lower() in message.lower()
+    assert told in message
 
 
 def test_the_line_for_new_players_must_work():
@@ -133,6 +134,18 @@ ida: !check starke
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_a_file_reads_the_same_however_it_was_typed_and_saved(encoding, line_end):
     play_examples(Document(UNTIDY.replace("\n", line_end).encode(encoding), "game.toml"))
+
+
+def test_a_file_copied_with_its_markdown_fence_keeps_its_lines():
+    assert "line 9: checks.move.target" in problem(f'```toml\n{HEAD}target = "x"\n```\n')
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"),
+    [("  Owl’s  NEST! ", "owls-nest"), ("Мой мир", "мой-мир"), ("ゲーム", "ゲーム")],
+)
+def test_a_games_name_becomes_one_word(typed, name):
+    assert homebrew.build(Document(f'name = "{typed}"', "game.toml")).name == name
 
 
 def test_a_missed_example_is_placed_by_the_files_own_lines():

@@ -1,5 +1,7 @@
 """What each part of a file does at the table."""
 
+import pytest
+
 from tests.plugins.homebrew.rig import play_game
 
 STATS = "[stats]\ncool = { min = 0, max = 5 }\n"
@@ -190,7 +192,6 @@ def test_a_paid_flag_is_the_players_choice_and_must_be_affordable():
         Doom = { shared = true, start = 1 }
         [checks.act]
         roll = "1d6 + stat + 2 * try"
-        under = false
         target = 5
         flags = ["try", "risk"]
         [spends]
@@ -368,4 +369,19 @@ def test_a_setting_is_a_house_rule_with_a_range():
         ida: !lucky
         > Luck 3/3
         """,
+    )
+
+
+@pytest.mark.parametrize(
+    ("roll", "target", "when"),
+    [
+        ("1d5000", "1", "total > 3"),
+        ("1d900", "1d900", "total > 3"),
+        ("900d1 + 1d900", "1", "doubles"),
+    ],
+)
+def test_odds_that_are_too_much_work_are_refused(roll, target, when):
+    play_game(
+        f'[checks.act]\nroll = "{roll}"\ntarget = "{target}"\nbands.odd = {{ when = "{when}" }}',
+        "ida: !char new Ida\nida: !odds check\n>? too large",
     )

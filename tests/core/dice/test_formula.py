@@ -1,0 +1,43 @@
+from collections import Counter
+
+import pytest
+
+from nightref import Formula, Refusal, chances
+
+
+@pytest.mark.parametrize(
+    ("text", "tidy"),
+    [
+        ("2d6 + cool + 0", "2d6-1"),
+        ("(cool + 3)d6 - cool", "2d6+1"),
+        ("(1d6 + 1) * max(2, cool)", "(1d6+1)*2"),
+        ("1 - (1d4 - cool)", "1-(1d4+1)"),
+    ],
+)
+def test_a_formula_is_written_with_its_arithmetic_done(text, tidy):
+    assert str(Formula(text, {"cool": -1}.get)) == tidy
+
+
+def test_only_a_formula_without_dice_has_a_value():
+    assert [Formula(text).value for text in ("7/2", "3>=3", "3>3", "1d1")] == [3, 1, 0, None]
+
+
+@pytest.mark.parametrize("text", ["4d6kh3", "2d4 * 1d3 - 2dF", "5d6cs>=5f1", "0d6 + 1d8"])
+def test_the_outcomes_add_up_to_the_exact_odds(text):
+    totals = Counter()
+    for roll, chance in Formula(text).outcomes():
+        totals[roll.total] += chance
+    assert totals == dict(chances(text))
+
+
+@pytest.mark.parametrize("text", ["1d6!", "2d6r1", "14d6"])
+def test_outcomes_that_cannot_be_listed_are_refused(text):
+    with pytest.raises(Refusal):
+        next(Formula(text).outcomes())
+
+
+def test_given_faces_must_be_the_formulas_own():
+    assert Formula("2d6kh1").showing([2, 5]).thrown == ((1, 6, 2), (1, 6, 5))
+    for faces in ([2], [2, 7], [1, 2, 3]):
+        with pytest.raises(ValueError, match="faces"):
+            Formula("2d6kh1").showing(faces)
