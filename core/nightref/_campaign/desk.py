@@ -14,6 +14,7 @@ class Repeat(Model):
     minute: int
     zone: str
     weeks: int = 1
+    days: int = 1
 
 
 class Reminder(Model):

@@ -26,6 +26,17 @@ def parse_duration(text: str) -> timedelta:
     return timedelta(seconds=round(seconds))
 
 
+def leading_duration(text: str) -> str:
+    """The span that a text starts with. Its units only get smaller: `10m 5 minutes left` is 10m."""
+    whole = DURATION.match(text)
+    end, unit = 0, LONGEST.total_seconds()
+    for part in re.finditer(_PART, whole[0].lower() if whole else ""):
+        if _SECONDS[part[2][0]] >= unit:
+            break
+        end, unit = part.end(), _SECONDS[part[2][0]]
+    return text[:end]
+
+
 def format_duration(span: timedelta) -> str:
     """`1h30m`, which `parse_duration` reads back."""
     left = round(span.total_seconds())

@@ -25,6 +25,7 @@ Finders = Mapping[type, Callable[[str], object]]
 """How a name becomes a thing that only the table can find, such as a character."""
 
 _CHOICES_IN_USAGE = 4
+_ALSO = {"against": "vs", "versus": "vs"}
 _SWITCH = {"on": True, "yes": True, "true": True, "off": False, "no": False, "false": False}
 
 
@@ -152,7 +153,12 @@ class Signature:
 
     def _keyword(self, word: Word) -> _Parameter | None:
         if word.key is None:
-            return None if word.quoted else self._named.get(fold(word.text.rstrip(".")))
+            name = fold(word.text.rstrip("."))
+            return (
+                None
+                if word.quoted
+                else self._named.get(name) or self._named.get(_ALSO.get(name, ""))
+            )
         found = [fold(word.key)] if self._takes_any_key else matches(word.key, self._named)
         return self._named.get(found[0]) if len(found) == 1 else None
 

@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from nightref._campaign.desk import Repeat
 from nightref._errors import Refusal
-from nightref._typed.durations import DURATION, UNIT, parse_duration
+from nightref._typed.durations import UNIT, leading_duration, parse_duration
 from nightref._typed.words import fold, nearest, shorten
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -34,10 +34,14 @@ _DAY = (
     rf"|(?:on )?(?:{_DATE}|today|tonight|tomorrow|(?:next |this )?{_WEEKDAY})"
 )
 _CLOCK = r"\d{1,2}(?:[:.]\d\d)? ?[ap]\.?m\b\.?|\d{1,2}[:.]\d\d(?::00)?(?!\d)|noon\b|midnight\b"
-_ZONE = r"(?:Z\b| (?:utc|gmt)\b(?![+-])| [a-z]+/[\w/+-]+)?"
+_REGION = "africa|america|antarctica|arctic|asia|atlantic|australia|europe|indian|pacific|us|canada"
+_ZONE = rf"(?:Z\b| (?:utc|gmt)\b(?![+-])| (?:{_REGION})/[\w/+-]+)?"
+_VAGUE_ZONE = re.compile(r"(?i:(?:utc|gmt) ?[+-]\d+)|(?:[ECMP][SD]?T|[A-Z]{1,2}[SD]T|[CEW]ES?T)\b")
+# After the time, "sun" or "sat" is likelier to begin the reminder's text.
+_LATER_DAY = rf"(?!(?:mon|wed|sat|sun)\b|daily)(?:{_DAY})"
 _CALENDAR = re.compile(
     rf"(?:(?P<day>{_DAY})(?:,? |T))?(?:at )?(?P<clock>{_CLOCK})(?P<zone>{_ZONE})"
-    rf"(?: (?P<later_day>{_DAY})\b)?",
+    rf"(?(day)|(?: (?P<later_day>{_LATER_DAY})\b)?)",
     re.IGNORECASE,
 )
 _RANGE = re.compile(rf"in (\d+) ?({UNIT})? ?(?:-|to) ?(\d+ ?({UNIT}))", re.IGNORECASE)
@@ -67,12 +71,22 @@ def read_when(text: str, now: datetime, zone: str) -> tuple[Delay | Appointment,
             raise Refusal("Give the shorter time first, as in: in 10-20m")
         return Delay(shortest, longest), _rest(text, match.end())
     if match := _CALENDAR.match(text):
-        return _appointment(match, now, zone), _rest(text, match.end())
+        rest = _rest(text, match.end())
+        vague = _VAGUE_ZONE.match(rest)
+        if vague and vague[0] not in ("REST", "TEST", "LAST", "JUST", "MUST", "POST", "HOST"):
+            raise Refusal(
+                f"{vague[0]} is ambiguous as a zone. Name a city, as in America/New_York."
+            )
+        return _appointment(match, now, zone), rest
     word = text.partition(" ")[0].lower()
-    start = len(word) + 1 if word in ("in", "every") else 0
-    if match := DURATION.match(text, start):
-        span = parse_duration(match[0])
-        return Delay(span, span, word == "every"), _rest(text, match.end())
+    typed = text[len(word) + 1 :] if word in ("in", "every") else text
+    if word == "every" and re.match(r"(week|hour)\b", typed, re.IGNORECASE):
+        typed = f"1 {typed}"
+    if duration := leading_duration(typed):
+        span, rest = parse_duration(duration), _rest(typed, len(duration))
+        if word == "every" and span.seconds == 0:
+            return _every_few_days(span.days, now, zone), rest
+        return Delay(span, span, word == "every"), rest
     if re.match(r"(on )?\d{1,2}[/.]\d{1,2}\b", text, re.IGNORECASE):
         raise Refusal("That date is ambiguous: day or month first? Write 2027-03-04, or 4 March.")
     if match := re.match(
@@ -103,7 +117,7 @@ def read_zone(text: str) -> str:
     """A zone's proper name, from that name or its city in any case."""
     zones = _zones()
     if fold(text) not in zones:
-        near = nearest(text, zones)
+        near = nearest(text, zones) if len(text) > 4 else None
         hint = f"Did you mean {zones[near]}?" if near else "Name a city, as in Europe/London."
         raise Refusal(f'I know no time zone "{shorten(text)}". {hint}')
     return zones[fold(text)]
@@ -116,8 +130,10 @@ def next_occurrence(repeat: Repeat, after: float, previous: float | None = None)
     anchor = None if previous is None else datetime.fromtimestamp(previous, zone).date()
     while True:
         moment = datetime.combine(day, time(repeat.hour, repeat.minute), zone).timestamp()
-        weeks_on = 0 if anchor is None else ((day - anchor).days + anchor.weekday()) // 7
-        if moment > after and day.weekday() in repeat.weekdays and weeks_on % repeat.weeks == 0:
+        days_on = (day - anchor).days if anchor else 0
+        weeks_on = (days_on + anchor.weekday()) // 7 if anchor else 0
+        in_step = weeks_on % repeat.weeks == 0 and days_on % repeat.days == 0
+        if moment > after and day.weekday() in repeat.weekdays and in_step:
             return moment
         day += timedelta(days=1)
 
@@ -132,6 +148,8 @@ def format_time(moment: float, zone: str, *, clock_only: bool = False) -> str:
 
 
 def format_repeat(repeat: Repeat) -> str:
+    if repeat.days > 1:
+        return f"every {repeat.days} days"
     days = "day" if len(repeat.weekdays) == 7 else ", ".join(WEEKDAYS[d] for d in repeat.weekdays)
     return f"every {'other ' if repeat.weeks > 1 else ''}{days}"
 
@@ -181,6 +199,15 @@ def _appointment(match: re.Match[str], now: datetime, zone_name: str) -> Appoint
         overnight = (not day and clock <= local.time()) or (day == "tonight" and clock.hour < 12)
         on = local.date() + timedelta(days=day == "tomorrow" or overnight)
     return Appointment(_checked(datetime.combine(on, clock, zone), now))
+
+
+def _every_few_days(days: int, now: datetime, zone: str) -> Appointment:
+    """Whole days belong on the calendar, where they keep their local time."""
+    local = now.astimezone(ZoneInfo(zone))
+    week = list(range(7))
+    repeat = Repeat(weekdays=week, hour=local.hour, minute=local.minute, zone=zone, days=days)
+    first = next_occurrence(repeat, now.timestamp(), now.timestamp())
+    return Appointment(datetime.fromtimestamp(first, local.tzinfo), repeat)
 
 
 def _date(text: str, today: date) -> date:

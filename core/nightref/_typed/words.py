@@ -90,7 +90,12 @@ def pick(word: str, options: Iterable[str], what: str, *, or_new: bool = False) 
     if found:
         raise Refusal(f'"{shorten(word)}" could be {listed(found[:8], "or")}.')
     problem = f'There is no {what} "{shorten(word)}".'
-    if near := nearest(word, options):
+    near = nearest(word, options)
+    # Two slips, or one in the first letter, more likely make another word: Fencing is no Feeling.
+    if near and or_new:
+        slips = _distance(fold(word), fold(near))
+        near = near if fold(word)[0] == fold(near)[0] and slips <= 1 + (len(word) > 8) else None
+    if near:
         raise Refusal(f"{problem} Did you mean {near}?")
     if or_new:
         return word
