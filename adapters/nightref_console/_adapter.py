@@ -1,5 +1,6 @@
 """One room, with whoever the keyboard says is speaking."""
 
+import re
 from collections.abc import Awaitable, Callable, Iterable
 
 from prompt_toolkit import PromptSession
@@ -12,6 +13,7 @@ from nightref.adapter import Account, Adapter, Host, Message, Model, Parcel
 from nightref_console._completion import SPEAKER, TableCompleter
 
 _ROOM = "table"
+_OWN_NAME = re.compile(r"^@?nightref\b[:,]? *", re.IGNORECASE)
 _STYLES = {"bold": "bold", "code": "cyan", "struck": "strike dim", "mention": "bold yellow"}
 _WELCOME = (
     'Type !help for the commands. "ida: text" changes the speaker, and "ida (private): text" is'
@@ -108,7 +110,9 @@ class ConsoleAdapter(Adapter[ConsoleConfig]):
         if not line:
             return None
         self._answered = False
-        await self.host.hear(Message(account, None if private else _ROOM, line))
+        line, addressed = _OWN_NAME.subn("", line)
+        room = None if private else _ROOM
+        await self.host.hear(Message(account, room, line, addressed=bool(addressed)))
         complaint = await self.config.direct("")
         if not (self._answered or self._explained_silence):
             self._explained_silence = True

@@ -123,3 +123,11 @@ def test_a_recovery_code_lasts_and_works_once(tables):
     assert not tables.whisper("ida-on-a-phone", f"iam {offer.code}").refused
     assert tables.say("ida-on-a-phone", "!sheet").text.startswith("Ida")
     assert tables.whisper("thief", f"iam {offer.code}").refused
+
+
+def test_the_rest_of_a_post_that_held_a_secret_is_not_relayed(linked):
+    linked.say("gm", "!relay on")
+    for secret in ("!whisper Ida the butler", "!wisper Ida the butler", "!monster new Moth"):
+        assert linked.say("gm", f"Listen.\n{secret}\ndid it").to(HALL) == "<gm> Listen."
+    heard = linked.say("ida", "I run.\n!roll d6\nAnd hide.", dice=[2]).to(HALL)
+    assert heard == "<ida> I run.\nida: 1d6 [2] = 2\n<ida> And hide."

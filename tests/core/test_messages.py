@@ -202,3 +202,13 @@ def test_what_fell_due_during_downtime_is_sent_once_and_marked_late(tables):
     assert answers.text.count("feed the owl") == 1
     assert "late" in answers.text
     assert "late" not in tables.wait(DAY).text
+
+
+def test_someone_who_moves_to_another_table_is_asked_again(tables):
+    tables.say("ida", "!campaign new Xanadu horrors", "#woods")
+    assert "Which" in tables.whisper("ida", "roll 1d8+assault").text
+    assert "= 6" in tables.whisper("ida", "lodge", dice=[1]).text
+    tables.say("ida", "!status", "#woods")
+    assert "Which" in tables.whisper("ida", "status").text
+    assert "Which" in tables.whisper("ida", "x").text
+    assert "X-card" in tables.whisper("ida", "xanadu").to("#woods")

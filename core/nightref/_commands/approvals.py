@@ -7,7 +7,7 @@ from nightref._errors import Refusal
 from nightref._rules.speech import Code, Mention, joined
 from nightref._rules.table import AwaitsApproval
 from nightref._typed.signature import Text
-from nightref._typed.words import fold, matches, sentence, shorten
+from nightref._typed.words import fold, is_number, matches, sentence, shorten
 
 MAX_REQUESTS = 10
 
@@ -31,7 +31,7 @@ def request(t: Turn, asked: Turn, waiting: AwaitsApproval) -> None:
     if len(theirs) >= MAX_REQUESTS:
         raise Refusal(f"You have {MAX_REQUESTS} requests waiting, which is the limit.")
     t._game.requests.append(new)
-    t.say(_asker(t, new), new.summary, joined(map(Mention, t._campaign.roster.gms())), ":")
+    t.say(asker(t, new), new.summary, joined(map(Mention, t._campaign.roster.gms())), ":")
     t.say(Code("!approve"), "or", Code("!deny"))
 
 
@@ -41,9 +41,9 @@ def approve(t: Turn, name: Text = "") -> None:
     requests = _chosen(t, name)
     if not requests:
         raise Refusal(f"Nothing {'of theirs ' if name else ''}is waiting for approval.")
-    t.say("Approved.")
     for waiting in requests:
         t._game.requests.remove(waiting)
+        t.say("Approved for", asker(t, waiting), ".")
         character = None if waiting.character is None else t.character_by_id(waiting.character)
         try:
             with t.acting_for(t.player_by_id(waiting.player), character):
@@ -61,7 +61,7 @@ def deny(t: Turn, name: Text = "") -> None:
     requests = _chosen(t, name)
     for waiting in requests:
         t._game.requests.remove(waiting)
-        t.say("Denied:", _asker(t, waiting), shorten(waiting.summary, 120))
+        t.say("Denied:", asker(t, waiting), shorten(waiting.summary, 120))
     if not requests:
         named = t.find(name) if name and fold(name) != "all" else None
         if not t._hook("deny", named):
@@ -69,7 +69,7 @@ def deny(t: Turn, name: Text = "") -> None:
     _mention_the_rest(t)
 
 
-def _asker(t: Turn, waiting: Request) -> object:
+def asker(t: Turn, waiting: Request) -> object:
     if waiting.character is None:
         return t.player_by_id(waiting.player)
     return t.character_by_id(waiting.character)
@@ -81,8 +81,10 @@ def _chosen(t: Turn, name: str) -> list[Request]:
         return requests[-1:]
     if fold(name) == "all":
         return list(requests)
+    if is_number(name):
+        raise Refusal("Give a name, or all, or nothing for the latest request.")
     t.names_people = True
-    names = [{str(_asker(t, r)), t.player_by_id(r.player).name} for r in requests]
+    names = [{str(asker(t, r)), t.player_by_id(r.player).name} for r in requests]
     found = set(matches(name, sorted({name for pair in names for name in pair})))
     theirs = [r for r, pair in zip(requests, names, strict=True) if pair & found]
     if len({r.player for r in theirs}) > 1:
@@ -91,5 +93,5 @@ def _chosen(t: Turn, name: str) -> list[Request]:
 
 
 def _mention_the_rest(t: Turn) -> None:
-    if askers := dict.fromkeys(_asker(t, waiting) for waiting in t._game.requests):
+    if askers := dict.fromkeys(asker(t, waiting) for waiting in t._game.requests):
         t.say("Still waiting:", joined(askers), ".")

@@ -92,12 +92,8 @@ def char_new(t: Turn, name: str = "", /, **values: str) -> None:
         example = Code(f"!char new {_unused_example(t)}")
         t.answer_here("Copy this, and change the name and the numbers:", example)
         return
-    veteran = any(
-        record.checked and record.player is not None and t.player_by_id(record.player) == t.player
-        for record in t._game.characters.values()
-    )
     t._actor = character = create(t, name, PLAYER_KIND, values, t.player)
-    if veteran:
+    if t._has_checked(t.player):
         t._actor = None
         t.needs_approval(f"asks to bring in {character}: {whole_sheet(t, character)}")
     _take_up(t, t.player, character)
@@ -123,8 +119,11 @@ def char_play(t: Turn, name: Text) -> None:
     if character.player != t.player:
         hint = "Act for it with !as" if t.is_gm else "A GM can hand it over with !char give"
         raise Refusal(f"{character} is not yours. {hint}")
-    if t._played_by(t.player) == character:
+    current = t._played_by(t.player)
+    if current == character:
         raise Refusal(f"You are playing {character} already.")
+    if current and (current.out or current.id in t._game.calls):
+        t.needs_approval(f"asks to play {character} in place of {current}")
     _take_up(t, t.player, character)
     t.say(t.player, "now plays", character, ".")
 
@@ -135,6 +134,8 @@ def char_retire(t: Turn, name: Text = "") -> None:
     t._actor = character = _own(t, name)
     if character.secret:
         raise Refusal(f"For one of the GM's, use !{character.kind} remove")
+    if character.id in t._game.calls:
+        t.needs_approval("asks to leave the story, with a check still to roll")
     retire(t, character)
     t.say(character, "leaves the story.")
 

@@ -31,8 +31,9 @@ def check_(t: Turn, terms: Text = "") -> None:
     t._game.checks += 1
     t.reveal_names()
     check.roll(called=answers_call or t.is_gm)
-    if answers_call and t._game.calls:
-        t.say("Still to roll:", joined(map(t.character_by_id, sorted(t._game.calls))), ".")
+    lapse_calls(t)
+    if answers_call:
+        t.say(still_to_roll(t))
 
 
 @core.command
@@ -73,7 +74,9 @@ def call(t: Turn, who_and_what: Text = "") -> None:
         t._game.calls[character.id] = Call(terms=terms, title=title, at=t._game_time)
     t._actor = None
     t.reveal_names()
-    t.say(joined(map(partial(addressed, t), characters)), ": the GM calls for", Bold(title), ".")
+    t.say(
+        _unless_away(t, characters, partial(addressed, t)), ": the GM calls for", Bold(title), "."
+    )
     t.say("Roll it with", Code("!check"))
 
 
@@ -88,10 +91,40 @@ def call_cancel(t: Turn, *characters: Character[Any]) -> None:
     t.say("The call is off for", joined(called), ".")
 
 
+def lapse_calls(t: Turn) -> None:
+    """Drop the calls that can no longer be rolled, as when their opponent has fallen."""
+    if not t._game.calls:
+        return
+    lapsed = []
+    actor, label = t._actor, t.label
+    for id, called in sorted(t._game.calls.items()):
+        if not _is_check(t, t.character_by_id(id), called.terms):
+            del t._game.calls[id]
+            lapsed.append(t.character_by_id(id))
+    t._actor, t.label = actor, label
+    if lapsed:
+        t.say("The call is off for", joined(lapsed), ".")
+
+
+def still_to_roll(t: Turn, *, titles: bool = False) -> list[object]:
+    calls = t._game.calls
+    called = [t.character_by_id(id) for id in sorted(calls)]
+    named = _unless_away(t, called, lambda c: [c, f"({calls[c.id].title})" if titles else None])
+    return ["Still to roll:", named, "."] if called else []
+
+
+def _unless_away(
+    t: Turn, characters: list[Character[Any]], name: Callable[[Character[Any]], object]
+) -> list[object]:
+    here = [name(character) for character in characters if not t.is_away(character.player)]
+    away = len(characters) - len(here)
+    return joined([*here, *[f"{away} who {'is' if away == 1 else 'are'} away"] * bool(away)])
+
+
 def addressed(t: Turn, character: Character[Any]) -> list[object]:
-    """A character, with its player notified unless they are away."""
+    """A character, with its player notified."""
     player = character.player
-    if player is None or t.desk.away.get(player.id, 0) > t._now:
+    if player is None:
         return [character]
     if fold(player.name) == fold(character.name):
         return [Mention(player)]
@@ -99,9 +132,8 @@ def addressed(t: Turn, character: Character[Any]) -> list[object]:
 
 
 def _show_calls(t: Turn) -> None:
-    calls = [[t.character_by_id(id), f"({c.title})"] for id, c in sorted(t._game.calls.items())]
-    if calls:
-        t.reply("Still to roll:", joined(calls), ".")
+    if t._game.calls:
+        t.reply(still_to_roll(t, titles=True))
     else:
         t.reply("Nobody is still to roll. To call a check:", Code(f"!call all {_example(t)}"))
 

@@ -56,7 +56,7 @@ def night_skip(t: Turn) -> None:
 
 
 @core.command
-def rsvp(t: Turn, answer: Literal["yes", "no", "maybe"] = "yes") -> None:
+def rsvp(t: Turn, answer: Literal["yes", "no", "maybe"] = "yes", remark: Text = "") -> None:
     """Say whether you will come to the next game night. Example: !rsvp maybe"""
     planned = _planned(t)
     planned.answers[t.player.id] = answer
@@ -106,7 +106,7 @@ def _times(t: Turn, planned: Night) -> list[object]:
     for player in t._campaign.roster.everyone():
         theirs = t.world.profile(player._row.person).timezone or t.desk.timezone
         takes_part = player._row.seated or player.id in planned.answers or theirs != t.desk.timezone
-        if theirs != zone and takes_part and t.desk.away.get(player.id, 0) <= t._now:
+        if theirs != zone and takes_part and not t.is_away(player):
             elsewhere.setdefault(theirs, []).append(player)
     times: list[object] = [format_time(planned.start, zone)]
     if planned.repeat:

@@ -49,11 +49,17 @@ def quiet(t: Turn, hours: Text = "") -> None:
         ends = re.split(r" ?- ?| to ", hours, maxsplit=1)
         if len(ends) != 2:
             raise Refusal("Give two times. Example: !quiet 22:00-08:00")
+        twelve_hour = [bool(re.search("[ap]", end.lower())) for end in ends]
+        if any(twelve_hour) and any(re.fullmatch(r"[1-9]|1[0-2]", end) for end in ends):
+            raise Refusal("That is ambiguous. Give both times am or pm, as in: !quiet 10pm-7am")
         start, end = (clock.hour * 60 + clock.minute for clock in map(read_clock, ends))
         if start == end:
             raise Refusal("Those are the same time. For whole days, use !away")
         t.profile.quiet = (start, end)
     t.save_profile()
+    # A nudge that the old hours held back is weighed again.
+    for nudge in t.desk.nudges.values() if t.campaign and hours else ():
+        nudge.quiet_until = 0
     if t.profile.quiet is None:
         t.answer_here("You have no quiet hours. Set some:", Code("!quiet 22:00-08:00"))
     else:

@@ -153,8 +153,7 @@ def ring(t: Turn, n: int, due: float) -> None:
             owner, Mention(owner), f", your reminder: {sentence(reminder.text)}", lateness(t, due)
         )
     else:
-        away = t.desk.away.get(owner.id, 0) > t._now
-        whose = None if away else ["(", Mention(owner), ")"]
+        whose = None if t.is_away(owner) else ["(", Mention(owner), ")"]
         t.say(Bold("Reminder"), whose, ":", sentence(reminder.text), lateness(t, due))
     if reminder.repeat:
         reminder.due = next_occurrence(reminder.repeat, max(t._now, due), due)

@@ -1,6 +1,7 @@
 """Dice in chat: open, secret and inline rolls, their odds, and a player's luck."""
 
 import math
+import re
 from functools import partial
 
 from nightref import _dice
@@ -27,7 +28,10 @@ def roll(t: Turn, dice: Text) -> None:
     Example: !roll 2d10+5
     """
     answer = _roll(t, "roll", dice)
-    if t._actor and not t.private:
+    if t._actor and t._actor.secret and t.used_sheet:
+        t._secret_rolls += t._rolls
+        t.confide(t._actor, ":", answer)
+    elif t._actor and not t.private:
         t.say(t._actor, ":", answer)
     else:
         t.reply(t._actor or t.player, ":", answer)
@@ -49,7 +53,7 @@ def blind(t: Turn, dice: Text) -> None:
 def again(t: Turn) -> None:
     """Make your last roll here again, as secretly as before."""
     if "again" not in t.roll_record:
-        raise Refusal("You have not rolled here yet. Example: !roll 2d6")
+        raise Refusal("You have not rolled here yet, checks aside. Example: !roll 2d6")
     how, dice = t.roll_record["again"]
     {"roll": roll, "gmroll": gmroll, "blind": blind}[how](t, dice)
 
@@ -66,7 +70,11 @@ def _roll_for_gms(t: Turn, how: str, dice: str) -> None:
     if not (blindly or t.is_gm):
         t.confide(*answer)
     if not t.private:
-        t.reply(t.player, "rolls blind, for the GM's eyes only." if blindly else "rolls in secret.")
+        t._tell(
+            Audience.HERE,
+            t.player,
+            "rolls blind, for the GM's eyes only." if blindly else "rolls in secret.",
+        )
     elif blindly and not t.is_gm:
         t.answer_here("Rolled. Only the GM has seen it.")
 
@@ -80,7 +88,11 @@ def _roll(t: Turn, how: str, dice: str) -> list[Span]:
 
 
 def _parse(t: Turn, dice: str) -> _dice.Request:
-    return _dice.parse(expand(t, dice), t._sheet_number)
+    def sheet_number(word: str) -> int | None:
+        t.used_sheet = True
+        return t._sheet_number(word)
+
+    return _dice.parse(expand(t, dice), sheet_number)
 
 
 def roll_inline(t: Turn, expressions: list[str]) -> None:
@@ -99,7 +111,10 @@ def roll_inline(t: Turn, expressions: list[str]) -> None:
 @core.command
 def odds(t: Turn, dice: Text) -> None:
     """Give the exact chance of a test, or the spread of a roll. Example: !odds 4d6k3>=15"""
-    t.ask(t._reply_audience, partial(_dice.describe_odds, _parse(t, dice)))
+    if t.campaign and dice[0].isalpha() and not re.search(r"(?i)d[\d%f(]", expand(t, dice)):
+        t.run(f"odds check {dice}")
+    else:
+        t.ask(t._reply_audience, partial(_dice.describe_odds, _parse(t, dice)))
 
 
 @core.command

@@ -1,5 +1,7 @@
 """Stopping the game, and what the table will not have in it. None of this is ever undone."""
 
+import re
+
 from nightref._commands.registry import core, first, within
 from nightref._engine.turn import Turn
 from nightref._errors import Refusal
@@ -10,9 +12,14 @@ from nightref._typed.words import fold, pick, sentence
 MAX_TOPICS = 100
 MAX_TOPIC = 200
 
+_X_CARD = re.compile(r"x(-?card)?[:,.!?]*( |$)", re.IGNORECASE)
+
+first.alias("xcard", "x")
+first.alias("x-card", "x")
+
 
 def is_x_card(text: str) -> bool:
-    return text.partition(" ")[0].rstrip(":,").lower() == "x"
+    return _X_CARD.match(text) is not None
 
 
 @first.command

@@ -4,12 +4,13 @@ from typing import Any
 
 from nightref._campaign.game import SceneRecord
 from nightref._campaign.roster import Player
+from nightref._commands.approvals import asker
 from nightref._commands.registry import core, within
 from nightref._engine.turn import Turn
 from nightref._errors import Refusal
 from nightref._rules.character import Character
 from nightref._rules.sheets import meters_of
-from nightref._rules.speech import Bold, Mention
+from nightref._rules.speech import Bold, Mention, joined
 from nightref._typed.signature import Text
 from nightref._typed.words import fold, matches, sentence
 
@@ -44,6 +45,8 @@ def _close(t: Turn) -> None:
     t._hook("scene_end")
     game = t._game
     game.scene, game.present, game.calls = None, [], {}
+    if lapsed := [asker(t, request) for request in game.requests if request.this_scene]:
+        t.say("No longer waiting for approval:", joined(lapsed), ".")
     game.requests = [request for request in game.requests if not request.this_scene]
     t._ledger.settle("the scene's end")
 

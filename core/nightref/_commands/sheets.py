@@ -1,10 +1,11 @@
 """Showing characters and the table."""
 
+from nightref._commands.checks import still_to_roll
 from nightref._commands.registry import core
 from nightref._engine.turn import Turn
 from nightref._errors import Refusal
 from nightref._rules.sheets import facts_of, meters_of, phrase, whole_sheet
-from nightref._rules.speech import Bold, Code, joined
+from nightref._rules.speech import Bold, Code
 from nightref._typed.signature import Text
 from nightref._typed.words import listed
 
@@ -12,7 +13,7 @@ from nightref._typed.words import listed
 @core.command
 def sheet(t: Turn, name: Text = "") -> None:
     """Show your sheet or another's. A secret one is whispered to a GM. Example: !sheet Ida"""
-    character = t.find(name) if name else t.character
+    character = t.find(name) if name.lower() not in ("", "me") else t.character
     if not character.secret:
         t.reply(Bold(character.name), "(", character.player, "):", whole_sheet(t, character))
     elif t.is_gm:
@@ -44,7 +45,6 @@ def status(t: Turn) -> None:
         t.reply("No characters yet:", Code(f"!char new {t._campaign.rules._example}"))
     if t.present:
         t.reply(f"Here: {listed(foe.name for foe in t.present)}.")
-    if t._game.calls:
-        t.reply("Still to roll:", joined(map(t.character_by_id, sorted(t._game.calls))), ".")
+    t.reply(still_to_roll(t))
     if t._game.requests:
         t.reply(f"Waiting for the GM's approval: {len(t._game.requests)}.")

@@ -9,7 +9,7 @@ from nightref._engine.turn import Turn
 from nightref._errors import Refusal
 from nightref._rules.speech import Code
 from nightref._typed.signature import Text
-from nightref._typed.words import matches
+from nightref._typed.words import is_number, matches
 
 
 @core.command(gm=True)
@@ -18,6 +18,8 @@ def undo(t: Turn, name: Text = "") -> None:
 
     Example: !undo Ida
     """
+    if is_number(name):
+        raise Refusal("I undo one change at a time, and name each. Say !undo again for the next.")
     _step(t, lambda game: t._campaign.history.undo(game), "undo", "Undone:", name)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from nightref._campaign.entries import GMS, Readers, pack
 from nightref._campaign.patch import Patch
 from nightref._campaign.roster import Player
+from nightref._commands.checks import lapse_calls
 from nightref._engine.turn import Turn
 from nightref._errors import Refusal
 from nightref._rules.speech import Audience, Code, extend
@@ -23,6 +24,8 @@ def conclude(t: Turn) -> None:
     if campaign is None:
         return
     if t._opened:
+        if t.undoable:
+            lapse_calls(t)
         t._ledger.close(replaying=not t.undoable)
     back = campaign.seal()
     if back and t.source and t.desk.paused:

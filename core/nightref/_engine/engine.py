@@ -120,15 +120,14 @@ class Engine:
             self._skip_old(run, origin, post)
             return False
         self._told_of_old.discard(room.id)
-        if post.talk and room.campaign and not (message.relayed or message.edits):
-            self._relay(run, origin, post.talk)
+        self._relay(run, origin, post.talk[: post.preamble])
         if not (post.commands or post.inline_rolls) or self._is_twin(run, origin, post):
             return False
         if len(post.commands) > MAX_COMMANDS_IN_A_POST:
             limit = f"A post can hold {MAX_COMMANDS_IN_A_POST} commands at most. I ran none."
             run.refuse(place_of(origin), limit)
             return False
-        ran = False
+        ran, all_ran, run.heard_secret = False, True, False
         if post.inline_rolls and self._admits(run, origin):
             campaign = self.world.campaign(room.campaign)
             ran = run.command(origin, campaign, partial(roll_inline, expressions=post.inline_rolls))
@@ -136,7 +135,11 @@ class Engine:
             if place:
                 # The line before may have started a campaign, or made two people one.
                 origin = self._origin(run, room.network, message)
-            ran |= self._obey(run, origin, text)
+            obeyed = self._obey(run, origin, text)
+            ran, all_ran = ran or obeyed, all_ran and obeyed
+        # What follows a secret, or a command that may have been meant as one, may be more of it.
+        if post.preamble is not None and all_ran and not run.heard_secret:
+            self._relay(run, origin, post.talk[post.preamble :])
         return ran
 
     def _obey(self, run: Runner, origin: Origin, text: str) -> bool:
@@ -146,6 +149,7 @@ class Engine:
                 return False
             return self._fits(run, origin, text) and self._private.obey(run, origin, text)
         campaign = self.world.campaign(origin.room.campaign)
+        self._private.saw_playing(origin)
         menu = menu_for(self.world.catalog, campaign)
         if menu.split(text) is None and menu.suggestion(text) is None:
             return False
@@ -195,8 +199,10 @@ class Engine:
             )
 
     def _relay(self, run: Runner, origin: Origin, talk: list[str]) -> None:
-        campaign = self.world.campaign(origin.room.campaign)
-        assert campaign
+        first_hand = not (origin.message.relayed or origin.message.edits)
+        campaign = self.world.campaign(origin.room.campaign) if talk and first_hand else None
+        if campaign is None:
+            return
         others = [r for r in self.world.store.rooms.playing(campaign.id) if r.id != origin.room.id]
         if not others or not campaign.desk.relay:
             return

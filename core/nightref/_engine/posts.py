@@ -18,6 +18,8 @@ class Post:
     inline_rolls: list[str] = field(default_factory=list)
     talk: list[str] = field(default_factory=list)
     """What may be relayed: nothing that is or quotes a command, which could hold a secret."""
+    preamble: int | None = None
+    """How many lines of talk come before the first command."""
 
 
 def read_post(message: Message, prefix: str) -> Post:
@@ -36,6 +38,7 @@ def read_post(message: Message, prefix: str) -> Post:
         if command is None and message.addressed and place == 0:
             command = line
         if command is not None and not message.action:
+            post.preamble = len(post.talk) if post.preamble is None else post.preamble
             post.commands.append(command)
         else:
             post.talk.append(line)

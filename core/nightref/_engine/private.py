@@ -22,7 +22,8 @@ class PrivateChats:
     def obey(self, run: Runner, origin: Origin, text: str) -> bool:
         person = origin.person.id
         waiting, until = self._waiting.pop(person, ("", 0))
-        if until > run.now and (choice := _choice(self._options(origin, waiting), text)):
+        answering = until > run.now and not is_x_card(text)
+        if answering and (choice := _choice(self._options(origin, waiting), text)):
             return self._run(run, origin, choice, waiting, named=True)
         options = self._options(origin, text)
         if len(options) < 2:
@@ -40,6 +41,12 @@ class PrivateChats:
         names = ", ".join(f"{n}. {campaign.name}" for n, campaign in enumerate(options, 1))
         run.refuse(place_of(origin), f"Which campaign? {names}. Answer with its number or name.")
         return False
+
+    def saw_playing(self, origin: Origin) -> None:
+        """Someone who has moved on to another table is asked again which they mean."""
+        chosen = self._world.chosen.get(origin.person.id)
+        if chosen and origin.room.campaign not in (None, chosen[0]):
+            del self._world.chosen[origin.person.id]
 
     def awaits_x_card(self, origin: Origin) -> bool:
         return is_x_card(self._waiting.get(origin.person.id, ("", 0))[0])

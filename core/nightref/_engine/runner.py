@@ -51,6 +51,7 @@ class Runner:
         self.world = world
         self.now = now
         self.outcome = Outcome()
+        self.heard_secret = False
 
     def command(
         self,
@@ -82,6 +83,7 @@ class Runner:
             self.outcome.bugs.append(bug)
             self.post(letter_to(place_of(origin), [Span(APOLOGY)], self.now))
         else:
+            self.heard_secret |= turn.holds_secret
             return True
         return False
 

@@ -39,6 +39,7 @@ class Turn(Table[Any, Any]):
         self.label = ""
         self.secret = False
         self.anonymous = False
+        self.used_sheet = False
         self.names_people = False
         self.mark: str | None = None
         """The kind of journal entry to make, even if nothing is rolled or changed."""

@@ -40,7 +40,8 @@ def _standing(view: View) -> Iterator[str]:
         facts = [phrase(fact) for fact in facts_of(view, character) if fact.revealed]
         known = "; ".join([*facts, *["out"] * character.out]) or "a mystery"
         sheet = known if character.secret and not view.is_gm else whole_sheet(view, character)
-        sheets.append(f"{character} ({character.player or character.kind}): {sheet}")
+        whose = character.player or (character.kind if view.is_gm else "the GM's")
+        sheets.append(f"{character} ({whose}): {sheet}")
     yield from _section("Characters", sheets)
     for title, items in view.lists().items():
         yield from _section(title, items)

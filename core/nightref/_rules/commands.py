@@ -15,7 +15,7 @@ from nightref._typed.words import listed, matches, nearest, shorten
 
 HandlerT = TypeVar("HandlerT", bound=Callable[..., Any])
 
-_NAME = re.compile(r"([^\W\d_][\w-]*)[:,]?(?: |$)")
+_NAME = re.compile(r"([^\W\d_][\w-]*)[:,.!?]*(?: |$)")
 _NAME_THEN_ARGUMENT = re.compile(r"([^\W\d_]+?)(?=[+-]?\d|d[\d%])")
 
 

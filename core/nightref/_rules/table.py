@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Generic
 from nightref import _dice
 from nightref._campaign.game import Game, SettingsT, StateT
 from nightref._campaign.roster import Player
-from nightref._errors import Refusal
+from nightref._errors import NoCampaign, Refusal
 from nightref._rules.character import Character, find_character
 from nightref._rules.speech import Audience, Saying, to_spans
 from nightref._rules.tracks import Change, Ledger, Track
@@ -141,6 +141,10 @@ class Table(ABC, Generic[StateT, SettingsT]):
     def player_by_id(self, id: int) -> Player:
         return self._campaign.roster[id]
 
+    def is_away(self, player: Player | None) -> bool:
+        """Whether they have said `!away`, and so should not be named or chased."""
+        return player is not None and self._campaign.desk.away.get(player.id, 0) > self._now
+
     def roll(self, expression: str, *, secret: bool = False) -> _dice.Roll:
         """Roll one expression of the dice language. A `secret` one stays out of `!luck`."""
         roll = _dice.roll(expression, self._die, self._sheet_number)
@@ -200,6 +204,8 @@ class Table(ABC, Generic[StateT, SettingsT]):
         """The change that a GM typed: `+1` and `-1` move a track, and `5` sets it."""
         amount = number(typed, "The amount", -1000, 1000)
         if typed[0] not in "+-":
+            if owner and owner.secret:
+                self.keep_secret()
             amount -= self.value(track, owner)
         if amount == 0:
             raise Refusal("That would change nothing. To give or take, write +1 or -1.")
@@ -209,10 +215,10 @@ class Table(ABC, Generic[StateT, SettingsT]):
         """Give a track its first value, as for a new character. Nothing is said."""
         self._ledger.set_start(track, owner, value)
 
-    def take_back(self, change: Change, *, cause: str = "taken back") -> None:
-        """Reverse just that change, whatever has happened since."""
+    def take_back(self, change: Change, *, cause: str = "taken back") -> Change:
+        """Reverse just that change, whatever has happened since, as far as the range allows."""
         owner = None if change.owner is None else self.character_by_id(change.owner)
-        self.change(self._ledger.tracks[change.track], -change.amount, owner, cause=cause)
+        return self.change(self._ledger.tracks[change.track], -change.amount, owner, cause=cause)
 
     def after(self, delay: timedelta | None, timer: Callable[..., None], key: str = "") -> None:
         """Set a timer, in place of the one with the same key. None cancels it."""
@@ -238,7 +244,7 @@ class Table(ABC, Generic[StateT, SettingsT]):
 
     def announce_edit(self, character: Character[Any], changes: str) -> None:
         """Tell of a change to a sheet. After a first check, a player's waits for the GM."""
-        if character._record.checked:
+        if self._has_checked(character.player):
             self.needs_approval(f"asks for a change: {changes}")
         if character.secret:
             self.confide(character, ":", sentence(changes))
@@ -287,10 +293,18 @@ class Table(ABC, Generic[StateT, SettingsT]):
         id = playing.get(player.id) or next(others, None)
         return None if id is None else self.character_by_id(id)
 
+    def _has_checked(self, player: Player | None) -> bool:
+        """Whether any character of theirs has made a check, even one who has since left."""
+        records = [record for record in self._game.characters.values() if record.checked]
+        return any(r.player is not None and self.player_by_id(r.player) == player for r in records)
+
     def _sheet_number(self, word: str) -> int | None:
         try:
             character = self._actor or self._played_by(self.player)
-        except Refusal:
+        except Refusal as refusal:
+            # In private it may only be a matter of asking which campaign is meant.
+            if self.private and isinstance(refusal, NoCampaign):
+                raise
             return None
         if character is None:
             return None

@@ -136,6 +136,8 @@ class Ledger:
             verb = "gains" if new > old else "loses"
             # A reason that was given in private may itself be a secret.
             t.say(owner, f"{verb} {abs(new - old)} {track.name}{'.' if t.private else reason}")
+            if t.private and t.is_gm:
+                t.confide(Bold(f"{track.name} {old}→{new}"), ".")
         else:
             t.say(None if owner == t._actor else owner, *phrase)
         owner_id = owner.id if owner else _TABLE

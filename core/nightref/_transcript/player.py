@@ -19,6 +19,8 @@ from nightref._transcript.stage import TABLE, Heard, Stage
 from nightref._typed.words import clean
 from nightref.adapter import Message
 
+_OWN_NAME = re.compile(r"^@?nightref\b[:,]? *", re.IGNORECASE)
+
 
 class Performance:
     """One pass through a transcript. `step` raises `TranscriptError` without the line's number."""
@@ -56,9 +58,10 @@ class Performance:
                 letters = stage.advance(stage.now)
                 if self._faces is not None:
                     stage.dice.load(self._faces)
-                answers = stage.hear(
-                    Message(stage.cast.account(person), None if private else TABLE, text)
-                )
+                text, addressed = _OWN_NAME.subn("", text)
+                room = None if private else TABLE
+                message = Message(stage.cast.account(person), room, text, addressed=bool(addressed))
+                answers = stage.hear(message)
                 refused = any(letter.parcel.refused for letter in answers)
                 misfit, self._faces = stage.dice.finish(refused=refused), None
                 letters += [] if misfit and refused else answers
