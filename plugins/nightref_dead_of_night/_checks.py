@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Self
 
-from nightref import Bold, Check, Refusal, chances, number, pick
+from nightref import Bold, Change, Check, Refusal, chances, number, pick
 from nightref_dead_of_night._model import (
     ATTRIBUTES,
     Attribute,
@@ -144,21 +144,30 @@ def settle(t: Night, record: CheckRecord) -> None:
     roller = t.character_by_id(record.roller)
     changes = []
     if record.succeeds and record.dice[0] == record.dice[1]:
-        changes.append(t.change(SP, 1, roller, cause="Fortune's Favor"))
+        changes.append(_gain(t, record, roller, "Fortune's Favor"))
     if sum(record.dice) == 13:
         gainers = {"roller": [roller], "monster": t.present, "nobody": []}[t.settings.thirteen]
-        changes += [t.change(SP, 1, gainer, cause="Unlucky for Some") for gainer in gainers[:1]]
+        changes += [_gain(t, record, gainer, "Unlucky for Some") for gainer in gainers[:1]]
     loser_id = record.opponent if record.succeeds else record.roller
-    if record.risk and loser_id is not None and not t.character_by_id(loser_id).out:
+    if record.risk and loser_id is not None:
         loser = t.character_by_id(loser_id)
+        was_out = loser.out
         changes += lose(t, loser, 1, "Risk")
-        record.felled = loser.id if loser.out else None
+        record.felled = loser.id if loser.out and not was_out else None
         if loser != roller:
             record.woke = loser.id
             if loser.id in t.state.resting and loser.id not in t.state.hurt:
                 t.say(loser, "is no longer resting.")
             t.state.hurt.append(loser.id)
     record.changes = changes
+
+
+def _gain(t: Night, record: CheckRecord, gainer: Survivor, cause: str) -> Change:
+    """A check that is settled again does not pay the same point twice."""
+    if gainer.id in record.overpaid:
+        record.overpaid.remove(gainer.id)
+        return Change(track=SP.name, owner=gainer.id, amount=1)
+    return t.change(SP, 1, gainer, cause=cause)
 
 
 def tell(t: Night, record: CheckRecord) -> None:
@@ -172,7 +181,8 @@ def tell(t: Night, record: CheckRecord) -> None:
 def take_back(t: Night, record: CheckRecord) -> None:
     """Reverse what this check caused, and nothing that has happened since."""
     for change in record.changes[::-1]:
-        t.take_back(change)
+        if t.take_back(change).amount == 0 < change.amount and change.owner is not None:
+            record.overpaid.append(change.owner)
     if record.felled is not None and t.character_by_id(record.felled).out:
         t.character_by_id(record.felled).out = False
         t.say(t.character_by_id(record.felled), "is back in the story.")

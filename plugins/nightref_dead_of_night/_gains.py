@@ -1,6 +1,6 @@
 """Points that the GM gives or takes, and resting."""
 
-from typing import Literal
+import re
 
 from nightref import Refusal, Text
 from nightref_dead_of_night._model import Night, Survivor
@@ -8,30 +8,37 @@ from nightref_dead_of_night._points import lose, standing
 from nightref_dead_of_night._rules import SP, rules
 from nightref_dead_of_night._sheets import short_text
 
-Reward = Literal["cliche", "habit"]
 _REWARDS = {"cliche": "Running with Cliches", "habit": "Bad Habits"}
 
 
 @rules.command(gm=True)
-def award(t: Night, character: Survivor, reward: Reward, why: Text = "") -> None:
-    """Give a point for running with a cliche or playing a Bad Habit. Example: !award Ida cliche"""
-    t.change(SP, 1, character, cause=_cause(reward, why))
+def award(t: Night, character: Survivor, reward: Text) -> None:
+    """Give a point for a cliche or a Bad Habit, and say why if you like.
+
+    Example: !award Ida cliche
+    """
+    cause = _named_reward(reward)
+    if cause is None:
+        raise Refusal("Award it for a cliche or a habit. For anything else, use !sp")
+    t.change(SP, 1, character, cause=cause)
 
 
 @rules.command
 def claim(t: Night, reward: Text = "") -> None:
     """Ask the GM for a point for a cliche or a Bad Habit. Example: !claim cliche I go down alone"""
-    word, _, why = reward.partition(" ")
-    begun = word.casefold().replace("é", "e").rstrip("s:,")
-    kind = next((kind for kind in _REWARDS if len(begun) > 2 and kind.startswith(begun)), None)
-    cause = _cause(kind, why) if kind else short_text(reward, 200) or "a cliche or a Bad Habit"
+    cause = _named_reward(reward) or short_text(reward, 200) or "a cliche or a Bad Habit"
     character = standing(t.character)
     t.needs_approval(f"claims a point for {cause}")
     t.change(SP, 1, character, cause=cause)
 
 
-def _cause(reward: str, why: str) -> str:
-    return f"{_REWARDS[reward]}: {short_text(why, 200)}" if why else _REWARDS[reward]
+def _named_reward(text: str) -> str | None:
+    word, _, why = re.sub(r"(?i)^(for )?(a )?(bad )?", "", text).partition(" ")
+    begun = word.casefold().replace("é", "e").rstrip("s:,")
+    for kind, title in _REWARDS.items():
+        if begun and kind.startswith(begun):
+            return f"{title}: {short_text(why, 200)}" if why else title
+    return None
 
 
 @rules.command(gm=True)
@@ -73,6 +80,8 @@ def rest(t: Night) -> None:
         raise Refusal(f"{character} is resting already.")
     if t.settings.rest_reminder is not None and t.scene.age > t.settings.rest_reminder:
         t.needs_approval("asks to rest, late in the scene", this_scene=True)
+    if character.id in state.denied:
+        t.needs_approval("asks again to rest", this_scene=True)
     state.resting.append(character.id)
     t.say(character, "rests. With no check or spend in this scene, that earns a point at its end.")
 
@@ -90,5 +99,6 @@ def deny(t: Night, named: Survivor | None) -> bool:
         return False
     latest = max(sleepers, key=lambda character: t.state.resting.index(character.id))
     t.state.resting.remove(latest.id)
+    t.state.denied.append(latest.id)
     t.say("Denied: there is no rest for", latest, ".")
     return True

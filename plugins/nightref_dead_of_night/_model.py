@@ -87,6 +87,8 @@ class CheckRecord(Model):
     tension_spent: int = 0
     rerolled: bool = False
     changes: list[Change] = []
+    overpaid: list[int] = []
+    """Who had spent a point of this check's before it could be taken back, once for each."""
     felled: int | None = None
     """Whom it took out."""
     woke: int | None = None
@@ -128,6 +130,8 @@ class State(Model):
     active: list[int] = []
     """Who has checked or spent in this scene."""
     resting: list[int] = []
+    denied: list[int] = []
+    """Whose rest the GM has denied in this scene."""
     hurt: list[int] = []
     """Who has lost a Risk Check as the opponent in this scene, once for each loss."""
     prepared: dict[int, str] = {}

@@ -22,7 +22,8 @@ def order(t: Night) -> None:
 
 @rules.hook
 def scene_start(t: Night) -> None:
-    t.state.active, t.state.hurt = [], []
+    t.state.active, t.state.hurt, t.state.denied = [], [], []
+    t.state.checks, t.state.spends = {}, {}
     t.state.reminded, t.state.last_alert = False, None
     _set_timers(t)
 
@@ -72,6 +73,7 @@ def remind_of_rest(t: Night) -> None:
         if t.value(SP, character) < t.settings.starting_sp
         and not character.out
         and character not in sleepers
+        and not t.is_away(character.player)
     ]
     if sleepers:
         t.say(_names(sleepers), "will be", Bold("Well Rested"), "when the GM ends this scene.")

@@ -48,11 +48,11 @@ def edit_sheet(t: Night, character: Survivor, values: Mapping[str, str], new: bo
 
 def _set_side(character: Survivor, side: Attribute, given: Mapping[str, str]) -> None:
     ratings, other = character.sheet.ratings, opposite(side)
-    if character.secret and other in given:
+    if character.secret and (other in given or ratings[side] + ratings[other] != 10):
         ratings[side] = number(given[side], side.title(), 0, 20)
         return
     # Specialisations that were paid for have lowered the total.
-    total = 10 if character.secret else ratings[side] + ratings[other]
+    total = ratings[side] + ratings[other]
     ratings[side] = number(given[side], side.title(), 1, total - 1)
     ratings[other] = total - ratings[side]
     if other in given and number(given[other], other.title()) != ratings[other]:

@@ -60,7 +60,8 @@ def spend(t: Night) -> None:
 @rules.command
 def spend_inspiration(t: Night, attribute: Attribute) -> None:
     """Swap the two sides of a pair until the scene ends. Example: !spend inspiration assault"""
-    _buy(t, Spend(spender=standing(t.character).id, kind="inspiration", attribute=attribute))
+    spend = Spend(spender=standing(t.character).id, kind="inspiration", attribute=attribute)
+    _buy(t, spend, f"swaps {attribute.title()} and {opposite(attribute).title()} for this scene")
 
 
 @rules.command
@@ -71,7 +72,7 @@ def spend_reroll(t: Night) -> None:
     if record.felled != character.id:
         standing(character)
     if record.rerolled:
-        raise Refusal("That check has been rerolled already, and the new result stands.")
+        raise Refusal("That check has been rerolled already. It gets no third roll.")
     spend = Spend(spender=character.id, kind="reroll", against=number, other_dice=record.dice)
     t.say(character, ":", Bold(_TITLES["reroll"]))
     take_back(t, record)
@@ -91,11 +92,8 @@ def spend_vie(t: Night, interrupted: Survivor | None = None) -> None:
     """
     if interrupted == standing(t.character):
         raise Refusal("Name someone else to interrupt, or nobody.")
-    _buy(
-        t,
-        Spend(spender=t.character.id, kind="vie"),
-        *(["interrupts", interrupted, "and"] if interrupted else []),
-    )
+    first = ["interrupts", interrupted, "and"] if interrupted else []
+    _buy(t, Spend(spender=t.character.id, kind="vie"), *first, "goes first")
 
 
 @rules.command
@@ -133,26 +131,28 @@ def spend_clue(t: Night, text: Text) -> None:
     """Find a clue, a fact or a piece of lore. Example: !spend clue The well was bricked up."""
     if len(t.state.clues) >= MAX_CLUES:
         raise Refusal(f"A campaign holds {MAX_CLUES} clues at most.")
-    _buy(t, Spend(spender=standing(t.character).id, kind="clue", text=short_text(text, 300)))
+    spend = Spend(spender=standing(t.character).id, kind="clue", text=short_text(text, 300))
+    _buy(t, spend, f"finds: {text.rstrip('.')}")
 
 
 @rules.command
 def spend_item(t: Night, text: Text) -> None:
     """Have just the thing with you. Example: !spend item a box of matches"""
     add_text(list(standing(t.character).sheet.items), text, "items")
-    _buy(t, Spend(spender=t.character.id, kind="item", text=text))
+    _buy(t, Spend(spender=t.character.id, kind="item", text=text), f"has {text.rstrip('.')}")
 
 
 @rules.command
 def spend_special(t: Night, name: str, attribute: Attribute) -> None:
-    """Gain a specialisation, for the point alone. Example: !spend special Lockpicks escape"""
+    """Gain a specialisation, for the point alone.
+
+    Example: !spend special "Lock Picking" escape
+    """
     rating = new_specialisation(standing(t.character), name, attribute).rating
-    _buy(
-        t,
-        Spend(
-            spender=t.character.id, kind="special", text=name, attribute=attribute, rating=rating
-        ),
+    spend = Spend(
+        spender=t.character.id, kind="special", text=name, attribute=attribute, rating=rating
     )
+    _buy(t, spend, "gains", name, None if t.character.secret else rating)
 
 
 @rules.command
@@ -171,18 +171,9 @@ def lists(t: Night) -> dict[str, list[str]]:
     return {"Clues": [text for _, text in sorted(t.state.clues.items())]}
 
 
-def _buy(t: Night, spend: Spend, *first: object) -> None:
-    character = t.character
-    t.say(Bold(_TITLES[spend.kind]), None if _TITLES[spend.kind][-1] in "!?" else ":")
-    pair = f"{spend.attribute} and {opposite(spend.attribute)}".title() if spend.attribute else ""
-    deed = {
-        "inspiration": f"swaps {pair.replace('And', 'and')} for this scene.",
-        "vie": "goes first.",
-        "clue": f"finds: {spend.text.rstrip('.')}.",
-        "item": f"has {spend.text.rstrip('.')}.",
-        "special": f"gains {spend.text}{'' if character.secret else f' {spend.rating}'}.",
-    }
-    t.say(character, *first, deed[spend.kind])
+def _buy(t: Night, spend: Spend, *deed: object) -> None:
+    title = _TITLES[spend.kind]
+    t.say(Bold(title if title[-1] in "!?" else f"{title}:"), t.character, *deed, ".")
     _set_effect(t, _pay_for(t, spend), on=True)
     forget_the_past(t)
 

@@ -71,7 +71,9 @@ def tension(t: Night, amount: str = "", reason: Text = "") -> None:
         by = 0 if by == shown else by - share - kept
     t.change(TENSION, by, cause=reason)
     if t.value(TENSION) == shown:
-        t.say(f"Tension stays at {shown}/{top}.")
+        t.say(
+            f"Tension stays at {shown}/{top}", "while the monster is here" if share else None, "."
+        )
 
 
 @rules.command(gm=True)
@@ -82,10 +84,9 @@ def tension_spend(t: Night, points: int, on: Text) -> None:
     """
     number(str(points), "The points", 1, 100)
     if points > (own := t.value(TENSION, kept=True)):
-        share = " A monster's share cannot be spent." if t.present else ""
         raise Refusal(
-            f"There is not that much Tension to spend.{share}"
-            if share
+            "There is not that much Tension: a monster's share cannot be spent."
+            if t.present
             else f"There is only {own} Tension to spend."
         )
     how, _, name = on.partition(" ")
@@ -106,7 +107,7 @@ def tension_spend(t: Night, points: int, on: Text) -> None:
     if how == "reroll" and points != 1:
         raise Refusal("A reroll costs exactly 1: !tension spend 1 reroll")
     if how == "reroll" and record.rerolled:
-        raise Refusal("That check has been rerolled already, and the new result stands.")
+        raise Refusal("That check has been rerolled already. It gets no third roll.")
     t.say(f"The GM spends {points} Tension to {how}", t.character_by_id(record.roller), "'s check.")
     t.change(TENSION, -points)
     succeeded = record.succeeds

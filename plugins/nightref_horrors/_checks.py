@@ -1,5 +1,6 @@
 """Checks: against a number, against someone, or only counted."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -154,6 +155,9 @@ def _attribute_and_skill(
 ) -> tuple[str | None, str | None]:
     """In either order. `owner`'s skills count only when they are named exactly."""
     exact = {skill.casefold(): skill for skill in owner.sheet.skills} if owner else {}
+    words = [
+        part for word in words for part in re.split(r"(?<=.)\+", word) if part not in ("", "+")
+    ]
     names = [exact.get(word.casefold()) or trait_named(t, character, word) for word in words]
     attributes = [name for name in names if name in ATTRIBUTES]
     skills = [name for name in names if name not in ATTRIBUTES]

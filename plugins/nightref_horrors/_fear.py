@@ -39,7 +39,8 @@ def scare(
         )
     *names, word = who_and_kind
     kind = pick(word, _RESISTED_WITH, "kind of scare")
-    everyone = [name.casefold() for name in names] == ["all"]
+    names = [name for name in names if name.casefold() != "and"]
+    everyone = " ".join(names).casefold() in ("all", "everyone")
     victims = t.party if everyone else list(dict.fromkeys(map(t.find, names)))
     if not victims:
         raise Refusal("There is nobody to scare yet.")

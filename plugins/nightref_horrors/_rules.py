@@ -38,7 +38,8 @@ class Sheet(Model):
     skills: dict[str, int] = {}
     trait: str = ""
     weakness: str = ""
-    revealed: list[str] = []
+    revealed: dict[str, int | str] = {}
+    """Facts as they stood when the table learned them. Later changes are secret again."""
 
 
 class Failure(Model):

@@ -26,8 +26,17 @@ def trait_named(t: Story, character: Actor, word: str, others: Iterable[str] = (
     on_sheets = [skill for c in (character, *t.party) for skill in c.sheet.skills]
     listed = t.settings.skills
     skills = [*character.sheet.skills, *listed] if listed else [*on_sheets, *PUBLISHED_SKILLS]
-    options = {name.casefold(): name for name in reversed([*ATTRIBUTES, *others, *skills])}
-    name = pick(word, reversed(options.values()), "attribute or skill", or_new=not listed)
+    options: dict[str, str] = {
+        name.casefold(): name for name in reversed([*ATTRIBUTES, *others, *skills])
+    }
+    if word.startswith("+") and word[1:] and not listed:
+        name = options.get(word[1:].casefold(), word[1:])
+    else:
+        try:
+            name = pick(word, reversed(options.values()), "attribute or skill", or_new=not listed)
+        except Refusal as refusal:
+            insist = "" if listed else f" For a skill of that very name, write +{word[:30]}"
+            raise Refusal(f"{refusal}{insist}") from None
     if name not in options.values() and (
         len(name) > 30 or not name[0].isalpha() or name.casefold() in _KEYWORDS
     ):
@@ -60,7 +69,6 @@ def edit_sheet(t: Story, character: Actor, values: Mapping[str, str], new: bool)
             if len(value) > MAX_TEXT:
                 raise Refusal(f"Keep a {name.lower()} to {MAX_TEXT} characters at most.")
             setattr(sheet, name.lower(), value)
-            sheet.revealed = [fact for fact in sheet.revealed if fact != name]
         else:
             sheet.skills[name] = number(value, name, 0, TOP_RANK)
     if len(sheet.skills) > MAX_SKILLS:
@@ -69,11 +77,12 @@ def edit_sheet(t: Story, character: Actor, values: Mapping[str, str], new: bool)
 
 @rules.hook
 def describe_sheet(t: Story, character: Actor) -> Iterator[Fact]:
-    revealed = character.sheet.revealed
     for label, value in _facts(t, character).items():
         # The tracks head every whole sheet already.
-        if label in revealed or label not in (WILLPOWER.name, AMMO.name):
-            yield Fact(label, value, label in revealed)
+        if label not in (WILLPOWER.name, AMMO.name):
+            yield Fact(label, value)
+    for label, value in sorted(character.sheet.revealed.items()):
+        yield Fact(f"Known {label}", value, revealed=True)
 
 
 @rules.hook
@@ -101,7 +110,7 @@ def horror_reveal(t: Story, character: Actor, fact: Text) -> None:
         # The refusal lists what is on the sheet.
         t.keep_secret()
         raise
-    character.sheet.revealed = sorted({*character.sheet.revealed, label})
+    character.sheet.revealed[label] = facts[label]
     t.say("You learn something of", character, ".", Bold(f"{label}: {facts[label]}"))
 
 
@@ -129,7 +138,6 @@ def lists(t: Story) -> dict[str, list[str]]:
     learned = [
         f"{character}: {label} {value}"
         for character in t.characters
-        for label, value in _facts(t, character).items()
-        if label in character.sheet.revealed
+        for label, value in sorted(character.sheet.revealed.items())
     ]
     return {"Clues": learned}
