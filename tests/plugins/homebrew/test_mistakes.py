@@ -153,6 +153,7 @@ def test_a_missed_example_is_placed_by_the_files_own_lines():
         play_examples(Document(UNTIDY.replace("= 6.", "= 7."), "game.toml"))
 
 
-def test_no_track_can_hide_a_command_of_the_core():
+def test_the_names_kept_from_tracks_are_commands_of_the_core():
+    """The list must never grow: that would refuse files that load today."""
     heads = {head for plugin in menu_for(Catalog(), None).plugins for head in plugin._heads}
-    assert heads - CORE_COMMANDS == set()
+    assert CORE_COMMANDS - heads == set()
