@@ -22,6 +22,7 @@ from nightref._bot.config import Config, NetworkConfig, Settings
 from nightref._store import Store
 from nightref._store.sqlite import FILE_NAME
 from nightref.adapter import Account, Adapter, Message, Model, plain_text
+from tests.support.irc import until
 
 ORDINARY = ["!roll 2d10+5", "!check escape"]
 TIMED = [*ORDINARY, "!status", "!log"]
@@ -80,7 +81,8 @@ def opening(room, players):
         yield room, name, f"!char new {name} escape=7"
 
 
-def copy(database, folder):
+async def copy(database, folder):
+    await until(lambda: not database.value("SELECT count(*) FROM outbox"))
     folder.mkdir()
     database.back_up(folder / FILE_NAME)
 
@@ -113,7 +115,7 @@ async def one_long_campaign(folder, commands):
         for twentieth in range(1, 21):
             await network.play(itertools.islice(turns, commands // 20))
             if twentieth in (1, 10):
-                copy(database, folder / f"entries-{twentieth}")
+                await copy(database, folder / f"entries-{twentieth}")
             memory.append(resident_mib())
         for command in ORDINARY:
             before = size()
@@ -128,7 +130,7 @@ async def many_campaigns(folder, campaigns):
             rooms = range(room, room + campaigns // 10)
             await network.play(line for n in rooms for line in opening(f"#{n}", PLAYERS[:1]))
             if room == 0:
-                copy(database, folder / "few")
+                await copy(database, folder / "few")
 
 
 async def measure(folder, fraction):

@@ -216,8 +216,11 @@ def open_to_write(folder: Path) -> Iterator[SqliteFile]:
 
 
 def clear_logs(path: Path) -> None:
-    """Where there is no store, remove the log of an earlier one, which would ruin the next."""
-    for suffix in ("-wal", "-shm", "-journal"):
+    """Where there is no store, clear away the log of an earlier one, which would ruin the next."""
+    with suppress(FileNotFoundError):
+        # It may hold the last commits of a store that was moved aside without it.
+        _log_of(path).replace(path.with_name(f"{path.name}-wal.orphaned"))
+    for suffix in ("-shm", "-journal"):
         path.with_name(path.name + suffix).unlink(missing_ok=True)
 
 

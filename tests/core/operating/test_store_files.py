@@ -167,6 +167,16 @@ async def test_a_backup_of_a_busy_bot_restores_and_plays_on(start, url, request,
     await restored.wire.hears("the lights fail")
 
 
+def test_a_restore_sets_aside_the_log_of_the_store_that_was_there(store, tmp_path):
+    backups.back_up(Config(store.parent), tmp_path / "copy.db")
+    newer_with_a_log(store)
+    store.unlink()
+    backups.restore(Config(store.parent), tmp_path / "copy.db")
+    assert store.with_name("nightref.db-wal.orphaned").stat().st_size
+    with sqlite.open_to_write(store.parent) as database:
+        assert "Ida 5 SP" in Tables(database).say("gm", "!status").text
+
+
 def test_a_backup_never_replaces_a_file(store):
     before = store.read_bytes()
     with pytest.raises(SetupError, match="exists already"):
