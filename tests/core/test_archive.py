@@ -72,10 +72,10 @@ def test_an_import_does_not_replace_a_running_game(text):
 )
 def test_a_damaged_or_newer_file_is_refused_and_changes_nothing(text, damage, cause):
     tables = Tables()
-    before = list(tables.store.database.peewee.connection().iterdump())
+    before = list(tables.store.database.connection.raw.iterdump())
     with pytest.raises(SetupError, match=cause):
         restore(tables, damage(text))
-    assert list(tables.store.database.peewee.connection().iterdump()) == before
+    assert list(tables.store.database.connection.raw.iterdump()) == before
 
 
 def test_players_text_stays_text_in_the_chronicle():

@@ -1,16 +1,14 @@
 """What is deleted or anonymous is in no file of the store."""
 
-from contextlib import closing
-
 import pytest
 
-from nightref._store.sqlite import SqliteDatabase
+from nightref._store.sqlite import open_to_write
 from tests.support.tables import Tables
 
 
 @pytest.fixture
 def tables(tmp_path):
-    with closing(SqliteDatabase(tmp_path, writer=True)) as database:
+    with open_to_write(tmp_path) as database:
         yield Tables(database).lodge()
 
 

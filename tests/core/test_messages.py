@@ -1,8 +1,12 @@
 """Which of a message's words are obeyed, and who hears the answer."""
 
+from contextlib import suppress
+
 import pytest
 
 from nightref._engine.engine import Engine
+from nightref._engine.runner import Runner
+from nightref.adapter import Account, Message
 from tests.support.tables import Tables
 
 DAY = 86_400
@@ -212,3 +216,24 @@ def test_someone_who_moves_to_another_table_is_asked_again(tables):
     assert "Which" in tables.whisper("ida", "status").text
     assert "Which" in tables.whisper("ida", "x").text
     assert "X-card" in tables.whisper("ida", "xanadu").to("#woods")
+
+
+def test_a_games_own_post_is_marked_late_too(tables):
+    tables.say("gm", "!scene start Dusk\n!sp Ida -1")
+    tables.stage.now = tables.stage.world.started = tables.stage.now + DAY
+    reminder, alert = tables.wait(0).text.split("\n")
+    assert "Well Rested" in reminder
+    assert "Tension 3/12" in alert
+    assert "late" in reminder
+    assert "late" in alert
+
+
+def test_a_waiting_x_card_survives_a_failed_commit(tables):
+    tables.say("ida", "!campaign new Woods horrors", "#woods")
+    tables.whisper("ida", "x")
+    run = Runner(tables.stage.world, tables.stage.now)
+    with suppress(OSError), tables.store.database.transaction():
+        tables.stage.engine.hear(run, tables.irc, Message(Account("ida", "ida"), None, "1"))
+        raise OSError
+    tables.stage.engine.rolled_back(run)
+    assert "X-card" in tables.whisper("ida", "1").to("#lodge")

@@ -177,7 +177,7 @@ def test_a_ruleset_in_trouble_freezes_only_its_own_campaigns(trouble):
     assert "6 burn" in tables.say("gm", "!export").text
 
     tables.stage.world.catalog = Catalog(extra=[rules])
-    assert tables.wait(600).text == "The wick gutters."
+    assert tables.wait(600).text.startswith("The wick gutters. (This is late")
 
 
 def test_a_ruleset_may_hide_a_core_command_but_not_the_x_card():

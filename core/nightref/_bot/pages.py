@@ -12,7 +12,7 @@ from nightref._errors import Refusal
 from nightref._record.chronicle import chronicle
 from nightref._record.page import page_of
 from nightref._record.view import View
-from nightref._store.database import STORE_FAILURES
+from nightref._store.database import StoreFailure
 from nightref._store.pages import TABLE
 from nightref.adapter import File, Message
 from nightref.pages import Link, Page, Unavailable
@@ -36,7 +36,7 @@ class BotPages:
     def find(self, token: str) -> Link | None:
         try:
             opened = self._open(token)
-        except STORE_FAILURES:
+        except StoreFailure:
             raise Unavailable(_NO_STORE) from None
         return Link(opened[0].id, opened[1].gm) if opened else None
 
@@ -94,5 +94,5 @@ class BotPages:
             return await bot.think(read)
         except Refusal as refusal:
             raise Unavailable(str(refusal)) from None
-        except STORE_FAILURES:
+        except StoreFailure:
             raise Unavailable(_NO_STORE) from None

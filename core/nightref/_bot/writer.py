@@ -155,7 +155,7 @@ class Writer:
                         job(run)
                     place = None
             except Exception as error:
-                self._engine.forget_recent()
+                self._engine.rolled_back(run)
                 if isinstance(error, InDoubt):
                     self._in_doubt = (count, run.outcome)
                 if isinstance(error, StoreFailure):

@@ -10,6 +10,7 @@ from nightref._campaign.game import Game
 from nightref._campaign.history import History
 from nightref._campaign.patch import Json, Patch
 from nightref._campaign.roster import Roster
+from nightref._campaign.spares import spares
 from nightref._errors import Frozen, Refusal
 from nightref._store import Store
 from nightref._store.campaigns import Heading
@@ -36,6 +37,7 @@ class Campaign:
         self._game: Game[Any, Any, Any] | None = None
         self._loaded: Json = {}
         self._changed_text: str | None = None
+        self._room_changed = False
         self._migrated = False
         self.saved = False
         self._backed_up = False
@@ -62,8 +64,12 @@ class Campaign:
     @property
     def game(self) -> Game[Any, Any, Any]:
         if self._game is None:
-            self._game = self._load_game(self._documents[1])
-            self._loaded = self._game.model_dump(mode="json")
+            text = self._documents[1]
+            if spare := spares.take(self.rules._game_model, text):
+                self._game, self._loaded = spare
+            else:
+                self._game = self._load_game(text)
+                self._loaded = self._game.model_dump(mode="json")
         return self._game
 
     @property
@@ -80,9 +86,6 @@ class Campaign:
         vars(self).pop("rules", None)
         self._game = self.rules._game_model.model_validate_json(dump(document))
 
-    def discard_game(self) -> None:
-        self._game = None
-
     def seal(self) -> Patch:
         """Finish with the game. Give the patch that would take its changes back, if any."""
         if self._game is None:
@@ -94,8 +97,9 @@ class Campaign:
             if len(text) > max(MAX_GAME_BYTES, len(self._documents[1])):
                 raise Refusal("This campaign's state has reached its limit of 1 MB.")
             # What could not be loaded again must never be stored.
-            type(self._game).model_validate_json(text)
+            spares.keep(text, type(self._game).model_validate_json(text), document)
             self._changed_text = text
+            self._room_changed = document["room"] != self._loaded["room"]
             self._finish_migration()
         return back
 
@@ -109,7 +113,7 @@ class Campaign:
         self.saved = True
         due = self._next_due(now)
         self.store.campaigns.save(self.heading, desk, self._changed_text or self._documents[1], due)
-        if self._changed_text and self.game.room.model_dump(mode="json") != self._loaded["room"]:
+        if self._room_changed:
             self.store.rooms.set_manners(
                 self.id, self.game.room.prefix, self.game.room.inline_rolls
             )

@@ -9,6 +9,7 @@ from nightref._campaign.alarms import night_due, nudges_due, reminder_due
 from nightref._commands import night, nudges, reminders
 from nightref._engine.turn import Turn
 from nightref._errors import Frozen
+from nightref._rules.speech import Audience
 
 
 class _Alarm(NamedTuple):
@@ -48,8 +49,10 @@ def _earliest(t: Turn) -> _Alarm | None:
 
 
 def _ring_rules(t: Turn, timer: str) -> None:
-    del t._game.timers[timer]
+    due = t.desk.real_time(t._game.timers.pop(timer))
     name, _, key = timer.partition(":")
     if handler := t._campaign.rules._timers.get(name):
         takes_key = handler.__code__.co_argcount > 1
         handler(*((t, key) if takes_key else (t,)))
+    if due and any(saying.audience is Audience.TABLE for saying in t._sayings):
+        t.say(reminders.lateness(t, due))

@@ -195,7 +195,8 @@ def _prepare(t: Turn, terms: str, *, binding: bool = True) -> tuple[Check, bool]
     call = t._game.calls.get(t.character.id)
     typed = t.read(grammar, terms, whole=call is None)
     if call is None or (typed.ordered and not binding):
-        return _build(t, t.read(grammar, terms)), False
+        grammar.signature.require(typed)
+        return _build(t, typed), False
     called = t.read(grammar, call.terms)
     t.label = typed.label or t.label
     theirs = t._campaign.rules._players_choices

@@ -39,10 +39,15 @@ class Engine:
         self.world = world
         self._commands_per_minute = commands_per_minute
         self._private = PrivateChats(world)
-        self.forget_recent()
+        self._forget_recent()
 
-    def forget_recent(self) -> None:
-        """Call after a rollback, so that the messages tried again are not taken for repeats."""
+    def rolled_back(self, run: Runner) -> None:
+        """Make ready to hear a failed transaction's messages again, as if for the first time."""
+        for restore in reversed(run.on_rollback):
+            restore()
+        self._forget_recent()
+
+    def _forget_recent(self) -> None:
         self._limit = RateLimit(self._commands_per_minute)
         self._echoes = Echoes()
         self._told_of_old: set[int] = set()

@@ -22,6 +22,8 @@ class PrivateChats:
     def obey(self, run: Runner, origin: Origin, text: str) -> bool:
         person = origin.person.id
         waiting, until = self._waiting.pop(person, ("", 0))
+        if waiting:
+            run.on_rollback.append(partial(self._waiting.__setitem__, person, (waiting, until)))
         answering = until > run.now and not is_x_card(text)
         if answering and (choice := _choice(self._options(origin, waiting), text)):
             return self._run(run, origin, choice, waiting, named=True)

@@ -22,7 +22,7 @@ from nightref._errors import NoCampaign, Refusal
 from nightref._rules.speech import Attachment, to_spans, with_prefix
 from nightref._rules.table import AwaitsApproval
 from nightref._spans import Span
-from nightref._store.database import STORE_FAILURES
+from nightref._store.database import StoreFailure
 from nightref._store.mail import Letter
 from nightref._typed.words import clean
 
@@ -52,6 +52,8 @@ class Runner:
         self.now = now
         self.outcome = Outcome()
         self.heard_secret = False
+        self.on_rollback: list[Callable[[], object]] = []
+        """What must be put back in memory if the transaction fails."""
 
     def command(
         self,
@@ -70,7 +72,7 @@ class Runner:
                 asked, request = turn, waiting
                 turn = self._turn(self.world.campaign(asked._campaign.id), origin)
                 self._attempt(turn, lambda t: approvals.request(t, asked, request))
-        except STORE_FAILURES:
+        except StoreFailure:
             raise
         except Refusal as refusal:
             if undecided and isinstance(refusal, NoCampaign):
@@ -93,7 +95,7 @@ class Runner:
         try:
             self._attempt(turn, ring_alarm)
             return
-        except STORE_FAILURES:
+        except StoreFailure:
             raise
         except Refusal:
             pass
@@ -102,7 +104,7 @@ class Runner:
             self.outcome.bugs.append(bug)
         try:
             self._attempt(self._turn(self.world.campaign(campaign), None), silence_alarm)
-        except STORE_FAILURES:
+        except StoreFailure:
             raise
         except Exception:
             _log.exception("Cannot drop the failed timer of campaign %d", campaign)

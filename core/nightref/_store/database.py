@@ -33,8 +33,6 @@ class NoStore(SetupError):
     """There is nothing to read."""
 
 
-STORE_FAILURES = (StoreFailure,)
-
 load = json.loads
 
 

@@ -19,8 +19,8 @@ try:
     from psycopg.conninfo import conninfo_to_dict
 except ImportError:
     raise SetupError(
-        "The configuration names a PostgreSQL database, which needs the extra `postgres`:"
-        " pip install 'nightref[postgres]'"
+        "The configuration names a PostgreSQL database, which needs the extra `postgres`."
+        " In nightref's checkout: pip install '.[postgres]'"
     ) from None
 
 SILENCE_SECONDS = 2

@@ -172,4 +172,4 @@ def test_a_missing_extra_is_named(tmp_path):
     (tmp_path / "psycopg.py").write_text("raise ImportError")
     config = write_config(tmp_path, f"postgresql://127.0.0.1:{free_port()}/game")
     done = nightref("export", "--config", config, env=os.environ | {"PYTHONPATH": str(tmp_path)})
-    assert "nightref[postgres]" in done.stdout
+    assert ".[postgres]" in done.stdout
