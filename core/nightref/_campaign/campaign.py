@@ -1,16 +1,15 @@
 """Loading and saving one campaign. Each part is read only if the command needs it."""
 
 import logging
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from nightref._campaign import alarms, patch
+from nightref._campaign import alarms
 from nightref._campaign.desk import Desk
+from nightref._campaign.draft import Draft, spares
 from nightref._campaign.game import Game
 from nightref._campaign.history import History
 from nightref._campaign.patch import Json, Patch
 from nightref._campaign.roster import Roster
-from nightref._campaign.spares import spares
 from nightref._errors import Frozen, Refusal
 from nightref._store import Store
 from nightref._store.campaigns import Heading
@@ -34,43 +33,53 @@ class Campaign:
         self.name = heading.name
         self.roster = Roster(store.campaigns, heading.id)
         self._catalog = catalog
-        self._game: Game[Any, Any, Any] | None = None
-        self._loaded: Json = {}
+        self._rules: Ruleset | None = None
+        self._stored: tuple[str, str] | None = None
+        self._desk: Desk | None = None
+        self._draft: Draft | None = None
         self._changed_text: str | None = None
         self._room_changed = False
         self._migrated = False
-        self.saved = False
         self._backed_up = False
+        self.saved = False
 
-    @cached_property
+    @property
     def rules(self) -> "Ruleset":
         """The ruleset. Raises `Frozen` if it cannot be had."""
-        name, digest = self.heading.ruleset, self.heading.source
-        try:
-            if digest is None:
-                return self._catalog.installed(name)
-            return self._catalog.of_copy(digest, lambda: self.store.campaigns.sources(self.id))
-        except Refusal as refusal:
-            raise Frozen(self.name, str(refusal)) from None
+        if self._rules is None:
+            name, digest, sources = (
+                self.heading.ruleset,
+                self.heading.source,
+                self.store.campaigns.sources,
+            )
+            try:
+                if digest is None:
+                    self._rules = self._catalog.installed(name)
+                else:
+                    self._rules = self._catalog.of_copy(digest, lambda: sources(self.id))
+            except Refusal as refusal:
+                raise Frozen(self.name, str(refusal)) from None
+        return self._rules
 
-    @cached_property
+    @property
     def _documents(self) -> tuple[str, str]:
-        return self.store.campaigns.documents(self.id)
+        self._stored = self._stored or self.store.campaigns.documents(self.id)
+        return self._stored
 
-    @cached_property
+    @property
     def desk(self) -> Desk:
-        return Desk.model_validate_json(self._documents[0])
+        if self._desk is None:
+            self._desk = Desk.model_validate_json(self._documents[0])
+        return self._desk
 
     @property
     def game(self) -> Game[Any, Any, Any]:
-        if self._game is None:
-            text = self._documents[1]
-            if spare := spares.take(self.rules._game_model, text):
-                self._game, self._loaded = spare
-            else:
-                self._game = self._load_game(text)
-                self._loaded = self._game.model_dump(mode="json")
-        return self._game
+        return (self._draft or self._open()).game
+
+    def _open(self) -> Draft:
+        text = self._documents[1]
+        self._draft = spares.take(self.rules._game_model, text) or Draft(self._load_game(text))
+        return self._draft
 
     @property
     def history(self) -> History:
@@ -82,30 +91,33 @@ class Campaign:
 
     def replace_game(self, document: Json) -> None:
         """Put another state in the draft, which may be one for other rules."""
+        draft = self._draft or self._open()
         self.heading = self.heading._replace(ruleset=document["ruleset"], source=document["source"])
-        vars(self).pop("rules", None)
-        self._game = self.rules._game_model.model_validate_json(dump(document))
+        self._rules = None
+        draft.game = self.rules._game_model.model_validate_json(dump(document))
 
     def seal(self) -> Patch:
         """Finish with the game. Give the patch that would take its changes back, if any."""
-        if self._game is None:
+        if self._draft is None:
             return []
-        document = self.game_json()
-        back = patch.difference(document, self._loaded)
+        back = self._draft.seal()
         if back or self._migrated:
-            text = dump(document)
-            if len(text) > max(MAX_GAME_BYTES, len(self._documents[1])):
+            self._changed_text = self._draft.text
+            if len(self._changed_text) > max(MAX_GAME_BYTES, len(self._documents[1])):
                 raise Refusal("This campaign's state has reached its limit of 1 MB.")
-            # What could not be loaded again must never be stored.
-            spares.keep(text, type(self._game).model_validate_json(text), document)
-            self._changed_text = text
-            self._room_changed = document["room"] != self._loaded["room"]
+            self._room_changed = any(step[0][0] == "room" for step in back)
             self._finish_migration()
         return back
 
+    def release(self) -> None:
+        """After `seal` and `save`: leave the game for the next command to take up."""
+        if self._draft:
+            spares.keep(self._changed_text or self._documents[1], self._draft)
+            self._draft = None
+
     def save(self, now: float, *, always: bool = False) -> None:
         """Store what has changed since `seal`, and when the campaign next needs waking."""
-        if "desk" not in vars(self) and self._changed_text is None and not always:
+        if self._desk is None and self._changed_text is None and not always:
             return
         desk = self.desk.model_dump_json()
         if desk == self._documents[0] and self._changed_text is None and not always:

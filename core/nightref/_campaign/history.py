@@ -99,8 +99,7 @@ class History:
         return {"patch": back, "entries": entries, "about": command["about"]}, standing
 
     def _push(self, body: Json) -> int:
-        top = self._journal.latest_revision(self._campaign)
-        place, depth = (top.place, top.depth) if top else (0, 0)
+        place, depth = self._journal.top_of_history(self._campaign)
         depth += "about" in body
         self._journal.add_revision(self._campaign, RevisionRow(place + 1, depth, body))
         return depth

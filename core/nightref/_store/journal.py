@@ -132,6 +132,12 @@ class Journal:
         row = self._db.one(sql, campaign, before)
         return RevisionRow(row[0], row[1], load(row[2])) if row else None
 
+    def top_of_history(self, campaign: int) -> tuple[int, int]:
+        """The latest revision's place and depth."""
+        sql = "SELECT place, depth FROM revision WHERE campaign_id = ? AND place > 0"
+        place, depth = self._db.one(f"{sql} ORDER BY place DESC LIMIT 1", campaign) or (0, 0)
+        return place, depth
+
     def latest_undone(self, campaign: int) -> RevisionRow | None:
         row = self._db.one(f"{_REVISION} AND place < 0 ORDER BY place LIMIT 1", campaign)
         return RevisionRow(row[0], row[1], load(row[2])) if row else None
