@@ -9,17 +9,33 @@ import sys
 from pathlib import Path
 
 SOPEL = "sopel==8.0.4"
+ROOT = Path(__file__).parent.parent
+# Builds of Python differ by a quarter in speed, so both bots get the same one. Sopel refuses to
+# run as root, and another user may not be able to reach root's own.
+PYTHON = "/usr/bin/python3" if os.getuid() == 0 else sys.executable
+
+
+def installed(program, venvs, *requirements):
+    """The program, in an environment of its own."""
+    venv = venvs / program
+    if not (venv / "bin" / program).exists():
+        print(f"Installing {program} in {venv}", flush=True)
+        subprocess.run([PYTHON, "-m", "venv", "--without-pip", venv], check=True)
+        pip = [sys.executable, "-m", "pip", "--python", venv / "bin/python"]
+        subprocess.run([*pip, "install", "--quiet", *requirements], check=True)
+    return venv / "bin" / program
 
 
 def resident_mib(pid="self"):
     return int(re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
 
 
-def machine():
+def machine(python=sys.executable):
+    version = subprocess.check_output([python, "--version"], text=True).strip()
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     return (
         f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else platform.machine()},"
-        f" Python {platform.python_version()}, load {os.getloadavg()[0]:.1f}"
+        f" {version}, load {os.getloadavg()[0]:.1f}"
     )
 
 
@@ -49,13 +65,16 @@ class _Bot:
 class Nightref(_Bot):
     nick, roll = "nightref", "!roll 2d10+5"
 
-    def __init__(self, folder, server, channels):
+    def __init__(self, folder, server, channels, venvs):
         self.folder = folder
         folder.mkdir()
         (folder / "nightref.toml").write_text(
             f'data = "data"\n{server.section(*channels)}[limits]\ncommands_per_minute = 0\n'
         )
-        self.command = [sys.executable, "-m", "nightref", "run"]
+        self.command = [
+            installed("nightref", venvs, "-c", ROOT / "constraints.txt", "-e", ROOT),
+            "run",
+        ]
 
 
 class Sopel(_Bot):
@@ -63,20 +82,13 @@ class Sopel(_Bot):
 
     nick, roll = "sopel", ".roll 2d10+5"
 
-    def __init__(self, folder, server, channels, venv):
+    def __init__(self, folder, server, channels, venvs):
         self.folder = folder
         folder.mkdir()
-        python = sys.executable
         if os.getuid() == 0:
-            # Sopel refuses root, and another user may not be able to reach root's Python.
-            nobody, python = pwd.getpwnam("nobody"), "/usr/bin/python3"
+            nobody = pwd.getpwnam("nobody")
             self.identity = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
             os.chown(folder, nobody.pw_uid, nobody.pw_gid)
-        if not (venv / "bin/sopel").exists():
-            print(f"Installing {SOPEL} in {venv}", flush=True)
-            subprocess.run([python, "-m", "venv", "--without-pip", venv], check=True)
-            pip = [sys.executable, "-m", "pip", "--python", venv / "bin/python"]
-            subprocess.run([*pip, "install", "--quiet", SOPEL], check=True)
         settings = {
             "nick": self.nick,
             "owner": "nobody",
@@ -93,4 +105,4 @@ class Sopel(_Bot):
         }
         lines = [f"{key} = {value}\n" for key, value in settings.items()]
         (folder / "default.cfg").write_text("".join(["[core]\n", *lines]))
-        self.command = [venv / "bin/sopel", "start", "--config-dir", folder]
+        self.command = [installed("sopel", venvs, SOPEL), "start", "--config-dir", folder]

@@ -14,7 +14,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from statistics import median
 
-from benchmarks.bots import SOPEL, Nightref, Sopel, machine, resident_mib
+from benchmarks.bots import PYTHON, SOPEL, Nightref, Sopel, machine, resident_mib
 from benchmarks.load import LoadClient
 from tests.support.irc_servers import Ngircd
 
@@ -81,8 +81,9 @@ async def measure(bot, client, count):
 
 async def compare(folder, options):
     with Ngircd(folder / "ngircd") as server:
-        sopel = Sopel(folder / "sopel", server, CHANNELS, options.venv or folder / "venv")
-        nightref = Nightref(folder / "nightref", server, CHANNELS)
+        venvs = options.venvs or folder / "venvs"
+        sopel = Sopel(folder / "sopel", server, CHANNELS, venvs)
+        nightref = Nightref(folder / "nightref", server, CHANNELS, venvs)
         client = await LoadClient.connect(server, "ida", CHANNELS)
         async with running(nightref, client):
             await seat_everyone(server, client)
@@ -102,7 +103,7 @@ def report(ours, theirs, sync):
         ("Memory, MiB", ours["memory"], theirs["memory"], "<=", 1.5),
         ("Seconds to join", ours["join"], theirs["join"], "<=", 3),
     ]
-    print(f"{machine()}; a disk sync takes {sync:.2f} ms; {SOPEL}")
+    print(f"{machine(PYTHON)}; a disk sync takes {sync:.2f} ms; {SOPEL}")
     print(f"{'':40}{'nightref':>10}{'Sopel':>10}{'ratio':>8}  goal")
     verdicts = []
     for name, mine, other, sense, goal in rows:
@@ -115,9 +116,9 @@ def report(ours, theirs, sync):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--count", type=int, default=5000, help="commands for each rate")
-    parser.add_argument("--venv", type=lambda text: Path(text).absolute(), help="keep Sopel here")
+    parser.add_argument("--venvs", type=lambda text: Path(text).absolute(), help="keep them here")
     parser.add_argument("--folder", help="work here, if the temporary folder is not on a disk")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="nightref-compare-", dir=options.folder) as name:

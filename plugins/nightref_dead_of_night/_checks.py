@@ -17,17 +17,18 @@ from nightref_dead_of_night._model import (
 from nightref_dead_of_night._points import exert, lose, standing
 from nightref_dead_of_night._rules import SP, rules
 
+_BY_TITLE = {attribute.title(): attribute for attribute in ATTRIBUTES}
+
 rules.alias("risk", "check risk")
 
 
 def trait(character: Survivor, word: str) -> tuple[str, Attribute, int]:
     """The name, attribute and rating of the attribute or specialisation that a word means."""
     special = character.sheet.specialisations
-    name = pick(word, [*(a.title() for a in ATTRIBUTES), *special], "attribute")
+    name = pick(word, [*_BY_TITLE, *special], "attribute")
     if name in special:
         return name, special[name].attribute, special[name].rating
-    attribute = ATTRIBUTES[[a.title() for a in ATTRIBUTES].index(name)]
-    return name, attribute, character.sheet.rating(attribute)
+    return name, _BY_TITLE[name], character.sheet.rating(_BY_TITLE[name])
 
 
 @dataclass(frozen=True)
@@ -174,8 +175,8 @@ def tell(t: Night, record: CheckRecord) -> None:
     terms = [record.rating, *filter(None, (record.mod, record.shift))]
     added = " ".join(f"{'-' if term < 0 else '+'} {abs(term)}" for term in terms)
     verdict = "succeeds" if record.succeeds else "fails"
-    t.say(f"2d10 {list(record.dice)} {added} =", Bold(f"{record.total} vs {record.target}"))
-    t.say(",", Bold(verdict), ".")
+    result = Bold(f"{record.total} vs {record.target}, {verdict}.")
+    t.say(f"2d10 {list(record.dice)} {added} =", result)
 
 
 def take_back(t: Night, record: CheckRecord) -> None:

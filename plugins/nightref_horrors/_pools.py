@@ -104,5 +104,5 @@ def trivial_target(t: Story) -> int:
 
 def judge(t: Story, total: int, target: int) -> bool:
     succeeds = total >= needed(t, target)
-    t.say(Bold(f"{total} vs {target}"), ",", Bold("succeeds" if succeeds else "fails"), ".")
+    t.say(Bold(f"{total} vs {target}, {'succeeds' if succeeds else 'fails'}."))
     return succeeds

@@ -11,6 +11,7 @@ from nightref._spans import Span
 from nightref.adapter import File
 
 _SPACE = Span(" ")
+_ATTACHES = re.compile(r"[,.:;)](\s|$|[,.:;)])|\n|'s\b")
 _COMMAND_SIGN = re.compile(r"(?<![^\s(])!(?=[a-z])")
 
 
@@ -64,7 +65,9 @@ def with_prefix(text: str, prefix: str) -> str:
 def to_spans(parts: Iterable[object], prefix: str) -> list[Span]:
     spans: list[Span] = []
     for part in parts:
-        extend(spans, _render(part, prefix))
+        if part is not None and part != "":
+            # Most parts are plain text, which need not go through the match.
+            extend(spans, [Span(part)] if type(part) is str else _render(part, prefix))
     return spans
 
 
@@ -72,7 +75,7 @@ def extend(spans: list[Span], more: list[Span]) -> None:
     """Append, with a space between unless punctuation or a new line makes it needless."""
     if spans and more and more[0].text and spans[-1].text[-1:] not in "\n(":
         first = more[0]
-        if first.style != "plain" or not re.match(r"[,.:;)](\s|$|[,.:;)])|\n|'s\b", first.text):
+        if first.style != "plain" or not _ATTACHES.match(first.text):
             spans.append(_SPACE)
     spans += more
 
@@ -84,14 +87,10 @@ def joined(items: Iterable[object], separator: str = ",") -> list[object]:
 
 def _render(part: object, prefix: str) -> list[Span]:
     match part:
-        case None | "":
-            return []
-        case Code():
-            return [Span(with_prefix(str(part), prefix), "code")]
         case Bold():
             return [Span(str(part), "bold")]
-        case str():
-            return [Span(part)]
+        case Code():
+            return [Span(with_prefix(str(part), prefix), "code")]
         case Player():
             return [Span(part.name, "plain", str(part.id))]
         case Mention():

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic
 
 from nightref import _dice
@@ -56,6 +55,7 @@ class Table(ABC, Generic[StateT, SettingsT]):
         self._actor: Character[Any] | None = None
         self._approved = False
         self._opened = False
+        self._ledger = Ledger(self)
 
     @property
     @abstractmethod
@@ -259,10 +259,6 @@ class Table(ABC, Generic[StateT, SettingsT]):
             if (request.command, request.character) != (command, character.id)
         ]
 
-    @cached_property
-    def _ledger(self) -> Ledger:
-        return Ledger(self)
-
     @property
     def _game(self) -> Game[Any, Any, Any]:
         game = self._campaign.game
@@ -288,9 +284,11 @@ class Table(ABC, Generic[StateT, SettingsT]):
 
     def _played_by(self, player: Player) -> Character[Any] | None:
         playing = self._game.playing
+        if player.id in playing:
+            return self.character_by_id(playing[player.id])
         # An earlier number may be theirs too, from before two accounts became one person.
         others = (id for n, id in playing.items() if self.player_by_id(n) == player)
-        id = playing.get(player.id) or next(others, None)
+        id = next(others, None)
         return None if id is None else self.character_by_id(id)
 
     def _has_checked(self, player: Player | None) -> bool:

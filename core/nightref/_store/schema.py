@@ -234,9 +234,6 @@ def statements(*, sqlite: bool) -> list[str]:
     written: list[str] = []
     dialect: Any = (peewee.SqliteDatabase if sqlite else peewee.PostgresqlDatabase)(None)
     dialect.execute_sql = lambda sql, *_, **__: written.append(sql)
-    # Kept in the order of their keys, with no second index, these cost a commit half the pages.
-    for table in (Member, Player, Entry, Shift, Revision):
-        table._meta.without_rowid = sqlite  # type: ignore[union-attr]
     with dialect.bind_ctx(TABLES):
         dialect.create_tables(TABLES, safe=False)
     return written

@@ -205,7 +205,6 @@ def open_to_write(folder: Path) -> Iterator[SqliteFile]:
         with closing(SqliteFile(path)) as database:
             database.prepare_to_write()
             database.run("PRAGMA journal_mode = wal")
-            database.run("PRAGMA wal_autocheckpoint = 3000")
             database.run("PRAGMA journal_size_limit = 16000000")
             with suppress(OSError):
                 seal.unlink()

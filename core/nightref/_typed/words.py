@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from nightref._errors import Refusal
 
@@ -27,6 +28,7 @@ def clean(line: str) -> str:
     return " ".join(line.split())
 
 
+@lru_cache(1024)
 def fold(name: str) -> str:
     """A name as it is compared: without case, accents, or a choice of space, dash or underscore."""
     if not name.isascii():
