@@ -1,9 +1,8 @@
 """From audiences to letters: one message for each room or person that has something to hear."""
 
-import secrets
+import random
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from nightref._campaign.roster import Player
@@ -14,6 +13,9 @@ from nightref._spans import Span
 from nightref._store.mail import Letter
 from nightref._store.people import AccountRow
 from nightref.adapter import File, Parcel
+
+# A parcel's id must be unique, not secret. This generator is our own, so no plugin can seed it.
+_ids = random.Random()
 
 
 class Place(NamedTuple):
@@ -55,7 +57,7 @@ def letter_to(
     refused: bool = False,
     chatter: bool = False,
 ) -> Letter:
-    token = secrets.token_hex(12)
+    token = f"{_ids.getrandbits(96):024x}"
     parcel = Parcel(
         token, place.room, place.account, _fused(spans), place.thread, file, chatter, refused
     )
@@ -65,6 +67,7 @@ def letter_to(
 class Addresser:
     def __init__(self, turn: Turn) -> None:
         self._turn = turn
+        self._places: dict[Audience | Player, list[Place]] = {}
 
     def letters(self) -> list[Letter]:
         t = self._turn
@@ -98,6 +101,11 @@ class Addresser:
         ]
 
     def places(self, audience: Audience | Player) -> list[Place]:
+        if audience not in self._places:
+            self._places[audience] = self._find(audience)
+        return self._places[audience]
+
+    def _find(self, audience: Audience | Player) -> list[Place]:
         t = self._turn
         if isinstance(audience, Player):
             return self._private([audience])
@@ -110,7 +118,7 @@ class Addresser:
             return [here, *(place for place in self._rooms if place[:3] != here[:3])]
         return [here]
 
-    @cached_property
+    @property
     def _rooms(self) -> list[Place]:
         t = self._turn
         rooms = t.store.rooms.playing(t.campaign.id) if t.campaign else []

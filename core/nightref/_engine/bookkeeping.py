@@ -121,7 +121,7 @@ def _count_faces(t: Turn) -> None:
     if any(saying.audience in _OPEN for saying in t._sayings):
         dice = record.setdefault("dice", {})
         for roll in t._rolls:
-            if any(roll is secret for secret in t._secret_rolls):
+            if t._secret_rolls and any(roll is secret for secret in t._secret_rolls):
                 continue
             for low, high, face in roll._thrown:
                 kind = f"{low}:{high}"

@@ -57,6 +57,7 @@ class Turn(Table[Any, Any]):
         self.erased = False
         """Something was deleted for good."""
         self._speaker: Player | None = None
+        self._roll_record: dict[str, Any] | None = None
         self._hidden: list[Character[Any]] = []
 
     @property
@@ -111,11 +112,12 @@ class Turn(Table[Any, Any]):
         self.origin.person.profile = self.profile.model_dump_json()
         self.store.people.save_profile(self.origin.person.id, self.origin.person.profile)
 
-    @cached_property
+    @property
     def roll_record(self) -> dict[str, Any]:
         """The sender's last roll in this room, and their faces so far."""
-        record: dict[str, Any] = load(self.origin.rolls)
-        return record
+        if self._roll_record is None:
+            self._roll_record = load(self.origin.rolls)
+        return self._roll_record
 
     @property
     def finders(self) -> Finders:

@@ -55,7 +55,7 @@ class Table(ABC, Generic[StateT, SettingsT]):
         self._actor: Character[Any] | None = None
         self._approved = False
         self._opened = False
-        self._ledger = Ledger(self)
+        self._kept_ledger: Ledger | None = None
 
     @property
     @abstractmethod
@@ -258,6 +258,11 @@ class Table(ABC, Generic[StateT, SettingsT]):
             for request in self._game.requests
             if (request.command, request.character) != (command, character.id)
         ]
+
+    @property
+    def _ledger(self) -> Ledger:
+        self._kept_ledger = self._kept_ledger or Ledger(self)
+        return self._kept_ledger
 
     @property
     def _game(self) -> Game[Any, Any, Any]:

@@ -1,6 +1,5 @@
 """A database that runs ready SQL. Building each query anew costs more than the disk does."""
 
-import json
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from nightref._errors import SetupError
 
@@ -33,7 +32,7 @@ class NoStore(SetupError):
     """There is nothing to read."""
 
 
-load = json.loads
+load = from_json
 
 
 def dump(value: object) -> str:
