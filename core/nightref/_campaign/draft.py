@@ -59,10 +59,9 @@ class Draft:
 
 
 def _cut(game: _AnyGame) -> _Pieces:
-    pieces: _Pieces = {k: to_json(value) for k, value in vars(game).items() if k != "characters"}
-    for id, record in game.characters.items():
-        pieces[id] = to_json(record)
-    return pieces
+    values: dict[Any, Any] = vars(game) | game.characters
+    del values["characters"]
+    return dict(zip(values, map(to_json, values.values()), strict=True))
 
 
 def _difference(key: str | int, new: bytes, old: bytes | None) -> Patch:

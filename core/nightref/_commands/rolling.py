@@ -103,7 +103,7 @@ def roll_inline(t: Turn, expressions: list[str]) -> None:
         rolled = _parse(t, expression).roll(t._die)
         t._rolls += rolled.rolls
         answers.append(rolled.spans())
-        if sum(len(made._thrown) for made in t._rolls) > _dice.MAX_DICE:
+        if sum(len(made.thrown) for made in t._rolls) > _dice.MAX_DICE:
             raise Refusal(f"A post can roll {_dice.MAX_DICE:,} dice at most.")
     t.reply(t.player, ":", joined(answers, ";"))
 

@@ -1,6 +1,6 @@
 """From audiences to letters: one message for each room or person that has something to hear."""
 
-import random
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,9 +13,6 @@ from nightref._spans import Span
 from nightref._store.mail import Letter
 from nightref._store.people import AccountRow
 from nightref.adapter import File, Parcel
-
-# A parcel's id must be unique, not secret. This generator is our own, so no plugin can seed it.
-_ids = random.Random()
 
 
 class Place(NamedTuple):
@@ -57,7 +54,7 @@ def letter_to(
     refused: bool = False,
     chatter: bool = False,
 ) -> Letter:
-    token = f"{_ids.getrandbits(96):024x}"
+    token = os.urandom(12).hex()
     parcel = Parcel(
         token, place.room, place.account, _fused(spans), place.thread, file, chatter, refused
     )

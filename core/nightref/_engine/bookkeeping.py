@@ -55,7 +55,7 @@ def _write_entry(t: Turn, back: Patch) -> int:
             said.append([readers, list(spans)])
     body = {"said": [[readers, pack(spans)] for readers, spans in said], **t.details}
     if t._rolls:
-        body["faces"] = [face for roll in t._rolls for _, _, face in roll._thrown]
+        body["faces"] = [face for roll in t._rolls for _, _, face in roll.thrown]
     fell = [
         int(step[0][1]) for step in back if step[0][::2] == ["characters", "out"] and not step[1]
     ]
@@ -123,7 +123,7 @@ def _count_faces(t: Turn) -> None:
         for roll in t._rolls:
             if t._secret_rolls and any(roll is secret for secret in t._secret_rolls):
                 continue
-            for low, high, face in roll._thrown:
+            for low, high, face in roll.thrown:
                 kind = f"{low}:{high}"
                 if kind in dice or len(dice) < _KINDS_OF_DIE:
                     count, total, lowest, highest = dice.get(kind, (0, 0, 0, 0))

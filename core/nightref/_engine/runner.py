@@ -141,7 +141,7 @@ class Runner:
         if turn.campaign:
             self.outcome.campaigns.add(turn.campaign.id)
             self.outcome.timers_moved |= turn.campaign.saved
-            turn.campaign.release()
+        turn.close()
 
 
 def answer(question: Question, now: float) -> Outcome:

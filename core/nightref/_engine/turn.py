@@ -235,6 +235,12 @@ class Turn(Table[Any, Any]):
             self.left_campaigns.add(self.campaign.id)
         self.campaign, self._speaker, self._opened = campaign, None, False
 
+    def close(self) -> None:
+        """Let go of the game, and of the ledger, whose cycle would wait for the collector."""
+        self._kept_ledger = None
+        if self.campaign:
+            self.campaign.release()
+
     def answer_here(self, *parts: object) -> None:
         """Answer only where the command came from, not in linked rooms."""
         self._tell(Audience.ORIGIN, *parts)

@@ -89,8 +89,8 @@ class Ledger:
         return self._clamp(track, _given(track.start, self._table) if stored is None else stored)
 
     def value(self, track: Track, owner: _Owner = None) -> int:
-        extra = track.extra(self._table) if track.extra else 0
-        return self._clamp(track, self.kept(track, owner) + extra)
+        kept, extra = self.kept(track, owner), track.extra and track.extra(self._table)
+        return self._clamp(track, kept + extra) if extra else kept
 
     def meter(self, track: Track, owner: _Owner = None) -> str:
         """`Tension 3/12` for the table, `4 SP` for a character."""
@@ -146,6 +146,8 @@ class Ledger:
     def close(self, *, replaying: bool = False) -> None:
         """Announce the thresholds that the whole command has crossed, each of them once."""
         self.settle()
+        if not self.shifts:
+            return
         told: set[tuple[str, int, int]] = set()
         while crossed := [crossing for crossing in self._crossed() if crossing not in told]:
             told.add(crossed[0])
@@ -161,6 +163,8 @@ class Ledger:
     def _crossed(self) -> Iterable[tuple[str, int, int]]:
         game = self._table._game
         for (name, owner_id), old in self._at_start.items():
+            if owner_id == _TABLE and self._last_told.get(name, old) <= old:
+                continue
             track = self.tracks.get(name)
             if track and track.thresholds and (owner_id == _TABLE or owner_id in game.characters):
                 new = self.value(track, self._table.character_by_id(owner_id) if owner_id else None)

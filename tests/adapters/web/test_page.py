@@ -71,7 +71,11 @@ async def test_a_monster_that_is_met_shows_its_name_and_what_was_revealed(table)
     )
     players, gms = [(await read(table, link)).game for link in await table.links()]
     _, owlman = players.sheets
-    assert (owlman.name, owlman.meters, owlman.facts) == ("Owlman", (), (("Weakness", "silver"),))
+    assert (owlman.name, owlman.meters, owlman.facts) == (
+        "Owlman",
+        (),
+        (("Known Weakness", "silver"),),
+    )
     assert (owlman.kind, players.series, players.house_rules) == (None, (), ())
     assert [sheet.name for sheet in gms.sheets] == ["Sam", "Owlman", "Bride"]
     assert [(series.owner, series.steps[-1][1]) for series in gms.series] == [("Owlman", 2)]

@@ -153,10 +153,10 @@ def test_a_roll_gives_its_facts():
     result = roll("3d6r1k2+1dF>=9", Script([1, 6, 2, 4, -1]))
     assert (result.expression, result.total) == ("3d6rr1kh2+1dF >= 9", 9)
     assert (result.faces, result.success) == ((6, 4, -1), True)
-    assert result._thrown == ((1, 6, 1), (1, 6, 6), (1, 6, 2), (1, 6, 4), (-1, 1, -1))
+    assert result.thrown == ((1, 6, 1), (1, 6, 6), (1, 6, 2), (1, 6, 4), (-1, 1, -1))
     assert roll("d6", Script([1])).success is None
     public = {name for name in dir(result) if not name.startswith("_")}
-    assert public == {"expression", "total", "faces", "success"}
+    assert public == {"expression", "total", "faces", "success", "thrown"}
 
 
 def test_totals_are_bold_and_faces_that_do_not_count_are_struck():
