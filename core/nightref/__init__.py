@@ -15,7 +15,7 @@ from nightref._rules.check import Check
 from nightref._rules.commands import Plugin
 from nightref._rules.ruleset import Ruleset
 from nightref._rules.speech import Bold, Code
-from nightref._rules.table import Table
+from nightref._rules.table import Scene, Table
 from nightref._rules.tracks import Change, Track
 from nightref._typed.signature import Text
 from nightref._typed.words import fold, number, pick
@@ -36,6 +36,7 @@ __all__ = [
     "Roll",
     "RulesFormat",
     "Ruleset",
+    "Scene",
     "Table",
     "Text",
     "Track",

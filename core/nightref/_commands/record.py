@@ -137,7 +137,8 @@ def export(t: Turn, edition: Literal["players", "gm", "json", "markdown"] = "pla
         t.require_gm("have that edition")
     if not t.world.networks[t.origin.room.network].takes_files:
         raise Refusal(
-            "I cannot send a file on this network. Ask whoever hosts me for nightref export"
+            "I cannot send a file on this network. Download it from the !page, or ask whoever"
+            " hosts me for nightref export"
         )
 
     def document(view: View) -> Attachment:
