@@ -33,13 +33,16 @@ class Chats:
         can_decrypt = await self._keys.can_decrypt(user)
         if not can_decrypt:
             chats.sort(key=lambda room: (room.id != asked_in, room.encrypted))
-        for known in chats:
+        # Someone who plays only in the clear, with no keys at all, could never read anything else.
+        tables = [self._rooms.get(room_id) for room_id in self._rooms.shared_with(user)]
+        plain = not can_decrypt and bool(tables) and not any(t and t.encrypted for t in tables)
+        for known in [chat for chat in chats if not (plain and chat.encrypted)]:
             # An unencrypted chat is for answering there, and for those who can read no other.
             fit = known.encrypted or known.id == asked_in or not can_decrypt
             if fit and (room := await self._confirm(known.id, user)):
                 break
         else:
-            room = await self._create(user)
+            room = await self._create(user, encrypted=not plain)
         if room.encrypted and not can_decrypt and not room.has(user):
             raise Unreachable(f"{user} has no device to encrypt for, and has not joined yet")
         return room
@@ -58,7 +61,8 @@ class Chats:
             room.memberships[user] = "invite"
         return room if user in room.readers else None
 
-    async def _create(self, user: str) -> Room:
+    async def _create(self, user: str, *, encrypted: bool) -> Room:
+        encryption = [{"type": ENCRYPTION, "content": {"algorithm": MEGOLM}}] if encrypted else []
         request = {
             "preset": "private_chat",
             "is_direct": True,
@@ -66,13 +70,13 @@ class Chats:
             "creation_content": {CHAT_WITH: user},
             "power_level_content_override": {"invite": 100},
             "initial_state": [
-                {"type": ENCRYPTION, "content": {"algorithm": MEGOLM}},
+                *encryption,
                 {"type": HISTORY, "content": {"history_visibility": "invited"}},
             ],
         }
         answer = await self._client.request("POST", path("createRoom"), request)
         room = await self._confirm(text_at(answer, "room_id"), user)
-        if room is None or not room.encrypted:
-            raise Unreachable(f"the server made no encrypted private chat with {user}")
+        if room is None or (encrypted and not room.encrypted):
+            raise Unreachable(f"the server made no fit private chat with {user}")
         self.prefer(user, room)
         return room

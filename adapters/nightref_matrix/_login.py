@@ -1,6 +1,7 @@
 """Becoming a device of the bot's account: by token, by stored session, or by password."""
 
 import asyncio
+import select
 import sys
 from contextlib import suppress
 
@@ -191,6 +192,8 @@ class Login:
                     question = f"Password for {self._config.user}: "
                     if password := await prompt.prompt_async(question, handle_sigint=False):
                         return password
+        elif password := await asyncio.to_thread(_piped_line):
+            return password
         raise self._needs_password(problem)
 
     def _needs_password(self, problem: str) -> SetupError:
@@ -198,6 +201,14 @@ class Login:
             f"{self._config.user} {problem}. Set `password` in {self._section}, or a `token` that "
             "no other client has used, or run the bot once in a terminal to be asked."
         )
+
+
+def _piped_line() -> str:
+    """A password that a script has piped in. A pipe that stays silent must not hang the start."""
+    with suppress(OSError, ValueError):
+        if sys.stdin and select.select([sys.stdin], [], [], 3)[0]:
+            return str(sys.stdin.readline()).rstrip("\r\n")
+    return ""
 
 
 async def _published_keys(client: Client) -> Json:

@@ -99,6 +99,15 @@ async def test_a_terminal_is_asked_for_the_password(idle_bot, monkeypatch):
     assert idle_bot.adapter.connected
 
 
+async def test_a_script_can_pipe_the_password_in(idle_bot, monkeypatch, tmp_path):
+    (tmp_path / "piped").write_text(f"{idle_bot.user.password}\n")
+    del idle_bot.config["password"]
+    with (tmp_path / "piped").open() as piped:
+        monkeypatch.setattr("sys.stdin", piped)
+        await idle_bot.start()
+    assert idle_bot.adapter.connected
+
+
 async def test_the_homeserver_is_found_through_well_known(idle_bot, proxy, synapse):
     del idle_bot.config["homeserver"]
     idle_bot.config["user"] = f"{idle_bot.id}:{proxy.port}"

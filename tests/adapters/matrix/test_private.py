@@ -83,6 +83,24 @@ async def test_someone_who_cannot_decrypt_is_whispered_to_in_their_own_chat(bot,
     await sam.hears(chat, "A whisper.")
 
 
+async def test_someone_who_plays_only_in_the_clear_gets_a_chat_that_they_can_read(bot, person):
+    sam = await person("Sam", encryption=False)
+    table = await bot.room_with(sam)
+    await bot.send("A whisper.", account=sam.id)
+    await bot.send("Another.", account=sam.id)
+    chat = await sam.accept_invitation()
+    await sam.hears(chat, "A whisper.")
+    await sam.hears(chat, "Another.")
+    assert sam.messages(table) == []
+
+
+async def test_someone_at_an_encrypted_table_is_never_invited_to_a_plain_chat(bot, person):
+    sam = await person("Sam", encryption=False)
+    await bot.room_with(sam, encrypted=True)
+    with pytest.raises(Unreachable):
+        await bot.send("A whisper.", account=sam.id)
+
+
 async def test_a_whisper_waits_for_someone_with_no_device_yet(bot, synapse, person):
     user = synapse.register("Sam")
     with pytest.raises(Unreachable):
