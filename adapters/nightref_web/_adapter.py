@@ -57,8 +57,22 @@ class WebAdapter(Adapter[WebConfig]):
     async def diagnose(self) -> str:
         from aiohttp.web import Application
 
+        if await self._is_served_already():
+            return f"is served by a running bot, and its links begin {self.config.url}/"
         async with self._serving(Application()):
             return f"can listen on {self.config.listen}, and its links begin {self.config.url}/"
+
+    async def _is_served_already(self) -> bool:
+        from aiohttp import ClientError, ClientTimeout, request
+
+        url = f"http://{self.config.listen}/"
+        try:
+            async with request(
+                "GET", url, timeout=ClientTimeout(3), allow_redirects=False
+            ) as answer:
+                return answer.headers.get("Server") == "nightref"
+        except (ClientError, TimeoutError):
+            return False
 
     def page_url(self, token: str) -> str:
         return f"{self.config.url}/{token}"
