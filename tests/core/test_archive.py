@@ -39,7 +39,9 @@ def resealed(text, change):
 
 def test_an_imported_game_goes_on_with_its_people_timers_and_undo(text):
     tables = Tables()
-    assert "running" in restore(tables, json.dumps(json.loads(text), indent=2, sort_keys=True))
+    assert "runs in #lodge on irc.home" in restore(
+        tables, json.dumps(json.loads(text), indent=2, sort_keys=True)
+    )
     assert tables.say("ida", ".sheet").text.startswith("Ida (ida): 4 SP")
     assert "tea" in tables.wait(300).text
     tables.say("gm", ".undo")

@@ -37,7 +37,7 @@ def apply(document: Json, patch: Patch) -> None:
             case [value]:
                 holder[key] = value
             case [length, tail]:
-                holder[key] = holder[key][:length] + tail
+                holder[key] = holder[key][: int(length)] + tail
             case _:
                 holder.pop(key, None)
 

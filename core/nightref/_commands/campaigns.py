@@ -78,10 +78,11 @@ def begin(t: Turn, name: str, rules: Ruleset, document: Document | None, key: st
     t._ledger.reset(None)
     t.undoable, t.mark = False, "campaign"
     t.say(Bold(name), f"begins: {rules.title}, with", t.player, "as GM.")
-    t.say("Players, copy this and make it yours:", Code(f"!char new {rules._example}"))
-    t.say("\nGM, open with", Code("!scene start TITLE"), ".")
+    t.say("GM, open with", Code("!scene start TITLE"), ".")
     if presets := catalog.presets(rules):
         t.say("For", Code("!rules preset"), f"there is {listed(presets, 'or')}.")
+    # Last, so that the line to copy has nothing after it.
+    t.say("Players, copy this and make it yours:", Code(f"!char new {rules._example}"))
     if document:
         apply_saved(t, document)
     t._hook("campaign_start")

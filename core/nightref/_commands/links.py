@@ -102,7 +102,7 @@ def iam(t: Turn, code: Text = "") -> None:
     if not code:
         code = _issue(t, "iam", person)
         t.confide(f"From your other account, use the code {code} within {CODE_MINUTES} minutes,")
-        t.confide("in private:", Code(f"!iam {code}"), "\nWhoever has it can become you.")
+        t.confide("in private:", Code(f"!iam {code}"), "(Whoever has it can become you.)")
         return
     people = t.store.people
     other = people.redeem_code(_digest(code), "iam", t._now)

@@ -71,7 +71,10 @@ class Turn(Table[Any, Any]):
         if self.campaign is None:
             if self.private:
                 raise NoCampaign("You are in no running campaign. Try this in the game's room.")
-            raise NoCampaign("No campaign runs here. To start one: !campaign new NAME RULESET")
+            raise NoCampaign(
+                "No campaign runs here. To start one: !campaign new NAME RULESET."
+                " For a game in another room, send me a direct message."
+            )
         return self.campaign
 
     @property

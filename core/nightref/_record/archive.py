@@ -215,8 +215,9 @@ def restore(store: Store, catalog: Catalog, text: str, name: str, now: float) ->
     if not running:
         campaign.desk.stop_clock(now)
     campaign.save(now, always=True)
+    rooms = ", ".join(f"{room.key} on {'.'.join(room.network[:2])}" for room in saved.rooms)
     report = f"Imported {saved.name}, with {len(saved.entries):,} entries."
-    report += " It is running." if running else " In its room, !campaign resume starts it."
+    report += f" It runs in {rooms}." if running else f" In {rooms}, !campaign resume starts it."
     if heading.source is None and saved.ruleset not in catalog.names():
         return f"{report} It is frozen until the ruleset {saved.ruleset} is installed."
     try:

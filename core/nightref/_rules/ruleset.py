@@ -117,7 +117,7 @@ class Ruleset(Plugin):
         records = game["characters"].values()
         data = {key: game[key] for key in ("state", "settings")}
         data["sheets"] = [record["sheet"] for record in records]
-        for step in self._migrations[game["version"] - 1 :]:
+        for step in self._migrations[int(game["version"]) - 1 :]:
             step(data)
         for record, sheet in zip(records, data.pop("sheets"), strict=True):
             record["sheet"] = sheet
