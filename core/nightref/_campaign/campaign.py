@@ -1,6 +1,7 @@
 """Loading and saving one campaign. Each part is read only if the command needs it."""
 
 import logging
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from nightref._campaign import alarms
@@ -47,16 +48,12 @@ class Campaign:
     def rules(self) -> "Ruleset":
         """The ruleset. Raises `Frozen` if it cannot be had."""
         if self._rules is None:
-            name, digest, sources = (
-                self.heading.ruleset,
-                self.heading.source,
-                self.store.campaigns.sources,
-            )
+            digest, copies = self.heading.source, partial(self.store.campaigns.sources, self.id)
             try:
                 if digest is None:
-                    self._rules = self._catalog.installed(name)
+                    self._rules = self._catalog.installed(self.heading.ruleset)
                 else:
-                    self._rules = self._catalog.of_copy(digest, lambda: sources(self.id))
+                    self._rules = self._catalog.of_copy(digest, copies)
             except Refusal as refusal:
                 raise Frozen(self.name, str(refusal)) from None
         return self._rules

@@ -28,10 +28,7 @@ def cast_commands(kind: str, *, foe: bool) -> Plugin:
         """Make one, with a secret sheet. Best sent in private. Alone, it gives an example."""
         name = name or values.pop("name", "")
         if not name:
-            rules = t._campaign.rules
-            t.confide(
-                "For example:", Code(f"!{kind} new {rules._foe_example if foe else rules._example}")
-            )
+            t.confide("For example:", Code(t.example_of(plugin._commands[f"{kind} new"])))
             return
         character = create(t, name, kind, values)
         t.confide(Bold(character.name), "waits in the wings:", whole_sheet(t, character))

@@ -31,8 +31,9 @@ def check_(t: Turn, terms: Text = "") -> None:
     t._game.checks += 1
     t.reveal_names()
     check.roll(called=answers_call or t.is_gm)
-    lapse_calls(t)
     if answers_call:
+        # Every turn ends with this, but here it must come before the list of who is left.
+        lapse_calls(t)
         t.say(still_to_roll(t))
 
 

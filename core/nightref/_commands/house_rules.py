@@ -1,12 +1,11 @@
 """House rules: the ruleset's settings and the room's own."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from nightref._commands.registry import core
 from nightref._engine.turn import Turn
 from nightref._errors import Refusal, SetupError
-from nightref._files.toml import Document
+from nightref._files.toml import Document, read_for_chat
 from nightref._model import Model
 from nightref._rules.catalog import HOUSE_RULES
 from nightref._rules.speech import Bold, Code, joined
@@ -98,11 +97,9 @@ def rules_preset(t: Turn, name: Text = "") -> None:
         return
     name = pick(name, presets, "preset")
     try:
-        document = Document.read(presets[name])
-        document.name = presets[name].name
-        apply_document(t, document, f"Preset {name}:")
+        apply_document(t, read_for_chat(presets[name]), f"Preset {name}:")
     except SetupError as error:
-        raise Refusal(str(error).replace(str(presets[name]), Path(presets[name]).name)) from None
+        raise Refusal(str(error)) from None
 
 
 def apply_saved(t: Turn, document: Document) -> None:

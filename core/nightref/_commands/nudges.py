@@ -49,8 +49,8 @@ def quiet(t: Turn, hours: Text = "") -> None:
         ends = re.split(r" ?- ?| to ", hours, maxsplit=1)
         if len(ends) != 2:
             raise Refusal("Give two times. Example: !quiet 22:00-08:00")
-        twelve_hour = [bool(re.search("[ap]", end.lower())) for end in ends]
-        if any(twelve_hour) and any(re.fullmatch(r"[1-9]|1[0-2]", end) for end in ends):
+        twelve_hour = re.search("[ap]", hours.lower())
+        if twelve_hour and any(re.fullmatch(r"[1-9]|1[0-2]", end) for end in ends):
             raise Refusal("That is ambiguous. Give both times am or pm, as in: !quiet 10pm-7am")
         start, end = (clock.hour * 60 + clock.minute for clock in map(read_clock, ends))
         if start == end:
@@ -85,13 +85,13 @@ def ring(t: Turn) -> None:
         else:
             nudge.nudged_at = t._game_time
             nudged.append(character)
-    titles = {id: f"({call.title})" for id, call in t._game.calls.items()}
+    calls = t._game.calls
     if nudged:
-        waiting = joined([addressed(t, c), ":", titles[c.id][1:-1]] for c in nudged)
+        waiting = joined([addressed(t, c), ":", calls[c.id].title] for c in nudged)
         t.say("The story waits for", waiting, ". Roll with", Code("!check"))
     if overdue:
         t.tell_gms(f"In {t._campaign.name}, a nudge has not brought a roll from")
-        t.tell_gms(joined([c, titles[c.id]] for c in overdue), ". Roll for them with")
+        t.tell_gms(joined([c, f"({calls[c.id].title})"] for c in overdue), ". Roll for them with")
         t.tell_gms(Code("!as NAME check"), ", or", Code("!call cancel"))
 
 

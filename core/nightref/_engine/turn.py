@@ -11,7 +11,7 @@ from nightref._campaign.roster import Player
 from nightref._engine.world import Origin, Profile, World
 from nightref._errors import NoCampaign, Refusal
 from nightref._rules.character import Character
-from nightref._rules.commands import Command, Menu, Misread
+from nightref._rules.commands import Command, Menu
 from nightref._rules.speech import Audience
 from nightref._rules.table import Table
 from nightref._spans import Span
@@ -202,7 +202,7 @@ class Turn(Table[Any, Any]):
         except NoCampaign:
             raise
         except Refusal as refusal:
-            raise Misread(f"{sentence(str(refusal))} Example: {self.example_of(command)}") from None
+            raise Refusal(f"{sentence(str(refusal))} Example: {self.example_of(command)}") from None
         self.label = arguments.label or self.label
         return arguments
 

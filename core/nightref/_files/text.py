@@ -32,16 +32,17 @@ def decode(content: bytes, name: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").rstrip("\x1a")
 
 
-def read_text(path: Path, limit: int) -> str:
-    """Read and decode a file of at most `limit` bytes."""
+def read_text(path: Path, limit: int, name: str = "") -> str:
+    """Read and decode a file of at most `limit` bytes. Errors call it `name`, or by its path."""
+    name = name or str(path)
     try:
         with path.open("rb") as file:
             content = file.read(limit + 1)
     except OSError as error:
-        raise FileError(f"Cannot read {path}: {error.strerror}.") from None
+        raise FileError(f"Cannot read {name}: {error.strerror}.") from None
     if len(content) > limit:
-        raise FileError(f"{path} is over the limit of {limit // 1024:,} KB.")
-    return decode(content, str(path))
+        raise FileError(f"{name} is over the limit of {limit // 1024:,} KB.")
+    return decode(content, name)
 
 
 def _encoding(content: bytes) -> str:

@@ -216,6 +216,11 @@ def _load(text: str) -> dict[str, Any] | None:
         return None if _ENDLESS_KEY.search(mended) else tomllib.loads(mended)
 
 
+def read_for_chat(path: Path) -> Document:
+    """Load a file whose errors will be said in a room: players have no business with its folder."""
+    return Document(read_text(path, MAX_BYTES, path.name), path.name)
+
+
 def _mend(token: re.Match[str]) -> str:
     text = token[0]
     match token.lastgroup:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from nightref._errors import Refusal, SetupError
-from nightref._files.toml import Document
+from nightref._files.toml import Document, read_for_chat
 from nightref._rules.commands import Plugin
 from nightref._rules.ruleset import Ruleset
 from nightref._typed.words import fold, pick
@@ -100,12 +100,11 @@ class Catalog:
         if name not in self._extra_files and (name in self._loaded or name in self._entries):
             return name, self.installed(name), None
         try:
-            document = self._extra_files.get(name) or Document.read(self._files[name])
-            # Players have no business with the host's folders.
+            document = self._extra_files.get(name) or read_for_chat(self._files[name])
             document.name = Path(document.name).name
             return name, self.build(document)[0], document
         except SetupError as error:
-            raise Refusal(_without_folder(error, self._files.get(name))) from None
+            raise Refusal(str(error)) from None
 
     def build(self, document: Document) -> tuple[Ruleset, str]:
         """The ruleset in a file, and the digest that a campaign knows its copy by."""
@@ -153,10 +152,6 @@ class Catalog:
 
 def digest_of(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:32]
-
-
-def _without_folder(error: SetupError, path: Path | None) -> str:
-    return str(error).replace(str(path), path.name) if path else str(error)
 
 
 def _load(entry: EntryPoint, kind: type[_T]) -> _T | None:

@@ -19,10 +19,6 @@ _NAME = re.compile(r"([^\W\d_][\w-]*)[:,.!?]*(?: |$)")
 _NAME_THEN_ARGUMENT = re.compile(r"([^\W\d_]+?)(?=[+-]?\d|d[\d%])")
 
 
-class Misread(Refusal):
-    """A command's words do not fit its grammar."""
-
-
 @dataclass(frozen=True)
 class Command:
     name: str
