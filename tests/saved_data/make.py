@@ -1,6 +1,6 @@
 """Save a store and its exports in the current format: python -m tests.saved_data.make
 
-Run it once for each new format. The files of a format that has been released never change.
+Run it again whenever the new format changes. The files of a released format never change.
 """
 
 import shutil

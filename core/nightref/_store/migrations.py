@@ -10,10 +10,11 @@ from nightref._store import schema
 from nightref._store.database import Database, dump
 from nightref._store.files import make_private
 from nightref._store.format_2 import to_format_2
+from nightref._store.format_3 import to_format_3
 from nightref._store.query import SQLITE, insert_row
 from nightref._store.schema import Fact
 
-STEPS: list[Callable[[Database], None]] = [to_format_2]
+STEPS: list[Callable[[Database], None]] = [to_format_2, to_format_3]
 """`STEPS[0]` takes format 1 to format 2, and so on. A released step never changes."""
 
 _log = logging.getLogger(__name__)
