@@ -35,7 +35,7 @@ def make_certificate(folder: Path, name: str):
     return certificate, key
 
 
-class _Server:
+class Server:
     """It listens on `port`, and on `tls_port` for those who trust `ca_file`."""
 
     host = "127.0.0.1"
@@ -107,7 +107,7 @@ class _Server:
             return probe.connect_ex((self.host, self.port)) == 0
 
 
-class Ngircd(_Server):
+class Ngircd(Server):
     """With `stock_limits` it keeps its penalties and its nine-character nicks."""
 
     def __init__(self, folder: Path, *, stock_limits=False, password=""):
@@ -160,7 +160,7 @@ _STOCK_LIMITS = 'threshold="10" commandrate="1000" recvq="8192" softsendq="8192"
 _NO_LIMITS = 'threshold="1000000" commandrate="100000000" recvq="10M" softsendq="10M"'
 
 
-class Inspircd(_Server):
+class Inspircd(Server):
     """With `stock_limits` and no `fake_lag` it drops whoever floods. `without` names modules.
 
     With `services`, NickServ knows REGISTER, IDENTIFY, LOGOUT and CERT, and SASL works.
@@ -251,7 +251,7 @@ module {{ name = "ns_cert"; }}
             return b"PLAIN" in probe.makefile("rb").read()
 
 
-class Znc(_Server):
+class Znc(Server):
     """A bouncer that is `nightref` on another server. A client logs in with `password`."""
 
     password = "nightref/home:hunter2"

@@ -1,9 +1,9 @@
 """Debian's nginx with TLS, in front of the page."""
 
-from tests.support.irc_servers import _Server, program
+from tests.support.irc_servers import Server, program
 
 
-class Nginx(_Server):
+class Nginx(Server):
     """`location` is the manual's block."""
 
     def __init__(self, folder, location):

@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 
 NIGHTREF = [sys.executable, "-m", "nightref"]
+PEERS = Path(__file__).parents[2] / ".peers"
+"""Where `scripts/test-peers` installs."""
 
 
 def _ports():
