@@ -13,8 +13,19 @@ from tests.support.exports import import_into, resealed
 from tests.support.tables import Tables
 
 
-def exported(tables):
-    return archive.export(View(tables.campaign(), Edition(), tables.stage.now), whole=True)
+def exported(tables, id=1, *, whole=True):
+    view = View(tables.campaign(id), Edition(gm=not whole), tables.stage.now)
+    return archive.export(view, whole=whole)
+
+
+def assert_exports_come_back_the_same(tables):
+    """Each campaign's, as `nightref export` writes it and as `!export json` does."""
+    for heading in tables.store.campaigns.headings():
+        for whole in (True, False):
+            first, elsewhere = exported(tables, heading.id, whole=whole), Tables()
+            elsewhere.stage.now = tables.stage.now
+            import_into(elsewhere, first)
+            assert json.loads(exported(elsewhere, whole=whole)) == json.loads(first)
 
 
 @pytest.fixture
@@ -34,6 +45,13 @@ def test_an_imported_game_goes_on_with_its_people_timers_and_undo(text):
     assert "tea" in tables.wait(300).text
     tables.say("gm", ".undo")
     assert "SP 4→5" in tables.say("gm", "!undo").text
+
+
+def test_a_campaign_played_by_post_comes_back():
+    tables = Tables().lodge()
+    tables.say("gm", "!ask all What now?")
+    assert "Still to post" not in tables.say("ida", "I run.").text
+    assert_exports_come_back_the_same(tables)
 
 
 def test_an_import_does_not_replace_a_running_game(text):

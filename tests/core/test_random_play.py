@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nightref._commands import menu_for
-from tests.core.test_archive import exported
-from tests.support.exports import import_into
+from tests.core.test_archive import assert_exports_come_back_the_same
+from tests.support import random_games
+from tests.support.any_play import any_play
 from tests.support.tables import Tables
 
 # Each planted word, and who may hear it.
@@ -144,17 +145,19 @@ def game_of(tables):
 
 @pytest.mark.parametrize("ruleset", GAMES)
 @pytest.mark.parametrize("seed", range(8))
-def test_no_secret_leaves_its_audience_and_an_export_comes_back_the_same(ruleset, seed):
-    for tables, answers in random_game(ruleset, seed, waits=True):  # noqa: B007
+def test_no_secret_leaves_its_audience(ruleset, seed):
+    for _, answers in random_game(ruleset, seed, waits=True):
         for place in set(answers.places):
             # A refusal may repeat what its own sender typed.
             heard = answers.to(place).lower().replace("zzhiden", "")
             leaked = [word for word, who in SECRETS.items() if place not in who and word in heard]
             assert not leaked, (place, heard)
-    first, elsewhere = exported(tables), Tables()
-    elsewhere.stage.now = tables.stage.now
-    import_into(elsewhere, first)
-    assert exported(elsewhere) == first
+
+
+@pytest.mark.parametrize(("seed", "ruleset"), list(enumerate(random_games.GAMES)))
+def test_whatever_is_played_its_export_imports_and_exports_again_the_same(ruleset, seed):
+    *_, (tables, _) = any_play(ruleset, seed)
+    assert_exports_come_back_the_same(tables)
 
 
 @pytest.mark.parametrize("ruleset", GAMES)

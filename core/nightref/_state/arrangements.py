@@ -2,14 +2,7 @@
 
 from typing import Annotated, Literal
 
-from nightref._base.expectations import (
-    LAST_MOMENT,
-    CharacterId,
-    Moment,
-    PlayerId,
-    ZoneName,
-    between,
-)
+from nightref._base.expectations import LAST_MOMENT, Moment, PlayerId, ZoneName, between
 from nightref._base.model import Model
 from nightref._parsing.schedules import Repeating
 from nightref._state.parts import LASTING, Part
@@ -67,8 +60,8 @@ class Arrangements(Model):
     night: Night | None = None
     away: dict[PlayerId, Moment] = {}
     nudges: dict[str, Nudge] = {}
-    answered: dict[CharacterId, int] = {}
-    """For each character, a post has answered the asks up to this number."""
+    answered: dict[int, int] = {}
+    """For each character, even one since undone, a post has answered the asks up to this number."""
     gms_move: bool = False
     """Everyone has answered an ask, and no GM has posted since."""
     turn_played_at: Moment = 0
