@@ -57,6 +57,11 @@ class MatrixAdapter(Adapter[MatrixConfig]):
         known = rooms.get(room) if rooms else None
         return known.find(name) if known else None
 
+    def room_name(self, room: str) -> str:
+        rooms = self._connection.rooms
+        known = rooms.get(room) if rooms else None
+        return known.name if known else room
+
     def rooms_of(self, account: str) -> Iterable[str]:
         rooms = self._connection.rooms
         return rooms.shared_with(account) if rooms else ()

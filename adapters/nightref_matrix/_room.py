@@ -14,7 +14,19 @@ ENCRYPTION = "m.room.encryption"
 POWER_LEVELS = "m.room.power_levels"
 JOIN_RULES = "m.room.join_rules"
 HISTORY = "m.room.history_visibility"
-STATE_TYPES = (MEMBER, CREATE, TOMBSTONE, ENCRYPTION, POWER_LEVELS, JOIN_RULES, HISTORY)
+NAME = "m.room.name"
+ALIAS = "m.room.canonical_alias"
+STATE_TYPES = (
+    MEMBER,
+    CREATE,
+    TOMBSTONE,
+    ENCRYPTION,
+    POWER_LEVELS,
+    JOIN_RULES,
+    HISTORY,
+    NAME,
+    ALIAS,
+)
 
 CHAT_WITH = "nightref.chat_with"
 """In the create event of a private chat that the bot made: whom it is for."""
@@ -50,6 +62,13 @@ class Room:
         self.complete = False
         """All its state is here. Until then nothing may be sent, since it may be encrypted."""
         self.last_active = 0.0
+
+    @property
+    def name(self) -> str:
+        """As a client shows it, or else its id."""
+        name = text_at(self._state.get(NAME, {}), "content", "name")
+        alias = text_at(self._state.get(ALIAS, {}), "content", "alias")
+        return tidy_name(name or alias) or self.id
 
     def mark_complete(self) -> bool:
         """Note that all the state has been applied, if it is that of a room that the bot is in."""

@@ -176,6 +176,10 @@ class Adapter(ABC, Generic[ConfigT]):
         """Whoever goes by this name in the room now. It must answer from memory."""
         return None
 
+    def room_name(self, room: str) -> str:
+        """What its members call a room. It must answer from memory."""
+        return room
+
     def rooms_of(self, account: str) -> Iterable[str]:
         """The rooms that the account shares with the bot now. It must answer from memory."""
         return ()

@@ -71,7 +71,7 @@ def test_a_private_check_is_announced_and_a_private_look_is_not(tables):
 def test_with_several_campaigns_a_private_command_asks_which(tables):
     tables.say("gm", "!campaign new Woods horrors", "#woods")
     assert tables.whisper("gm", "roll d6", dice=[2]).text == "gm: 1d6 [2] = 2"
-    assert "1. Lodge, 2. Woods" in tables.whisper("gm", "horror new Moth").text
+    assert "1. Lodge in #lodge, 2. Woods in #woods" in tables.whisper("gm", "horror new Moth").text
     assert "[Woods] Moth" in tables.whisper("gm", "2").text
     assert "[Woods] Moth" in tables.whisper("gm", "horror list").text
     tables.whisper("gm", "campaign use lodge")

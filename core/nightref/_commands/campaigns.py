@@ -10,13 +10,13 @@ from nightref._commands.consent import tell_of_recording
 from nightref._commands.context import CommandContext
 from nightref._commands.registry import core_on
 from nightref._commands.review import warn
-from nightref._commands.services import CHOICE_SECONDS, campaigns_of
+from nightref._commands.services import CHOICE_SECONDS, campaigns_meant, campaigns_of, numbered
 from nightref._features.house_rules import apply_saved
 from nightref._files.toml import Document
 from nightref._game.rulebook import Rulebook
 from nightref._game.speech import BREAK, Bold, Code, joined
 from nightref._parsing.signature import Text
-from nightref._parsing.words import fold, listed, pick, quote, within
+from nightref._parsing.words import fold, listed, pick, quote, shorten, within
 from nightref._state.arrangements import ARRANGEMENTS
 from nightref._state.records import CAST, ROOM, RULES, SCENE, TIMERS, TRACKS, RoomRules, RulesRecord
 
@@ -116,10 +116,11 @@ def campaign_list(c: CommandContext) -> None:
         running = [c.origin.room.campaign]
     described = [
         [
-            Bold(each.name),
+            f"{number}." if c.sender.private else None,
+            Bold(c.services.title_of(each) if c.sender.private else each.name),
             f"({each.heading.ruleset}, {'running' if each.id in running else 'ended'})",
         ]
-        for each in campaigns
+        for number, each in enumerate(campaigns, 1)
     ]
     if described:
         c.voice.answer_here(joined(described), ".")
@@ -171,12 +172,20 @@ def campaign_resume(c: CommandContext, name: Text = "") -> None:
 
 @core.command
 def campaign_use(c: CommandContext, name: Text) -> None:
-    """In private, say which of your campaigns you mean. Example: !campaign use Lodge"""
-    campaigns = {campaign.name: campaign for campaign in campaigns_of(c.services, c.origin)}
-    campaign = campaigns[pick(name, campaigns, "campaign of yours called")]
+    """In private, say which of your campaigns you mean: by its name, its room or its number.
+
+    Example: !campaign use Lodge
+    """
+    options = campaigns_of(c.services, c.origin)
+    found = campaigns_meant(c.services, options, name)
+    if len(found) != 1:
+        problem = "Several of your campaigns fit" if found else "No campaign of yours fits"
+        choices = f" Give a number or a room: {numbered(c.services, options)}." if options else ""
+        raise Refusal(f'{problem} "{shorten(name)}".{choices if c.sender.private else ""}')
+    campaign = found[0]
     c.services.chosen[c.origin.person.id] = (campaign.id, c.now + CHOICE_SECONDS)
     c.voice.events.clear()
-    c.voice.confide(f"Your private commands now go to {campaign.name}.")
+    c.voice.confide(f"Your private commands now go to {c.services.title_of(campaign)}.")
 
 
 def _make_way(c: CommandContext, deed: str) -> None:

@@ -106,6 +106,13 @@ class CommandContext:
         return self.at_table
 
     @property
+    def title(self) -> str:
+        """The campaign's name for a private message: with its room, if a reader might doubt it."""
+        campaign = self.campaign
+        is_doubtful = self.store.campaigns.has_namesake(campaign.id, campaign.name)
+        return self.services.title_of(campaign) if is_doubtful else campaign.name
+
+    @property
     def voice(self) -> Voice:
         return self.game.voice
 

@@ -119,7 +119,7 @@ def fire(c: CommandContext) -> None:
         c.voice.say("The story waits for", joined(who), _WORDING[kind].to_player)
     for kind, who in overdue.items():
         wanted, _, advice = _WORDING[kind]
-        c.voice.tell_gms(BREAK, f"In {c.campaign.name}, a nudge has not brought {wanted} from")
+        c.voice.tell_gms(BREAK, f"In {c.title}, a nudge has not brought {wanted} from")
         c.voice.tell_gms(joined(who), advice)
 
 
@@ -127,7 +127,7 @@ def report_silence(c: CommandContext) -> None:
     g = c.game
     g.arrange().silent_since = None
     silence = c.campaign.rulebook.house_rules["idle_after"].shown(g.state)
-    c.voice.tell_gms(f"{c.campaign.name} has been silent for {silence}.")
+    c.voice.tell_gms(f"{c.title} has been silent for {silence}.")
     if awaited := dict.fromkeys(wait.character for wait in waits(g.state)):
         c.voice.tell_gms("It waits for", unless_away(g, list(awaited), lambda each: each), ".")
     else:

@@ -9,6 +9,7 @@ from nightref._features.requests import REQUESTS
 from nightref._features.waits import Wait, waits
 from nightref._game.players import Player
 from nightref._game.speech import Bold, joined
+from nightref._parsing.words import listed
 from nightref._state.arrangements import ARRANGEMENTS
 from nightref._state.records import character_part
 
@@ -27,7 +28,8 @@ def owed(c: CommandContext) -> None:
         player = campaign and campaign.roster.of_person(person)
         if campaign and player and (debts := _owed_by(campaign, player)):
             paused = "(paused)" if campaign.parts.read(ARRANGEMENTS).paused else None
-            lines.append([Bold(campaign.name), paused, "waits for", joined(debts, ";")])
+            rooms = f"(in {listed(c.services.rooms_of(id))})"
+            lines.append([Bold(campaign.name), paused, "waits for", joined(debts, ";"), rooms])
     if len(lines) > MAX_LISTED:
         lines[MAX_LISTED:] = [[f"And {len(lines) - MAX_LISTED} more."]]
     c.voice.confide(joined(lines, "\n") or "No campaign is waiting for you.")

@@ -28,11 +28,12 @@ def char_portrait(c: CommandContext, name: str = "", *, remove: bool = False) ->
     set_portrait(g, character, picture)
     if remove:
         g.voice.reply(character, "'s portrait is removed.")
-    elif portrait_of(g, character):
+    elif portrait_of(g, character) == picture:
         g.voice.reply(character, "has a portrait. Anyone can see it with", Code("!sheet"))
     else:
-        g.voice.confide(character, "has a portrait. It is secret until the table meets it, or you")
-        g.voice.confide(Code(f"!reveal {character} portrait"))
+        until = "you" if character.known else "the table meets it, or you"
+        g.voice.confide(character, f"has a portrait. It is secret until {until}")
+        g.voice.confide(Code(f"!reveal {g.cast.record(character.id).name} portrait"))
 
 
 @core.command(gm=True, topic="prepare")

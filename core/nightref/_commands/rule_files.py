@@ -36,6 +36,7 @@ _SAVED_HOUSE_RULES = re.compile(
 core = core_on("prepare")
 
 
+@core.amend(prepares=False)
 @core.command(gm=True)
 def rules_preset(c: CommandContext, name: Text = "") -> None:
     """Apply a named set of house rules. Alone, list them. Example: !rules preset"""
@@ -205,6 +206,7 @@ def _carry_settings(g: Game, rules: Rules) -> list[str]:
     return [f"the house rule {listed(lost)}"] if lost else []
 
 
+@core.amend(prepares=False)
 @core.command(gm=True)
 def rules_save(c: CommandContext) -> None:
     """Get this room's rules as a file, to edit and load again."""

@@ -20,7 +20,7 @@ from nightref._game.events import To
 from nightref._game.speech import BREAK, Attachment, Bold, Code, Prose, joined
 from nightref._game.uploads import takes_file
 from nightref._parsing.signature import LongText, Text
-from nightref._parsing.words import fold, within
+from nightref._parsing.words import fold, listed, within
 from nightref._scenarios.building import Built
 from nightref._scenarios.files import MAX_TEXT_BYTES, MAX_ZIP_BYTES, unpack
 from nightref._scenarios.gathering import add_pictures, gather
@@ -50,7 +50,12 @@ def scenario_list(c: CommandContext) -> None:
     own = campaigns_run_by(c.services, c.origin.person.id)[:_LISTED]
     if own:
         names = [heading.name for heading in own]
-        described = [[Bold(h.name), f"(#{h.id})" * (names.count(h.name) > 1)] for h in own]
+        described = [
+            [Bold(h.name), f"(#{h.id}, in {listed(c.services.rooms_of(h.id))})"]
+            if names.count(h.name) > 1
+            else Bold(h.name)
+            for h in own
+        ]
         c.voice.confide(
             BREAK, "You can start afresh from the preparation of", joined(described), "."
         )
@@ -131,6 +136,7 @@ def scenario_about(c: CommandContext, text: LongText = "") -> None:
     c.voice.confide(["Each group is told:", Prose(kept.about)] if kept.about else "It has none.")
 
 
+@core.amend(takes_notes=True)
 @core.command(gm=True)
 def scenario_notes(c: CommandContext, text: LongText = "") -> None:
     """Read the scenario's notes for the GM. With a text, add to them; with off, clear them.
@@ -169,7 +175,7 @@ def _start_again(c: CommandContext, heading: Heading) -> None:
         ) from None
     add_pictures(built.package, source)
     _start(c, built)
-    c.voice.confide(BREAK, f"This is from your preparation of {heading.name}.")
+    c.voice.confide(BREAK, f"This is from your preparation of {c.services.title_of(heading)}.")
     title = built.package.scenario.scenario
     if any(fold(each.title) == fold(title) for each in c.services.scenarios.listed()):
         c.voice.confide("For the file without your changes:")

@@ -11,8 +11,10 @@ from nightref._campaign.campaign import Campaign
 from nightref._campaign.catalog import Catalog
 from nightref._commands.load import Load
 from nightref._dice import Die, secure_die
+from nightref._parsing.words import clean, fold, listed, matches, shorten
 from nightref._scenarios.library import Library
 from nightref._store import Store
+from nightref._store.campaigns import Heading
 from nightref._store.people import AccountRow, PersonRow
 from nightref._store.rooms import RoomRow
 from nightref.adapter import Adapter
@@ -66,6 +68,17 @@ class Services:
         cache = None if to_read else self.cache
         return Campaign(self.store, self.catalog, heading, cache) if heading else None
 
+    def rooms_of(self, campaign: int) -> list[str]:
+        """The names of the rooms where it runs, or else of those that keep it."""
+        rooms = self.store.rooms.playing(campaign) or self.store.rooms.keeping(campaign)
+        adapters = [(self.networks.get(room.network), room.key) for room in rooms]
+        return [shorten(clean(a.room_name(key) if a else key), 60) for a, key in adapters]
+
+    def title_of(self, campaign: Campaign | Heading) -> str:
+        """Its name and its rooms, for someone who may be in several campaigns."""
+        rooms = listed(self.rooms_of(campaign.id))
+        return f"{campaign.name} in {rooms}" if rooms else campaign.name
+
     def profile(self, person: int | None) -> Profile:
         text = "{}" if person is None else self.store.people.profile(person)
         return Profile.model_validate_json(text)
@@ -115,3 +128,23 @@ def campaigns_of(services: Services, origin: Origin, *, watched: bool = False) -
                 if room and room.campaign and room.campaign not in ids:
                     ids.append(room.campaign)
     return [campaign for id in sorted(ids) if (campaign := services.campaign(id))]
+
+
+def numbered(services: Services, options: list[Campaign]) -> str:
+    return ", ".join(f"{n}. {services.title_of(each)}" for n, each in enumerate(options, 1))
+
+
+def campaigns_meant(services: Services, options: list[Campaign], typed: str) -> list[Campaign]:
+    """Those that fit a number from `numbered`, a name, a room, or a name and a room."""
+    typed = typed.strip('". ')
+    if by_number := [each for n, each in enumerate(options, 1) if typed == str(n)]:
+        return by_number
+    names = {}
+    for each in options:
+        rooms = services.rooms_of(each.id)
+        # In private a sign before the first word is taken for a prefix, as in `#lodge`.
+        bare = [room.lstrip("#!&") for room in rooms]
+        names[each] = [each.name, services.title_of(each), *rooms, *bare]
+    named = [each for each in options if fold(typed) == fold(each.name)]
+    whole = [each for each in options if fold(typed) in map(fold, names[each])]
+    return named or whole or [each for each in options if matches(typed, names[each])]

@@ -33,6 +33,8 @@ def say(c: CommandContext, character: AnyCharacter, text: LongText) -> None:
         raise Refusal("All of that is out of character, so I said none of it.")
     # Undo must not keep the words, which their writer can have erased.
     g.typed.names_people = True
+    if not character.known:
+        g.cast.use_new_name(character)
     g.cast.tell(character.id)
     name = character.name
     prose = [Span(span.text, "prose") if span.style == "plain" else span for span in spans]
@@ -63,7 +65,7 @@ def whisper_gm(c: CommandContext, text: LongText) -> None:
     who = [character, "(", player, ")"] if character else [player]
     within(text, MAX_WHISPER, "A whisper")
     c.voice.mark("note", To.GMS)
-    c.voice.tell_gms(who, f"whispers to the GMs of {c.campaign.name}: {text}")
+    c.voice.tell_gms(who, f"whispers to the GMs of {c.title}: {text}")
     if not c.sender.is_gm:
         c.voice.confide(f"Whispered to the GMs: {text}")
     if c.origin.overheard:

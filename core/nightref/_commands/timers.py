@@ -49,7 +49,7 @@ def drop_timer(c: CommandContext, failure: Exception) -> None:
         if isinstance(failure, Refusal):
             name = timer.key.partition("/")[2].replace(":", " ").strip()
             c.voice.tell_gms(
-                f'In {c.campaign.name}, the timer "{name}" changed nothing, and will not come'
+                f'In {c.title}, the timer "{name}" changed nothing, and will not come'
                 f" round again until the game sets it anew. {sentence(str(failure))}"
             )
 
@@ -59,7 +59,7 @@ def stop_timers(c: CommandContext) -> None:
         raise Refusal("Those that are left cannot be stopped, so they must wait.")
     c.game.arrange().timers_stopped = True
     c.voice.tell_gms(
-        f"In {c.campaign.name}, the game's timers and repeating reminders take more than one"
+        f"In {c.title}, the game's timers and repeating reminders take more than one"
         " table's share of my time, so I have stopped them. Make them fewer or simpler,"
         " then say",
         Code("!resume"),

@@ -39,7 +39,7 @@ def whisper(c: CommandContext, who_and_text: LongText) -> None:
         within(text, MAX_WHISPER, "A whisper")
     for player in players:
         _check_reachable(c, player)
-        words = f", a whisper in {c.campaign.name}: {text}".rstrip()
+        words = f", a whisper in {c.title}: {text}".rstrip()
         c.voice.tell(player, [Mention(player), words, picture])
         c.voice.mark("whisper", player)
     if players != [c.sender.player]:

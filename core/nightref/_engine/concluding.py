@@ -12,10 +12,11 @@ from nightref._features import preparation
 from nightref._features.activity import note_activity
 from nightref._features.outcomes import note_outcome
 from nightref._game.emphasis import dim_all_but_last, keep_net_change, runs_of_steps
-from nightref._game.events import Rolled, To
+from nightref._game.events import Rolled, Said, To
 from nightref._game.game import Game
+from nightref._game.players import Player
 from nightref._game.speech import Code
-from nightref._parsing.words import shorten
+from nightref._parsing.words import quote, shorten
 from nightref._state.patch import Patch
 from nightref._state.records import ROOM
 
@@ -30,6 +31,7 @@ def conclude(c: CommandContext) -> None:
     if campaign is None:
         return
     _check_guesses(g)
+    _check_introductions(g)
     if campaign.roster.newcomers:
         tell_of_recording(c)
     g.finish(replaying=c.replaying)
@@ -74,6 +76,28 @@ def stays_secret(g: Game) -> bool:
     told = g.voice.announced and not g.typed.belongs_in_private
     hidden_name = any(g.cast.is_untold(character.id) for character in g.cast.untold)
     return g.voice.anonymous or hidden_name or (g.typed.secret and not told)
+
+
+def keep_from_players(g: Game, reason: str) -> None:
+    """Refuse a command that has said anything to a player. An X-card always passes."""
+    command = g.typed.command
+    audiences = {event.audience for event in g.voice.events if isinstance(event, Said)}
+    players = [each for each in audiences if isinstance(each, Player) and each != g.sender.player]
+    if (To.TABLE in audiences or players) and not (command and command.name == "x"):
+        raise Refusal(
+            f'I did not run "!{shorten(g.typed.text.partition(chr(10))[0].strip())}": players would'
+            f" hear it, and {reason}. To run it now, send it by itself. To keep it for later, put"
+            " it in a !scene note"
+        )
+
+
+def _check_introductions(g: Game) -> None:
+    """A GM who types in private does not expect the table to learn a hidden name by the way."""
+    if g.sender.private and g.sender.is_gm and (character := g.cast.named_in_passing()):
+        raise Refusal(
+            f"That would tell the table of {character}, who is still a secret. Say it in the"
+            f" room, or first !reveal {quote(character.name)} name"
+        )
 
 
 def _check_guesses(g: Game) -> None:

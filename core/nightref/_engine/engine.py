@@ -46,6 +46,8 @@ _OUT_OF_TIME = (
     "I stopped before command {} of that post: it has had its {} seconds of work."
     " Send the rest again."
 )
+_PREPARES = "it came with a preparation"
+_MAY_PREPARE = "it came after a line that I could not read"
 _SENT_TWICE = "That was done already, and counts once. The log has it."
 _REFUSED_BEFORE = "That was sent before, and refused. To try it afresh, send it once more."
 _NOW_IN_THE_CLEAR = (
@@ -96,6 +98,7 @@ class Engine:
             if message.edits and not origin.private:
                 amend(run, origin)
             self._recorder.keep(run, origin)
+            run.hushed = None
         self._void_codes(run, network, message)
         for key in (message.id, message.edits if ran else None):
             if key:
@@ -191,6 +194,11 @@ class Engine:
         self._told_of_old.discard(room.id)
         if message.offer is not None or message.reaction is not None:
             return take_offers(run, origin, partial(self._admits, run, origin))
+        chosen = None
+        if origin.private and post.commands:
+            origin, post, chosen = self._private.answered(run, origin, post)
+            message = origin.message
+            run.hushed = _PREPARES if self._private.is_preparing(run.now, origin, post) else None
         relay = Relay(run, origin, post, self._echoes, self._relayed)
         relay.begin()
         self._tell_listeners(run, origin, post.talk[: post.preamble])
@@ -226,8 +234,16 @@ class Engine:
             if place:
                 # The line before may have started a campaign, or made two people one.
                 origin = self._origin(run, room.network, message)
-            obeyed = self._obey(run, origin, text)
+            if origin.private:
+                obeyed = self._obey_in_private(run, origin, post, place, chosen)
+            else:
+                obeyed = self._obey(run, origin, text)
             ran, all_ran = ran or obeyed, all_ran and obeyed
+            if origin.private and not obeyed:
+                if self._private.is_asking(origin):
+                    break
+                if not any(menu.named_by(text) for menu in self._menus(origin)):
+                    run.hushed = run.hushed or _MAY_PREPARE
         # What follows a secret, or a command that may have been meant as one, may be more of it.
         if post.preamble is not None and all_ran and not run.heard_secret:
             relay.finish()
@@ -245,12 +261,17 @@ class Engine:
             return [menu_for(services.catalog, services.campaign(origin.room.campaign))]
         return [menu_for(services.catalog, c) for c in (None, *campaigns_of(services, origin))]
 
+    def _obey_in_private(
+        self, run: Runner, origin: Origin, post: Post, place: int, chosen: Campaign | None
+    ) -> bool:
+        text = post.commands[place]
+        if not ((is_x_card(text) and self._can_stop_any(origin)) or self._admits(run, origin)):
+            return False
+        return self._fits(run, origin, text) and self._private.obey(
+            run, origin, post, place, chosen
+        )
+
     def _obey(self, run: Runner, origin: Origin, text: str) -> bool:
-        if origin.private:
-            urgent = is_x_card(text) or self._private.awaits_x_card(origin)
-            if not ((urgent and self._can_stop_any(origin)) or self._admits(run, origin)):
-                return False
-            return self._fits(run, origin, text) and self._private.obey(run, origin, text)
         campaign = self.services.campaign(origin.room.campaign)
         self._private.saw_playing(origin)
         menu = menu_for(self.services.catalog, campaign)

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
-from itertools import takewhile
 
 from nightref._features.safety import is_x_card
-from nightref._game.menu import Menu
+from nightref._game.declarations import Command
+from nightref._game.menu import Menu, signature_of
 from nightref._parsing.words import clean
 from nightref.adapter import Message
 
@@ -38,6 +37,8 @@ class Post:
     """Which line of the message each of those is."""
     talk_so_far: list[int] = field(default_factory=list)
     """For each command: how many lines of talk come before it."""
+    prepares: bool = False
+    """It is private, has or promises several lines, and one of its commands prepares something."""
 
     @property
     def preamble(self) -> int | None:
@@ -75,13 +76,15 @@ def read_post(message: Message, prefix: str, menus: Menus, *, inline: bool = Tru
         _find_bare_commands(lines, menus)
     while place < len(lines):
         line, place = lines[place], place + 1
+        goes_on = len(lines) > 1 or line.text.endswith(":")
+        may_prepare = message.room is None and goes_on and not (message.action or line.quoted)
+        if may_prepare and _prepares(line.command or line.text, menus):
+            line.command, post.prepares = line.command or line.text, True
         if command := line.command:
-            if place < len(lines) and any(menu.takes_lines(command) for menu in menus()):
-                text = list(takewhile(partial(_goes_on, (line.sign, prefix, "")), lines[place:]))
+            if text := _text_after(line, lines[place:], prefix, menus):
                 place += len(text)
                 # The space lets the first line's last word end as any other does.
-                command = "\n".join([f"{command} ", *(each.text for each in text)]).strip()
-                command = _BLANK_LINES.sub("\n\n", command)
+                command = _BLANK_LINES.sub("\n\n", "\n".join([f"{command} ", *text]).strip())
             _add_command(post, command)
         elif line.text and not (line.quoted and _after_prefix(line.text.lstrip(">` "), prefix)):
             post.talk.append(line.text)
@@ -126,14 +129,42 @@ def _find_bare_commands(lines: list[_Line], menus: Menus) -> None:
         text = line.text
         if going_on and not any(menu.split(text) or menu.suggestion(text) for menu in menus()):
             continue
-        going_on = any(menu.takes_lines(text) for menu in menus()) if len(lines) > 1 else False
+        going_on = len(lines) > 1 and any(map(_takes_lines, _meanings(text, menus)))
         if going_on or not any(map(_DICE.search, _INLINE.findall(text))):
             line.command = text
 
 
-def _goes_on(signs: tuple[str, ...], line: _Line) -> bool:
-    """In private any sign can begin a command, but within a whisper `- a key` is a list."""
-    return line.command is None or line.sign not in signs
+def _meanings(text: str, menus: Menus) -> list[Command]:
+    return [command for menu in menus() if (command := menu.named_by(text))]
+
+
+def _takes_lines(command: Command) -> bool:
+    return signature_of(command).takes_lines
+
+
+def _prepares(text: str, menus: Menus) -> bool:
+    return any(command.prepares for command in _meanings(text, menus))
+
+
+def _text_after(first: _Line, rest: list[_Line], prefix: str, menus: Menus) -> list[str]:
+    """The lines that go on from a command of several lines, up to the next command.
+
+    Notes keep their commands too, but for one that prepares more and follows no colon.
+    """
+    commands = _meanings(first.command or "", menus) if rest else []
+    if not any(map(_takes_lines, commands)):
+        return []
+    are_notes, text, before = any(command.takes_notes for command in commands), [], first.text
+    for line in rest:
+        # In private any sign can begin a command, but within a whisper `- a key` is a list.
+        is_command = line.command and line.sign in (first.sign, prefix, "")
+        if is_command and are_notes:
+            is_command = not before.endswith(":") and _prepares(line.command or "", menus)
+        if is_command:
+            break
+        text.append(line.text)
+        before = line.text or before
+    return text
 
 
 def _add_command(post: Post, command: str) -> None:

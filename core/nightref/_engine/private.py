@@ -1,6 +1,6 @@
-"""Private commands, which may have to ask which campaign is meant."""
+"""Private posts, which may have to ask which campaign is meant."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from nightref._base.errors import NoCampaign
@@ -8,37 +8,82 @@ from nightref._base.messages import File
 from nightref._campaign.campaign import Campaign
 from nightref._commands import menu_for
 from nightref._commands.context import CommandContext
-from nightref._commands.services import CHOICE_SECONDS, Origin, Services, campaigns_of
+from nightref._commands.services import (
+    CHOICE_SECONDS,
+    Origin,
+    Services,
+    campaigns_meant,
+    campaigns_of,
+    numbered,
+)
 from nightref._engine.addressing import place_of
+from nightref._engine.posts import Post
 from nightref._engine.runner import Runner
 from nightref._features.safety import is_x_card
-from nightref._parsing.words import matches
+
+PASTE_SECONDS = 10
+"""How long the later lines of a pasted post may take, on a network that sends each by itself."""
+
+
+@dataclass(frozen=True)
+class _Waiting:
+    """What is left of a post whose sender has been asked which campaign they mean."""
+
+    post: Post
+    file: File | None
+    until: float
 
 
 class PrivateChats:
     def __init__(self, services: Services) -> None:
         self._services = services
         # Never stored: a waiting command may be an X-card.
-        self._waiting: dict[int, tuple[str, float, File | None]] = {}
+        self._waiting: dict[int, _Waiting] = {}
+        self._pasting: dict[int, float] = {}
+        """Until when someone's lines may be more of a preparation that ended in a colon."""
 
-    def obey(self, run: Runner, origin: Origin, text: str) -> bool:
+    def answered(
+        self, run: Runner, origin: Origin, post: Post
+    ) -> tuple[Origin, Post, Campaign | None]:
+        """If the post says which campaign was meant: the post that waited, and that campaign."""
+        person = origin.person.id
+        waiting = self._waiting.pop(person, None)
+        if waiting is None:
+            return origin, post, None
+        run.on_rollback.append(partial(self._waiting.__setitem__, person, waiting))
+        text, earlier = post.commands[0], waiting.post
+        options = self._options(origin, earlier.commands[0])
+        found = campaigns_meant(self._services, options, text)
+        if waiting.until <= run.now or is_x_card(text) or not found:
+            return origin, post, None
+        origin = replace(origin, message=replace(origin.message, file=waiting.file))
+        commands = [*earlier.commands, *post.commands[1:]]
+        post = Post(commands, talk_so_far=[0] * len(commands), prepares=earlier.prepares)
+        return origin, post, found[0] if len(found) == 1 else None
+
+    def is_preparing(self, now: float, origin: Origin, post: Post) -> bool:
+        person = origin.person.id
+        if origin.message.text.rstrip().endswith(":") and post.prepares:
+            self._pasting[person] = now + PASTE_SECONDS
+            return True
+        return post.prepares or self._pasting.get(person, 0) > now
+
+    def obey(
+        self, run: Runner, origin: Origin, post: Post, place: int, chosen: Campaign | None
+    ) -> bool:
+        """Run one of a post's commands. If a question must come first, the rest wait with it."""
+        text = post.commands[place]
         # What an operator does is no part of any game that they sit at.
         if text.lower().startswith("admin ") and self._services.is_operator(origin.message.sender):
             return self._run(run, origin, None, text, named=False)
-        person = origin.person.id
-        waiting, until, file = asked = self._waiting.pop(person, ("", 0, None))
-        if waiting:
-            run.on_rollback.append(partial(self._waiting.__setitem__, person, asked))
-        answering = until > run.now and not is_x_card(text)
-        if answering and (choice := _choice(self._options(origin, waiting), text)):
-            origin = replace(origin, message=replace(origin.message, file=file))
-            return self._run(run, origin, choice, waiting, named=True)
+        if chosen and place == 0:
+            return self._run(run, origin, self._services.campaign(chosen.id), text, named=True)
         options = self._options(origin, text)
         if len(options) < 2:
             return self._run(run, origin, options[0] if options else None, text, named=False)
-        chosen, until = self._services.chosen.get(person, (0, 0))
+        number, until = self._services.chosen.get(origin.person.id, (0, 0))
         for campaign in options:
-            if campaign.id == chosen and until > run.now and not is_x_card(text):
+            if campaign.id == number and until > run.now and not is_x_card(text):
                 return self._run(run, origin, campaign, text, named=True)
         if self._is_the_cores(options, text):
             try:
@@ -47,10 +92,19 @@ class PrivateChats:
                 )
             except NoCampaign:
                 pass
-        self._waiting[person] = (text, run.now + CHOICE_SECONDS, origin.message.file)
-        names = ", ".join(f"{n}. {campaign.name}" for n, campaign in enumerate(options, 1))
-        run.refuse(place_of(origin), f"Which campaign? {names}. Answer with its number or name.")
+        # An X-card must not wait behind a command that was typed before it.
+        rest = sorted(post.commands[place:], key=is_x_card, reverse=True)
+        self._waiting[origin.person.id] = _Waiting(
+            Post(rest, prepares=post.prepares), origin.message.file, run.now + CHOICE_SECONDS
+        )
+        choices = numbered(self._services, self._options(origin, rest[0]))
+        run.refuse(
+            place_of(origin), f"Which campaign? {choices}. Answer with its number, name or room."
+        )
         return False
+
+    def is_asking(self, origin: Origin) -> bool:
+        return origin.person.id in self._waiting
 
     def saw_playing(self, origin: Origin) -> None:
         """Someone who has moved on to another table is asked again which they mean."""
@@ -58,13 +112,12 @@ class PrivateChats:
         if chosen and origin.room.campaign not in (None, chosen[0]):
             del self._services.chosen[origin.person.id]
 
-    def awaits_x_card(self, origin: Origin) -> bool:
-        return is_x_card(self._waiting.get(origin.person.id, ("", 0))[0])
-
     def prune(self, now: float) -> None:
-        for memory in (self._waiting, self._services.chosen):
-            for person in [person for person, held in memory.items() if held[1] <= now]:
-                del memory[person]
+        self._waiting = {who: held for who, held in self._waiting.items() if held.until > now}
+        self._pasting = {who: until for who, until in self._pasting.items() if until > now}
+        chosen = self._services.chosen
+        for person in [person for person, (_, until) in chosen.items() if until <= now]:
+            del chosen[person]
 
     def _options(self, origin: Origin, text: str) -> list[Campaign]:
         """A reply means the campaign whose message it is to."""
@@ -89,17 +142,9 @@ class PrivateChats:
     ) -> bool:
         def action(c: CommandContext) -> None:
             if campaign and named:
-                c.voice.answer_here(f"[{campaign.name}]")
+                c.voice.answer_here(f"[{c.title}]")
             c.run(text)
 
         if campaign and named and not is_x_card(text):
             self._services.chosen[origin.person.id] = (campaign.id, run.now + CHOICE_SECONDS)
         return run.command(origin, campaign, action)
-
-
-def _choice(options: list[Campaign], text: str) -> Campaign | None:
-    answer = text.strip('". ')
-    numbered = {str(n): campaign for n, campaign in enumerate(options, 1)}
-    found = [campaign for campaign in options if matches(answer, [campaign.name])]
-    exact = [campaign for campaign in found if campaign.name.lower() == answer.lower()]
-    return numbered.get(answer) or next((c[0] for c in (exact, found) if len(c) == 1), None)

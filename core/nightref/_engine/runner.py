@@ -23,7 +23,7 @@ from nightref._engine.addressing import (
     private_place,
 )
 from nightref._engine.cards import uphold_x_card
-from nightref._engine.concluding import conclude, holds_secret, stays_secret
+from nightref._engine.concluding import conclude, holds_secret, keep_from_players, stays_secret
 from nightref._features.requests import request
 from nightref._game.budget import Budget, OverBudget
 from nightref._game.game import AwaitsApproval
@@ -79,6 +79,8 @@ class Runner:
         """The post at hand has had a command that takes one, whether or not it was obeyed."""
         self.typed_secret = False
         """A command of the message at hand was secret or anonymous, even if it was refused."""
+        self.hushed: str | None = None
+        """If the players must hear nothing of the private post at hand: why."""
         self.drafts: list[Draft] = []
         """What the message at hand adds to the story, in order."""
         self.on_rollback: list[Callable[[], object]] = []
@@ -217,6 +219,8 @@ class Runner:
                 action(c)
                 uphold_x_card(c, self.arrival)
                 conclude(c)
+                if self.hushed and c.source:
+                    keep_from_players(c.game, self.hushed)
                 if c.source is None:
                     reschedule(c)
                 addresser = Addresser(c)

@@ -80,6 +80,7 @@ def clock(g: Game) -> None:
         g.voice.confide(BREAK, hidden)
 
 
+@feature.amend(prepares=True)
 @feature.command(gm=True)
 def clock_new(g: Game, *name_and_size: str) -> None:
     """Start a progress clock, of 4 segments or as many as you say.

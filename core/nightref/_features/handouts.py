@@ -83,7 +83,7 @@ def show_handout(g: Game, name: str, players: Sequence[Player] = ()) -> None:
     for player in players:
         if player not in [g.roster[number] for number in handout.shown_to]:
             handout.shown_to.append(player.id)
-        opening = Mention(player), f", a handout for you in {g.saved.name}:"
+        opening = Mention(player), f", a handout for you in {g.dispatcher.title}:"
         g.voice.tell(player, [*opening, *parts_of(name, handout)])
 
 

@@ -53,6 +53,7 @@ def _describe(g: Game, key: str, rule: HouseRule) -> list[object]:
     return [Code(key), Bold(value), differs, ":", sentence(rule.meaning or "No help")]
 
 
+@feature.amend(prepares=False)
 @feature.command(gm=True)
 def rules_set(g: Game, key_and_value: Text) -> None:
     """Change a house rule, or several at once as KEY=VALUE KEY=VALUE.
@@ -96,6 +97,7 @@ def _key_and_value(g: Game, typed: str) -> tuple[str, str]:
     return key, word.text if word.quoted and word.end == len(value) else value
 
 
+@feature.amend(prepares=False)
 @feature.command(gm=True)
 def rules_reset(g: Game, key: Text) -> None:
     """Put a house rule, or all, back to the default. Example: !rules reset nudge_after"""

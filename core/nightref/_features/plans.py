@@ -112,6 +112,7 @@ def scene_read(g: Game, number_and_text: LongText) -> None:
     g.voice.confide(_heading(number, plan), "will also read:", text)
 
 
+@feature.amend(takes_notes=True)
 @feature.command(gm=True, secret=True)
 def scene_note(g: Game, number_and_text: LongText) -> None:
     """Add to a planned scene's notes, which the GMs are whispered when it opens.

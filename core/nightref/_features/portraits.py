@@ -12,6 +12,10 @@ class Portrait(Model):
     """Its key among the campaign's pictures."""
     met: bool = False
     """For one of the GM's: it has entered a scene, or its portrait was revealed."""
+    waits: bool = False
+    """The picture came after the table had heard of the character, and has not been shown."""
+    earlier: str | None = None
+    """While the picture waits: the one that the table has seen."""
 
 
 feature = Feature("portraits")
@@ -23,25 +27,30 @@ def portrait_of(g: Game, character: AnyCharacter, *, secrets: bool = False) -> P
     portrait = g.state.read(PORTRAIT(character.id))
     # Only a foe enters a scene, so the table has met any other when it has heard of it.
     met = portrait.met or (character.known and character.kind != g.rules.foe)
-    if portrait.picture and (met or secrets) and portrait.picture in g.saved.pictures:
-        return Picture(portrait.picture)
+    picture = portrait.earlier if portrait.waits and not secrets else portrait.picture
+    if picture and (met or secrets) and picture in g.saved.pictures:
+        return Picture(picture)
     return None
 
 
 def set_portrait(g: Game, character: AnyCharacter, picture: str | None) -> None:
     """Without a word. `picture` is a key from `Campaign.pictures.add`."""
-    portrait = g.state.edit(PORTRAIT(character.id))
-    portrait.picture = picture
+    seen, portrait = portrait_of(g, character), g.state.edit(PORTRAIT(character.id))
+    in_the_open = not (g.sender.private or g.cast.is_untold(character.id))
+    portrait.waits = bool(picture and character.secret and character.known and not in_the_open)
+    portrait.picture, portrait.earlier = picture, seen if portrait.waits else None
     portrait.met |= character in g.cast.present()
 
 
 def show_portrait(g: Game, character: AnyCharacter, *opening: object) -> None:
     """To the table, which can then see it again on the sheet."""
-    g.state.edit(PORTRAIT(character.id)).met = True
+    portrait = g.state.edit(PORTRAIT(character.id))
+    portrait.met, portrait.waits, portrait.earlier = True, False, None
     g.voice.say(*opening, portrait_of(g, character))
 
 
 @feature.hook
 def enter(g: Game, foe: AnyCharacter) -> None:
-    if not g.state.read(PORTRAIT(foe.id)).met:
+    """A foe that enters under a false name does not show its true face."""
+    if not (g.state.read(PORTRAIT(foe.id)).met or g.cast.is_untold(foe.id)):
         show_portrait(g, foe)

@@ -100,6 +100,8 @@ def reveal(g: Game, character: AnyCharacter, fact: Text) -> None:
     if not character.secret:
         raise Refusal(f"{character}'s sheet is no secret.")
     record = g.cast.record(character.id)
+    if not character.known:
+        g.cast.use_new_name(character)
     if fold(fact) == "name":
         was = f"{character} is really" if record.name != character.name else "You hear of"
         g.cast.use_new_name(character)

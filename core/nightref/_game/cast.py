@@ -150,6 +150,7 @@ class Cast:
         self._falls: dict[int, bool] = {}
         """Those whose `out` has been set, and what the table knew before."""
         self._new_names: set[int] = set()
+        self._first_heard: list[int] = []
         self._gms_words = False
 
     def __getitem__(self, id: int) -> AnyCharacter:
@@ -328,10 +329,16 @@ class Cast:
         if not self.record(id).secret:
             return None
         record = self.edit(id)
-        record.told = record.told or Told(name=record.name)
+        if record.told is None:
+            record.told = Told(name=record.name)
+            self._first_heard.append(id)
         if id in self._new_names:
             record.told.name = record.name
         return record.told
+
+    def named_in_passing(self) -> AnyCharacter | None:
+        """A hidden character that the table has heard of, though nothing meant to introduce it."""
+        return next((self[id] for id in self._first_heard if id not in self._new_names), None)
 
     def tell_named(self) -> None:
         """The table is about to hear the hidden names that the command used."""

@@ -89,6 +89,10 @@ class Command:
     gm: bool = False
     secret: bool = False
     topic: Topic = "play"
+    prepares: bool = False
+    """A private post that holds this command tells the players nothing."""
+    takes_notes: bool = False
+    """Its text is a GM's notes, which may hold commands for later."""
 
     @property
     def help(self) -> str:

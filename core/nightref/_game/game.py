@@ -70,6 +70,10 @@ class Saved(Protocol):
 class Dispatcher(Protocol):
     """What the engine lends to a game."""
 
+    @property
+    def title(self) -> str:
+        """The campaign's name, for a private message."""
+
     def run(self, text: str) -> None:
         """Run a command, written without its prefix."""
 

@@ -103,11 +103,12 @@ class Menu:
                 return head, rest
         return ("roll", text) if _BARE_DICE.match(text) else None
 
-    def takes_lines(self, text: str) -> bool:
+    def named_by(self, text: str) -> Command | None:
+        """As `find`, but a slip is no command."""
         with suppress(Refusal):
             if found := self.find(text):
-                return signature_of(found[0]).takes_lines
-        return False
+                return found[0]
+        return None
 
     def is_a_roll(self, text: str) -> bool:
         """Whether it names `check` or `roll`, which may stand in double brackets in talk."""

@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable
 from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar, get_args, overload
 
@@ -89,7 +90,8 @@ class Plugin:
             words = (name or handler.__name__.replace("_", " ")).lower().split()
             if not 1 <= len(words) <= 2:
                 raise ValueError(f"A command's name is one word or two: {' '.join(words)}")
-            command = Command(" ".join(words), handler, self._declared, gm, secret, where)
+            prepares = where == "prepare" and (gm or secret)
+            command = Command(" ".join(words), handler, self._declared, gm, secret, where, prepares)
             self._declared.commands[command.name] = command
             return handler
 
@@ -256,6 +258,18 @@ class Feature(Plugin):
         other = copy(self)
         other._topic = topic  # noqa: SLF001
         return other
+
+    def amend(self, **fields: Any) -> Callable[[HandlerT], HandlerT]:
+        """Above `@command`: set fields of the `Command` that only the core's commands have."""
+
+        def amended(handler: HandlerT) -> HandlerT:
+            commands = self.declared.commands
+            commands |= {
+                n: replace(c, **fields) for n, c in commands.items() if c.handler is handler
+            }
+            return handler
+
+        return amended
 
     def state(self, model: type[ModelT]) -> Part[ModelT]:
         self.declared.state_model = model

@@ -35,7 +35,7 @@ class _OnlyTheGm:
 class Scratch:
     """Stands for a campaign, whose GM speaks in private. Nothing that is said is heard."""
 
-    name = "A trial"
+    name = title = "A trial"
 
     def __init__(self, rulebook: Rulebook, configs: Mapping[str, Model], now: float = 0) -> None:
         self.rulebook = rulebook

@@ -218,6 +218,18 @@ class Campaigns:
         """The running campaigns that this person runs or plays in."""
         return self._db.column(lambda: _running(Player.person == person, Player.seated == 1))
 
+    def has_namesake(self, campaign: int, name: str) -> bool:
+        """Whether one of its players is also in another running campaign of that name."""
+
+        def others() -> Any:
+            people = _players(campaign).columns(Player.person)
+            namesakes = Campaign.select(Campaign.id).where(
+                fn.lower(Campaign.name) == fn.lower(name), Campaign.id != campaign
+            )
+            return _running(Player.person.in_(people), Player.campaign.in_(namesakes)).limit(1)
+
+        return bool(self._db.column(others))
+
     def run_by(self, person: int) -> list[int]:
         """The running campaigns that this person is a GM of."""
         return self._db.column(lambda: _running(Player.person == person, Player.gm == 1))

@@ -1,0 +1,136 @@
+"""What a GM does in private reaches the players only when the GM means it to."""
+
+import pytest
+
+from nightref.adapter import File
+from tests.support.pictures import png
+from tests.support.tables import Tables
+
+LOUD = ["handout show letter", "handout show letter Ida", "whisper Ida vicar", "tension +1"]
+
+
+@pytest.fixture
+def tables():
+    tables = Tables().lodge()
+    for text in ("handout new letter The vicar did it.", "scene plan Crypt", "monster new Owlman"):
+        assert not tables.whisper("gm", text).refused
+    return tables
+
+
+@pytest.mark.parametrize("command", [*LOUD, "rules set starting_sp 3", "monster remove Owlman"])
+@pytest.mark.parametrize("note", ["!scene note", "scene note", "!scenario notes"])
+def test_a_note_keeps_the_commands_in_it(tables, note, command):
+    answers = tables.whisper("gm", f"{note} If they open the tomb:\n!{command}\nThen wait.")
+    assert answers.places == ["gm"] and not answers.refused
+    kept = tables.whisper("gm", "scene list 1" if "scene " in note else "scenario notes").text
+    assert f"If they open the tomb:\n!{command}\nThen wait." in kept
+
+
+def test_a_note_ends_where_the_next_preparation_begins(tables):
+    tables.whisper("gm", "!scene note Dust.\n!tension +1\n!scene foe Owlman\n!scene plan Roof")
+    assert "Entering: Owlman" in (crypt := tables.whisper("gm", "scene list 1").text)
+    assert crypt.endswith("Dust.\n!tension +1")
+    assert "2. Roof" in tables.whisper("gm", "scene list").text
+
+
+@pytest.mark.parametrize("command", [*LOUD, "scene next", "say Owlman Hoot", "as Ida check escape"])
+@pytest.mark.parametrize(
+    "preparation",
+    [
+        "!scene read Dust falls.",
+        "scene plan Roof",
+        "!handout new map North.",
+        "!handout new letter Taken.",
+        "!npc new Purser",
+        "!clock new Dawn 6",
+        "!threshold 6 Bells.",
+        "!char offer Nell",
+        "!table new signs A | B",
+    ],
+)
+def test_no_other_preparation_lets_its_post_reach_a_player(tables, preparation, command):
+    for post in (f"{preparation}\n!{command}", f"!{command}\n!{preparation.lstrip('!')}"):
+        answers = tables.whisper("gm", post)
+        assert set(answers.places) == {"gm"}
+        assert "send it by itself" in answers.text
+    assert set(tables.whisper("gm", command).places) != {"gm"}
+
+
+def test_a_mistyped_preparation_keeps_its_post_from_the_table_too(tables):
+    answers = tables.whisper("gm", "!scene nte If they open the tomb:\n!handout show letter")
+    assert set(answers.places) == {"gm"}
+
+
+def test_a_note_that_is_pasted_a_line_at_a_time_does_not_reach_the_table(tables):
+    tables.whisper("gm", "!scene note If they open the tomb:")
+    assert tables.whisper("gm", "!handout show letter").places == ["gm"]
+    tables.wait(11)
+    assert "vicar" in tables.whisper("gm", "!handout show letter").to("#lodge")
+
+
+def test_an_x_card_and_house_rules_still_reach_the_table(tables):
+    rules = tables.whisper("gm", "!rules set starting_sp 3\n!rules set task_target 12")
+    assert "5→3" in rules.to("#lodge") and "15→12" in rules.to("#lodge")
+    assert "X-card" in tables.whisper("gm", "!npc new Purser\n!x").to("#lodge")
+
+
+@pytest.mark.parametrize("command", ["as Owlman check escape", "order roll Owlman"])
+def test_a_hidden_name_is_not_told_in_passing(tables, command):
+    answers = tables.whisper("gm", command)
+    assert answers.places == ["gm"] and "!reveal Owlman name" in answers.text
+    tables.whisper("gm", "reveal Owlman name")
+    assert "Owlman" in tables.whisper("gm", command).to("#lodge")
+
+
+@pytest.mark.parametrize("kind", ["monster", "npc"])
+def test_a_known_characters_new_portrait_waits_until_it_is_revealed(tables, kind):
+    man, wolf = png(1), png(2)
+    tables.whisper("gm", f"{kind} new Caretaker")
+    tables.whisper("gm", "char portrait Caretaker", file=_file(man))
+    tables.say("gm", "!reveal Caretaker portrait")
+    tables.whisper("gm", f"{kind} set Caretaker name=Wolf")
+    assert "secret until" in tables.whisper("gm", "char portrait Wolf", file=_file(wolf)).text
+    tables.say("gm", "!monster enter Caretaker")
+    assert tables.say("ida", "!sheet Caretaker").pictures == {"#lodge": man}
+    assert tables.whisper("gm", "sheet Wolf").pictures == {"gm": wolf}
+    tables.whisper("gm", "reveal Wolf portrait")
+    assert tables.say("ida", "!sheet Caretaker").pictures == {"#lodge": wolf}
+
+
+def _file(content):
+    return File("picture.png", content)
+
+
+@pytest.fixture
+def twins():
+    tables = Tables()
+    for room, player in (("#monday", "ida"), ("#friday", "bram")):
+        tables.say("gm", "!campaign new Lodge dead-of-night", room)
+        tables.say(player, "!char new Nell", room)
+    return tables
+
+
+@pytest.mark.parametrize("choice", ["1", "#monday", "monday", "Lodge in #monday"])
+def test_two_campaigns_of_one_name_are_told_apart_by_their_rooms(twins, choice):
+    question = twins.whisper("gm", "whisper Nell Run").text
+    assert "1. Lodge in #monday, 2. Lodge in #friday" in question
+    assert twins.whisper("gm", "Lodge").refused
+    answers = twins.whisper("gm", choice)
+    assert answers.places == ["gm", "ida"] and "[Lodge in #monday]" in answers.to("gm")
+
+
+@pytest.mark.parametrize(("choice", "player"), [("1", "ida"), ("#friday", "bram")])
+def test_campaign_use_refuses_a_name_that_fits_two(twins, choice, player):
+    assert "2. Lodge in #friday (" in twins.whisper("gm", "campaign list").text
+    refusal = twins.whisper("gm", "campaign use Lodge")
+    assert refusal.refused and "1. Lodge in #monday" in refusal.text
+    assert "#friday" not in twins.say("gm", "!campaign use Lodge", "#monday").text
+    twins.whisper("gm", f"campaign use {choice}")
+    assert twins.whisper("gm", "whisper Nell Run").places == sorted(["gm", player])
+
+
+def test_a_whole_post_waits_for_the_choice_of_campaign(twins):
+    twins.whisper("gm", "!handout new letter The vicar.\n!handout show letter\n!npc new Purser")
+    answers = twins.whisper("gm", "2")
+    assert set(answers.places) == {"gm"}
+    assert "A new handout" in answers.text and "Purser waits" in answers.text
