@@ -1,12 +1,11 @@
 """The bot signs its own device. Strict clients neither read nor write to an unsigned one."""
 
-import base64
 import json
 
 from Crypto.Signature import eddsa
 
 from nightref_matrix._client import Client, RequestError, path
-from nightref_matrix._json import Json, dict_at, text_at
+from nightref_matrix._json import Json, dict_at, text_at, unpadded_base64
 
 
 class Unsigned(Exception):
@@ -22,7 +21,7 @@ class _SigningKey:
     def __init__(self, user: str, usage: str, seed: str) -> None:
         self._user = user
         self._key = eddsa.import_private_key(bytes.fromhex(seed))
-        public = _base64(self._key.public_key().export_key(format="raw"))
+        public = unpadded_base64(self._key.public_key().export_key(format="raw"))
         self.id = f"ed25519:{public}"
         self.description = {"user_id": user, "usage": [usage], "keys": {self.id: public}}
 
@@ -30,7 +29,7 @@ class _SigningKey:
         bare = {key: value for key, value in thing.items() if key not in ("signatures", "unsigned")}
         canonical = json.dumps(bare, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
         signature = eddsa.new(self._key, "rfc8032").sign(canonical.encode())
-        return {**bare, "signatures": {self._user: {self.id: _base64(signature)}}}
+        return {**bare, "signatures": {self._user: {self.id: unpadded_base64(signature)}}}
 
 
 async def published_keys(client: Client) -> Json:
@@ -99,7 +98,3 @@ async def _publish(client: Client, identity: Json, password: str) -> None:
             "session": text_at(challenge.body, "session"),
         }
         await client.request("POST", endpoint, {**identity, "auth": proof})
-
-
-def _base64(data: bytes) -> str:
-    return base64.b64encode(data).decode().rstrip("=")

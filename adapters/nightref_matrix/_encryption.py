@@ -42,6 +42,8 @@ class _RoomKey:
             "session_id": self.session.id,
             "session_key": session_key,
             "shared_history": self._shareable,
+            # Element's library reads only this name, and drops a key that has MSC3061's as well.
+            "m.shared_history": self._shareable,
         }
 
 

@@ -1,5 +1,6 @@
 """Reading JSON that anyone may have written. A value of the wrong type reads as an empty one."""
 
+import base64
 import re
 from typing import Any
 
@@ -45,3 +46,7 @@ def list_at(value: object, *path: str) -> list[Any]:
 def sent_at(event: Json) -> float:
     """When an event was sent, in seconds since the epoch."""
     return number_at(event, "origin_server_ts") / 1000
+
+
+def unpadded_base64(data: bytes) -> str:
+    return base64.b64encode(data).decode().rstrip("=")

@@ -95,6 +95,7 @@ class Keys:
 
     async def send(self, peers: list[Peer], kind: str, content: Json) -> None:
         """Send each device the same event through its channel."""
+        await self.devices({self.me.user})  # each message carries the bot's own published keys
         self._grown = True
         for start in range(0, len(peers), _DEVICES_PER_REQUEST):
             messages: defaultdict[str, Json] = defaultdict(dict)

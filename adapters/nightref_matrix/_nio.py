@@ -7,6 +7,7 @@ tests/adapters/matrix/test_nio.py checks each of them by name.
 A channel is an Olm session with one other device. Room keys (Megolm sessions) travel through them.
 """
 
+import json
 import logging
 import math
 import sqlite3
@@ -29,7 +30,7 @@ from nio.crypto import (
 from nio.store import SqliteStore, models
 
 from nightref_matrix import _limits
-from nightref_matrix._json import Json, dict_at, text_at
+from nightref_matrix._json import Json, dict_at, text_at, unpadded_base64
 
 __all__ = [
     "ONE_TIME_KEY",
@@ -47,6 +48,7 @@ __all__ = [
 logging.getLogger("nio").setLevel(logging.CRITICAL)
 
 ONE_TIME_KEY = "signed_curve25519"
+_OLM = "m.olm.v1.curve25519-aes-sha2"
 
 
 class Peer(NamedTuple):
@@ -98,6 +100,8 @@ class Device:
         keys = self._olm.account.identity_keys
         self.me = Peer(user, id, keys["curve25519"], keys["ed25519"])
         self.most_one_time_keys: int = self._olm.account.max_one_time_keys
+        self._published: Json = {}
+        """The device's keys as the server lists them, so with its cross-signature."""
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -137,6 +141,9 @@ class Device:
 
     def learn_devices(self, user: str, listed: Json) -> None:
         """Take a person's part of the answer to `keys/query` for all the devices that they have."""
+        if user == self.me.user:
+            own = dict_at(listed, self.me.id)
+            self._published = {name: own[name] for name in own if name != "unsigned"}
         listed = dict(listed)
         _limits.keep_latest(listed, _limits.DEVICES_PER_PERSON)
         known = self._olm.device_store[user]
@@ -165,10 +172,24 @@ class Device:
         return [_peer(device) for device in broken]
 
     def encrypt_for(self, peer: Peer, kind: str, content: Json) -> Json:
+        payload = {
+            "type": kind,
+            "content": content,
+            "sender": self.me.user,
+            "sender_device": self.me.id,
+            "keys": {"ed25519": self.me.ed25519},
+            "recipient": peer.user,
+            "recipient_keys": {"ed25519": peer.ed25519},
+            **({"sender_device_keys": self._published} if self._published else {}),
+        }
         channel = self._olm.session_store.get(peer.curve25519)
-        device = self._olm.device_store[peer.user][peer.id]
-        encrypted: Json = self._olm._olm_encrypt(channel, device, kind, content)  # noqa: SLF001
-        return encrypted
+        form, body = channel.encrypt(json.dumps(payload, separators=(",", ":"))).to_parts()
+        self._store.save_session(peer.curve25519, channel)
+        return {
+            "algorithm": _OLM,
+            "sender_key": self.me.curve25519,
+            "ciphertext": {peer.curve25519: {"type": form, "body": unpadded_base64(body)}},
+        }
 
     def decrypt(self, event: Json) -> Json | None:
         """What a to-device event holds, if it passes the specification's checks."""

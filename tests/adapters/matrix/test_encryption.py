@@ -1,5 +1,6 @@
 import asyncio
 import json
+from copy import deepcopy
 from datetime import timedelta
 
 import pytest
@@ -113,19 +114,41 @@ async def test_a_room_chooses_how_long_a_key_lasts(bot, ida, period, keys):
     assert await keys_used_for(3, bot, ida, room) == keys
 
 
-async def test_a_key_is_shareable_only_while_history_is(bot, ida, monkeypatch):
-    room, shareable = await bot.room_with(ida, encrypted=True), []
+async def test_element_passes_on_the_bots_keys_only_while_history_is_shared(bot, ida, synapse):
+    user = synapse.register("Strict")
+    async with StrictClient(synapse, user) as strict:
+        room = await bot.room_with(ida, encrypted=True, preset="public_chat")
+        synapse.call("POST", f"/_matrix/client/v3/join/{room}", {}, user.token)
+        await strict.say(room, "Here.", bot.id, ida.id)
+        for visibility in ("shared", "world_readable", "joined"):
+            await ida.set_state(room, "history_visibility", history_visibility=visibility)
+            keys = await keys_used_for(1, bot, ida, room)
+            assert "error" not in await strict.read(room, bot.id)
+        bundle = await strict.history(room)
+    assert keys == [0, 0, 1]
+    shared, _, unshared = sessions_used(ida, room, bot.id)
+    assert shared in [key["session_id"] for key in bundle["room_keys"]]
+    assert unshared not in [key["session_id"] for key in bundle["room_keys"]]
+
+
+async def test_a_key_has_the_specifications_fields(bot, ida, monkeypatch):
+    room, payloads = await bot.room_with(ida, encrypted=True), []
     handle = ida.client.olm._handle_room_key_event
 
     def note(sender, sender_key, payload):
-        shareable.append(payload["content"]["shared_history"])
+        payloads.append(deepcopy(payload))
         return handle(sender, sender_key, payload)
 
     monkeypatch.setattr(ida.client.olm, "_handle_room_key_event", note)
-    for visibility in ("shared", "world_readable", "joined"):
+    for visibility in ("shared", "joined"):
         await ida.set_state(room, "history_visibility", history_visibility=visibility)
-        keys = await keys_used_for(1, bot, ida, room)
-    assert (keys, shareable) == ([0, 0, 1], [True, False])
+        await keys_used_for(1, bot, ida, room)
+    assert [payload["content"]["shared_history"] for payload in payloads] == [True, False]
+    listed = await ida.api("POST", "keys", "query", body={"device_keys": {bot.id: []}})
+    (device,) = listed["device_keys"][bot.id].values()
+    device.pop("unsigned", None)
+    assert len(device["signatures"][bot.id]) == 2  # its own, and the cross-signature
+    assert [payload["sender_device_keys"] for payload in payloads] == [device, device]
 
 
 async def test_a_key_is_renewed_after_a_visit_between_two_messages(bot, ida, bram):

@@ -27,9 +27,6 @@ ASSUMED = {
         takes(olm._handle_olm_event, "sender", "sender_key", "payload")
         and "return self._handle_olm_event(" in inspect.getsource(Olm.decrypt)
     ),
-    "Olm._olm_encrypt": lambda olm: takes(
-        olm._olm_encrypt, "session", "recipient_device", "message_type", "content"
-    ),
     "Olm.wedged_devices": lambda olm: olm.wedged_devices == [],
     "OlmAccount._account": lambda olm: (
         olm.account._account.generate_fallback_key(),

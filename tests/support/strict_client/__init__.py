@@ -51,6 +51,10 @@ class StrictClient:
         """The content of the sender's next message, or {"error": why} if it is not trusted."""
         return await self._ask(room=room, read=sender)
 
+    async def history(self, room):
+        """The bundle of keys that it would hand to someone whom it invites."""
+        return await self._ask(room=room, history=True)
+
     async def _ask(self, **request):
         self._process.stdin.write(json.dumps(request).encode() + b"\n")
         return await self._answer()

@@ -6,6 +6,7 @@
 //   {"room": ID, "say": TEXT, "to": [USER...]}   encrypts and sends a message
 //     and with "type" and "content", that event in its place
 //   {"room": ID, "read": USER}                   waits for that user's next message
+//   {"room": ID, "history": true}                the keys that it would give to someone it invites
 import { randomUUID } from "node:crypto";
 import { createInterface } from "node:readline";
 import * as sdk from "@matrix-org/matrix-sdk-crypto-wasm";
@@ -85,6 +86,11 @@ async function read({ room, read: sender }) {
   return JSON.parse(opened.event).content;
 }
 
+async function history({ room }) {
+  const bundle = await machine.buildRoomKeyBundle(new sdk.RoomId(room));
+  return JSON.parse(new TextDecoder().decode(sdk.Attachment.decrypt(bundle)));
+}
+
 await sync(0);
 const identity = await machine.bootstrapCrossSigning(true);
 await perform(identity.uploadKeysRequest);
@@ -94,7 +100,8 @@ console.log("{}");
 
 for await (const line of createInterface({ input: process.stdin })) {
   const request = JSON.parse(line);
-  const answer = await ("say" in request ? say(request) : read(request)).catch((error) => ({
+  const act = "say" in request ? say : "read" in request ? read : history;
+  const answer = await act(request).catch((error) => ({
     error: error.description ?? String(error),
   }));
   console.log(JSON.stringify(answer));
