@@ -26,6 +26,8 @@ class Cache:
         self._size = 0
         self.never_idle: set[int] = set()
         """Those that are known to have no `idle_after`, whether or not they are still loaded."""
+        self.uncalled: set[int] = set()
+        """Those that are known to have no called check open, likewise."""
 
     def get(self, campaign: int) -> Loaded | None:
         return self._loaded.get(campaign)
@@ -44,4 +46,5 @@ class Cache:
     def clear(self) -> None:
         self._loaded.clear()
         self.never_idle.clear()
+        self.uncalled.clear()
         self._size = 0

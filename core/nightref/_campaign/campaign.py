@@ -14,6 +14,7 @@ from nightref._campaign.roster import Roster
 from nightref._campaign.texts import Texts
 from nightref._campaign.timers import Timer, timers
 from nightref._campaign.upgrading import open_parts
+from nightref._features.calls import CALLS, called
 from nightref._features.order import ORDER
 from nightref._game.declarations import RULES_KEY, Declarations
 from nightref._game.rulebook import Rulebook
@@ -103,6 +104,13 @@ class Campaign:
             never_idle.add(self.id)
         return self.id not in never_idle
 
+    def has_calls(self) -> bool:
+        """Whether a called check is open. A no is remembered, so that plain rolls load no state."""
+        uncalled = self._cache.uncalled if self._cache else set()
+        if self.id not in uncalled and not called(self.parts):
+            uncalled.add(self.id)
+        return self.id not in uncalled
+
     def follow_rules(self) -> None:
         """Take up the ruleset that the parts now name, after a revision or an undo."""
         record = self.parts.read(RULES)
@@ -115,6 +123,8 @@ class Campaign:
         changes = changes or self.parts.changes()
         keys = {row.key for row in changes.rows}
         self._write(changes)
+        if self._cache and any(key.startswith(CALLS) for key in keys):
+            self._cache.uncalled.discard(self.id)
         if ROOM.key in keys:
             room = self.parts.read(ROOM)
             self.store.rooms.set_prefix(self.id, room.prefix, room.inline_rolls)

@@ -20,7 +20,7 @@ core = core_on("admin")
 
 @core.command
 def admin_status(c: CommandContext) -> None:
-    """For an operator, in private: the networks, the campaigns and who is blocked."""
+    """Show the networks, the campaigns and who is blocked. For an operator, in private."""
     _require_operator(c)
     store, names = c.store, c.store.rooms.networks()
     networks = [
@@ -39,7 +39,10 @@ def admin_status(c: CommandContext) -> None:
 
 @core.command
 def admin_campaigns(c: CommandContext, page: int = 1) -> None:
-    """For an operator, in private: every campaign, the busiest first. Example: !admin campaigns"""
+    """List every campaign, the busiest first. For an operator, in private.
+
+    Example: !admin campaigns
+    """
     _require_operator(c)
     usage = {
         heading: c.services.load.of(heading.id, c.now) for heading in c.store.campaigns.headings()
@@ -60,7 +63,7 @@ def admin_campaigns(c: CommandContext, page: int = 1) -> None:
 
 @core.command
 def admin_end(c: CommandContext, campaign: Text) -> None:
-    """For an operator, in private: end a campaign. It is kept. Example: !admin end 12"""
+    """End a campaign. For an operator, in private. It is kept. Example: !admin end 12"""
     _require_operator(c)
     chosen = c.open(choose_campaign(c.store, campaign).id)
     rooms = chosen.end(c.now)
@@ -74,7 +77,7 @@ def admin_end(c: CommandContext, campaign: Text) -> None:
 
 @core.command
 def admin_delete(c: CommandContext, campaign: Text) -> None:
-    """For an operator, in private: delete a campaign for good. Example: !admin delete 12 confirm"""
+    """Delete a campaign for good. For an operator, in private. Example: !admin delete 12 confirm"""
     _require_operator(c)
     name, _, last = campaign.rpartition(" ")
     confirmed = bool(name) and last.lower() == "confirm"
@@ -93,7 +96,7 @@ def admin_delete(c: CommandContext, campaign: Text) -> None:
 
 @core.command
 def admin_leave(c: CommandContext, room: Text) -> None:
-    """For an operator, in private: leave a room, and drop what waits for it.
+    """Leave a room, and drop what waits for it. For an operator, in private.
 
     Example: !admin leave home/#lodge
     """
@@ -113,7 +116,7 @@ def admin_leave(c: CommandContext, room: Text) -> None:
 
 @core.command
 def admin_block(c: CommandContext, who: Text) -> None:
-    """For an operator, in private: ignore someone, on every account. Example: !admin block bram"""
+    """Ignore someone, on every account. For an operator, in private. Example: !admin block bram"""
     _require_operator(c)
     person = _choose_person(c, who, c.store.people.known_as(who))
     if person == c.origin.person.id:
@@ -129,7 +132,7 @@ def admin_block(c: CommandContext, who: Text) -> None:
 
 @core.command
 def admin_unblock(c: CommandContext, who: Text) -> None:
-    """For an operator, in private: listen to someone again. Example: !admin unblock bram"""
+    """Listen to someone again. For an operator, in private. Example: !admin unblock bram"""
     _require_operator(c)
     blocked = c.store.people.blocked()
     person = _choose_person(c, who, [a for a in c.store.people.known_as(who) if a in blocked])

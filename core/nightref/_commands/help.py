@@ -78,7 +78,8 @@ class _Guide:
         self._show(steps, gm=topic in ("gm", "prepare"))
         if rest := _heads(x for x in self._commands if x.topic == topic and x not in steps):
             self._say(BREAK, Bold("More:"), _listed(rest), ". To have one explained:")
-            self._say(Code(f"!help {rest[0]}"))
+            # Without its sign, a command that is named as the topic would lead back here.
+            self._say(Code(f"!help !{topic}" if topic in rest else f"!help {rest[0]}"))
 
     def list_commands(self) -> None:
         for topic in self.topics:

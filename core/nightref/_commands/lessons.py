@@ -63,7 +63,14 @@ LESSONS: dict[Topic, Lesson] = {
         "Anyone can use these. Sent to me in private, they name nobody.",
         ("line", "veil", "x", "resume"),
     ),
-    "admin": Lesson("running the bot", "For operators, in private.", ("admin status",)),
+    "admin": Lesson(
+        "running the bot",
+        "For operators, in private.",
+        (
+            *("admin status", "admin campaigns", "admin end", "admin delete", "admin leave"),
+            *("admin block", "admin unblock"),
+        ),
+    ),
 }
 
 

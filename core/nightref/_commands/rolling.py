@@ -1,18 +1,20 @@
 """Dice in chat: open, secret and inline rolls, their odds, and a player's luck."""
 
 import math
+from contextlib import suppress
 from functools import partial
 
 from nightref import _dice
-from nightref._base.errors import Refusal
+from nightref._base.errors import Frozen, Refusal
 from nightref._base.spans import Span
 from nightref._commands.context import CommandContext
 from nightref._commands.macros import expand
 from nightref._commands.registry import core_on
 from nightref._commands.repeats import offer_to_repeat, only_roll, repeats_in
+from nightref._features.calls import call_of
 from nightref._game.events import Rolled, To
 from nightref._game.players import Player
-from nightref._game.speech import Bold, joined
+from nightref._game.speech import Bold, Code, joined
 from nightref._parsing.signature import Text
 from nightref._parsing.words import shorten
 from nightref._store.database import dump, load
@@ -42,6 +44,18 @@ def roll(c: CommandContext, dice: Text) -> None:
         c.voice.reply(actor or c.sender.player, ":", answer)
         if actor is None and c.source:
             c.voice.offer(offer_to_repeat(c.source.person.id, c.now, dice))
+    _mention_call(c)
+
+
+def _mention_call(c: CommandContext) -> None:
+    """Someone who is called may think that their own dice have answered."""
+    if not (c.at_table and c.at_table.has_calls()):
+        return
+    with suppress(Frozen):
+        character = c.game.cast.actor or c.game.cast.played_by(c.sender.player)
+        if call := character and call_of(c.game.state, character.id):
+            hint = f"(That does not answer the GM's call for {call.title}. Roll it with"
+            c.voice.answer_here(hint, Code("!check"), ")")
 
 
 @core.command
@@ -92,6 +106,7 @@ def _roll_for_gms(c: CommandContext, how: str, dice: str) -> None:
         c.voice.tell(To.TABLE, [c.sender.player, deed])
     elif blindly and not c.sender.is_gm:
         c.voice.answer_here("Rolled. Only the GM has seen it.")
+    _mention_call(c)
 
 
 def _roll(c: CommandContext, how: str, dice: str, request: _dice.Request, to: To) -> list[Span]:

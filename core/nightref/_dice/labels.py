@@ -38,7 +38,10 @@ _LABEL_END = re.compile(rf"[;#]|{_BETWEEN.pattern}|$")
 _LOOKS_ROLLED = re.compile(
     rf"\b{DICE}|[+*/-] ?[0-9]|[<>≤≥]|\b(?:vs\.?|against|[ad]c|tn) ?[0-9]|\b[a-z]{{1,2}}[0-9]"
     rf"|\b(?:(?:adv|dis|disadv)(?:antage)?|{_VERB}|plus|minus|times|half|double|twice"
-    r"|highest|lowest)\b|\b(?:keep|drop) [0-9]"
+    r"|highest|lowest|(?:vor|nach)teil|(?:des)?ventaja|(?:dés)?avantage|s?vantaggio"
+    r"|(?:des)?vantagem)\b"
+    # In any language, the word before a number may mean plus.
+    rf"|(?:{LETTER} |[^\x00-\x7f])[0-9]+\b"
 )
 _TWO_ROLLS = "Put ; between rolls, or + to add them", "try d20; 2d6, and put # before a label"
 

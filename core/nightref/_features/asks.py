@@ -16,8 +16,8 @@ from nightref._game.cast import AnyCharacter
 from nightref._game.game import Game
 from nightref._game.players import Player
 from nightref._game.plugin import Feature
-from nightref._game.speech import Bold, Code, Mention, Prose, joined
-from nightref._parsing.names import is_whole
+from nightref._game.speech import BREAK, Bold, Code, Mention, Prose, joined
+from nightref._parsing.names import is_whole, is_word_of
 from nightref._parsing.reader import Reader
 from nightref._parsing.signature import LongText
 from nightref._parsing.words import fold, shorten, within
@@ -30,7 +30,6 @@ MAX_ASK = 4000
 _GIST = 200
 _JOINER = re.compile(r"(?:and |[+&] ?)(?=\S)")
 _PLUS = re.compile(r"(?<=\w)\+(?=[^\W\d])")
-_SMALL_WORDS = ("the", "a", "an", "of")
 
 
 class Ask(Model):
@@ -123,6 +122,9 @@ def cast_change(g: Game) -> None:
 
 @feature.hook
 def scene_end(g: Game) -> None:
+    if awaited := joined(g.cast[id] for id in asked(g.state)):
+        g.voice.tell_gms(BREAK, "The scene ended before the post of", awaited, ".")
+        g.voice.say("No longer waiting for", awaited, ".")
     _drop(g, _ever_asked(g.state))
     if g.arrangements.gms_move:
         g.arrange().gms_move = False
@@ -195,9 +197,8 @@ def _spaced(text: str, party: list[AnyCharacter]) -> str:
 def _is_a_name(word: str, party: list[AnyCharacter]) -> bool:
     """The mere start of a name will not do, or `What` would be Whateley."""
     return any(
-        is_whole(word, character.name)
+        is_word_of(word, character.name)
         or (character.player and is_whole(word, character.player.name))
-        or (fold(word) in fold(character.name).split() and fold(word) not in _SMALL_WORDS)
         for character in party
     )
 

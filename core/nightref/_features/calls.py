@@ -16,6 +16,7 @@ from nightref._features.checks import (
     example_terms,
     grammar_of,
     hiding_the_opponent,
+    is_a_sentence,
     is_check,
     refuse_any_guess,
     roll,
@@ -25,9 +26,8 @@ from nightref._game.cast import AnyCharacter
 from nightref._game.check import Check
 from nightref._game.events import OpenOffer, To
 from nightref._game.game import Game
-from nightref._game.menu import signature_of
 from nightref._game.plugin import Feature
-from nightref._game.speech import Bold, Code, Mention, joined
+from nightref._game.speech import BREAK, Bold, Code, Mention, joined
 from nightref._parsing.names import is_whole
 from nightref._parsing.reader import Reader
 from nightref._parsing.signature import Arguments, Text
@@ -49,11 +49,13 @@ class Call(Model):
 
 feature = Feature("calls")
 call_part = feature.per_character("call", Call)
+CALLS = f"{feature.declared.key}/call/"
+"""What the keys of those parts begin with."""
 
 
 def called(state: Parts) -> list[int]:
     """The characters who are still to roll."""
-    return sorted(map(int, state.names_under(f"{feature.declared.key}/call/")))
+    return sorted(map(int, state.names_under(CALLS)))
 
 
 def call_of(state: Parts, character: int) -> Call | None:
@@ -71,7 +73,7 @@ def check(g: Game, terms: Text = "") -> None:
     _follow_reply(g, terms)
     character = g.character
     try:
-        prepared, answers_call = _prepare(g, terms)
+        prepared, answers_call = _prepare_or_label(g, terms)
     except Refusal:
         # The ruleset has changed something that the call rested on.
         if _lapse(g, [character.id]):
@@ -97,7 +99,7 @@ def odds_check(g: Game, terms: Text = "") -> None:
     """
     for_the_gm = Refusal("Those odds would give away a secret sheet, so they are for the GM.")
     with hiding_the_opponent(g, for_the_gm):
-        prepared, _ = _prepare(g, terms, binding=False)
+        prepared = _to_weigh(g, terms)
     sheets = filter(None, (g.character, g.cast.opponent))
     secret = prepared.secret or any(character.secret for character in sheets)
     if secret and not g.sender.is_gm:
@@ -105,6 +107,16 @@ def odds_check(g: Game, terms: Text = "") -> None:
     work = partial(_weigh, f"{g.character}, {prepared.title}", prepared.odds())
     g.voice.later(To.SENDER if secret else g.voice.reply_audience, work)
     g.typed.secret |= secret
+
+
+def _to_weigh(g: Game, terms: str) -> Check:
+    """The roll that `!check` would make. Terms that a call rules out are taken as they stand."""
+    try:
+        return _prepare(g, terms)[0]
+    except Refusal:
+        if not (call_of(g.state, g.character.id) and g.read(grammar_of(g), terms).ordered):
+            raise
+    return build(g, g.read(grammar_of(g), terms))
 
 
 def _weigh(title: str, odds: Callable[[], Fraction | str]) -> str:
@@ -197,8 +209,10 @@ def rules_change(g: Game) -> None:
 
 @feature.hook
 def scene_end(g: Game) -> None:
-    for id in called(g.state):
-        g.state.put(call_part(id), None)
+    if ids := called(g.state):
+        unrolled = joined(_titled(g, g.cast[id]) for id in ids)
+        g.voice.tell_gms(BREAK, "The scene ended before the check of", unrolled, ".")
+        _call_off(g, ids)
 
 
 @feature.hook
@@ -268,9 +282,13 @@ def _call_off(g: Game, ids: list[int]) -> None:
     g.voice.say("The call is off for", joined(g.cast[id] for id in ids), ".")
 
 
+def _titled(g: Game, character: AnyCharacter) -> list[object]:
+    return [character, f"({g.state.read(call_part(character.id)).title})"]
+
+
 def _still_to_roll(g: Game, most: int | None = None, *, titles: bool = False) -> list[object]:
     def name(character: AnyCharacter) -> object:
-        return [character, f"({g.state.read(call_part(character.id)).title})" if titles else None]
+        return _titled(g, character) if titles else character
 
     ids = called(g.state)
     more = f"and {len(ids) - most} more" if most and len(ids) > most else None
@@ -324,13 +342,22 @@ def _starts_a_check(g: Game, character: AnyCharacter, terms: str) -> bool:
     return False
 
 
-def _prepare(g: Game, terms: str, *, binding: bool = True) -> tuple[Check, bool]:
-    """The check to roll, and whether it answers a call. Unless `binding`, it need not."""
+def _prepare_or_label(g: Game, terms: str) -> tuple[Check, bool]:
+    """For someone who is called, a sentence in place of terms is a label."""
+    try:
+        return _prepare(g, terms)
+    except Refusal:
+        call = call_of(g.state, g.character.id)
+        if not (call and is_a_sentence(g, terms, beside=call.terms)):
+            raise
+    return _prepare(g, f"# {terms}")
+
+
+def _prepare(g: Game, terms: str) -> tuple[Check, bool]:
+    """The check to roll, and whether it answers a call."""
     grammar, call = grammar_of(g), call_of(g.state, g.character.id)
     typed = g.read(grammar, terms, whole=call is None)
-    if call is None or (typed.ordered and not binding):
-        if call:
-            signature_of(grammar).require(typed)
+    if call is None:
         return build(g, typed), False
     with g.cast.as_the_table_sees(g.character):
         asked = g.read(grammar, call.terms)

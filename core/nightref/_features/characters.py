@@ -13,6 +13,7 @@ from nightref._game.players import Player
 from nightref._game.plugin import Feature
 from nightref._game.sheets import announce_edit, own_facts, phrase, whole_sheet
 from nightref._game.speech import Bold, Code, joined
+from nightref._parsing.names import is_word_of
 from nightref._parsing.reader import Word
 from nightref._parsing.signature import Text
 from nightref._parsing.words import fold, is_number, sentence, shorten, within
@@ -99,6 +100,11 @@ def char_new(g: Game, /, *name: Word, **values: str) -> None:
         example = Code(f"!char new {unused_sheet(g.rules, names)}")
         g.voice.answer_here("Copy this, and change the name and the numbers:", example)
         return
+    if not values and (ready := [c for c in g.cast.ready() if is_word_of(chosen, c.name)]):
+        raise Refusal(
+            f"{ready[0]} is ready to play. For a new character, add a value. To take this one:"
+            f" !char take {ready[0]}"
+        )
     character = create(g, chosen, PLAYER_KIND, values, player)
     if g.cast.has_checked(player):
         g.cast.actor = None
@@ -133,7 +139,7 @@ def char_play(g: Game, name: Text) -> None:
     current = g.cast.played_by(player)
     if current == character:
         raise Refusal(f"You are playing {character} already.")
-    if current and (current.out or _is_awaited(g, current)):
+    if current and (current.out or is_awaited(g, current)):
         g.needs_approval(f"asks to play {character} in place of {current}")
     take_up(g, player, character)
     g.voice.say(player, "now plays", character, ".")
@@ -145,7 +151,7 @@ def char_retire(g: Game, name: Text = "") -> None:
     g.cast.actor = character = own_character(g, name)
     if character.secret:
         raise Refusal(f"For one of the GM's, use !{character.kind} remove")
-    if _is_awaited(g, character):
+    if is_awaited(g, character):
         g.needs_approval("asks to leave the story, with a check still to roll")
     g.voice.say(character, "leaves the story.")
     retire(g, character)
@@ -229,7 +235,7 @@ def own_character(g: Game, name: str) -> AnyCharacter:
     return character
 
 
-def _is_awaited(g: Game, character: AnyCharacter) -> bool:
+def is_awaited(g: Game, character: AnyCharacter) -> bool:
     return any(open.character == character.id for offers in g.hook("offers") for open in offers)
 
 

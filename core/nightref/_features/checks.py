@@ -1,5 +1,6 @@
 """Reading a check by the ruleset's grammar, and rolling it."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,8 +11,12 @@ from nightref._game.check import Check
 from nightref._game.declarations import Command
 from nightref._game.examples import check_terms
 from nightref._game.game import Game
+from nightref._game.menu import signature_of
 from nightref._parsing.signature import Arguments
-from nightref._parsing.words import fold
+from nightref._parsing.words import fold, nearest
+
+_WORD = re.compile(r"[^\W_]+")
+_SHORTEST_SENTENCE = 3
 
 
 def grammar_of(g: Game) -> Command:
@@ -27,9 +32,28 @@ def example_terms(g: Game) -> str:
 
 def begins_with_a_stat(g: Game, character: AnyCharacter, text: str) -> bool:
     """Whole, since an unknown command may be another bot's."""
-    stats = [name for numbers in g.hook("sheet_numbers", character) for name in numbers or {}]
-    typed = f"{fold(text)} "
+    stats, typed = _stats(g, character), f"{fold(text)} "
     return g.rules.check is not None and any(typed.startswith(f"{fold(s)} ") for s in stats)
+
+
+def is_a_sentence(g: Game, text: str, *, beside: str) -> bool:
+    """Whether the text tells what someone does, and could be no change to the terms `beside` it."""
+    text, signature = text.partition("#")[0], signature_of(grammar_of(g))
+    words, given = _WORD.findall(fold(text)), _WORD.findall(fold(beside))
+    if re.search(r"[\d=]", text) or len(words) < _SHORTEST_SENTENCE - (words[:1] == ["i"]):
+        return False
+    stats = [word for stat in _stats(g, g.character) for word in fold(stat).split()]
+    # Terms come first, so only there is a word likely to be a slip for one, or short for one.
+    first = words[0] if len(words[0]) > 2 and words[0] not in given else ""
+    if first and (nearest(first, stats) or is_check(g, g.character, first)):
+        return False
+    # `vs` may be followed by another opponent than the GM's.
+    others = set(words) - (set(given) - {"vs"})
+    return not any(word in stats or signature.takes(word) for word in others)
+
+
+def _stats(g: Game, character: AnyCharacter) -> list[str]:
+    return [name for numbers in g.hook("sheet_numbers", character) for name in numbers or {}]
 
 
 def build(g: Game, arguments: Arguments) -> Check:

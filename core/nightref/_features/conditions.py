@@ -10,7 +10,7 @@ from nightref._base.errors import Refusal
 from nightref._base.expectations import CharacterId, Moment, Whole, between
 from nightref._base.model import Model
 from nightref._features.belongings import fitting, name_and_number, pick_one, spelling
-from nightref._features.order import ORDER
+from nightref._features.order import ORDER, is_still_to_come
 from nightref._game.cast import AnyCharacter, Character, Characters
 from nightref._game.game import Game
 from nightref._game.plugin import Feature
@@ -183,15 +183,12 @@ def scene_end(g: Game) -> None:
 
 @feature.hook
 def new_turn(g: Game, new_round: bool) -> None:
-    order = g.state.read(ORDER)
-    ahead = [id for id, _ in order.order]
-    del ahead[: ahead.index(order.turn) + 1]
     if new_round:
         _end(g, lambda _, __, each: each.rounds == 0)
         for character in _affected(g):
             for each in g.state.edit(suffered_part(character.id)).conditions.values():
                 each.rounds = each.rounds and each.rounds - 1
-    _end(g, lambda _, __, each: each.rounds == 0 and each.turn not in ahead)
+    _end(g, lambda _, __, each: each.rounds == 0 and not is_still_to_come(g.state, each.turn))
 
 
 @feature.hook

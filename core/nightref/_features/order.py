@@ -30,6 +30,8 @@ class Order(Model):
     round: int = 0
     excused: list[int] = []
     """Those whom a GM took out, so that a new round does not bring them back."""
+    vacated: dict[CharacterId, list[CharacterId]] = {}
+    """For each who has left the order, those who came before them."""
 
     @model_validator(mode="after")
     def _turn_is_in_it(self) -> Self:
@@ -50,6 +52,16 @@ def whose_turn(state: Parts) -> int | None:
     record = state.read(character_part(turn))
     seen = record.public or record
     return None if seen.out or seen.retired else turn
+
+
+def is_still_to_come(state: Parts, character: int | None) -> bool:
+    """Whether this round has yet to reach their turn, or the place where it would have been."""
+    order = state.read(ORDER)
+    ids = [id for id, _ in order.order]
+    unfinished = ids[ids.index(order.turn) :]
+    if character is None or character in ids:
+        return character in unfinished[1:]
+    return any(id in unfinished for id in order.vacated.get(character, ()))
 
 
 @feature.command
@@ -204,7 +216,10 @@ def _arranged(
 
 
 def _keep(g: Game, places: list[tuple[AnyCharacter, int]]) -> None:
-    g.state.edit(ORDER).order = [(character.id, rolled) for character, rolled in places]
+    state, staying = g.state.edit(ORDER), {character.id for character, _ in places}
+    ids = [id for id, _ in state.order]
+    state.vacated |= {id: ids[:place] for place, id in enumerate(ids) if id not in staying}
+    state.order = [(character.id, rolled) for character, rolled in places]
 
 
 def _start(g: Game, others: list[AnyCharacter]) -> None:
@@ -220,7 +235,7 @@ def _remove(g: Game, character: AnyCharacter) -> None:
     state = g.state.edit(ORDER)
     had_the_turn = state.turn == character.id
     new_round = had_the_turn and _advance(g)
-    state.order = [place for place in state.order if place[0] != character.id]
+    _keep(g, [place for place in _places(g).items() if place[0] != character])
     if left := acting(g):
         state.turn = left[0].id if state.turn == character.id else state.turn
         g.voice.say(_described(g))

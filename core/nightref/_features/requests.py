@@ -17,9 +17,11 @@ from nightref._game.plugin import Feature
 from nightref._game.speech import BREAK, Code, Mention, joined
 from nightref._parsing.names import named
 from nightref._parsing.signature import Text
-from nightref._parsing.words import fold, is_number, listed, sentence, shorten
+from nightref._parsing.verdicts import split_verdict
+from nightref._parsing.words import fold, is_number, listed, sentence, shorten, within
 
 MAX_REQUESTS = 10
+MAX_REASON = 300
 _LISTED_IN_STATUS = 20
 
 
@@ -75,38 +77,48 @@ def request(g: Game, typed: Typed, actor: int | None, asked: AwaitsApproval) -> 
 
 
 @feature.command(gm=True)
-def approve(g: Game, name: Text = "") -> None:
+def approve(g: Game, who_and_why: Text = "") -> None:
     """Grant the latest request, the one you reply to, someone's oldest, or all.
 
     Example: !approve Ida
     """
-    chosen = _chosen(g, name)
+    names, reason = _names_and_reason(g, who_and_why)
+    chosen = _all_chosen(g, names)
     if not chosen:
-        raise Refusal(f"Nothing {'of theirs ' if name else ''}is waiting for approval.")
+        raise Refusal(f"Nothing {'of theirs ' if names else ''}is waiting for approval.")
     for waiting in chosen:
         # Granting one can withdraw another.
         if waiting in g.state.read(REQUESTS).waiting:
             g.state.edit(REQUESTS).waiting.remove(waiting)
             g.voice.say("Approved for", _asker(g, waiting), ".")
             _run(g, waiting)
+    _give_reason(g, reason, chosen)
     _mention_the_rest(g)
 
 
 @feature.command(gm=True)
-def deny(g: Game, name: Text = "") -> None:
-    """Refuse the latest request, the one you reply to, someone's oldest, or all.
+def deny(g: Game, who_and_why: Text = "") -> None:
+    """Refuse the latest request, the one you reply to, someone's oldest, or all. Add why.
 
     Example: !deny Ida
     """
-    chosen = _chosen(g, name)
+    names, reason = _names_and_reason(g, who_and_why)
+    chosen = _all_chosen(g, names)
     for waiting in chosen:
         g.state.edit(REQUESTS).waiting.remove(waiting)
         g.voice.say("Denied:", _asker(g, waiting), shorten(waiting.summary, 120))
-    if not chosen:
+    for name in () if chosen else names or [""]:
         whose = g.cast.find(name) if name and fold(name) != "all" else None
         if not any(g.hook("deny", whose)):
             raise Refusal("There is nothing to deny.")
+    _give_reason(g, reason, chosen)
     _mention_the_rest(g)
+
+
+def withdraw_own(g: Game, command: str) -> None:
+    """Drop the sender's requests for a command, which a later one has overtaken."""
+    waiting = [r for r in g.state.read(REQUESTS).waiting if r.command == command]
+    _drop(g, [r for r in waiting if g.roster[r.player] == g.sender.player])
 
 
 @feature.hook
@@ -182,6 +194,30 @@ def _asker(g: Game, waiting: Request) -> object:
 
 def _digest(ref: str) -> str:
     return hashlib.sha256(ref.encode(errors="replace")).hexdigest()[:16]
+
+
+def _names_and_reason(g: Game, typed: str) -> tuple[list[str], str]:
+    requests = g.state.read(REQUESTS).waiting
+    askers = {name for r in requests for name in (str(_asker(g, r)), g.roster[r.player].name)}
+    known = askers | {each.name for each in (*g.cast.known(), *g.roster.everyone())}
+    names, reason = split_verdict(typed, known, askers if len(requests) > 1 else ())
+    return names, reason and within(reason, MAX_REASON, "A reason")
+
+
+def _give_reason(g: Game, reason: str, chosen: list[Request]) -> None:
+    """A reason that was typed in private goes only to those who asked."""
+    if reason and not g.sender.private:
+        g.voice.say(sentence(f"The GM says: {reason}"))
+    elif reason:
+        for player in dict.fromkeys(g.roster[waiting.player] for waiting in chosen):
+            g.voice.tell(player, [sentence(f"Of your request, the GM says: {reason}")])
+
+
+def _all_chosen(g: Game, names: list[str]) -> list[Request]:
+    found = {name: _chosen(g, name) for name in names or [""]}
+    if any(found.values()) and (idle := [name for name in found if not found[name]]):
+        raise Refusal(f'Nothing by "{shorten(idle[0])}" is waiting for approval.')
+    return list({id(waiting): waiting for some in found.values() for waiting in some}.values())
 
 
 def _chosen(g: Game, name: str) -> list[Request]:

@@ -7,6 +7,7 @@ from nightref._base.errors import Refusal
 from nightref._parsing.words import fold, listed, matches, nearest, pick, shorten
 
 _SIGNED = re.compile(r"\S* [-_]\S*")
+_SMALL_WORDS = ("the", "a", "an", "of")
 
 
 def named(typed: str, names: Iterable[str]) -> list[str]:
@@ -28,6 +29,13 @@ def named(typed: str, names: Iterable[str]) -> list[str]:
 
 def is_whole(typed: str, name: str) -> bool:
     return fold(typed) == fold(name) or _plain(typed) == _plain(name)
+
+
+def is_word_of(typed: str, name: str) -> bool:
+    """Whether it is the name or whole words of it. The mere start of a name is not."""
+    words = _plain(typed)
+    is_telling = words not in _SMALL_WORDS and any(map(str.isalpha, words))
+    return is_whole(typed, name) or (is_telling and f" {words} " in f" {fold(name)} ")
 
 
 def pick_name(typed: str, names: Collection[str], what: str) -> str:

@@ -4,6 +4,7 @@ import re
 
 from nightref._parsing.dates import DATE, NEAR_DAY, WEEKDAY
 from nightref._parsing.durations import UNEVEN_UNIT
+from nightref._parsing.foreign_days import FOREIGN_DAY, in_english
 from nightref._parsing.time_phrase import PART_OF_DAY, Phrase, time_word_in
 from nightref._parsing.time_words import END, Unclear, lowered
 from nightref._parsing.times_of_day import CLOCK
@@ -39,6 +40,9 @@ def unreadable(phrase: Phrase) -> Unclear:
     if match := re.match(r"([1-9]|1[0-2])(?:-?ish)?(?= |$)", low):
         cause = f'"{match[0]}" is ambiguous as a time: say am or pm, or a unit such as m.'
         return Unclear(cause, f"{match[1]}pm{phrase.text[match.end() :]}")
+    if day := FOREIGN_DAY.match(low):
+        cause = f'I read days only in English, and "{phrase.text[: day.end()]}" looks like one.'
+        return Unclear(cause, in_english(day) + phrase.text[day.end() :])
     if better := _time_moved_first(phrase):
         return Unclear("Give only the time." if phrase.alone else "Put the time first.", better)
     cause = f'I cannot read "{shorten(phrase.text, 25)}" as a time, such as in 10m or tomorrow 7pm.'
@@ -86,7 +90,8 @@ def doubt(typed: str, text: str = "") -> str | None:
         return "That is the start of the day. For its end, say 23:59."
     if re.search(r":(?!\d)", time):
         return None
-    day = None if time_word_in(_CLOCK.sub("", time)) else _DAY.search(lowered(text))
+    day = _DAY.search(lowered(text)) or FOREIGN_DAY.search(lowered(text))
+    day = None if time_word_in(_CLOCK.sub("", time)) else day
     last = text.rstrip(".!").rpartition(" ")[2]
     zone = last if re.fullmatch(ZONE, lowered(last)) or is_abbreviation(last) else None
     words = text[slice(*day.span())] if day else zone

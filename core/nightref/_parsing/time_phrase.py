@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager
 
 from nightref._parsing.dates import DATE, DAYS, MONTH, NEAR_DAY, ORDINAL, WEEKDAY
 from nightref._parsing.durations import UNEVEN_UNIT, UNIT, leading_duration
+from nightref._parsing.foreign_days import FOREIGN_DAY, in_english
 from nightref._parsing.schedules import WEEKDAYS
 from nightref._parsing.time_words import END, NUMBER_WORD, Unclear, in_line, lowered
 from nightref._parsing.times_of_day import BARE_HOUR, CLOCK
@@ -132,6 +133,10 @@ class Phrase:
         start = len(after) - len(after.removeprefix("-ish").lstrip(" ,;.(["))
         start += 2 * after.startswith("- ", start)
         low, rest = after[start:], self.text[self.end + start :]
+        if self["clock"] and not self.names_a_day and (day := FOREIGN_DAY.match(low)):
+            cause = f'I read days only in English, and "{rest[: day.end()]}" looks like one.'
+            cause += "" if self.alone else " If it is text, put a colon before it."
+            raise Unclear(cause, f"{in_english(day)} {typed} {rest[day.end() :]}")
         if self["clock"] and not self["zone"]:
             self._check_place(rest)
         if self.alone:
@@ -285,8 +290,9 @@ def is_range(match: re.Match[str]) -> bool:
 
 def time_word_in(text: str) -> str | None:
     """The last words in a text that could be part of a time."""
-    found = [text[slice(*word.span())].strip() for word in _TIME_WORD.finditer(lowered(text))]
-    return found[-1] if found else None
+    low = lowered(text)
+    found = [*FOREIGN_DAY.finditer(low), *_TIME_WORD.finditer(low)]
+    return text[slice(*found[-1].span())].strip() if found else None
 
 
 def _has_days(span: str) -> bool:
