@@ -34,8 +34,9 @@ class CampaignPictures:
 
     def add(self, content: bytes, name: str, player: Player | None = None) -> str:
         """Keep a picture and give its key, or refuse it by `name`. With no player it is a GM's."""
-        picture, key = read_picture(content, name), key_of(content)
-        new = PictureRow(key, GMS if player is None or player.is_gm else player.id, len(content))
+        picture = read_picture(content, name)
+        key, size = key_of(picture.content), len(picture.content)
+        new = PictureRow(key, GMS if player is None or player.is_gm else player.id, size)
         self._new.add(key)
         old = next((row for row in self.rows() if row.key == key), None)
         if old is None or old.player != new.player == GMS:
@@ -43,7 +44,9 @@ class CampaignPictures:
                 self.prune()
             if limit := self._limit_passed(new):
                 raise Refusal(f"{limit} A GM can make room: see !pictures")
-            self._pictures.add(self._campaign, key, new.player, picture)
+            self._pictures.add(
+                self._campaign, key, new.player, picture, player.id if player else GMS
+            )
         return key
 
     def read(self, key: str) -> File | None:

@@ -1,4 +1,4 @@
-"""Telling a picture by its content. Only its header is read: nothing is ever decoded."""
+"""Telling a picture by its content, and making it fit to keep. Nothing is ever decoded."""
 
 import hashlib
 import io
@@ -6,6 +6,7 @@ import re
 
 from nightref._base.errors import Refusal
 from nightref._base.messages import File
+from nightref._files.metadata import without_metadata
 from nightref._parsing.words import clean, shorten
 
 MAX_PICTURE_BYTES = 5 * 2**20
@@ -24,6 +25,7 @@ _SIGNATURE = re.compile(
 )
 _ENDINGS = re.compile(r"\.(?:png|jpe?g|webp|gif|svg|hei[cf]|avif|bmp|tiff?)\Z", re.IGNORECASE)
 _MOST_READS = 20_000
+_MOST_PARTS = 50_000
 
 
 class _Header(io.BytesIO):
@@ -45,7 +47,7 @@ def seems_a_picture(file: File) -> bool:
 
 
 def read_picture(content: bytes, name: str) -> File:
-    """With its true type and its dimensions. Its own name is dropped, which may be a secret."""
+    """With its true type and its dimensions. Its name and its metadata may be secrets, and go."""
     import imagesize
 
     name = shorten(clean(name[:1000]), 60) or "That file"
@@ -54,6 +56,11 @@ def read_picture(content: bytes, name: str) -> File:
     found = _SIGNATURE.match(content)
     if found is None:
         raise Refusal(f"{name} is not a PNG, JPEG, WebP or GIF. Save it as one of those.")
+    media_type = f"image/{found.lastgroup}"
+    try:
+        content = without_metadata(content, media_type, _MOST_PARTS)
+    except ValueError:
+        raise Refusal(f"{name} is damaged: it is in too many pieces. Save it again.") from None
     width, height = imagesize.get(_Header(content))
     if min(width, height) < 1:
         raise Refusal(f"{name} is damaged: I cannot read its size. Save it again.")
@@ -62,7 +69,7 @@ def read_picture(content: bytes, name: str) -> File:
             f"{name} is {width:,} by {height:,} pixels. The limit is"
             f" {MAX_PIXELS // 10**6} million in all, and {MAX_SIDE:,} on a side."
         )
-    return picture_file(key_of(content), f"image/{found.lastgroup}", width, height, content)
+    return picture_file(key_of(content), media_type, width, height, content)
 
 
 def picture_file(key: str, media_type: str, width: int, height: int, content: bytes) -> File:
@@ -71,6 +78,7 @@ def picture_file(key: str, media_type: str, width: int, height: int, content: by
 
 
 def key_of(content: bytes) -> str:
+    """A picture that was stored with its metadata, before format 3, keeps the key that it had."""
     return KEY + hashlib.sha256(content).hexdigest()
 
 

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from nightref._base.spans import Span, Style
 from nightref._parsing.asides import asides
+from nightref._parsing.spoilers import hidden_in
 from nightref._parsing.words import clean, storable
 
-_PLAIN, _SIGN = "p", "x"
+_PLAIN, _SIGN, _HIDDEN = "p", "x", "h"
 _CODES: dict[Style, str] = {"italic": "i", "bold": "b", "bold italic": "B", "struck": "s"}
-_STYLES: dict[str, Style] = {code: style for style, code in _CODES.items()}
+_STYLES: dict[str, Style] = {code: style for style, code in _CODES.items()} | {_HIDDEN: "spoiler"}
 _SIGNS = "*_~\\"
 _FARTHEST = 300
 """How much of the text may be missing from the spans at one place, as a link's address is."""
@@ -26,9 +27,10 @@ class Written(NamedTuple):
 
     @classmethod
     def of(cls, typed: str, spans: Sequence[Span]) -> "Written":
-        """`spans` are the same words as a client shows them. They give only the emphasis."""
+        """`spans` are the same words as a client shows them. They give only the styles."""
         text = "\n".join(map(storable, typed.splitlines()))
-        return cls(text, _codes(text, spans) if spans else _PLAIN * len(text))
+        codes = _codes(text, spans) if spans else _PLAIN * len(text)
+        return cls(text, _with_spoilers(text, codes, spans) if spans or "||" in text else codes)
 
     def blanked(self, stretches: Iterable[tuple[int, int]]) -> "Written":
         """With those left out of its spans. Every character keeps its place."""
@@ -61,7 +63,8 @@ class Written(NamedTuple):
         letters = "".join([clean(self.text[n])[:1] or " " for n in places])
         wanted = "".join(cleaned.split())
         if not wanted or (start := letters.rfind(wanted)) < 0:
-            return Written.of(cleaned, ())
+            # Nobody knows where in it a spoiler is.
+            return Written.of(cleaned, [Span(cleaned, "spoiler")] if _HIDDEN in self.codes else ())
         first, last = places[start], places[start + len(wanted) - 1] + 1
         return Written(self.text[first:last], self.codes[first:last])
 
@@ -85,6 +88,16 @@ def _shown(written: Written) -> Written:
         return written
     kept = [text[run.start() : run.end()] for run in re.finditer(f"[^{_SIGN}]+", codes)]
     return Written("".join(kept), codes.replace(_SIGN, ""))
+
+
+def _with_spoilers(text: str, codes: str, spans: Sequence[Span]) -> str:
+    pieces, place = [], 0
+    for run in re.finditer(b"\1+", hidden_in(text, spans)):
+        between_bars = text[run.start() : run.end()].split("||")
+        covered = (2 * _SIGN).join(_HIDDEN * len(words) for words in between_bars)
+        pieces += [codes[place : run.start()], covered]
+        place = run.end()
+    return "".join([*pieces, codes[place:]])
 
 
 def _codes(text: str, spans: Sequence[Span]) -> str:

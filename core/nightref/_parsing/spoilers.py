@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from nightref._base.spans import Span
 
@@ -12,13 +13,36 @@ _BARS = re.compile(r"\|\|.*?\|\|", re.DOTALL)
 _LETTER = re.compile(r"[^\s\x00-\x1f|*_~`\\#>\[\]()-]")
 
 
-def marked_lines(text: str, spans: Sequence[Span]) -> list[str]:
-    """The text's lines, with a `MARK` around what is `||between bars||` or a spoiler in `spans`."""
-    text = text.replace(MARK, "\ufffd")
+def hidden_in(text: str, spans: Sequence[Span]) -> bytearray:
+    """For each character, 1 if it is `||between bars||` or a spoiler in `spans`."""
     hidden = bytearray(len(text))
     for start, end in (*(bars.span() for bars in _BARS.finditer(text)), *_stretches(text, spans)):
         hidden[start:end] = b"\1" * (end - start)
-    lines, place = [], 0
+    return hidden
+
+
+def with_bars_covered(packed: list[Any]) -> list[Any]:
+    """A post's text as format 2 stored it, with the spoilers that can still be told."""
+    texts = [part if isinstance(part, str) else part[0] for part in packed]
+    hidden, covered, place = hidden_in("".join(texts), ()), list[Any](), 0
+    for part, text in zip(packed, texts, strict=True):
+        flags, place = hidden[place : place + len(text)], place + len(text)
+        if not any(flags):
+            covered.append(part)
+            continue
+        for run in re.finditer(b"\0+|\1+", flags):
+            words = text[run.start() : run.end()]
+            if not run[0][0]:
+                covered.append(words if isinstance(part, str) else (words, part[1]))
+            elif words := words.replace("||", ""):
+                covered.append((words, "spoiler"))
+    return covered
+
+
+def marked_lines(text: str, spans: Sequence[Span]) -> list[str]:
+    """The text's lines, with a `MARK` around each spoiler."""
+    text = text.replace(MARK, "\ufffd")
+    hidden, lines, place = hidden_in(text, spans), [], 0
     for whole in text.splitlines(keepends=True):
         line, pieces, done = whole.splitlines()[0], [], 0
         for run in re.finditer(b"\1+", hidden[place : place + len(line)]):

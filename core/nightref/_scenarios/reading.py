@@ -103,9 +103,9 @@ def _pictures(scenario: Scenario, files: Files) -> dict[str, File]:
     def key_for(name: str, *path: str) -> str:
         if name not in keys:
             with Mistake.at(*path):
-                content = files.picture(name)
-                keys[name] = key_of(content)
-                pictures[keys[name]] = read_picture(content, name)
+                new = read_picture(files.picture(name), name)
+                keys[name] = key_of(new.content)
+                pictures[keys[name]] = new
                 most, megabytes = GMS_LIMIT
                 size = sum(len(picture.content) for picture in pictures.values())
                 if len(pictures) > most or size > megabytes << 20:

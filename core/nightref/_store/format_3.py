@@ -4,10 +4,139 @@ It describes the tables for itself, as they were then, since the models in `sche
 """
 
 from collections.abc import Callable
+from typing import Any
 
-from nightref._store.database import Database
+from nightref._files.metadata import without_metadata
+from nightref._files.pictures import key_of
+from nightref._parsing.spoilers import with_bars_covered
+from nightref._store.database import Database, dump, load
+from nightref._store.query import GIVEN, fn, peewee
 
-_CHANGES: list[Callable[[Database], None]] = []
+_ABOUT = ["size", "media_type", "width", "height"]
+_OLD_PICTURE: Any = peewee.Table("picture", ["campaign_id", "key", "player", *_ABOUT, "content"])
+_PICTURE: Any = peewee.Table(
+    "picture", ["campaign_id", "key", "player", "sender", *_ABOUT, "image_id"]
+)
+_IMAGE: Any = peewee.Table("image", ["digest", "content"])
+_PLAYER: Any = peewee.Table("player", ["campaign_id", "number", "gm"])
+_ENTRY: Any = peewee.Table("entry", ["campaign_id", "player", "body"])
+_POST: Any = peewee.Table("post", ["campaign_id", "entry", "number", "player", "body"])
+_TALLY: Any = peewee.Table("tally", ["campaign_id", "player", "kind", "size"])
+
+
+class Campaign(peewee.Model):
+    id = peewee.BigAutoField()
+
+
+def _create(database: Database, model: type[peewee.Model], *others: type[peewee.Model]) -> None:
+    """`others` are those that it refers to."""
+    with database.dialect.handing_to(database.run).bind_ctx([model, *others]):
+        model.create_table(safe=False)
+
+
+def _add_column(database: Database, table: str, name: str, field: Any) -> None:
+    from playhouse.migrate import SchemaMigrator, migrate
+
+    change = SchemaMigrator(database.dialect.handing_to(database.run))
+    migrate(change.alter_add_column(table, name, field))
+
+
+def _share_pictures(database: Database) -> None:
+    """Each loses its metadata and keeps its key, which the state and the log refer to."""
+
+    class Bytes(peewee.Field):
+        field_type = "BLOB"
+
+    class Image(peewee.Model):
+        digest = peewee.TextField(primary_key=True)
+        content = Bytes()
+
+    class Picture(peewee.Model):
+        campaign = peewee.ForeignKeyField(Campaign, on_delete="CASCADE", index=False)
+        key = peewee.TextField()
+        player, sender, size = (peewee.IntegerField() for _ in range(3))
+        media_type = peewee.TextField()
+        width, height = peewee.IntegerField(), peewee.IntegerField()
+        image = peewee.ForeignKeyField(Image)
+
+        class Meta:
+            primary_key = peewee.CompositeKey("campaign", "key")
+
+    def whole() -> Any:
+        return _OLD_PICTURE.select().where(
+            _OLD_PICTURE.campaign_id == GIVEN, _OLD_PICTURE.key == GIVEN
+        )
+
+    def first_gm() -> Any:
+        gms = _PLAYER.select(fn.coalesce(fn.min(_PLAYER.number), 0))
+        return gms.where(_PLAYER.campaign_id == GIVEN, _PLAYER.gm == 1)
+
+    _create(database, Image)
+    rows = []
+    for old in database.all(
+        lambda: _OLD_PICTURE.select(_OLD_PICTURE.campaign_id, _OLD_PICTURE.key)
+    ):
+        campaign, key, player, _, media_type, width, height, content = database.one(whole, *old)
+        content = without_metadata(content, media_type)
+        digest, sender = key_of(content), player or database.value(first_gm, campaign)
+        database.run(lambda: _IMAGE.insert([[GIVEN] * 2]).on_conflict("nothing"), digest, content)
+        about = len(content), media_type, width, height
+        rows.append((campaign, key, player, sender, *about, digest))
+    database.run("DROP TABLE picture")
+    _create(database, Picture, Campaign, Image)
+    database.run_many(lambda: _PICTURE.insert([[GIVEN] * 9]), rows)
+
+
+def _cover_spoilers(database: Database) -> None:
+    """Only those `||between bars||` left a trace."""
+    barred = database.all(lambda: _POST.select().where(_POST.body.contains("||")))
+    for *spot, _, text in barred:
+        try:
+            body = load(text)
+            body["text"] = with_bars_covered(body["text"])
+        except (ValueError, LookupError, TypeError):
+            # One damaged post must not keep every table from playing.
+            continue
+        database.run(
+            lambda: _POST.update(body=GIVEN).where(
+                _POST.campaign_id == GIVEN, _POST.entry == GIVEN, _POST.number == GIVEN
+            ),
+            *(dump(body), *spot),
+        )
+
+
+def _count_bytes(database: Database) -> None:
+    class Tally(peewee.Model):
+        campaign = peewee.ForeignKeyField(Campaign, on_delete="CASCADE", index=False)
+        player = peewee.IntegerField()
+        kind = peewee.TextField()
+        size = peewee.BigIntegerField()
+
+        class Meta:
+            primary_key = peewee.CompositeKey("campaign", "player", "kind")
+
+    _create(database, Tally, Campaign)
+    for table, kind in ((_ENTRY, "play"), (_POST, "posts")):
+        sizes = table.select(table.campaign_id, table.player, fn.sum(fn.length(table.body)))
+        sizes = sizes.where(table.player.is_null(False)).group_by(table.campaign_id, table.player)
+        rows = database.all(database.dialect.text(sizes))
+        database.run_many(
+            lambda: _TALLY.insert([[GIVEN] * 4]),
+            [(campaign, player, kind, size) for campaign, player, size in rows],
+        )
+
+
+def _let_deleting_take_time(database: Database) -> None:
+    flag = peewee.IntegerField(constraints=[peewee.SQL("NOT NULL DEFAULT 0")])
+    _add_column(database, "campaign", "deleted", flag)
+
+
+_CHANGES: list[Callable[[Database], None]] = [
+    _share_pictures,
+    _cover_spoilers,
+    _count_bytes,
+    _let_deleting_take_time,
+]
 """They run in this order, in one transaction, on SQLite or PostgreSQL."""
 
 

@@ -61,6 +61,9 @@ def migrate(database: Database, backups: Path | None) -> None:
             # A later nightref, whose tables differ, needs this to back up the format that it finds.
             set_fact(database, "as_sqlite", dump(schema.statements(SQLITE)))
             database.run(lambda: Fact.insert(key="pen", value="").on_conflict("nothing"))
+    if version is not None:
+        # A step may have erased something.
+        database.scrub()
 
 
 def backup_name(label: str) -> str:

@@ -1,14 +1,27 @@
-"""Each campaign's pictures, by key, and the links that open one."""
+"""Each campaign's pictures, by key, and the links that open one.
+
+The bytes are shared between campaigns, but can be reached only through a campaign's own row.
+"""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from nightref._base.messages import File
-from nightref._files.pictures import KEY, keys_in, picture_file
+from nightref._files.pictures import KEY, key_of, keys_in, picture_file
 from nightref._store.database import Database
 from nightref._store.pages import new_token
 from nightref._store.query import GIVEN, fn, insert_row
-from nightref._store.schema import Entry, Outbox, Part, Picture, PictureLink, Post, Revision, Source
+from nightref._store.schema import (
+    Entry,
+    Image,
+    Outbox,
+    Part,
+    Picture,
+    PictureLink,
+    Post,
+    Revision,
+    Source,
+)
 
 
 class PictureRow(NamedTuple):
@@ -19,6 +32,10 @@ class PictureRow(NamedTuple):
 
 def _one(model: Any, campaign: object, key: object) -> Any:
     return (model.campaign == campaign) & (model.key == key)
+
+
+def _is_held() -> Any:
+    return fn.EXISTS(Picture.select(1).where(Picture.image == Image.digest))
 
 
 def _has_a_key(column: Any) -> Any:
@@ -33,22 +50,30 @@ class Pictures:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def add(self, campaign: int, key: str, player: int, picture: File) -> None:
+    def add(self, campaign: int, key: str, player: int, picture: File, sender: int = 0) -> None:
         """One that is there already only changes hands."""
         assert picture.dimensions
+        digest = key_of(picture.content)
+        if not self._db.one(lambda: Image.select(1).where(Image.digest == digest)):
+            self._db.run(lambda: insert_row(Image), digest, picture.content)
         about = len(picture.content), picture.media_type, *picture.dimensions
         self._db.run(
-            lambda: insert_row(Picture, or_update=[Picture.player]),
-            *(campaign, key, player, *about, picture.content),
+            lambda: insert_row(Picture, or_update=[Picture.player, Picture.sender]),
+            *(campaign, key, player, sender, *about, digest),
         )
 
     def has(self, campaign: int, key: str) -> bool:
         return bool(self._db.one(lambda: Picture.select(1).where(_one(Picture, campaign, key))))
 
     def read(self, campaign: int, key: str) -> File | None:
-        return self._db.row(
-            picture_file, lambda: Picture.select().where(_one(Picture, campaign, key))
+        row = self._db.one(
+            lambda: (
+                Picture.select(Picture.media_type, Picture.width, Picture.height, Image.content)
+                .join(Image)
+                .where(_one(Picture, campaign, key))
+            )
         )
+        return picture_file(key, *row) if row else None
 
     def rows(self, campaign: int) -> list[PictureRow]:
         return self._db.rows(
@@ -60,9 +85,16 @@ class Pictures:
         return self._db.column(lambda: Picture.select(fn.DISTINCT(Picture.campaign)))
 
     def delete(self, campaign: int, keys: Iterable[str]) -> None:
-        rows = [(campaign, key) for key in keys]
-        self._db.run_many(lambda: Picture.delete().where(_one(Picture, GIVEN, GIVEN)), rows)
-        self.revoke(campaign, [key for _, key in rows])
+        """And the bytes of those that no other campaign has."""
+        for key in keys:
+            digest = self._db.value(
+                lambda: (
+                    Picture.delete().where(_one(Picture, GIVEN, GIVEN)).returning(Picture.image)
+                ),
+                *(campaign, key),
+            )
+            self._db.run(lambda: Image.delete().where(Image.digest == GIVEN, ~_is_held()), digest)
+            self.revoke(campaign, [key])
 
     def in_the_game(self, campaign: int) -> set[str]:
         """The keys that its state holds now, or its copies of files."""

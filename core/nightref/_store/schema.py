@@ -82,6 +82,8 @@ class Campaign(peewee.Model):
     ruleset = TextField()
     source = TextField(null=True)
     due = BigIntegerField(null=True)
+    deleted = _flag()
+    """Nothing leads to it any more, and `Purge` is removing its rows."""
 
 
 class Part(peewee.Model):
@@ -265,17 +267,25 @@ class _Bytes(peewee.Field):
     field_type = "BLOB"
 
 
+class Image(peewee.Model):
+    """A picture's bytes, once for all the campaigns that have it."""
+
+    digest = TextField(primary_key=True)
+    content = _Bytes()
+
+
 class Picture(peewee.Model):
     campaign = _owner(Campaign)
     key = TextField()
     player = IntegerField()
-    """Who sent it, or 0 for the GMs."""
+    """Whose it is, or 0 for the GMs."""
+    sender = IntegerField()
+    """The player whose quota it counts against."""
     size = IntegerField()
     media_type = TextField()
     width = IntegerField()
     height = IntegerField()
-    content = _Bytes()
-    """Last, so that SQLite can read the rest without it."""
+    image = peewee.ForeignKeyField(Image)
 
     class Meta:
         primary_key = CompositeKey("campaign", "key")
@@ -287,6 +297,18 @@ class PictureLink(peewee.Model):
     token = TextField(primary_key=True)
     campaign = _owner(Campaign, index=True)
     key = TextField()
+
+
+class Tally(peewee.Model):
+    """How many bytes a player has added to a campaign, as `posts` or as `play`."""
+
+    campaign = _owner(Campaign)
+    player = IntegerField()
+    kind = TextField()
+    size = BigIntegerField()
+
+    class Meta:
+        primary_key = CompositeKey("campaign", "player", "kind")
 
 
 class Code(peewee.Model):
@@ -326,8 +348,8 @@ Post.add_index(Post.edit, where=Post.edit.is_null(False))
 
 TABLES: list[type[peewee.Model]] = [
     *(Fact, Network, Memory, Person, Account, Campaign, Part, Source, Room, Shelf, Member),
-    *(Player, Entry, Shift, Revision, Page, Picture, PictureLink, Code, Inbox, Outbox),
-    *(Post, Bookmark, Passage),
+    *(Player, Entry, Shift, Revision, Page, Image, Picture, PictureLink, Code, Inbox, Outbox),
+    *(Post, Bookmark, Passage, Tally),
 ]
 """Each after those that it refers to."""
 

@@ -55,7 +55,13 @@ def text_of(body: dict[str, Any]) -> str:
 
 
 def words_in(packed: Iterable[Any]) -> str:
-    return "".join([p if type(p) is str else " " if type(p) is int else p[0] for p in packed])
+    """Without its spoilers, which a hit would give away."""
+    return "".join(
+        [
+            p if type(p) is str else " " if type(p) is int or p[1] == "spoiler" else p[0]
+            for p in packed
+        ]
+    )
 
 
 def _words(campaign: int, body: dict[str, Any]) -> str:

@@ -69,10 +69,11 @@ def export(view: View, *, whole: bool) -> str:
     return dump(envelope | {"campaign": content}) + "\n"
 
 
-def _export_pictures(campaign: Campaign, keys: set[str]) -> list[tuple[int, str]]:
+def _export_pictures(campaign: Campaign, keys: set[str]) -> list[tuple[object, ...]]:
     """Only those that the rest refers to, so one that is hidden from the reader stays out."""
     return [
         (row.player, base64.b64encode(picture.content).decode())
+        + ((row.key,) if row.key != key_of(picture.content) else ())
         for row in sorted(campaign.pictures.rows())
         if row.key in keys and (picture := campaign.pictures.read(row.key))
     ]
@@ -118,12 +119,14 @@ def restore(store: Store, catalog: Catalog, saved: Saved, name: str, now: float)
     store.campaigns.save_parts(heading.id, [Row(k, "", dump(v)) for k, v in saved.parts.items()])
     for digest, source in saved.sources.items():
         store.campaigns.add_source(heading.id, digest, source)
-    for number, (sender, content) in enumerate(saved.pictures, 1):
+    first_gm = min((player.number for player in saved.players if player.gm), default=0)
+    for number, (owner, content, *given) in enumerate(saved.pictures, 1):
         try:
             picture = read_picture(content, f"Its picture {number}")
         except Refusal as refusal:
             raise SetupError(f"{name} cannot be imported. {refusal}") from None
-        store.pictures.add(heading.id, key_of(content), sender, picture)
+        key = str(given[0]) if given else key_of(content)
+        store.pictures.add(heading.id, key, owner, picture, owner or first_gm)
     for player in saved.players:
         person = _restore_person(store, player)
         # Here two accounts may have become one person, who can have only one seat.

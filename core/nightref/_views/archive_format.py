@@ -12,6 +12,8 @@ from nightref._base.model import Model
 from nightref._base.spans import Style
 from nightref._campaign.entries import GMS
 from nightref._campaign.soundness import describe, first_fault
+from nightref._files.pictures import KEY
+from nightref._parsing.spoilers import with_bars_covered
 from nightref._parsing.words import clean
 from nightref._state import format_1
 from nightref._state.parts import Parts
@@ -20,7 +22,7 @@ from nightref._state.records import RULES
 from nightref._store.database import dump
 
 FORMAT = "nightref-campaign"
-VERSION = 2
+VERSION = 3
 MAX_BYTES = 512 * 1024 * 1024
 
 _NEEDED = {
@@ -34,6 +36,7 @@ _NEEDED = {
 _Position = Annotated[int, between(1, 2**53)]
 _Path = Annotated[list[str], Field(min_length=1)]
 _Piece = str | StrictInt | tuple[str, Style] | tuple[str, Style, str]
+_PictureKey = Annotated[str, Field(pattern=f"^{KEY}[0-9a-f]{{64}}$")]
 _Reader = Annotated[
     int,
     Expect(lambda n, known: n == GMS or n in known.players, "it names a player who is not in it"),
@@ -151,8 +154,8 @@ class Saved(Model):
     entries: list[_Entry]
     posts: list[_Post] = []
     revisions: list[tuple[Whole, Whole, _Revision]]
-    pictures: list[tuple[_Reader, Base64Bytes]] = []
-    """Who sent each, and its content."""
+    pictures: list[tuple[_Reader, Base64Bytes] | tuple[_Reader, Base64Bytes, _PictureKey]] = []
+    """Whose each is, its content, and its key if that is not the content's digest."""
 
     @model_validator(mode="after")
     def _hangs_together(self) -> Self:
@@ -201,9 +204,11 @@ def read_export(text: str, name: str) -> Saved:
         )
     try:
         content = envelope.get("campaign")
-        if version not in (1, VERSION) or envelope.get("checksum") != checksum(content):
+        if version not in (1, 2, VERSION) or envelope.get("checksum") != checksum(content):
             raise SetupError(f"{name} is damaged or was edited: it does not match its checksum.")
         saved = Saved.model_validate(_from_format_1(content) if version == 1 else content)
+        for post in saved.posts if version == 2 else ():
+            post.body.text = with_bars_covered(post.body.text)
     except ValidationError as error:
         raise SetupError(f"{name} is damaged: {clean(describe(error))}.") from None
     except (ValueError, OverflowError, RecursionError):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from nightref._base.errors import Frozen
-from nightref._base.spans import FALLBACKS, Span
+from nightref._base.spans import FALLBACKS, Span, in_styles
 from nightref._base.zones import zone_named
 from nightref._game.sheets import phrase, public_facts, whole_sheet
 from nightref._views.story import Piece, Posted, whole
@@ -76,7 +76,7 @@ def _story(view: View, pieces: Iterable[Piece]) -> Iterator[str]:
 
 def _post(post: Posted) -> str:
     lines = [""]
-    for span in post.spans:
+    for span in in_styles(tuple(post.spans), _EMPHASIS):
         for number, text in enumerate(span.text.split("\n")):
             lines += [""] * bool(number)
             lines[-1] += _span(span._replace(text=text))

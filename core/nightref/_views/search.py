@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 
-from nightref._base.spans import plain_text
+from nightref._base.spans import in_styles, plain_text
 from nightref._campaign import story
 from nightref._parsing.search import Query
 from nightref._store.journal import EntryRow
@@ -30,7 +30,8 @@ def search(view: View, query: Query) -> Iterator[Hit]:
     for row in view.in_time(chain(unindexed, _indexed(view, query))):
         if query.matches(_readable_words(view, row)):
             for piece in pieces(view, [row]):
-                yield Hit(piece, _excerpt(" ".join(plain_text(piece.spans).split()), query))
+                words = plain_text(in_styles(tuple(piece.spans), ())).split()
+                yield Hit(piece, _excerpt(" ".join(words), query))
 
 
 def _indexed(view: View, query: Query) -> Iterator[story.Row]:

@@ -11,7 +11,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from nightref._base.spans import Span
+from nightref._base.spans import Span, in_styles
 from nightref._campaign import story
 from nightref._parsing.words import listed
 from nightref._views.book.blocks import Beat, beats, paragraphs
@@ -122,7 +122,7 @@ def _templates() -> Environment:
 
 def _words(spans: Iterable[Span]) -> Markup:
     markup = []
-    for text, style, _ in spans:
+    for text, style, _ in in_styles(tuple(spans), _TAGS):
         opening, closing = _TAGS.get(style, ("", ""))
         markup += [opening, str(escape(text)).replace("\n", "<br/>"), closing]
     return Markup("".join(markup))
