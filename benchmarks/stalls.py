@@ -23,6 +23,7 @@ from nightref._store import Store
 from nightref.adapter import Account, Adapter, File, Message, Model, plain_text
 from tests.support.hogs import MARKS, busy_posts, filled, long_evening, long_sums
 from tests.support.irc import until
+from tests.support.pictures import png
 
 STRETCH_GOAL = 0.2
 PAUSE = 0.02
@@ -84,7 +85,7 @@ class Scene:
         self.start(self.bot.store.database, skipped)
 
     def say(self, text, who="gm", room="#hog", file=None, name=None):
-        file = None if file is None else File("rules.toml", file.encode())
+        file = File("rules.toml", file.encode()) if isinstance(file, str) else file
         return self.network.host.hear(
             Message(Account(who, name or who, who), room, text, file=file)
         )
@@ -250,6 +251,20 @@ async def scenarios(s):
         await s.measure(
             "  with a mistake in its last line", "!scenario load", file=f"{file}\nx = []"
         )
+
+
+@case
+async def pictures(s):
+    await s.set_up("!campaign new Lodge dead-of-night")
+    async with s.watched("Six handouts of 4.8 MB"):
+        for n in range(6):
+            await s.say(f"!handout new map{n}", file=File("map.png", png(n, size=4_800_000)))
+            await s.say(f"!handout show map{n}")
+    for text in ("!scenario save", "!export json", "!export html", "!export epub"):
+        await s.measure(f"  {text}", text)
+    await s.measure("  !scenario start", "!scenario start Lodge", room="#again")
+    await s.set_up("!campaign delete Lodge confirm", room="#again")
+    await s.measure("  !campaign delete", "!campaign delete Lodge confirm")
 
 
 @case

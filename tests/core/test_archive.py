@@ -70,7 +70,7 @@ def test_an_import_does_not_replace_a_running_game(text):
     [
         (lambda text: text[:-40], "not JSON"),
         (lambda text: "[]", "not a campaign"),
-        (lambda text: text.replace('"version":2', '"version":3', 1), "newer"),
+        (lambda text: text.replace('"version":3', '"version":4', 1), "newer"),
         (lambda text: text.replace('"SP":4', '"SP":9'), "checksum"),
         (lambda text: resealed(text, lambda c: c["players"].pop()), "a player who is not in it"),
         (lambda text: resealed(text, lambda c: c.pop("parts")), "parts"),
