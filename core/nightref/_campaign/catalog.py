@@ -112,11 +112,11 @@ class Catalog:
             with suppress(Refusal):
                 return Titles(self.installed(name).rules.title)
             return Titles("")
-        return titles_in(self._files[name])
+        return titles_in(path := self._files[name], ours=self.ships(path))
 
     def other_names(self) -> dict[str, str]:
         """Each file's title and aliases, folded, with the game's own name."""
-        files = {name: titles_in(path) for name, path in self._files.items()}
+        files = {name: titles_in(p, ours=self.ships(p)) for name, p in self._files.items()}
         files |= {name: titles_of(document) for name, document in self._extra_files.items()}
         return {
             spelling: name
@@ -162,7 +162,7 @@ class Catalog:
         if name not in self._extra_files and (name in self._loaded or name in self._entries):
             return name, self.installed(name), None
         try:
-            document = self._extra_files.get(name) or read_for_chat(self._files[name])
+            document = self._extra_files.get(name) or self.document_at(self._files[name])
             document.name = Path(document.name).name
             return name, self.build(document), document
         except SetupError as error:
@@ -222,6 +222,15 @@ class Catalog:
                 folders.append(self.installed(name).rules.scenarios)
         return list(filter(None, [*folders, None if shipped_only else self._scenarios_folder]))
 
+    def ships(self, path: Path) -> bool:
+        """Whether one of its files came with a package, and is not the operator's."""
+        folders = self._presets_folder, self._rulesets_folder, self._scenarios_folder
+        return not any(map(path.is_relative_to, filter(None, folders)))
+
+    def document_at(self, path: Path) -> Document:
+        """Of one of its rulesets or presets."""
+        return read_for_chat(path, ours=self.ships(path))
+
     def document_of(self, text: str) -> Document:
         """Of a campaign's copy of its rules."""
         read = partial(Document, text, _STORED_COPY)
@@ -231,7 +240,7 @@ class Catalog:
         """The name under which this very ruleset comes with nightref, if it does."""
         name = self.build(document).rules.name
         path = toml_files(*(format.shipped for format in self._formats)).get(name)
-        return name if path and read_for_chat(path).text == document.text else None
+        return name if path and self.document_at(path).text == document.text else None
 
     def _rulebook(self, ruleset: Ruleset) -> Rulebook:
         rules = declarations_of(ruleset)

@@ -36,14 +36,14 @@ def titles_of(document: Document) -> Titles:
     return Titles(title, tuple(others))
 
 
-def titles_in(path: Path) -> Titles:
+def titles_in(path: Path, *, ours: bool) -> Titles:
     try:
-        return _read(path, path.stat().st_mtime_ns)
+        return _read(path, path.stat().st_mtime_ns, ours=ours)
     except (OSError, SetupError):
         return Titles("")
 
 
 @lru_cache(512)
-def _read(path: Path, _changed: int) -> Titles:
-    head = _FIRST_HEADING.split(read_text(path, MAX_BYTES), 1)[0]
+def _read(path: Path, _changed: int, *, ours: bool) -> Titles:
+    head = _FIRST_HEADING.split(read_text(path, MAX_BYTES, ours=ours), 1)[0]
     return titles_of(Document(head, path.name))

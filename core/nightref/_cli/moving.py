@@ -83,7 +83,7 @@ def _opened(output: Path | None) -> AbstractContextManager[IO[bytes]]:
 
 
 def import_campaign(config: Config, file: Path) -> None:
-    saved = read_export(read_text(file, MAX_BYTES), str(file))
+    saved = read_export(read_text(file, MAX_BYTES, ours=True), str(file))
     try_out(config.catalog(), saved, str(file), time.time())
     with config.open_database(writer=True) as database, database.transaction():
         if config.settings.database:

@@ -101,9 +101,6 @@ def _arriving_text() -> Iterator[str]:
     # Not sys.stdin's own buffer: Python cannot exit while another thread waits on that.
     with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as stream:
         while chunk := stream.read(_CHUNK):
-            if b"\0" in chunk:
-                # UTF-16, which cannot be cut at a newline byte.
-                chunk += stream.read()
             # What comes next may be more of the last post.
             while (not chunk.endswith(b"\n") or _has_more(stream)) and (
                 more := stream.read(_CHUNK)

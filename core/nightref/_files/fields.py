@@ -27,7 +27,7 @@ def _fetch_secret(value: object, info: ValidationInfo) -> object:
         case {"file": str(name), **others} if not others:
             try:
                 path = _beside_the_file(Path(name), info)
-                return read_text(path, _MAX_SECRET_BYTES).strip("\n")
+                return read_text(path, _MAX_SECRET_BYTES, ours=True).strip("\n")
             except FileError as error:
                 raise ValueError(str(error)) from None
     raise ValueError('write it as "text", { file = "PATH" } or { env = "NAME" }')

@@ -1,39 +1,35 @@
 """Text as editors really save it."""
 
-import codecs
 import re
 from pathlib import Path
 
 from nightref._base.errors import SetupError
-
-# UTF-32 first: its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 class FileError(SetupError):
     """A file cannot be used. The text names it, with the line and key where they are known."""
 
 
-def decode(content: bytes, name: str) -> str:
-    """The text of a file in any usual encoding, with Unix line ends."""
+def decode(content: bytes, name: str, *, ours: bool = False) -> str:
+    """The text of a file. If it is `ours`, nightref wrote or ships it, so it is UTF-8."""
+    encoding = "utf-8" if ours else _encoding_of(content)
+    if encoding is None:
+        raise FileError(f"{name} is not a text file. Save it as plain text, in UTF-8.")
     try:
-        text = content.decode(_encoding(content))
-    except UnicodeDecodeError:
-        try:
-            text = content.decode("cp1252")
-        except UnicodeDecodeError:
-            raise FileError(f"{name} is not text that I can read. Save it as UTF-8.") from None
+        return tidy(content.decode(encoding), name)
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise FileError(f"{name}, line {line}: this is not {encoding}. Save it as UTF-8.") from None
+
+
+def tidy(text: str, name: str) -> str:
+    """With Unix line ends, and no marks of where a file began or ended."""
     if "\0" in text:
         raise FileError(f"{name} is not a text file. Save it as plain text, in UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").rstrip("\x1a")
 
 
-def read_text(path: Path, limit: int, name: str = "") -> str:
+def read_text(path: Path, limit: int, name: str = "", *, ours: bool = False) -> str:
     """Read and decode a file of at most `limit` bytes. Errors call it `name`, or by its path."""
     name = name or str(path)
     try:
@@ -43,7 +39,7 @@ def read_text(path: Path, limit: int, name: str = "") -> str:
         raise FileError(f"Cannot read {name}: {error.strerror}.") from None
     if len(content) > limit:
         raise FileError(f"{name} is over the limit of {limit // 1024:,} KB.")
-    return decode(content, name)
+    return decode(content, name, ours=ours)
 
 
 def without_fence(text: str) -> str:
@@ -56,13 +52,13 @@ def without_fence(text: str) -> str:
     return "\n".join(lines)
 
 
-def _encoding(content: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if content.startswith(mark):
-            return encoding
-    # UTF-16 without a mark shows in the zero half of its first character.
-    if content[1:2] == b"\0" != content[:1]:
-        return "utf-16-le"
-    if content[:1] == b"\0" != content[1:2]:
-        return "utf-16-be"
-    return "utf-8"
+def _encoding_of(content: bytes) -> str | None:
+    # Its models take 35 MB, which a bot that is brought no file should not pay.
+    import chardet
+
+    # Among all eras, a short file from Windows is often taken for one from DOS.
+    era = chardet.EncodingEra.MODERN_WEB
+    found = chardet.detect(
+        content, encoding_era=era, max_bytes=len(content) + 1, prefer_superset=True
+    )
+    return found["encoding"]

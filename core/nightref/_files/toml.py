@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from nightref._base.errors import Refusal
-from nightref._files.text import FileError, decode, read_text, without_fence
+from nightref._files.text import FileError, decode, read_text, tidy, without_fence
 from nightref._parsing.durations import parse_duration
 from nightref._parsing.settings import explain
 from nightref._parsing.signature import without_none
@@ -58,8 +58,10 @@ class Document:
         self.name = name
         """What the file is called in errors."""
         if isinstance(content, str):
-            content = content.encode(errors="replace")
-        self.text = without_fence(decode(content, name))
+            text = tidy(content.encode(errors="replace").decode(), name)
+        else:
+            text = decode(content, name)
+        self.text = without_fence(text)
         """The file's text, decoded."""
         self.data = self._parse()
         """Its tables and values."""
@@ -225,9 +227,9 @@ def _load(text: str) -> dict[str, Any] | None:
         return None if _ENDLESS_KEY.search(mended) else tomllib.loads(mended)
 
 
-def read_for_chat(path: Path) -> Document:
+def read_for_chat(path: Path, *, ours: bool = False) -> Document:
     """Load a file whose errors will be said in a room: players have no business with its folder."""
-    return Document(read_text(path, MAX_BYTES, path.name), path.name)
+    return Document(read_text(path, MAX_BYTES, path.name, ours=ours), path.name)
 
 
 def _mend(token: re.Match[str]) -> str:

@@ -14,7 +14,8 @@ from nightref._base.errors import SetupError
 from nightref._base.model import Model
 from nightref._campaign.catalog import Catalog, plugin_configs
 from nightref._files.fields import ConfigPath, Secret
-from nightref._files.toml import Document
+from nightref._files.text import read_text
+from nightref._files.toml import MAX_BYTES, Document
 from nightref._parsing.settings import explain
 from nightref._parsing.words import fold
 from nightref._store import sqlite
@@ -129,7 +130,8 @@ def load_config(
     """Read the file that is named, or without a URL the one in this folder, if there is one."""
     if path is None and not urls and DEFAULT_FILE.exists():
         path = DEFAULT_FILE
-    document = Document.read(path) if path else None
+    # `nightref init` wrote it, and to guess its encoding would cost every bot 35 MB.
+    document = Document(read_text(path, MAX_BYTES, ours=True), str(path)) if path else None
     settings, configured = (
         _read(document, path, networks) if document and path else (Settings(), [])
     )

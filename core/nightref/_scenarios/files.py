@@ -15,7 +15,7 @@ from pathlib import Path
 
 from nightref._base.errors import Refusal
 from nightref._files.pictures import MAX_PICTURE_BYTES
-from nightref._files.text import FileError
+from nightref._files.text import FileError, decode
 from nightref._files.toml import Document
 from nightref._parsing.words import clean, fold, listed, shorten
 
@@ -38,22 +38,23 @@ class Files:
     """Gives the one with this name, cut short just past the limit. Or refuses."""
 
 
-def unpack(content: bytes, name: str) -> Files:
+def unpack(content: bytes, name: str, *, ours: bool = False) -> Files:
     """A zip is told by its content. Raises `SetupError`."""
     if not content.startswith(_ZIP_MARKS):
-        return Files(Document(content, name, limit=MAX_TEXT_BYTES), _not_in_a_zip)
+        given = decode(content, name, ours=True) if ours else content
+        return Files(Document(given, name, limit=MAX_TEXT_BYTES), _not_in_a_zip)
     archive = _Zip(content, name)
     return Files(archive.document(), archive.picture)
 
 
-def open_path(path: Path, name: str) -> Files:
+def open_path(path: Path, name: str, *, ours: bool = False) -> Files:
     """The pictures of a TOML file on disk are in its folder."""
     try:
         with path.open("rb") as file:
             content = file.read(MAX_ZIP_BYTES + 1)
     except OSError as error:
         raise FileError(f"Cannot read {name}: {error.strerror}.") from None
-    files = unpack(content, name)
+    files = unpack(content, name, ours=ours)
     if files.picture is _not_in_a_zip:
         files.picture = partial(_beside, path.parent)
     return files

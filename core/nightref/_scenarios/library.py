@@ -7,6 +7,7 @@ import hashlib
 import threading
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from nightref._campaign.catalog import Catalog
 from nightref._campaign.readings import Readings
 from nightref._parsing.words import clean, fold, shorten
 from nightref._scenarios.building import Built, build
-from nightref._scenarios.files import open_path
+from nightref._scenarios.files import Files, open_path
 from nightref._scenarios.gathering import gather
 from nightref._scenarios.reading import read, title_of
 
@@ -65,7 +66,7 @@ class Library:
             with suppress(SetupError, OSError):
                 stat = path.stat()
                 key = f"{path} {stat.st_mtime_ns} {stat.st_size}"
-                listing = self._listings.get(key, "", lambda: _listing(path), 1)  # noqa: B023
+                listing = self._listings.get(key, "", partial(self._listing, path), 1)
                 found[fold(listing.title)] = listing
         return list(found.values())
 
@@ -110,13 +111,16 @@ class Library:
 
     def _read(self, path: Path) -> Built | SetupError:
         try:
-            return read(self._catalog, open_path(path, path.name))
+            return read(self._catalog, self._files(path))
         except SetupError as error:
             return error
 
+    def _files(self, path: Path) -> Files:
+        return open_path(path, path.name, ours=self._catalog.ships(path))
 
-def _listing(path: Path) -> Listed:
-    document = open_path(path, path.name).document
-    game = next((value for key, value in document.data.items() if fold(key) == "ruleset"), None)
-    named = isinstance(game, str) and "=" not in game
-    return Listed(title_of(document), shorten(clean(str(game))) if named else "its own rules", path)
+    def _listing(self, path: Path) -> Listed:
+        document = self._files(path).document
+        game = next((value for key, value in document.data.items() if fold(key) == "ruleset"), None)
+        named = isinstance(game, str) and "=" not in game
+        rules = shorten(clean(str(game))) if named else "its own rules"
+        return Listed(title_of(document), rules, path)

@@ -21,7 +21,7 @@ MAX_NAME = 60
 _LINK = re.compile(r"\[\[([^\[\]|]*)\|([^\[\]]*)\]\]")
 _NAMED = re.compile(r"\[\[table ([^\[\]]+)\]\]")
 _UNTYPABLE = re.compile(r"""["=#|,:\[\]]|(?<!\w)'|'(?!\w)""")
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
 _OWN_PARTER = re.compile(r"\A\"?sep=(.)\"?[^\S\n]*(?=\n)")
 _OTHER_KINDS = {b"PK\3\4": "a zip or an office file", b"%PDF": "a PDF", b"{\\rtf": "rich text"}
 
@@ -39,7 +39,7 @@ def read_tables(content: bytes, name: str) -> Found:
     if kind := next((k for mark, k in _OTHER_KINDS.items() if content.startswith(mark)), None):
         raise FileError(f"{name} is {kind}. Save it as plain text, Markdown or CSV.")
     path = PurePosixPath(name)
-    text = _COLOUR.sub("", decode(content, name))
+    text = decode(_COLOUR.sub(b"", content), name)
     is_fenced = (
         text.lstrip().startswith("```") and text.count("```") <= 2 and text.rstrip().endswith("```")
     )
