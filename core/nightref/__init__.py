@@ -23,7 +23,7 @@ from nightref._game.sheets import Fact
 from nightref._game.speech import Bold, Code, Prose, Verdict
 from nightref._game.table import Scene, Table
 from nightref._game.tracks import Change
-from nightref._parsing.signature import LongText, Text
+from nightref._parsing.signature import LongText, Text, Words
 from nightref._parsing.words import fold, number, pick
 from nightref._tables.model import RandomTable
 
@@ -58,6 +58,7 @@ __all__ = [
     "Text",
     "Track",
     "Verdict",
+    "Words",
     "chances",
     "fold",
     "number",

@@ -2,7 +2,7 @@
 
 import re
 
-from nightref import Bold, Code, Refusal, Ruleset, Text, fold, number, pick
+from nightref import Bold, Code, Refusal, Ruleset, Words, fold, number, pick
 from nightref_homebrew._amending import Amendment
 from nightref_homebrew._file import Effect, Spend
 from nightref_homebrew._game import Game, standing
@@ -27,7 +27,7 @@ _WORD = re.compile(r'(?:[^\s"]|"[^"]*")+')
 def declare(game: Game, rules: Ruleset) -> None:
     declared = game.file.spends
 
-    def spend(t: Play, what: Text = "") -> None:
+    def spend(t: Play, what: Words = "") -> None:
         what = what.partition("#")[0].strip()
         if not what:
             t.reply(*(_described(game, name) for name in declared))

@@ -8,7 +8,7 @@ from nightref._commands.context import CommandContext
 from nightref._commands.registry import core_on
 from nightref._game.speech import Code, joined
 from nightref._parsing.durations import format_duration
-from nightref._parsing.signature import Text
+from nightref._parsing.signature import Words
 from nightref._parsing.words import listed, shorten
 from nightref._store.people import AccountRow
 from nightref._store.rooms import RoomRow
@@ -62,7 +62,7 @@ def admin_campaigns(c: CommandContext, page: int = 1) -> None:
 
 
 @core.command
-def admin_end(c: CommandContext, campaign: Text) -> None:
+def admin_end(c: CommandContext, campaign: Words) -> None:
     """End a campaign. For an operator, in private. It is kept. Example: !admin end 12"""
     _require_operator(c)
     chosen = c.open(choose_campaign(c.store, campaign).id)
@@ -76,7 +76,7 @@ def admin_end(c: CommandContext, campaign: Text) -> None:
 
 
 @core.command
-def admin_delete(c: CommandContext, campaign: Text) -> None:
+def admin_delete(c: CommandContext, campaign: Words) -> None:
     """Delete a campaign for good. For an operator, in private. Example: !admin delete 12 confirm"""
     _require_operator(c)
     name, _, last = campaign.rpartition(" ")
@@ -95,7 +95,7 @@ def admin_delete(c: CommandContext, campaign: Text) -> None:
 
 
 @core.command
-def admin_leave(c: CommandContext, room: Text) -> None:
+def admin_leave(c: CommandContext, room: Words) -> None:
     """Leave a room, and drop what waits for it. For an operator, in private.
 
     Example: !admin leave home/#lodge
@@ -115,7 +115,7 @@ def admin_leave(c: CommandContext, room: Text) -> None:
 
 
 @core.command
-def admin_block(c: CommandContext, who: Text) -> None:
+def admin_block(c: CommandContext, who: Words) -> None:
     """Ignore someone, on every account. For an operator, in private. Example: !admin block bram"""
     _require_operator(c)
     person = _choose_person(c, who, c.store.people.known_as(who))
@@ -131,7 +131,7 @@ def admin_block(c: CommandContext, who: Text) -> None:
 
 
 @core.command
-def admin_unblock(c: CommandContext, who: Text) -> None:
+def admin_unblock(c: CommandContext, who: Words) -> None:
     """Listen to someone again. For an operator, in private. Example: !admin unblock bram"""
     _require_operator(c)
     blocked = c.store.people.blocked()

@@ -14,7 +14,7 @@ from nightref._game.declarations import Command, Rules, Topic
 from nightref._game.examples import example_of, names_for_examples
 from nightref._game.menu import signature_of, usage_of
 from nightref._game.speech import BREAK, Bold, Code, joined
-from nightref._parsing.signature import Text
+from nightref._parsing.signature import Words
 from nightref._parsing.words import listed, matches, nearest, shorten
 from nightref._state.records import SCENE
 
@@ -27,7 +27,7 @@ core = core_on("start")
 
 
 @core.command(name="help")
-def help_(c: CommandContext, topic_or_command: Text = "") -> None:
+def help_(c: CommandContext, topic_or_command: Words = "") -> None:
     """Say what you can do now, teach a topic, or explain a command. Example: !help dice"""
     typed = topic_or_command.lower()
     wanted, guide = typed.removeprefix(c.voice.prefix).removeprefix("!"), _Guide(c)
@@ -217,7 +217,7 @@ def _listed(names: list[str]) -> Code:
 
 
 @core.command
-def rulesets(c: CommandContext, name: Text = "") -> None:
+def rulesets(c: CommandContext, name: Words = "") -> None:
     """List the games that I can referee, or find one by any of its names. Example: !rulesets"""
     catalog = c.services.catalog
     if name:

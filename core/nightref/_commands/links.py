@@ -6,7 +6,7 @@ from nightref._commands.context import CommandContext
 from nightref._commands.registry import core_on
 from nightref._game.speech import Bold, Code, joined
 from nightref._parsing.codes import digest_of, new_code
-from nightref._parsing.signature import Text
+from nightref._parsing.signature import Words
 
 CODE_MINUTES = 15
 MAX_LINKED_ROOMS = 10
@@ -27,7 +27,7 @@ def _issue(c: CommandContext, purpose: str, subject: int, *, lasting: bool = Fal
 
 
 @core.command
-def link(c: CommandContext, code: Text = "") -> None:
+def link(c: CommandContext, code: Words = "") -> None:
     """Play one campaign in several rooms. Alone, it whispers the GM a code to give in the other."""
     if code:
         _join(c, code)
@@ -96,7 +96,7 @@ def relay(c: CommandContext, talk: bool) -> None:
 
 
 @core.command
-def iam(c: CommandContext, code: Text = "") -> None:
+def iam(c: CommandContext, code: Words = "") -> None:
     """In private: make two of your accounts one person. Alone, it gives a code for the other."""
     c.require_chat()
     person = c.origin.person.id

@@ -8,7 +8,7 @@ from nightref._commands.context import CommandContext
 from nightref._commands.registry import core_on
 from nightref._game.speech import Code, joined
 from nightref._parsing.signature import Text
-from nightref._parsing.words import pick, shorten
+from nightref._parsing.words import pick, plainly, shorten, unquoted
 
 MAX_MACROS = 50
 
@@ -29,12 +29,15 @@ core = core_on("dice")
 
 def expand(c: CommandContext, dice: str) -> str:
     """The roll with its macros written out."""
-    if dice[:1].isdigit() and not _OPERAND.search(dice):
+    plain = plainly(dice)
+    if plain[:1].isdigit() and not _OPERAND.search(plain):
         return dice
     macros = _usable(c)
-    repeats = re.match(r"\d+ ?#", dice)
+    if not any(match[2].lower() in macros for match in _OPERAND.finditer(plain)):
+        return dice
+    repeats = re.match(r"\d+ ?#", plain)
     start = repeats.end() if repeats else 0
-    expression, mark, label = [*_COMMENT.split(dice[start:], maxsplit=1), "", ""][:3]
+    expression, mark, label = [*_COMMENT.split(plain[start:], maxsplit=1), "", ""][:3]
     labels = []
 
     def substitute(match: re.Match[str]) -> str:
@@ -49,9 +52,9 @@ def expand(c: CommandContext, dice: str) -> str:
         in_arithmetic = before in ("-", "*", "/", "minus") or _BINDS_TIGHTLY.match(after)
         return f"{match[1]}({body})" if in_arithmetic else match[1] + body
 
-    written = _OPERAND.sub(substitute, dice[:start] + expression)
+    written = _OPERAND.sub(substitute, plain[:start] + expression)
     if mark:
-        return written + mark + label
+        return written + mark + dice[len(dice) - len(label) :]
     return f"{written} # {labels[0]}" if len(labels) == 1 and labels[0] else written
 
 
@@ -73,8 +76,8 @@ def _usable(c: CommandContext) -> dict[str, str]:
 
 
 def _split(definition: str) -> tuple[str, str]:
-    name, dice = [*re.split(r" ?= ?| ", definition, maxsplit=1), ""][:2]
-    return name.lower(), dice.strip('"') if dice.count('"') == 2 and dice[0] == dice[-1] else dice
+    name, dice = [*re.split(r" ?[=＝] ?| ", definition, maxsplit=1), ""][:2]
+    return plainly(name).lower(), unquoted(dice)
 
 
 @core.command

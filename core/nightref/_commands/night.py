@@ -10,7 +10,7 @@ from nightref._commands.reminders import lateness, moment, own_zone
 from nightref._features.offers import night_offers
 from nightref._game.speech import Bold, Code, joined
 from nightref._parsing.schedules import format_repeat, format_time, next_occurrence
-from nightref._parsing.signature import Text
+from nightref._parsing.signature import Text, Words
 from nightref._parsing.time_advice import doubt
 from nightref._parsing.time_words import in_line
 from nightref._parsing.when import Appointment, read_when
@@ -24,7 +24,7 @@ core = core_on("time")
 
 
 @core.command
-def night(c: CommandContext, when: Text = "") -> None:
+def night(c: CommandContext, when: Words = "") -> None:
     """Show the next game night, or as a GM set it.
 
     A GM's example: !night every friday 19:30

@@ -15,7 +15,7 @@ from nightref._features.waits import Kind, waits
 from nightref._game.cast import Character
 from nightref._game.speech import BREAK, Code, joined
 from nightref._parsing.schedules import format_time
-from nightref._parsing.signature import Text
+from nightref._parsing.signature import Words
 from nightref._parsing.time_words import Unclear, in_line, lowered
 from nightref._parsing.times_of_day import read_clock
 from nightref._parsing.when import read_end
@@ -49,7 +49,7 @@ core = core_on("time")
 
 
 @core.command
-def away(c: CommandContext, span: Text) -> None:
+def away(c: CommandContext, span: Words) -> None:
     """Be neither nudged nor named for a while. End it early with !back. Example: !away 3d"""
     if span.lower() in ("off", "back"):
         back(c)
@@ -69,7 +69,7 @@ def back(c: CommandContext) -> None:
 
 
 @core.command
-def quiet(c: CommandContext, hours: Text = "") -> None:
+def quiet(c: CommandContext, hours: Words = "") -> None:
     """Set the hours, in your time zone, when a nudge must wait; or off.
 
     Example: !quiet 22:00-08:00

@@ -6,7 +6,7 @@ from nightref._commands.context import CommandContext
 from nightref._commands.registry import core
 from nightref._game.events import To
 from nightref._game.speech import BREAK, Bold, Code
-from nightref._parsing.signature import Text
+from nightref._parsing.signature import Words
 from nightref._parsing.words import matches, pick
 from nightref._store.pages import TABLE
 
@@ -44,7 +44,7 @@ def page_gm(c: CommandContext) -> None:
 
 
 @core.command
-def page_revoke(c: CommandContext, whose_and_campaign: Text = "") -> None:
+def page_revoke(c: CommandContext, whose_and_campaign: Words = "") -> None:
     """End the link to your own page. A GM ends all, or with players, gm or me only those.
 
     An ended campaign's name may follow. Example: !page revoke

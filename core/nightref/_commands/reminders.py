@@ -10,7 +10,7 @@ from nightref._commands.registry import core_on
 from nightref._game.speech import Bold, Code, Mention
 from nightref._parsing.durations import format_duration
 from nightref._parsing.schedules import format_repeat, format_time, next_occurrence
-from nightref._parsing.signature import Text
+from nightref._parsing.signature import Text, Words
 from nightref._parsing.time_advice import doubt
 from nightref._parsing.time_words import in_line
 from nightref._parsing.when import Appointment, Delay, mentions_range, read_when_and_text
@@ -45,7 +45,7 @@ def lateness(c: CommandContext, due: float) -> str | None:
 
 
 @core.command
-def timezone(c: CommandContext, zone: Text = "") -> None:
+def timezone(c: CommandContext, zone: Words = "") -> None:
     """Show the time zones, or as a GM set the table's.
 
     A GM's example: !timezone Europe/London
@@ -66,7 +66,7 @@ def timezone(c: CommandContext, zone: Text = "") -> None:
 
 
 @core.command
-def timezone_me(c: CommandContext, zone: Text) -> None:
+def timezone_me(c: CommandContext, zone: Words) -> None:
     """Set your own time zone, or with off use the table's. Example: !timezone me Asia/Tokyo"""
     with in_line("!timezone me "):
         c.profile.timezone = None if zone.lower() == "off" else read_zone(zone)
@@ -144,7 +144,7 @@ def remind_list(c: CommandContext) -> None:
 
 
 @core.command
-def remind_cancel(c: CommandContext, which: Text) -> None:
+def remind_cancel(c: CommandContext, which: Words) -> None:
     """Cancel a reminder of yours by its number, or as a GM any. Example: !remind cancel 2"""
     n = number(which.lstrip("#").rstrip("."), "A reminder's number", 1)
     reminders = c.game.arrange().reminders

@@ -12,11 +12,12 @@ from nightref._commands.macros import expand
 from nightref._commands.registry import core_on
 from nightref._commands.repeats import offer_to_repeat, only_roll, repeats_in
 from nightref._features.calls import call_of
+from nightref._game.cast import AnyCharacter
 from nightref._game.events import Rolled, To
 from nightref._game.players import Player
 from nightref._game.speech import Bold, Code, joined
 from nightref._parsing.signature import Text
-from nightref._parsing.words import shorten
+from nightref._parsing.words import shorten, unquoted
 from nightref._store.database import dump, load
 
 MAX_INLINE_ROLLS = 10
@@ -112,7 +113,7 @@ def _roll_for_gms(c: CommandContext, how: str, dice: str) -> None:
 def _roll(c: CommandContext, how: str, dice: str, request: _dice.Request, to: To) -> list[Span]:
     rolled = request.roll(c.services.die)
     c.voice.events += [Rolled(to, roll) for roll in rolled.rolls]
-    if how and c.game.cast.actor is None:
+    if c.game.cast.actor is None:
         c.rolls()["again"] = (how, dice)
     return rolled.spans()
 
@@ -125,21 +126,41 @@ def _parse(c: CommandContext, dice: str) -> tuple[_dice.Request, bool]:
         words.append(word)
         return c.game.sheet_number(word)
 
-    return _dice.parse(expand(c, dice), sheet_number), bool(words)
+    return _dice.parse(expand(c, unquoted(dice)), sheet_number), bool(words)
 
 
 def roll_inline(c: CommandContext, expressions: list[str]) -> None:
+    rolled = _roll_each(c, _parse_each(c, expressions)[0], c.voice.here)
+    c.voice.reply(c.sender.player, ":", joined((each.spans() for each in rolled), ";"))
+
+
+def roll_in_speech(c: CommandContext, speaker: AnyCharacter, expressions: list[str]) -> list[str]:
+    """Give the totals. The table sees how they came about, unless that shows a secret sheet."""
+    requests, used_sheet = _parse_each(c, expressions)
+    to = To.GMS if speaker.secret and used_sheet else To.TABLE
+    rolled = _roll_each(c, requests, to)
+    c.voice.tell(to, [speaker, ":", joined((each.spans() for each in rolled), ";")])
+    return [", ".join(str(roll.total) for roll in each.rolls) for each in rolled]
+
+
+def _parse_each(c: CommandContext, expressions: list[str]) -> tuple[list[_dice.Request], bool]:
     if len(expressions) > MAX_INLINE_ROLLS:
         raise Refusal(f"A post can hold {MAX_INLINE_ROLLS} inline rolls at most.")
-    answers = []
-    for expression in expressions:
-        answers.append(_roll(c, "", expression, _parse(c, expression)[0], c.voice.here))
+    parsed = [_parse(c, expression) for expression in expressions]
+    return [request for request, _ in parsed], any(used_sheet for _, used_sheet in parsed)
+
+
+def _roll_each(c: CommandContext, requests: list[_dice.Request], to: To) -> list[_dice.Rolled]:
+    rolled = []
+    for request in requests:
+        rolled.append(request.roll(c.services.die))
+        c.voice.events += [Rolled(to, roll) for roll in rolled[-1].rolls]
         if (
             sum(len(e.roll.thrown) for e in c.voice.events if isinstance(e, Rolled))
             > _dice.MAX_DICE
         ):
             raise Refusal(f"A post can roll {_dice.MAX_DICE:,} dice at most.")
-    c.voice.reply(c.sender.player, ":", joined(answers, ";"))
+    return rolled
 
 
 @core.command

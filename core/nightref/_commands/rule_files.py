@@ -21,7 +21,7 @@ from nightref._game.game import Game
 from nightref._game.speech import BREAK, Attachment, Bold, Code, joined
 from nightref._game.uploads import takes_file
 from nightref._parsing.settings import updated
-from nightref._parsing.signature import Text
+from nightref._parsing.signature import Words
 from nightref._parsing.words import fold, listed, pick, sentence, shorten
 from nightref._state.records import RULES, TIMERS, TRACKS, CharacterRecord, SharedTracks
 from nightref._views.documents import file_name
@@ -38,7 +38,7 @@ core = core_on("prepare")
 
 @core.amend(prepares=False)
 @core.command(gm=True)
-def rules_preset(c: CommandContext, name: Text = "") -> None:
+def rules_preset(c: CommandContext, name: Words = "") -> None:
     """Apply a named set of house rules. Alone, list them. Example: !rules preset"""
     presets = c.services.catalog.presets(c.game.rules)
     if not name:
@@ -54,7 +54,7 @@ def rules_preset(c: CommandContext, name: Text = "") -> None:
 
 @core.command
 @takes_file(MAX_BYTES)
-def rules_load(c: CommandContext, game: Text = "") -> None:
+def rules_load(c: CommandContext, game: Words = "") -> None:
     """As a GM, send this with a TOML file of house rules or of a whole game. Sheets are kept.
 
     Or name a game from !rulesets, to move on to its newest file. With no campaign running, a game

@@ -19,7 +19,7 @@ from nightref._features.preparation import PREPARATION
 from nightref._game.events import To
 from nightref._game.speech import BREAK, Attachment, Bold, Code, Prose, joined
 from nightref._game.uploads import takes_file
-from nightref._parsing.signature import LongText, Text
+from nightref._parsing.signature import LongText, Text, Words
 from nightref._parsing.words import fold, listed, within
 from nightref._scenarios.building import Built
 from nightref._scenarios.files import MAX_TEXT_BYTES, MAX_ZIP_BYTES, unpack
@@ -62,7 +62,7 @@ def scenario_list(c: CommandContext) -> None:
 
 
 @core.command(topic="start")
-def scenario_start(c: CommandContext, name: Text = "") -> None:
+def scenario_start(c: CommandContext, name: Words = "") -> None:
     """Start a ready evening here, as its GM. Or start afresh from a campaign that you have run.
 
     A campaign that runs here is ended and kept. Example: !scenario start SCENARIO

@@ -6,12 +6,15 @@ from nightref._campaign.story import Draft
 from nightref._commands.context import CommandContext
 from nightref._commands.notes import check_room_for_note
 from nightref._commands.registry import core_on
+from nightref._commands.rolling import roll_in_speech
 from nightref._commands.whispers import MAX_WHISPER, whisper
 from nightref._game.cast import AnyCharacter
 from nightref._game.events import Spoke, To
 from nightref._parsing.emphasis import Written
+from nightref._parsing.inline import DICE, INLINE
 from nightref._parsing.signature import LongText
-from nightref._parsing.words import within
+from nightref._parsing.words import plainly, within
+from nightref._state.records import ROOM
 
 MAX_SPEECH = 4000
 
@@ -28,24 +31,56 @@ def say(c: CommandContext, character: AnyCharacter, text: LongText) -> None:
     if character.player != player and not (character.secret and c.sender.is_gm):
         raise Refusal("You can speak only as a character of yours, or as a GM, as an NPC.")
     written = Written.of(message.text, message.spans).passage(within(text, MAX_SPEECH, "A speech"))
-    spans = written.in_character().spans()
-    if not spans:
+    if not written.in_character().spans():
         raise Refusal("All of that is out of character, so I said none of it.")
     # Undo must not keep the words, which their writer can have erased.
     g.typed.names_people = True
     if not character.known:
         g.cast.use_new_name(character)
     g.cast.tell(character.id)
-    name = character.name
+    name, place = character.name, len(g.voice.events)
+    written, checks = _with_dice_rolled(c, character, written)
+    spans = written.in_character().spans()
     prose = [Span(span.text, "prose") if span.style == "plain" else span for span in spans]
     g.voice.announced = True
-    g.voice.events.append(Spoke(To.TABLE, [Span(f"{name}:", "bold"), Span(" "), *prose], name=name))
+    speech = Spoke(To.TABLE, [Span(f"{name}:", "bold"), Span(" "), *prose], name=name)
+    g.voice.events.insert(place, speech)
     if g.arrangements.recording:
         facts = {"name": name, "character": character.id, "said": True}
         facts |= {"in_private": True} if c.sender.private else {}
         end = c.store.journal.end(c.campaign.id)
         c.effects.drafts.append(Draft(c.campaign.id, end, player.id, spans, facts))
     g.hook("posted", player, character)
+    if checks:
+        c.run(checks[0])
+
+
+def _with_dice_rolled(
+    c: CommandContext, character: AnyCharacter, written: Written
+) -> tuple[Written, list[str]]:
+    """The speech with totals in place of its inline rolls, and its inline check if it has one."""
+    if "[[" not in written.text or not c.game.state.read(ROOM).inline_rolls:
+        return written, []
+    c.game.cast.actor = character
+    rolls, checks = dict[tuple[int, int], str](), dict[tuple[int, int], str]()
+    for found in INLINE.finditer(written.text):
+        typed = (found[1] or "").strip().removeprefix(c.voice.prefix)
+        head, rest = c.menu.split(typed) or ("", "")
+        if head == "check":
+            checks[found.span()] = typed
+        elif c.menu.is_a_roll(typed) or DICE.search(plainly(typed)):
+            rolls[found.span()] = rest if head == "roll" else typed
+    if len(checks) > 1:
+        raise Refusal("A speech can hold one check. Make any other with !check")
+    totals = roll_in_speech(c, character, list(rolls.values())) if rolls else []
+    shown = dict(zip(rolls, totals, strict=True)) | {at: f"[{it}]" for at, it in checks.items()}
+    for (start, end), words in sorted(shown.items(), reverse=True):
+        text, codes = written.text, written.codes
+        written = written._replace(
+            text=text[:start] + words + text[end:],
+            codes=codes[:start] + codes[start] * len(words) + codes[end:],
+        )
+    return written, list(checks.values())
 
 
 @core.command(secret=True)

@@ -9,7 +9,7 @@ from nightref._files.pictures import keys_in
 from nightref._game.game import Game
 from nightref._game.speech import Code
 from nightref._parsing.names import named
-from nightref._parsing.signature import Text
+from nightref._parsing.signature import Words
 from nightref._parsing.words import is_number
 from nightref._state.records import CharacterRecord
 
@@ -17,7 +17,7 @@ _NOTES_SEARCHED = 50
 
 
 @core.command(gm=True)
-def undo(c: CommandContext, name: Text = "") -> None:
+def undo(c: CommandContext, name: Words = "") -> None:
     """Take back the latest change and all that followed from it. With a name, only if it is theirs.
 
     Example: !undo

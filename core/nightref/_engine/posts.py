@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from nightref._features.safety import is_x_card
 from nightref._game.declarations import Command
 from nightref._game.menu import Menu, signature_of
-from nightref._parsing.words import clean
+from nightref._parsing.inline import DICE, INLINE
+from nightref._parsing.words import plainly, storable
 from nightref.adapter import Message
 
 MAX_POST_LENGTH = 70_000
@@ -17,8 +18,6 @@ _LONGEST_URGENT = 2000
 _MOST_INLINE = 100
 """In one line. Far fewer are refused."""
 _MAY_BE_URGENT = re.compile(r"\bx(?:card)?\b", re.IGNORECASE)
-_INLINE = re.compile(r"`[^`]*`|\[\[((?:[^\[\]]|\[[^\[\]]*\])+)\]\]")
-_DICE = re.compile(r"(?<![a-z])d[\d%f(]|\d[wк]\d", re.IGNORECASE)
 _ANY_PREFIX = re.compile(r"""[^\w\s>`\[/"']{1,3} ?(?=[^\W_])""")
 _BLANK_LINES = re.compile(r"\n{3,}")
 
@@ -29,7 +28,7 @@ Menus = Callable[[], Sequence[Menu]]
 @dataclass(slots=True)
 class Post:
     commands: list[str] = field(default_factory=list)
-    """Without their prefixes. One that takes several lines has them."""
+    """As they were written, without their prefixes. One that takes several lines has them."""
     inline_rolls: list[str] = field(default_factory=list)
     talk: list[str] = field(default_factory=list)
     """What may be relayed: nothing that is or quotes a command, which could hold a secret."""
@@ -61,6 +60,8 @@ class Post:
 @dataclass(slots=True)
 class _Line:
     text: str
+    """With plain signs, each in the place that it has in `written`."""
+    written: str
     quoted: bool
     command: str | None = None
 
@@ -80,17 +81,18 @@ def read_post(message: Message, prefix: str, menus: Menus, *, inline: bool = Tru
         may_prepare = message.room is None and goes_on and not (message.action or line.quoted)
         if may_prepare and _prepares(line.command or line.text, menus):
             line.command, post.prepares = line.command or line.text, True
-        if command := line.command:
+        if line.command:
+            command = line.written[-len(line.command) :]
             if text := _text_after(line, lines[place:], prefix, menus):
                 place += len(text)
                 # The space lets the first line's last word end as any other does.
                 command = _BLANK_LINES.sub("\n\n", "\n".join([f"{command} ", *text]).strip())
             _add_command(post, command)
         elif line.text and not (line.quoted and _after_prefix(line.text.lstrip(">` "), prefix)):
-            post.talk.append(line.text)
+            post.talk.append(line.written)
             post.talk_lines.append(place - 1)
             if inline and "[[" in line.text and not line.quoted:
-                _add_inline(post, line.text, prefix, menus)
+                _add_inline(post, line.written, prefix, menus)
     return post
 
 
@@ -110,10 +112,11 @@ def is_urgent(message: Message) -> bool:
 def _read_lines(message: Message, prefix: str) -> list[_Line]:
     lines = []
     fenced, addressed = False, message.addressed
-    for text in map(clean, message.text[:MAX_POST_LENGTH].splitlines()):
+    for written in map(storable, message.text[:MAX_POST_LENGTH].splitlines()):
+        text = plainly(written)
         if text.startswith("```") and text.count("```") == 1:
             fenced = not fenced
-        lines.append(line := _Line(text, fenced or text.startswith((">", "`"))))
+        lines.append(line := _Line(text, written, fenced or text.startswith((">", "`"))))
         if text and not (line.quoted or message.action):
             marked = _ANY_PREFIX.match(text) if message.room is None else None
             line.command = text[marked.end() :] if marked else _after_prefix(text, prefix)
@@ -130,7 +133,7 @@ def _find_bare_commands(lines: list[_Line], menus: Menus) -> None:
         if going_on and not any(menu.split(text) or menu.suggestion(text) for menu in menus()):
             continue
         going_on = len(lines) > 1 and any(map(_takes_lines, _meanings(text, menus)))
-        if going_on or not any(map(_DICE.search, _INLINE.findall(text))):
+        if going_on or not any(map(DICE.search, INLINE.findall(text))):
             line.command = text
 
 
@@ -162,7 +165,7 @@ def _text_after(first: _Line, rest: list[_Line], prefix: str, menus: Menus) -> l
             is_command = not before.endswith(":") and _prepares(line.command or "", menus)
         if is_command:
             break
-        text.append(line.text)
+        text.append(line.written)
         before = line.text or before
     return text
 
@@ -173,11 +176,11 @@ def _add_command(post: Post, command: str) -> None:
 
 
 def _add_inline(post: Post, line: str, prefix: str, menus: Menus) -> None:
-    for text in filter(None, _INLINE.findall(line)[:_MOST_INLINE]):
-        text = text.strip().removeprefix(prefix)
+    for text in filter(None, INLINE.findall(line)[:_MOST_INLINE]):
+        text = text.strip().removeprefix(prefix).removeprefix("！")
         if text[:1].isalpha() and any(menu.is_a_roll(text) for menu in menus()):
             _add_command(post, text)
-        elif _DICE.search(text):
+        elif DICE.search(plainly(text)):
             post.inline_rolls.append(text)
 
 

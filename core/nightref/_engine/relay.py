@@ -11,7 +11,7 @@ from nightref._engine.posts import MAX_POST_LENGTH, Post
 from nightref._engine.runner import Runner
 from nightref._files.pictures import seems_a_picture
 from nightref._parsing.spoilers import marked_lines, spans_in
-from nightref._parsing.words import clean, shorten
+from nightref._parsing.words import shorten, storable
 from nightref._state.arrangements import ARRANGEMENTS
 
 MAX_RELAYED_LINES = 12
@@ -115,7 +115,7 @@ class Relay:
         return marked_lines(message.text[:MAX_POST_LENGTH], message.spans)
 
     def _lines(self, numbers: list[int]) -> list[str]:
-        return [clean(self._marked[number]) for number in numbers]
+        return [storable(self._marked[number]) for number in numbers]
 
     def _here(self) -> tuple[int, int]:
         return self._run.services.store.mail.last_id(), len(self._run.outcome.letters)

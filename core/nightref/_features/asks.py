@@ -20,7 +20,7 @@ from nightref._game.speech import BREAK, Bold, Code, Mention, Prose, joined
 from nightref._parsing.names import is_whole, is_word_of
 from nightref._parsing.reader import Reader
 from nightref._parsing.signature import LongText
-from nightref._parsing.words import fold, shorten, within
+from nightref._parsing.words import fold, shorten, unquoted, within
 from nightref._state.arrangements import ARRANGEMENTS
 from nightref._state.parts import Parts
 from nightref._state.records import PLAYER_KIND
@@ -65,7 +65,7 @@ def ask(g: Game, who_and_text: LongText = "") -> None:
         g.voice.reply(status(g) or nobody)
         return
     characters, text = _read_names(g, who_and_text)
-    gist = shorten(" ".join(within(text, MAX_ASK, "An ask").split()), _GIST)
+    gist = shorten(" ".join(unquoted(within(text, MAX_ASK, "An ask")).split()), _GIST)
     number = g.next_offer_number()
     for character in characters:
         g.state.put(ask_part(character.id), Ask(gist=gist, at=g.time, number=number))

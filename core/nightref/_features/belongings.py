@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from nightref._base.errors import Refusal
-from nightref._parsing.words import fold, listed, number, pick, shorten
+from nightref._parsing.words import fold, listed, number, pick, plainly, shorten, unquoted
 
 _NUMBERED = re.compile(r"(.*?) ?= ?([+-]?\d+)")
 _WORD = re.compile(r"\w+")
@@ -13,10 +13,8 @@ _ARTICLES = ("a", "an", "the", "my", "his", "her", "their")
 
 def name_and_number(text: str) -> tuple[str, int | None]:
     """`longsword=2`."""
-    match = _NUMBERED.fullmatch(text)
-    name = match[1] if match else text
-    if re.fullmatch(r'"[^"]*"', name):
-        name = name[1:-1].strip()
+    match = _NUMBERED.fullmatch(plainly(text))
+    name = unquoted(text[: match.end(1)] if match else text)
     return name, number(match[2], "Its number") if match else None
 
 

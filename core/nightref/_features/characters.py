@@ -16,7 +16,7 @@ from nightref._game.speech import Bold, Code, joined
 from nightref._parsing.names import is_word_of
 from nightref._parsing.reader import Word
 from nightref._parsing.signature import Text
-from nightref._parsing.words import fold, is_number, sentence, shorten, within
+from nightref._parsing.words import fold, is_number, is_quotable, plainly, sentence, shorten, within
 from nightref._state.records import CAST, PLAYER_KIND, CharacterRecord, character_part
 
 MAX_NAME = 40
@@ -256,7 +256,8 @@ def put_down(g: Game, character: AnyCharacter) -> None:
 def _free_name(g: Game, name: str, but: AnyCharacter | None = None) -> str:
     """A player may take a name that the table has not heard: a refusal would give it away."""
     within(name, MAX_NAME, "A name")
-    if is_number(name) or fold(name) in _NOT_NAMES or not re.match(r'[^\W_][^"=]*$', name):
+    is_typable = re.match(r"[^\W_][^=]*$", plainly(name)) and is_quotable(name)
+    if is_number(name) or fold(name) in _NOT_NAMES or not is_typable:
         raise Refusal(
             f'"{name}" would be misread in commands. Choose a name that starts with a letter.'
         )

@@ -20,7 +20,7 @@ from nightref._game.table import Table, game_of
 from nightref._parsing.durations import format_duration, parse_duration
 from nightref._parsing.signature import Text
 from nightref._parsing.time_words import NUMBER_WORD, whole_number
-from nightref._parsing.words import number, shorten, within
+from nightref._parsing.words import number, plainly, shorten, within
 
 MAX_CONDITIONS = 20
 MAX_NAME = 60
@@ -147,7 +147,7 @@ def condition_add(g: Game, who: Characters, name: Text) -> None:
     """
     g.typed.secret |= who[0].secret
     text, lasts = _name_and_end(name)
-    name, amount = name_and_number(re.sub(r"(?<=[^=]) ([+-]?\d+)$", r"=\1", text))
+    name, amount = name_and_number(re.sub(r"(?<=[^=]) ([+−-]?\d+)$", r"=\1", text))
     added = [set_condition(g, each, name, _starting(g, amount, lasts)) for each in who]
     if not any(added):
         raise Refusal("That would change nothing. To end a condition, use !condition remove")
@@ -232,7 +232,7 @@ def _starting(g: Game, amount: int | None, lasts: Lasts) -> Condition:
 
 def _name_and_end(text: str) -> tuple[str, Lasts]:
     """`marked for death for 2 rounds`. What looks like an end is never taken for part of a name."""
-    found = list(_FOR.finditer(text, text.rfind('"') + 1))
+    found = list(_FOR.finditer(text, plainly(text).rfind('"') + 1))
     if not found:
         if re.search(r"(?i) \d+ ?(?:rounds?|turns?|[hm]|mins?|minutes?|hours?)$", text):
             raise Refusal(_ENDS)

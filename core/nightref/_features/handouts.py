@@ -10,7 +10,7 @@ from nightref._game.players import Player
 from nightref._game.plugin import Feature
 from nightref._game.speech import Bold, Mention, Picture, Prose
 from nightref._parsing.names import is_whole
-from nightref._parsing.words import fold, quote, within
+from nightref._parsing.words import fold, is_quotable, quote, within
 
 MAX_HANDOUTS = 200
 MAX_NAME = 60
@@ -55,7 +55,7 @@ def add_handout(g: Game, name: str, text: str = "", picture: str | None = None) 
     """Without a word. `picture` is a key from `Campaign.pictures.add`."""
     handouts = g.state.edit(STATE).handouts
     within(name, MAX_NAME, "A handout's name")
-    if not fold(name) or fold(name).split()[0] in _VERBS or '"' in name:
+    if not fold(name) or fold(name).split()[0] in _VERBS or not is_quotable(name):
         raise Refusal(f"A handout called {quote(name)} would be misread. Choose another name.")
     if text or not picture:
         within(text, MAX_TEXT, "A handout")

@@ -13,7 +13,7 @@ from nightref._game.rulebook import HouseRule, Rulebook
 from nightref._game.speech import Bold, Code
 from nightref._parsing.reader import Reader
 from nightref._parsing.settings import updated
-from nightref._parsing.signature import Text
+from nightref._parsing.signature import Words
 from nightref._parsing.words import fold, listed, pick, sentence
 from nightref._state.parts import Part, Parts
 
@@ -27,7 +27,7 @@ feature = Feature("house_rules", topic="prepare")
 
 
 @feature.command
-def rules(g: Game, key: Text = "") -> None:
+def rules(g: Game, key: Words = "") -> None:
     """Show the house rules: those that differ from the default come first. Or explain one.
 
     Example: !rules
@@ -55,7 +55,7 @@ def _describe(g: Game, key: str, rule: HouseRule) -> list[object]:
 
 @feature.amend(prepares=False)
 @feature.command(gm=True)
-def rules_set(g: Game, key_and_value: Text) -> None:
+def rules_set(g: Game, key_and_value: Words) -> None:
     """Change a house rule, or several at once as KEY=VALUE KEY=VALUE.
 
     Example: !rules set nudge_after 12h
@@ -99,7 +99,7 @@ def _key_and_value(g: Game, typed: str) -> tuple[str, str]:
 
 @feature.amend(prepares=False)
 @feature.command(gm=True)
-def rules_reset(g: Game, key: Text) -> None:
+def rules_reset(g: Game, key: Words) -> None:
     """Put a house rule, or all, back to the default. Example: !rules reset nudge_after"""
     house_rules = g.rulebook.house_rules
     keys = house_rules if fold(key) == "all" else [pick(key, house_rules, "house rule")]

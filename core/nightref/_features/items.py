@@ -14,7 +14,7 @@ from nightref._game.plugin import Feature
 from nightref._game.sheets import Fact
 from nightref._game.speech import Bold
 from nightref._game.table import Table, game_of
-from nightref._parsing.signature import Text
+from nightref._parsing.signature import Text, Words
 from nightref._parsing.words import fold, listed, sentence, within
 
 MAX_ITEMS = 30
@@ -112,7 +112,7 @@ def item_add(g: Game, who: Characters, text: Text) -> None:
 
 
 @feature.command
-def item_give(g: Game, item_and_who: Text) -> None:
+def item_give(g: Game, item_and_who: Words) -> None:
     """Pass one of your items on. A GM can pass on anyone's. Example: !item give torch Ida"""
     # Handing something over is no way to find out who is hiding.
     g.cast.may_guess = False

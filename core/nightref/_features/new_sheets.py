@@ -22,7 +22,9 @@ def read_new_sheet(
     for key, value in zip(texts[length::2], texts[length + 1 :: 2], strict=True):
         if values.setdefault(fold(key), value) != value:
             raise Refusal(f"{shorten(key)} is given twice.")
-    return " ".join(texts[:length]) or values.pop("name", ""), values
+    # After the first word, quotes are a nickname's: Jack "Lucky" Malone.
+    name = [f'"{w.text}"' if w.quoted and n else w.text for n, w in enumerate(words[:length])]
+    return " ".join(name) or values.pop("name", ""), values
 
 
 def _name_length(g: Game, kind: str, words: Sequence[Word], *, keyed: bool) -> int:
@@ -36,7 +38,7 @@ def _name_length(g: Game, kind: str, words: Sequence[Word], *, keyed: bool) -> i
             could_be_name = alone and (place == 0 or keyed or not word.text.islower())
             if not could_be_name or _is_key(g, kind, word.text, exactly=place == 0):
                 return place
-        elif place and (word.quoted or _is_key(g, kind, word.text, value=value, exactly=True)):
+        elif place and _is_key(g, kind, word.text, value=value, exactly=not word.quoted):
             return place
     return len(words)
 

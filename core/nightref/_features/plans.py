@@ -13,7 +13,7 @@ from nightref._game.game import Game
 from nightref._game.plugin import Feature
 from nightref._game.speech import BREAK, Bold, Code, Prose, joined
 from nightref._parsing.signature import LongText, Text
-from nightref._parsing.words import sentence, within
+from nightref._parsing.words import plainly, sentence, unquoted, within
 from nightref._state.records import SCENE
 
 MAX_PLANS = 200
@@ -94,7 +94,7 @@ def scene_plan(g: Game, title_and_text: LongText) -> None:
     Example: !scene plan The boathouse
     """
     title, _, read = title_and_text.partition("\n")
-    number = add_plan(g, title.strip().strip('"'), read.strip())
+    number = add_plan(g, unquoted(title.strip()), read.strip())
     g.voice.confide(_heading(number, plans_of(g)[number]), "is planned. Add to it with")
     more = (Code(f"!scene {verb} {number} {what}") for verb, what in _ADDITIONS)
     g.voice.confide(joined(more), ". In play, open it with", Code("!scene next"))
@@ -129,7 +129,6 @@ def scene_note(g: Game, number_and_text: LongText) -> None:
 def scene_foe(g: Game, number_and_name: Text) -> None:
     """Have one of your characters enter when a planned scene opens. Example: !scene foe {foe}"""
     number, name = _plan_and_rest(g, number_and_name, "name")
-    name = name.strip('"')
     group = members(g, name, g.rules.foe or "npc") or members(g, name, "npc")
     characters = group or [g.cast.find(name)]
     for character in characters:
@@ -216,7 +215,7 @@ def _numbered(g: Game, number: int) -> Plan:
 
 
 def _plan_and_rest(g: Game, typed: str, what: str) -> tuple[int, str]:
-    plans, numbered = plans_of(g), _NUMBERED.match(typed)
+    plans, numbered = plans_of(g), _NUMBERED.match(plainly(typed))
     if not plans:
         raise Refusal("No scene is planned yet. Plan one first: !scene plan TITLE")
     number = int(numbered[1]) if numbered else max(plans)

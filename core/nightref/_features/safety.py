@@ -7,7 +7,7 @@ from nightref._game.game import Game
 from nightref._game.plugin import Feature
 from nightref._game.speech import Bold, Code, Mention, joined
 from nightref._parsing.signature import Text
-from nightref._parsing.words import fold, pick, sentence, within
+from nightref._parsing.words import fold, pick, plainly, sentence, within
 
 MAX_TOPICS = 100
 GMS_TOPICS = 50
@@ -23,7 +23,7 @@ first.alias("x-card", "x")
 
 
 def is_x_card(text: str) -> bool:
-    return _X_CARD.match(text) is not None
+    return _X_CARD.match(plainly(text)) is not None
 
 
 @first.command

@@ -7,7 +7,7 @@ from nightref._game.game import Game
 from nightref._game.plugin import Feature
 from nightref._game.speech import Bold, Prose
 from nightref._parsing.signature import Text
-from nightref._parsing.words import sentence, within
+from nightref._parsing.words import sentence, unquoted, within
 from nightref._state.records import CAST, SCENE
 
 MAX_TITLE = 120
@@ -24,7 +24,7 @@ def start(g: Game, title: Text = "") -> None:
         end(g)
         g.voice.new_line()
     scene = g.state.edit(SCENE)
-    scene.title = within(title, MAX_TITLE, "A scene's title") if title else "Untitled"
+    scene.title = within(unquoted(title), MAX_TITLE, "A scene's title") if title else "Untitled"
     scene.number, scene.started = scene.number + 1, g.time
     g.voice.say(Bold(sentence(f"Scene {scene.number}: {scene.title}")))
     g.voice.events.append(SceneStarted(To.TABLE, scene.number, scene.title))
@@ -63,7 +63,7 @@ def as_(g: Game, character: AnyCharacter, command: Text) -> None:
     g.cast.actor = character
     g.typed.secret |= character.secret
     text = g.typed.text
-    g.dispatcher.run(command.removeprefix(g.voice.prefix).removeprefix("!"))
+    g.dispatcher.run(unquoted(command).removeprefix(g.voice.prefix).lstrip("!！"))
     g.typed.text = text
 
 

@@ -11,7 +11,7 @@ from nightref._game.cast import Character, Characters
 from nightref._game.declarations import HOOKS, Command, Declarations, Handler, Rules
 from nightref._game.players import Player
 from nightref._parsing.signature import Signature
-from nightref._parsing.words import could_be_slip, listed, matches, nearest, shorten
+from nightref._parsing.words import could_be_slip, listed, matches, nearest, plainly, shorten
 
 _NAME = re.compile(r"([^\W\d_][\w-]*)[:,.!?]*(?: |$)")
 _NAME_THEN_ARGUMENT = re.compile(r"([^\W\d_]+?)(?=[+-]?\d|d[\d%])")
@@ -93,15 +93,16 @@ class Menu:
 
     def split(self, text: str) -> tuple[str, str] | None:
         """A known first word, with any alias spelled out, and the rest. Bare dice are a roll."""
+        plain = plainly(text)
         for pattern in (_NAME, _NAME_THEN_ARGUMENT):
-            match = pattern.match(text)
+            match = pattern.match(plain)
             if match and (head := match[1].lower()) in self._heads:
                 rest = text[match.end() :]
                 if means := self._heads[head]:
                     head, _, more = means.partition(" ")
                     rest = f"{more} {rest}".strip()
                 return head, rest
-        return ("roll", text) if _BARE_DICE.match(text) else None
+        return ("roll", text) if _BARE_DICE.match(plain) else None
 
     def named_by(self, text: str) -> Command | None:
         """As `find`, but a slip is no command."""
@@ -122,6 +123,7 @@ class Menu:
             return None
         head, rest = split
         word, _, after = rest.partition(" ")
+        word = plainly(word)
         if word and (exact := self.get(f"{head} {word.lower().rstrip(':,')}")):
             return exact, after
         bare = self.get(head)
@@ -130,7 +132,7 @@ class Menu:
         family = self.family(head)
         if len(found := matches(word, family)) == 1:
             return family[found[0]], after
-        if bare and (not family or rest.startswith("#")):
+        if bare and (not family or word.startswith("#")):
             return bare, rest
         if near := nearest(word, family):
             raise Refusal(f"There is no !{head} {shorten(word)}. Did you mean !{head} {near}?")
@@ -138,7 +140,7 @@ class Menu:
 
     def suggestion(self, text: str) -> str | None:
         """The command that an unknown one was probably meant to be."""
-        match = _NAME.match(text)
+        match = _NAME.match(plainly(text))
         if match is None:
             return None
         heads = sorted(self._heads)

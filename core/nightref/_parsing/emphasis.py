@@ -7,7 +7,7 @@ from typing import NamedTuple
 from nightref._base.spans import Span, Style
 from nightref._parsing.asides import asides
 from nightref._parsing.spoilers import hidden_in
-from nightref._parsing.words import clean, storable
+from nightref._parsing.words import storable
 
 _PLAIN, _SIGN, _HIDDEN = "p", "x", "h"
 _CODES: dict[Style, str] = {"italic": "i", "bold": "b", "bold italic": "B", "struck": "s"}
@@ -57,14 +57,14 @@ class Written(NamedTuple):
             place += len(line) + 1
         return self.blanked(others)
 
-    def passage(self, cleaned: str) -> "Written":
+    def passage(self, typed: str) -> "Written":
         """The part that a command read as this text."""
         places = [n for n, letter in enumerate(self.text) if not letter.isspace()]
-        letters = "".join([clean(self.text[n])[:1] or " " for n in places])
-        wanted = "".join(cleaned.split())
+        letters = "".join(self.text.split())
+        wanted = "".join(typed.split())
         if not wanted or (start := letters.rfind(wanted)) < 0:
             # Nobody knows where in it a spoiler is.
-            return Written.of(cleaned, [Span(cleaned, "spoiler")] if _HIDDEN in self.codes else ())
+            return Written.of(typed, [Span(typed, "spoiler")] if _HIDDEN in self.codes else ())
         first, last = places[start], places[start + len(wanted) - 1] + 1
         return Written(self.text[first:last], self.codes[first:last])
 

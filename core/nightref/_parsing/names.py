@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 
 from nightref._base.errors import Refusal
-from nightref._parsing.words import fold, listed, matches, nearest, pick, shorten
+from nightref._parsing.words import fold, listed, matches, nearest, pick, shorten, unquoted
 
 _SIGNED = re.compile(r"\S* [-_]\S*")
 _SMALL_WORDS = ("the", "a", "an", "of")
@@ -40,6 +40,7 @@ def is_word_of(typed: str, name: str) -> bool:
 
 def pick_name(typed: str, names: Collection[str], what: str) -> str:
     """As `pick`, but any word of a name will do."""
+    typed = unquoted(typed)
     found = named(typed, names)
     if len(found) == 1:
         return found[0]
@@ -61,7 +62,9 @@ def name_length(words: Sequence[str], names: Collection[str], *, in_part: bool =
     """
     known = set(map(_plain, names))
     most = min(len(words), 2 + max((name.count(" ") for name in known), default=0))
-    runs = {n: " ".join(words[:n]) for n in range(most, 0, -1) if words[n - 1]}
+    runs = {n: " ".join(words[:n]) for n in range(most, 0, -1) if words[n - 1].strip('"«»')}
+    # Folding drops quotes, which must not make `Goblin "2 of you"` begin with a name.
+    runs = {length: run for length, run in runs.items() if run.count('"') % 2 == 0}
     for length, run in runs.items():
         if _plain(run) in known and not _holds_an_amount(run, names):
             return length
@@ -85,4 +88,4 @@ def _is_part(run: str, name: str) -> bool:
 
 def _plain(name: str) -> str:
     """Without what people put around a name: `@Ida:` and `the Owlman`."""
-    return fold(name.removeprefix("@").rstrip(":,")).removeprefix("the ")
+    return fold(name.rstrip(":,")).removeprefix("@").removeprefix("the ")

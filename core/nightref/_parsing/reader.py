@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from nightref._base.errors import Refusal
+from nightref._parsing.words import QUOTED, plainly
 
 _WORD = re.compile(
-    r"""(?:(?P<key>[^\s="']+|"[^"\n]+")\ ?=\ ?)?
-        (?:"(?P<double>[^"\n]*)"|'(?P<single>.+?)'(?=[\s,:]|$)|(?P<bare>\S*))
+    rf"""(?:(?P<key>[^\s="']+|"[^"\n]+")\ ?=\ ?)?
+        (?:{QUOTED}|'(?P<single>.+?)'(?=[\s,:]|$)|(?P<bare>\S*))
         (?::(?=\s|$))?[\s,]*""",
     re.VERBOSE,
 )
@@ -28,10 +29,14 @@ class Word(NamedTuple):
 
 
 class Reader:
-    """Words are read only as they are asked for, so free text may hold any quotes."""
+    """Words are read only as they are asked for, so free text may hold any quotes.
+
+    A bare word is given with plain signs. Quoted words and the rest are given as they were written.
+    """
 
     def __init__(self, text: str) -> None:
-        self._text = text.strip()
+        self._written = text.strip()
+        self._text = plainly(self._written)
         self._at = 0
 
     def __bool__(self) -> bool:
@@ -39,7 +44,7 @@ class Reader:
 
     @property
     def rest(self) -> str:
-        return self._text[self._at :]
+        return self._written[self._at :]
 
     def peek(self, name_length: NameLength | None = None) -> Word:
         """With `name_length`, a name of several words is one word, as if it were in quotes."""
@@ -47,7 +52,8 @@ class Reader:
         assert match  # every part of the pattern is optional
         key, bare = match["key"] and _unescaped(match["key"].strip('"')), match["bare"]
         if bare is None:
-            return Word((match["double"] or match["single"] or "").strip(), key, True, match.end())
+            start, end = match.span("single" if match["single"] else "double")
+            return Word(self._written[start:end].strip(), key, True, match.end())
         if name_length and match.end() < len(self._text):
             start = match.start("bare")
             words = self._text[start : start + _LONGEST_NAME].partition("\n")[0].split(" ")
@@ -64,12 +70,10 @@ class Reader:
         self._at = word.end
         return word
 
-    def take_rest(self, *, raw: bool = False) -> str:
-        """All that is left, and unless `raw`, without quotes if one pair encloses it."""
+    def take_rest(self) -> str:
         rest = self.rest.replace(" \n", "\n")
         self._at = len(self._text)
-        enclosed = not raw and rest[:1] == '"' and re.fullmatch(r'"[^"]*"', rest)
-        return rest[1:-1].strip() if enclosed else rest
+        return rest
 
     @property
     def at_label(self) -> bool:

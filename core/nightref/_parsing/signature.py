@@ -18,7 +18,17 @@ from typing import Annotated, Any, Literal, Protocol, Union
 from nightref._base.errors import Refusal
 from nightref._parsing.durations import parse_duration, words_in_duration
 from nightref._parsing.reader import NameLength, Reader, Word
-from nightref._parsing.words import fold, is_number, matches, nearest, number, pick, shorten
+from nightref._parsing.words import (
+    fold,
+    is_number,
+    matches,
+    nearest,
+    number,
+    pick,
+    plainly,
+    shorten,
+    unquoted,
+)
 
 Text = Annotated[str, "the rest of the line"]
 """As a parameter's type: the rest of the line, as it was typed."""
@@ -26,9 +36,13 @@ Text = Annotated[str, "the rest of the line"]
 LongText = Annotated[str, "the rest of the post"]
 """As a parameter's type: the rest of the post up to its next command, with its line breaks."""
 
-# For a handler that splits a name from the text itself, and so needs the quotes of a lone name.
-RawText = Annotated[str, "the rest of the line, with its quotes"]
-RawLongText = Annotated[str, "the rest of the post, with its quotes"]
+Words = Annotated[str, "the rest of the line, made plain"]
+"""As a parameter's type: the rest of the line, for a handler that reads it and does not repeat it.
+
+Curly quotes and full-width signs are made plain, and quotes around all of it are dropped.
+"""
+
+RawText, RawLongText = Text, LongText
 
 
 class Finders(Protocol):
@@ -71,7 +85,7 @@ class _Parameter:
 
     @property
     def is_text(self) -> bool:
-        return self.kind in (Text, LongText, RawText, RawLongText)
+        return self.kind in (Text, LongText, Words)
 
     @property
     def required(self) -> bool:
@@ -150,7 +164,7 @@ class Signature:
 
     @property
     def takes_lines(self) -> bool:
-        return any(parameter.kind in (LongText, RawLongText) for parameter in self._ordered)
+        return any(parameter.kind == LongText for parameter in self._ordered)
 
     @property
     def switches(self) -> list[str]:
@@ -180,7 +194,8 @@ class Signature:
             place = len(arguments.ordered)
             slot = self._ordered[place] if place < len(self._ordered) else self._more
             if slot and slot.is_text and not (self._named and self._keyword(reader.peek())):
-                arguments.ordered.append(reader.take_rest(raw=slot.kind in (RawText, RawLongText)))
+                rest = reader.take_rest()
+                arguments.ordered.append(unquoted(plainly(rest)) if slot.kind == Words else rest)
                 arguments.free_text = True
             elif reader.at_label:
                 arguments.label_at = len(text.rstrip()) - len(reader.rest)

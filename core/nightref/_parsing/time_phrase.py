@@ -102,10 +102,9 @@ class Phrase:
 
     @property
     def rest(self) -> str:
-        rest = re.sub(
+        return re.sub(
             r"^(?:-ish\b)?(?:[\s：,;]|:(?![()])|[.–—-](?=\s|$))*", "", self.text[self.end :]
         )
-        return rest[1:-1] if re.fullmatch(r'"[^"]+"', rest) else rest
 
     @property
     def names_a_day(self) -> bool:

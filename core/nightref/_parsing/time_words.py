@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from nightref._base.errors import Refusal
-from nightref._parsing.words import fold, shorten
+from nightref._parsing.words import fold, plainly, shorten
 
 LONGEST_TEXT = 1000
 """No time is looked for past this many characters."""
@@ -48,7 +48,7 @@ def in_line(before: str, after: str = "") -> Iterator[None]:
 
 def lowered(text: str) -> str:
     """Lower case with plain letters and digits. Each character keeps its place."""
-    text = text[:LONGEST_TEXT]
+    text = plainly(text[:LONGEST_TEXT])
     return text.lower() if text.isascii() and text.isprintable() else "".join(map(_plain, text))
 
 

@@ -20,7 +20,10 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _DASH_BEFORE_DIGIT = re.compile(r"[\u2010-\u2014\uff0d](?=\d)")
 _LOOKALIKES = str.maketrans("“”„‟‘’‚‛−！＝＋＃", "\"\"\"\"''''-!=+#")
 _LOOKALIKES |= {ord(c) + 0xFEE0: ord(c) for c in string.ascii_letters + string.digits}  # full width
-_SEPARATORS = str.maketrans("_-", "  ")
+_UNCOMPARED = str.maketrans('_-"“”„‟«»‘’‚‛', "         ''''")
+QUOTED = r'"(?P<double>(?:[^"\n]++|(?<=[ "(])"[^"\s][^"\n]*+(?<![ ])")*)"'
+"""A pair of quotation marks, which may hold other pairs: `"The "Ark" note"`."""
+_QUOTED = re.compile(QUOTED)
 _NUMBER = re.compile(r"[+-]?\d{1,30}")
 _ACCENTS = re.compile(r"[\u0300-\u036f]+")
 _NEIGHBOURS = [
@@ -28,16 +31,19 @@ _NEIGHBOURS = [
     *(a + b for row in ("qwertyuiop", "asdfghjkl", "zxcvbnm") for a, b in pairwise(row)),
 ]
 """Letters that are easily typed for one another."""
+_STOPS = (".", "!", "?", "…", "。", "？")
 _LONGEST_WORD = 256
 _PIECE = re.compile(rf".{{1,{_LONGEST_WORD}}}(?= |\Z)|.{{{_LONGEST_WORD}}}", re.DOTALL)
 
 
 def clean(line: str) -> str:
     """One line with plain quotes and single spaces, and nothing invisible or unstorable."""
-    if not (line.isascii() and line.isprintable()):
-        line = _SURROGATE.sub("\ufffd", _INVISIBLE.sub("", line)).translate(_LOOKALIKES)
-        line = _normalize("NFC", _DASH_BEFORE_DIGIT.sub("-", line))
-    return " ".join(line.split())
+    return plainly(storable(line))
+
+
+def plainly(text: str) -> str:
+    """With plain quotes, signs and letters. Each character keeps its place."""
+    return text if text.isascii() else _DASH_BEFORE_DIGIT.sub("-", text.translate(_LOOKALIKES))
 
 
 def storable(line: str) -> str:
@@ -48,14 +54,14 @@ def storable(line: str) -> str:
 
 
 def fold(name: str) -> str:
-    """A name as it is compared: without case, accents, or a choice of space, dash or underscore."""
+    """A name as it is compared: without case, accents, quotation marks or its kind of space."""
     return _fold(name) if len(name) > _LONGEST_WORD else _fold_again(name)
 
 
 def _fold(name: str) -> str:
     if not name.isascii():
         name = _ACCENTS.sub("", _normalize("NFKD", name))
-    return " ".join(name.casefold().translate(_SEPARATORS).split())
+    return " ".join(name.casefold().translate(_UNCOMPARED).split())
 
 
 _fold_again = lru_cache(1024)(_fold)
@@ -82,12 +88,24 @@ def within(text: str, limit: int, what: str) -> str:
 
 def quote(name: str) -> str:
     """A name as it must be typed."""
-    return f'"{name}"' if " " in name else name
+    if " " not in name and not name.startswith(('"', "'")):
+        return name
+    return f'"{name}"' if is_quotable(name) else f"'{name}'"
+
+
+def is_quotable(name: str) -> bool:
+    """Whether its own quotation marks come in pairs, so that another pair can hold it."""
+    return _QUOTED.fullmatch(f'"{plainly(name)}"') is not None
+
+
+def unquoted(name: str) -> str:
+    """Without one pair of quotation marks around all of it. Any others are part of the name."""
+    return name[1:-1].strip() if _QUOTED.fullmatch(plainly(name)) else name
 
 
 def sentence(text: str) -> str:
     """The text with a full stop, unless it ends itself."""
-    return text if text.rstrip("\"')").endswith((".", "!", "?", "…")) else f"{text}."
+    return text if plainly(text).rstrip("\"')«»」").endswith(_STOPS) else f"{text}."
 
 
 def listed(items: Iterable[str], joiner: str = "and") -> str:
@@ -132,7 +150,7 @@ def pick(word: str, options: Iterable[str], what: str, *, or_new: bool = False) 
     `what` says what kind of thing is wanted: "attribute". The refusal may list the options.
     With `or_new`, a word that is like none of them is given back as it is.
     """
-    options = list(options)
+    word, options = unquoted(word), list(options)
     found = matches(word, options)
     if len(found) == 1:
         return found[0]

@@ -24,7 +24,7 @@ from nightref._game.game import Game
 from nightref._game.scratch import Scratch
 from nightref._game.sheets import whole_sheet
 from nightref._parsing.names import pick_name
-from nightref._parsing.words import clean, fold, number, pick, sentence, within
+from nightref._parsing.words import clean, fold, number, pick, sentence, storable, within
 from nightref._scenarios.model import (
     MAX_ABOUT,
     MAX_NOTES,
@@ -136,7 +136,7 @@ def _add_cast(g: Game, scenario: Scenario) -> dict[str, list[AnyCharacter]]:
             group = _GROUP.fullmatch(clean(key)) if section != "characters" else None
             with Mistake.at(section, key):
                 count = number(group[2], "A group's size", 1, MAX_GROUP) if group else 0
-            names = [f"{group[1]} {n + 1}" for n in range(count)] if group else [clean(key)]
+            names = [f"{group[1]} {n + 1}" for n in range(count)] if group else [storable(key)]
             made = [_add_character(g, name, kinds[section], entry, section, key) for name in names]
             if section != "characters":
                 named |= {group[1]: made} if group and group[1] not in named else {}
@@ -219,13 +219,13 @@ def _add_the_rest(g: Game, package: Package) -> None:
     scenario = package.scenario
     for name, size in scenario.clocks.items():
         with Mistake.at("clocks", name):
-            clocks.prepare_clock(g, clean(name), size)
+            clocks.prepare_clock(g, storable(name), size)
     for level, text in scenario.thresholds.items():
         with Mistake.at("thresholds", level):
             thresholds.set_text(g, number(clean(level), "A threshold"), text)
     for name, handout in scenario.handouts.items():
         with Mistake.at("handouts", name):
-            add_handout(g, clean(name), handout.text, handout.picture or None)
+            add_handout(g, storable(name), handout.text, handout.picture or None)
     with Mistake.at("tables"):
         add_tables(g, package.tables)
     for name, rows in scenario.decks.items():

@@ -10,7 +10,7 @@ from nightref._base.messages import File
 from nightref._base.model import Model
 from nightref._files.toml import Document
 from nightref._game.rulebook import Rulebook
-from nightref._parsing.words import clean
+from nightref._parsing.words import storable
 from nightref._tables.bundles import Packed
 
 MAX_TITLE = 60
@@ -28,11 +28,11 @@ def _as_text(value: object) -> object:
 
 
 def _as_chat_has_it(text: str) -> str:
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(map(clean, text.splitlines()))).strip()
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(map(storable, text.splitlines()))).strip()
 
 
 Lines = Annotated[str, BeforeValidator(_as_text), AfterValidator(_as_chat_has_it)]
-Line = Annotated[str, BeforeValidator(_as_text), AfterValidator(clean)]
+Line = Annotated[str, BeforeValidator(_as_text), AfterValidator(storable)]
 
 
 class CharacterEntry(Model):

@@ -3,7 +3,7 @@
 import re
 
 from nightref._base.errors import Refusal
-from nightref._parsing.words import within
+from nightref._parsing.words import plainly, within
 from nightref._tables import dice, markdown
 from nightref._tables.drafts import Draft, split_die
 from nightref._tables.files import MAX_NAME, finish, typable
@@ -39,8 +39,8 @@ def read_typed(text: str) -> tuple[str, RandomTable]:
 
 def _split_name(first: str, lines: list[str]) -> tuple[str, str]:
     """One word, unless it is in quotes, or has the line to itself, or numbered rows follow it."""
-    if quoted := _QUOTED.match(first):
-        return quoted[2], first[quoted.end() :].strip()
+    if quoted := _QUOTED.match(plainly(first)):
+        return first[slice(*quoted.span(2))], first[quoted.end() :].strip()
     head, *others = _BAR.split(first)
     rows = [split_range(row) for row in map(str.strip, (*others, *lines)) if row]
     words, rest = head.split(), first[len(head) :]
