@@ -11,7 +11,6 @@ from nightref._runtime.service import Service
 from tests.support.irc import IrcClient, until
 from tests.support.irc_servers import Ngircd
 from tests.support.matrix import Player
-from tests.support.synapse import Synapse
 
 LODGE = "#lodge"
 HOUR, DAY = 3600, 86_400
@@ -47,9 +46,8 @@ class Referee:
         await self.bot.fire_timers()
 
 
-async def test_two_weeks_by_post_with_a_restart(tmp_path, monkeypatch):
+async def test_two_weeks_by_post_with_a_restart(synapse, tmp_path, monkeypatch):
     async with AsyncExitStack() as stack:
-        synapse = stack.enter_context(Synapse(tmp_path / "synapse"))
         ngircd = stack.enter_context(Ngircd(tmp_path / "ngircd"))
         user = synapse.register("Nightref")
         me, config = user.id, tmp_path / "nightref.toml"

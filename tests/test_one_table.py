@@ -9,15 +9,14 @@ from tests.support.irc import IrcClient, until
 from tests.support.irc_servers import Ngircd
 from tests.support.matrix import Player
 from tests.support.processes import BotProcess
-from tests.support.synapse import Synapse
 
 LODGE = "#lodge"
 CODE = r"code (\w{4}-\w{4}-\w{4})"
 
 
 @pytest.fixture
-def servers(tmp_path):
-    with Synapse(tmp_path / "synapse") as synapse, Ngircd(tmp_path / "ngircd") as ngircd:
+def servers(synapse, tmp_path):
+    with Ngircd(tmp_path / "ngircd") as ngircd:
         user = synapse.register("Nightref")
         config = f"{synapse.section(user)}\n{ngircd.section(LODGE)}\n"
         with BotProcess(tmp_path / "bot", config) as bot:

@@ -14,18 +14,12 @@ from tests.core.operating.rig import nightref
 from tests.support.irc import IrcClient
 from tests.support.irc_servers import Ngircd
 from tests.support.matrix import Player
-from tests.support.postgres import PostgresServer
 from tests.support.processes import BotProcess, free_port
-from tests.support.synapse import Synapse
 
 
 @pytest.fixture
-def servers(tmp_path):
-    with (
-        Synapse(tmp_path / "synapse") as synapse,
-        Ngircd(tmp_path / "ngircd") as ngircd,
-        PostgresServer() as postgres,
-    ):
+def servers(synapse, postgres, tmp_path):
+    with Ngircd(tmp_path / "ngircd") as ngircd:
         yield synapse, ngircd, postgres
 
 
@@ -38,11 +32,12 @@ async def test_it_plays_restarts_moves_to_postgres_and_passes_the_doctor(servers
     synapse, ngircd, postgres = servers
     user, health = synapse.register("Nightref"), free_port()
     sections = f"[web]\nlisten = {free_port()}\n[health]\nlisten = {health}\n"
-    bot = BotProcess(tmp_path / "bot", sections + synapse.section(user) + ngircd.section("#lodge"))
+    sections += synapse.section(user) + ngircd.section("#lodge")
+    bot = BotProcess(tmp_path / "bot", sections, fresh=True)
     bram = await IrcClient.connect(ngircd, "bram", "#lodge")
 
     async def command(name):
-        done = await asyncio.to_thread(nightref, name, "--config", bot.config)
+        done = await asyncio.to_thread(nightref, name, "--config", bot.config, fresh=True)
         assert done.returncode == 0, done.stdout
         return done.stdout
 

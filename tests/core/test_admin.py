@@ -1,11 +1,9 @@
 """An operator's controls."""
 
-import subprocess
-import sys
-
 import pytest
 
 from nightref._store.sqlite import open_to_write
+from tests.support.processes import run_nightref
 from tests.support.tables import Tables
 
 
@@ -110,8 +108,7 @@ def test_the_command_line_does_the_same_for_a_stopped_bot(tmp_path):
         Tables(database).lodge().say("eve", "!campaign new Dén pbta", "#den")
 
     def campaigns(*words):
-        command = [sys.executable, "-m", "nightref", "campaigns", *words, "--data", tmp_path]
-        done = subprocess.run(command, capture_output=True, encoding="utf-8", cwd=tmp_path)
+        done = run_nightref("campaigns", *words, "--data", tmp_path, cwd=tmp_path)
         return done.returncode, done.stdout + done.stderr
 
     assert campaigns("end", "Lodge") == (0, "#1 Lodge has ended. It is kept.\n")

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.processes import NIGHTREF
+from tests.support.processes import NIGHTREF, run_nightref
 
 TRANSCRIPTS = Path(__file__).parent.parent / "transcripts"
 GAME = "gm: !campaign new Lodge dead-of-night\nida: !char new Ida\ngm: !sp Ida -1\n"
@@ -21,15 +21,8 @@ GAME = "gm: !campaign new Lodge dead-of-night\nida: !char new Ida\ngm: !sp Ida -
 @pytest.fixture
 def nightref(tmp_path):
     def run(*arguments, input=b""):
-        done = subprocess.run(
-            [*NIGHTREF, *arguments],
-            input=input.encode() if isinstance(input, str) else input,
-            capture_output=True,
-            cwd=tmp_path,
-            env=os.environ | {"XDG_DATA_HOME": str(tmp_path / "home")},
-            timeout=60,
-        )
-        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        env = os.environ | {"XDG_DATA_HOME": str(tmp_path / "home")}
+        done = run_nightref(*arguments, input=input, cwd=tmp_path, env=env)
         assert "Traceback" not in done.stderr
         return done
 

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from tests.support.processes import missing
+from tests.support.tiers import leave_out_if_quick
 
 PHONE = {"width": 390, "height": 844}
 DESKTOP = {"width": 1280, "height": 900}
@@ -22,6 +23,8 @@ _QUIET = [
 
 @contextlib.asynccontextmanager
 async def chromium():
+    # Playwright would print the refusal of its process.
+    leave_out_if_quick()
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if not program:
         missing("Chromium", "apt-get install chromium")

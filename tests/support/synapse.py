@@ -58,6 +58,8 @@ class Synapse:
         self._log = folder / "synapse.log"
         self._config = folder / "homeserver.yaml"
         self._admin = None
+        # Logging each request and collecting garbage would take a quarter of its time.
+        (folder / "log.yaml").write_text(json.dumps({"version": 1, "root": {"level": "WARNING"}}))
         listener = {"port": self.port, "bind_addresses": ["127.0.0.1"], "type": "http"}
         config = {
             "server_name": "localhost",
@@ -72,6 +74,8 @@ class Synapse:
             "trusted_key_servers": [],
             "federation_domain_whitelist": [],
             "send_federation": False,
+            "log_config": str(folder / "log.yaml"),
+            "gc_thresholds": [100_000, 50, 50],
             "bcrypt_rounds": 4,
             "max_upload_size": "2M",
             **({} if default_limits else _NO_LIMITS),

@@ -5,13 +5,6 @@ import pytest
 from nightref_matrix import _chats
 from tests.adapters.matrix.rig import Bot, Proxy
 from tests.support.matrix import Player
-from tests.support.synapse import Synapse
-
-
-@pytest.fixture(scope="session")
-def synapse(tmp_path_factory):
-    with Synapse(tmp_path_factory.mktemp("synapse")) as server:
-        yield server
 
 
 @pytest.fixture

@@ -5,20 +5,7 @@ import pytest
 from tests.core.operating.rig import Running, configure
 from tests.support.irc import IrcClient
 from tests.support.irc_servers import Ngircd
-from tests.support.postgres import PostgresServer, Proxy
-
-
-@pytest.fixture(scope="session")
-def postgres_server():
-    with PostgresServer() as server:
-        yield server
-
-
-@pytest.fixture
-def postgres(postgres_server):
-    yield postgres_server
-    if not postgres_server.running:
-        postgres_server.start()
+from tests.support.postgres import Proxy
 
 
 @pytest.fixture

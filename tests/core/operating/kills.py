@@ -6,7 +6,6 @@ The network is a file, which gets a line for each message that the bot hands ove
 import asyncio
 import itertools
 import json
-import multiprocessing
 import os
 import random
 import re
@@ -18,6 +17,7 @@ from nightref._state.parts import Parts
 from nightref._store import Store
 from nightref.adapter import Unreachable, plain_text
 from tests.core.operating.rig import Running, Wire, configure
+from tests.support.forks import CONTEXT
 from tests.support.irc import until
 
 ROOMS = ["#a", "#b", "#c"]
@@ -72,11 +72,9 @@ def _tail(path, start):
 
 def _kill_often(data, url, record, kills, longest):
     chance = random.Random(8)
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["pytest", "psycopg", "nightref._runtime.lease", __name__])
     for life in range(kills):
         size, deadline = record.stat().st_size, time.monotonic() + 120
-        process = context.Process(target=_live, args=(data, url, life, record))
+        process = CONTEXT.Process(target=_live, args=(data, url, life, record))
         process.start()
         try:
             # One in ten dies while it is still starting.

@@ -2,7 +2,6 @@
 
 import asyncio
 import resource
-import subprocess
 from datetime import timedelta
 
 from nightref import Model, Ruleset, Table
@@ -11,7 +10,7 @@ from nightref._runtime.config import Config, NetworkConfig, Settings
 from nightref._runtime.service import Service
 from nightref.adapter import Account, Adapter, Message, Unreachable, plain_text
 from tests.support.irc import until
-from tests.support.processes import NIGHTREF
+from tests.support.processes import run_nightref
 
 
 class Count(Model):
@@ -131,16 +130,9 @@ def nightref(*arguments, stdin="", largest_file=None, **options):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
 
-    done = subprocess.run(
-        [*NIGHTREF, *map(str, arguments)],
-        input=stdin,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        timeout=120,
-        preexec_fn=None if largest_file is None else limit,
-        **options,
-    )
+    if largest_file is not None:
+        options["preexec_fn"] = limit
+    done = run_nightref(*arguments, input=stdin, merged=True, **options)
     assert "Traceback" not in done.stdout, done.stdout
     return done
 
