@@ -15,6 +15,7 @@ from nightref._commands.scenario_names import ORIGINAL, campaigns_run_by, find_s
 from nightref._commands.services import Services
 from nightref._commands.uploads import name_of, needed_file, reads
 from nightref._features import house_rules, plans, ready
+from nightref._features.conditions import start_countdowns
 from nightref._features.preparation import PREPARATION
 from nightref._game.events import To
 from nightref._game.speech import BREAK, Attachment, Bold, Code, Prose, joined
@@ -194,6 +195,7 @@ def _start(c: CommandContext, built: Built) -> None:
         house_rules.apply(g, built.house_rules, "House rules:")
     for name, part in built.parts.items():
         g.state.replace(name, part)
+    start_countdowns(g)
     campaign.texts.keep(built.texts)
     for picture_key, picture in package.pictures.items():
         c.store.pictures.add(campaign.id, picture_key, GMS, picture)

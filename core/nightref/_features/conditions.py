@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from datetime import timedelta
 from typing import Annotated, Any, Literal
 
@@ -106,6 +107,33 @@ def shown_conditions(g: Game, character: AnyCharacter) -> list[str]:
     return [_shown(g, *each) for each in conditions_of(g, character).items()]
 
 
+def typed_conditions(g: Game, character: AnyCharacter) -> list[str]:
+    """Each as it would be typed after `!condition add NAME`."""
+    typed = []
+    for name, each in conditions_of(g, character).items():
+        bare = name if each.number is None else f"{name}={each.number}"
+        with suppress(Refusal):
+            if _read(bare) == (name, each.number, None):
+                typed.append(f"{bare} {_left(g, each)}".strip())
+                continue
+        typed.append(f'"{name}"{bare[len(name) :]} {_left(g, each)}'.strip())
+    return typed
+
+
+def add_typed(g: Game, character: AnyCharacter, typed: str) -> None:
+    name, amount, lasts = _read(typed)
+    set_condition(g, character, name, _starting(g, amount, lasts))
+
+
+def start_countdowns(g: Game) -> None:
+    """For a scenario's conditions, which were given in a game whose clock stood at zero."""
+    for character in _affected(g):
+        for name, each in g.state.edit(suffered_part(character.id)).conditions.items():
+            if each.until is not None:
+                g.after(timedelta(seconds=each.until), run_out, f"{character.id} {name}")
+                each.until = round(each.until + g.time, 3)
+
+
 def set_condition(g: Game, character: AnyCharacter, name: str, new: Condition | None) -> bool:
     """Give, replace or with None end a condition, and say so. Give whether anything changed."""
     conditions = dict(conditions_of(g, character))
@@ -145,21 +173,20 @@ def condition_add(g: Game, who: Characters, name: Text) -> None:
 
     Example: !condition add Ida soaked for scene
     """
-    g.typed.secret |= who[0].secret
-    text, lasts = _name_and_end(name)
-    name, amount = name_and_number(re.sub(r"(?<=[^=]) ([+−-]?\d+)$", r"=\1", text))
+    g.typed.secret |= any(each.secret for each in who)
+    name, amount, lasts = _read(name)
     added = [set_condition(g, each, name, _starting(g, amount, lasts)) for each in who]
     if not any(added):
         raise Refusal("That would change nothing. To end a condition, use !condition remove")
     if isinstance(lasts, int) and not g.state.read(ORDER).round:
-        tell = g.voice.tell_gms if who[0].secret else g.voice.say
+        tell = g.voice.tell_gms if all(each.secret for each in who) else g.voice.say
         tell("Rounds are counted by", Code("!next"))
 
 
 @feature.command(gm=True)
 def condition_remove(g: Game, who: Characters, name: Text) -> None:
     """End a character's condition, or all the party's. Example: !condition remove Ida soaked"""
-    g.typed.secret |= who[0].secret
+    g.typed.secret |= any(each.secret for each in who)
     names = [known for each in who for known in conditions_of(g, each)]
     if not names:
         raise Refusal("There is no condition to remove. See !condition")
@@ -230,6 +257,11 @@ def _starting(g: Game, amount: int | None, lasts: Lasts) -> Condition:
     return Condition(number=amount, scene=lasts == "scene")
 
 
+def _read(typed: str) -> tuple[str, int | None, Lasts]:
+    text, lasts = _name_and_end(typed)
+    return *name_and_number(re.sub(r"(?<=[^=]) ([+−-]?\d+)$", r"=\1", text)), lasts
+
+
 def _name_and_end(text: str) -> tuple[str, Lasts]:
     """`marked for death for 2 rounds`. What looks like an end is never taken for part of a name."""
     found = list(_FOR.finditer(text, plainly(text).rfind('"') + 1))
@@ -260,16 +292,19 @@ def _name_and_end(text: str) -> tuple[str, Lasts]:
 
 def _shown(g: Game, name: str, each: Condition) -> str:
     named = name if each.number is None else f"{name} {each.number}"
+    left = "ends this round" if each.rounds == 0 else _left(g, each)
+    return f"{named} ({left})" if left else named
+
+
+def _left(g: Game, each: Condition) -> str:
     if each.until is not None:
         left = max(each.until - g.time, 1)
         step = 60 if left > 120 else 1
         rounded = timedelta(seconds=math.ceil(round(left) / step) * step)
-        return f"{named} (for {format_duration(rounded)})"
-    if each.rounds == 0:
-        return f"{named} (ends this round)"
-    if each.rounds:
-        return f"{named} (for {each.rounds} round{'s' * (each.rounds > 1)})"
-    return f"{named} (for the scene)" if each.scene else named
+        return f"for {format_duration(rounded)}"
+    if each.rounds is not None:
+        return f"for {each.rounds or 1} round{'s' * (each.rounds > 1)}"
+    return "for the scene" if each.scene else ""
 
 
 def _described(g: Game, character: AnyCharacter) -> str:

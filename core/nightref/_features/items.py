@@ -105,7 +105,7 @@ def item_add(g: Game, who: Characters, text: Text) -> None:
 
     Example: !item add Ida a torch
     """
-    g.typed.secret |= who[0].secret
+    g.typed.secret |= any(each.secret for each in who)
     name, number = name_and_number(text)
     for character in who:
         gain_item(g, character, name, number, another=number is None)

@@ -10,6 +10,7 @@ from nightref._base.expectations import Numbers, faults
 from nightref._base.model import Model
 from nightref._features.about import about_of
 from nightref._features.characters import create
+from nightref._features.conditions import typed_conditions
 from nightref._features.items import MAX_ITEMS, give_item, items_of
 from nightref._features.portraits import PORTRAIT
 from nightref._game.cast import AnyCharacter
@@ -24,6 +25,8 @@ _NUMBERS = Numbers(characters=(), players=())
 class Original(Model):
     about: str = ""
     items: list[tuple[str, int | None]] = []
+    conditions: list[str] = []
+    """As each would be typed after `!condition add NAME`."""
     sheet: dict[str, str] = {}
     """As it would be typed after `!npc new`."""
     extras: dict[str, Any] = {}
@@ -52,6 +55,7 @@ def original_of(
     original = Original(
         about=about_of(g, character),
         items=items_of(g, character)[:MAX_ITEMS],
+        conditions=typed_conditions(g, character),
         sheet=dict(typed),
         portrait=g.state.read(PORTRAIT(character.id)).picture,
     )

@@ -67,7 +67,8 @@ def prepared_characters(g: Game) -> dict[int, Copy]:
         elif record.secret and not record.retired:
             # It is from before copies were kept, so it can only be taken as it stands.
             tracks = {name: str(at) for (name, _), at in g.tracks.values([character]).items()}
-            copies[id] = Copy(name=record.name, original=original_of(g, character, tracks))
+            original = original_of(g, character, tracks).model_copy(update={"conditions": []})
+            copies[id] = Copy(name=record.name, original=original)
     return {id: copy for id, copy in copies.items() if copy.original}
 
 

@@ -31,7 +31,7 @@ def track_handler(
                 raise Refusal(f"Only a GM can change another's {track.name}.")
             if first and first.out:
                 raise Refusal(f"{first} is out.")
-        if first and first.secret and not t.is_gm:
+        if any(owner and owner.secret for owner in owners) and not t.is_gm:
             raise Refusal("That is the GM's secret.")
         if _SIGNED.match(reason):
             # `!hp Goblin 2 -3`, where there is no Goblin 2.

@@ -11,6 +11,7 @@ from nightref._features import clocks, decks, house_rules, plans, thresholds
 from nightref._features.about import set_about
 from nightref._features.belongings import name_and_number
 from nightref._features.characters import create
+from nightref._features.conditions import add_typed
 from nightref._features.groups import MAX_GROUP
 from nightref._features.handouts import add_handout
 from nightref._features.items import give_item
@@ -159,6 +160,9 @@ def _add_character(
         items = list(map(name_and_number, entry.items))
         for item in items:
             give_item(g, character, *item)
+    with Mistake.at(*path, "conditions"):
+        for typed in entry.conditions:
+            add_typed(g, character, typed)
     with Mistake.at(*path, "extras"):
         if entry.extras:
             set_extras(g, character, entry.extras)
@@ -168,6 +172,7 @@ def _add_character(
     original = Original(
         about=entry.about,
         items=items,
+        conditions=entry.conditions,
         sheet=values,
         extras=entry.extras,
         portrait=entry.portrait or None,

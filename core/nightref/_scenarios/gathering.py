@@ -106,6 +106,7 @@ def _entry(g: Game, original: Original) -> CharacterEntry:
         about=original.about,
         portrait=_kept(g, original.portrait),
         items=[name if number is None else f"{name}={number}" for name, number in original.items],
+        conditions=original.conditions,
         sheet={key: _as_written(value) for key, value in original.sheet.items()},
         extras=original.extras,
     )

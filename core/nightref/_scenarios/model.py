@@ -39,6 +39,7 @@ class CharacterEntry(Model):
     about: Line = ""
     portrait: str = ""
     items: list[Line] = []
+    conditions: list[Line] = []
     sheet: dict[str, Any] = {}
     extras: dict[str, Any] = {}
 
