@@ -160,6 +160,30 @@ def test_whatever_is_played_its_export_imports_and_exports_again_the_same(rulese
     assert_exports_come_back_the_same(tables)
 
 
+PREPARATIONS = [
+    *("scene plan Crypt", "scene read Dust.", "scene note If they dig:", "scenario notes Hush."),
+    *("handout new map North.", "npc new Purser", "char offer Nell", "clock new Dawn 6"),
+    *("table new signs A | B", "deck new fate", "threshold 6 Bells.", "scenario about Snow."),
+]
+
+
+@pytest.mark.parametrize(("seed", "ruleset"), list(enumerate(random_games.GAMES)))
+def test_nothing_in_a_private_post_that_prepares_is_heard_by_the_table(ruleset, seed):
+    rng, tables = random.Random(seed), Tables().lodge(ruleset)
+    for text in random_games.opening(ruleset):
+        tables.say("gm", text, "#lodge" if text.startswith("!") else None)
+    heard_alone = 0
+    for _ in range(60):
+        moves = [random_games.move(rng, ruleset) for _ in range(rng.randint(1, 3))]
+        lines = [f"!{text}" for _, text in moves]
+        lines.insert(rng.randint(0, len(lines)), f"!{rng.choice(PREPARATIONS)}")
+        assert set(tables.whisper("gm", "\n".join(lines)).places) == {"gm"}, lines
+        tables.stage.now += 11
+        who, text = moves[0]
+        heard_alone += "#lodge" in tables.whisper(who, text).places
+    assert heard_alone > 5
+
+
 @pytest.mark.parametrize("ruleset", GAMES)
 @pytest.mark.parametrize("seed", range(6))
 def test_undoing_a_run_gives_back_each_state_before_it(ruleset, seed):

@@ -1,6 +1,7 @@
 """An operator's controls. They show names, rooms, sizes and load, and never a game's secrets."""
 
 from datetime import timedelta
+from importlib.metadata import version
 
 from nightref._base.errors import Refusal
 from nightref._campaign.overview import choose_campaign, describe_campaign, room_name
@@ -30,6 +31,7 @@ def admin_status(c: CommandContext) -> None:
     running, kept = store.campaigns.counts()
     blocked = [_account_name(c, account) for account in store.people.blocked()]
     c.voice.answer_here(
+        f"nightref {version('nightref')}.",
         f"Up for {format_duration(timedelta(seconds=c.now - c.services.started))}.",
         f"{listed(networks)}. Campaigns: {running:,} running, {kept:,} in all.",
         f"Messages waiting: {c.services.waiting():,}.",

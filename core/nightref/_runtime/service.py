@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
+from importlib.metadata import version
 
 from nightref._base.errors import Refusal
 from nightref._runtime.bot import Bot
@@ -95,7 +96,9 @@ class Service:
                 bot.engine.services.catalog.installed(ruleset)
             except Refusal as refusal:
                 _log.error("%s Campaigns frozen until it is back: %d.", refusal, campaigns)
-        _log.info("Playing from the store: %s", store.database.name)
+        _log.info(
+            "nightref %s. Playing from the store: %s", version("nightref"), store.database.name
+        )
         self.bot, self.role = bot, "playing"
         try:
             yield bot
