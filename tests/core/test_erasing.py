@@ -3,6 +3,9 @@
 import pytest
 
 from nightref._store.sqlite import open_to_write
+from nightref.adapter import File
+from tests.core.test_archive import assert_exports_come_back_the_same
+from tests.support.pictures import png
 from tests.support.tables import Tables
 
 
@@ -57,3 +60,51 @@ def test_an_x_card_and_talk_leave_no_trace_of_who_or_what(tables, tmp_path, capl
     assert "lurker" not in tables.whisper("gm", "export json").text
     assert next(tables.store.journal.newest_first(1)).player is None
     assert "lurker" not in caplog.text
+
+
+def test_a_forgotten_gm_takes_their_whispers_and_pictures_and_no_other_gms(tables, tmp_path):
+    tables.say("gm", "!gm add bram")
+    sent = [("gm", "whisper Ida nightjar"), ("gm", "handout new map North")]
+    sent += [("gm", "char portrait Ida"), ("bram", "handout new key South")]
+    for seed, (who, text) in enumerate(sent):
+        assert not tables.whisper(who, text, file=File("a.png", png(seed), "image/png")).refused
+    tables.whisper("gm", "note curlew")
+    tables.whisper("gm", "remind in 10-20m petrel")
+    tables.whisper("bram", "whisper Ida bittern")
+
+    tables.whisper("gm", "forget me")
+    assert [w for w in (b"nightjar", b"curlew", b"petrel") if w in on_disk(tmp_path)] == []
+    assert len(tables.campaign().pictures.rows()) == 1
+    assert tables.whisper("bram", "handout key").pictures
+    assert "North" in tables.whisper("bram", "handout map").text
+    assert "bittern" in tables.whisper("ida", "log").text
+    assert_exports_come_back_the_same(tables)
+
+
+@pytest.mark.parametrize("room", ["#lodge", None])
+def test_posts_can_be_erased_from_a_campaign_that_has_ended(tables, tmp_path, room):
+    tables.say("gm", "!story on")
+    tables.say("ida", "A nightjar calls.")
+    tables.say("gm", "!campaign end")
+    assert "no posts of yours" in tables.say("lurker", "!story me off", room).text
+    assert "erased 1" in tables.say("ida", "!story me off", room).text
+    assert b"nightjar" not in on_disk(tmp_path)
+    tables.say("gm", "!campaign resume Lodge")
+    assert "without your posts" in tables.say("ida", "!story").text
+
+
+def test_of_several_campaigns_only_the_one_that_is_meant_loses_its_posts(tables, tmp_path):
+    tables.say("gm", "!story on")
+    tables.say("ida", "A nightjar calls.")
+    for who, text in (("gm", "!campaign new Woods horrors"), ("gm", "!story on")):
+        tables.say(who, text)
+    for text in ("!char new Ivy", "A curlew calls."):
+        tables.say("ida", text)
+    assert "!story me off Lodge" in tables.say("ida", "!story me off").text
+    assert b"curlew" not in on_disk(tmp_path)
+    tables.say("gm", "!campaign end")
+    assert "1. Lodge in #lodge, 2. Woods" in tables.whisper("ida", "story me off").text
+    assert "Lodge" not in tables.say("ida", "!story me off Lodge", "#elsewhere").text
+    assert b"nightjar" in on_disk(tmp_path)
+    assert "erased 1" in tables.whisper("ida", "story me off Lodge").text
+    assert b"nightjar" not in on_disk(tmp_path)

@@ -163,6 +163,8 @@ class Campaign:
         return rooms
 
     def delete(self) -> None:
+        self.store.erasures.record("campaign", self.store.erasures.identity(self.id))
+        self.store.rooms.drop_last_rolls(self.id)
         self.store.campaigns.delete(self.id)
         self._written = True
         self.abandon()

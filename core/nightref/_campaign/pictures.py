@@ -67,8 +67,9 @@ class CampaignPictures:
             self._pictures.delete(self._campaign, keys - self._pictures.in_the_past(self._campaign))
 
     def erase(self, players: Container[int]) -> None:
-        """Drop all that these players have sent."""
-        self._pictures.delete(self._campaign, [r.key for r in self.rows() if r.player in players])
+        """Drop all that these players have sent, even as GMs."""
+        sent = [row.key for row in self.rows() if (row.player or row.sender) in players]
+        self._pictures.delete(self._campaign, sent)
 
     def _limit_passed(self, new: PictureRow) -> str | None:
         rows = [new, *(row for row in self.rows() if row.key != new.key)]

@@ -1,5 +1,6 @@
 """The command line. Each command imports only what it needs, which keeps the start quick."""
 
+import os
 import sys
 from io import TextIOWrapper
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Annotated
 import typer
 
 from nightref._base.errors import SetupError
-from nightref._store.database import StoreFailure
+from nightref._store.database import DiskFull, StoreFailure
 
 app = typer.Typer(
     help="A referee for tabletop games in Matrix rooms and IRC channels.",
@@ -37,11 +38,30 @@ def main() -> None:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="nightref")
+        try:
+            app(prog_name="nightref")
+        finally:
+            sys.stdout.flush()
     except SetupError as error:
         sys.exit(f"nightref: {error}")
+    except DiskFull as failure:
+        sys.exit(f"nightref: {failure}.")
     except StoreFailure as failure:
         sys.exit(f"nightref: The store cannot be used. {failure}.")
+    except OSError as error:
+        # Or Python would try again to write what is left, and complain at length.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(f"nightref: {error.filename or 'Cannot go on'}: {error.strerror or error}.")
+
+
+def _destination(typed: str | None) -> Path | None:
+    """A name that ends in a slash is a folder, which is made if need be. A `Path` would drop it."""
+    if typed and typed.endswith(("/", os.sep)):
+        try:
+            Path(typed).mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise SetupError(f"Cannot make the folder {typed}: {error.strerror}.") from None
+    return None if typed is None else Path(typed)
 
 
 def _print_version(asked: bool) -> None:
@@ -131,7 +151,8 @@ def export(
         bool, typer.Option("--gm", help="A chronicle or a book with the GM's secrets.")
     ] = False,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: print it.")
+        str | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Or a folder/. Default: print it."),
     ] = None,
     config: ConfigFile = None,
     data: DataFolder = None,
@@ -140,7 +161,8 @@ def export(
     from nightref._cli.moving import export_campaign
     from nightref._runtime.config import load_config
 
-    export_campaign(load_config(config, data, networks=False), campaign, format, gm, output)
+    loaded = load_config(config, data, networks=False)
+    export_campaign(loaded, campaign, format, gm, _destination(output))
 
 
 @app.command(name="import")
@@ -158,6 +180,7 @@ def campaigns(
     campaign: Annotated[
         str, typer.Argument(metavar="[ID]", help="Its number, or its name if that is unique.")
     ] = "",
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Delete without asking.")] = False,
     config: ConfigFile = None,
     data: DataFolder = None,
 ) -> None:
@@ -168,8 +191,10 @@ def campaigns(
     loaded = load_config(config, data, networks=False)
     if action == "list" and not campaign:
         list_campaigns(loaded)
-    elif action in ("end", "delete") and campaign:
-        (end_campaign if action == "end" else delete_campaign)(loaded, campaign)
+    elif action == "end" and campaign:
+        end_campaign(loaded, campaign)
+    elif action == "delete" and campaign:
+        delete_campaign(loaded, campaign, ask=sys.stdin.isatty() and not yes)
     else:
         raise SetupError("Write `campaigns`, `campaigns end ID` or `campaigns delete ID`.")
 
@@ -177,11 +202,11 @@ def campaigns(
 @app.command()
 def backup(
     target: Annotated[
-        Path | None,
-        typer.Argument(metavar="[FILE]", help="A new file or a folder. Default: DATA/backups."),
+        str | None,
+        typer.Argument(metavar="[FILE]", help="A new file, or a folder/. Default: DATA/backups."),
     ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="The same, as an option.")
+        str | None, typer.Option("--output", "-o", metavar="FILE", help="The same, as an option.")
     ] = None,
     config: ConfigFile = None,
     data: DataFolder = None,
@@ -190,7 +215,7 @@ def backup(
     from nightref._cli.backups import back_up
     from nightref._runtime.config import load_config
 
-    back_up(load_config(config, data, networks=False), output or target)
+    back_up(load_config(config, data, networks=False), _destination(output or target))
 
 
 @app.command()

@@ -1,24 +1,27 @@
 """`nightref backup`, `restore` and `move`. A backup is a SQLite file, whatever the store is."""
 
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from nightref._base.errors import SetupError
+from nightref._campaign.erasing_again import erase_again
 from nightref._runtime.config import Config
 from nightref._runtime.restored import mark_restored
 from nightref._store import Store, sqlite
+from nightref._store.campaigns import Heading
 from nightref._store.copying import fill_postgres
 from nightref._store.database import Database
-from nightref._store.files import make_private, whole_file
+from nightref._store.erasures import FILE_NAME as ERASURES
+from nightref._store.files import make_private, whole_file, writing
+from nightref._store.leftovers import BACKUPS, workspace
 from nightref._store.migrations import backup_name, current_version, migrate, stored_version
 
 
 def back_up(config: Config, target: Path | None) -> None:
     with config.open_database(writer=False) as database:
         if target is None:
-            target = config.data / "backups"
+            target = config.data / BACKUPS
             try:
                 make_private(config.data)
                 make_private(target)
@@ -30,6 +33,9 @@ def back_up(config: Config, target: Path | None) -> None:
             target /= backup_name("backup")
         if target.exists():
             raise SetupError(f"{target} exists already, and I have left it alone.")
+        with suppress(OSError):
+            # As an earlier release left it.
+            target.with_name(f"{target.name}.partial").unlink()
         database.back_up(target)
     print(f"Wrote {target}. It holds every campaign, with its secrets.")
     for folder in sorted(config.data.glob("*-[0-9]*/")):
@@ -40,6 +46,7 @@ def back_up(config: Config, target: Path | None) -> None:
 def restore(config: Config, backup: Path, *, replay: bool = False) -> None:
     if not backup.is_file():
         raise SetupError(f"There is no file {backup}.")
+    deleted: list[Heading] = []
     with closing(sqlite.open_to_read(backup)) as source:
         source.verify()
 
@@ -50,13 +57,18 @@ def restore(config: Config, backup: Path, *, replay: bool = False) -> None:
                 with closing(sqlite.SqliteFile(partial)) as copy:
                     copy.prepare_to_write()
                     migrate(copy, None)
-                    mark_restored(Store(copy), backup, time.time(), replay=replay)
+                    store = Store(copy)
+                    with copy.transaction():
+                        missed = store.erasures.missed(config.data)
+                        deleted.extend(erase_again(store, config.catalog(), missed, time.time()))
+                    store.scrub()
+                    mark_restored(store, backup, time.time(), replay=replay)
                     return _contents(copy)
 
         if config.settings.database:
             make_private(config.data)
-            with TemporaryDirectory(dir=config.data) as folder:
-                write_store(path := Path(folder, sqlite.FILE_NAME))
+            with writing(config.data), workspace(config.data) as folder:
+                write_store(path := folder / sqlite.FILE_NAME)
                 with closing(sqlite.open_to_read(path)) as marked:
                     print(f"Restored {_into_postgres(config, marked)}.")
         else:
@@ -69,6 +81,15 @@ def restore(config: Config, backup: Path, *, replay: bool = False) -> None:
                     )
                 sqlite.clear_logs(path)
                 print(f"Restored {write_store(path)} to {path}.")
+    if (erasures := config.data / ERASURES).exists():
+        print(f"What people have had erased since is erased again, by the list in {erasures}.")
+    else:
+        print(f"There is no {erasures}, so whatever people have had erased since is back.")
+    for heading in deleted:
+        print(
+            f"#{heading.id} {heading.name} was deleted since, and is back. If that was no accident:"
+            f" nightref campaigns delete {heading.id}"
+        )
     fate = "obeyed again, with new dice" if replay else "skipped; --replay would obey them again"
     print(f"Commands that a network delivers again from before now will be {fate}.")
     print("At the next start, each room with a running campaign is told that it has gone back.")
@@ -87,9 +108,9 @@ def _into_postgres(config: Config, source: Database) -> str:
     if stored_version(source) != current_version():
         # A copy is upgraded, so that the original stays as it is.
         make_private(config.data)
-        with TemporaryDirectory(dir=config.data) as folder:
-            source.back_up(Path(folder, sqlite.FILE_NAME))
-            with sqlite.open_to_write(Path(folder)) as upgraded:
+        with writing(config.data), workspace(config.data) as folder:
+            source.back_up(folder / sqlite.FILE_NAME)
+            with sqlite.open_to_write(folder) as upgraded:
                 return _into_postgres(config, upgraded)
     with config.open_database(writer=True) as target:
         fill_postgres(source, target)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from nightref._base.errors import SetupError
 from nightref._runtime.config import DEFAULT_FILE, TERMINAL, adapter_kinds, load_adapter
+from nightref._store.files import whole_file
 
 _GENERAL = """\
 # nightref's configuration. Fill in at least one network below, then: nightref run
@@ -46,14 +47,11 @@ def template() -> str:
 
 def write_template(path: Path | None) -> None:
     path, text = path or DEFAULT_FILE, template()
-    try:
-        # Private from the start: it will hold passwords.
-        with open(path, "x", encoding="utf-8", opener=lambda p, f: os.open(p, f, 0o600)) as file:
-            file.write(text)
-    except FileExistsError:
-        raise SetupError(f"{path} exists already, and I have left it alone.") from None
-    except OSError as error:
-        raise SetupError(f"Cannot write {path}: {error.strerror}.") from None
+    if os.path.lexists(path):
+        raise SetupError(f"{path} exists already, and I have left it alone.")
+    # Private from the start: it will hold passwords.
+    with whole_file(path) as partial:
+        partial.write_text(text, encoding="utf-8")
     option = "" if path == DEFAULT_FILE else f" --config {path}"
     print(f"Wrote {path}. Fill in a network there, then start with: nightref run{option}")
 

@@ -1,15 +1,11 @@
 """Deleting a campaign for good, and forgetting a person."""
 
 from nightref._base.errors import Refusal
-from nightref._campaign.campaign import Campaign
-from nightref._campaign.entries import GMS
-from nightref._campaign.story import erase_posts
+from nightref._campaign import erasing
 from nightref._commands.context import CommandContext
 from nightref._commands.registry import core_on
-from nightref._game.players import Player
 from nightref._game.speech import Code
 from nightref._parsing.words import fold, listed, pick, quote, shorten
-from nightref._state.arrangements import ARRANGEMENTS
 
 _NO_GM = "Without a GM, only a moderator or an operator can take its seat."
 
@@ -61,19 +57,17 @@ def forget_me(c: CommandContext) -> None:
     c.require_chat()
     person, alone = c.origin.person.id, _run_alone(c)
     for id in c.store.campaigns.of_person(person):
-        campaign = c.open(id)
-        player = campaign.roster.of_person(person)
-        assert player
-        _erase(campaign, player)
-        campaign.save(c.now)
-        campaign.pictures.prune()
+        erasing.forget(c.open(id), person, c.now)
     c.effects.forgotten = c.store.people.accounts(person)
+    for account in c.effects.forgotten:
+        c.store.erasures.record("account", account.network, account.key)
     c.store.people.delete(person)
     c.services.scenarios.release(person)
     c.turn_to(None)
     c.effects.erased = True
     c.voice.answer_here(
-        "You are forgotten. Backups and the chat's own history keep what they have."
+        "You are forgotten, even if I am restored from a backup. Backup files, exports and the"
+        " chat's own history keep what they have."
     )
     if alone:
         c.voice.confide(f"You were the only GM of {alone}. {_NO_GM}")
@@ -87,33 +81,3 @@ def _run_alone(c: CommandContext) -> str:
         if campaign and campaign.roster.gms() == [campaign.roster.of_person(person)]:
             names.append(campaign.name)
     return shorten(listed(names), 300)
-
-
-def _erase(campaign: Campaign, player: Player) -> None:
-    journal, roster = campaign.store.journal, campaign.roster
-    arranged = campaign.parts.edit(ARRANGEMENTS)
-    rows = campaign.store.campaigns.players(campaign.id)
-    numbers = {row.number for row in rows if roster[row.number] == player}
-    theirs = [entry for n in numbers for entry in journal.maybe_private(campaign.id, n)]
-    for entry in theirs:
-        private = all(readers and set(readers) <= numbers for readers, _ in entry.body["said"])
-        if entry.mark == "note" or (private and entry.mark is None):
-            journal.rewrite(campaign.id, entry._replace(mark=None, body={"said": []}))
-    for entry in journal.marked(campaign.id, "whisper"):
-        said = [piece for piece in entry.body["said"] if numbers.isdisjoint(piece[0] or ())]
-        if not any(set(readers or ()) - {GMS} for readers, _ in said):
-            journal.rewrite(campaign.id, entry._replace(mark=None, body={"said": []}))
-        elif said != entry.body["said"]:
-            journal.rewrite(campaign.id, entry._replace(body=entry.body | {"said": said}))
-    arranged.reminders = {n: r for n, r in arranged.reminders.items() if r.player not in numbers}
-    arranged.tipped = [number for number in arranged.tipped if number not in numbers]
-    arranged.unrecorded = [number for number in arranged.unrecorded if number not in numbers]
-    erase_posts(campaign, player)
-    for number in numbers:
-        campaign.store.posts.drop_bookmark(campaign.id, number)
-        campaign.store.pages.revoke(campaign.id, number)
-        arranged.away.pop(number, None)
-        if arranged.night:
-            arranged.night.answers.pop(number, None)
-    campaign.pictures.erase(numbers)
-    roster.update(player, person=None, name="", gm=0, seated=0)

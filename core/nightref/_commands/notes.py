@@ -5,6 +5,7 @@ import re
 from nightref._base.errors import Refusal
 from nightref._campaign.campaign import Campaign
 from nightref._campaign.entries import GMS, Edition, readable
+from nightref._campaign.erasing import erase_note
 from nightref._commands.context import CommandContext
 from nightref._commands.record import read_view
 from nightref._commands.registry import core
@@ -89,6 +90,8 @@ def _remove(c: CommandContext, typed: str) -> None:
         (c.voice.confide if readers else c.voice.say)(sender.player, "removes a note.")
     else:
         # A player's own is erased, since a step in the GM's undo history would tell of it.
-        campaign.store.journal.rewrite(campaign.id, note._replace(body={"said": []}))
+        erase_note(campaign, note)
+        identity = c.store.erasures.identity(campaign.id)
+        c.store.erasures.record("note", identity, note.position, note.time)
         c.effects.erased = True
     c.voice.answer_here("Removed:", readable(note, edition, campaign.roster))

@@ -72,5 +72,8 @@ def pictures_clear(c: CommandContext, *, confirm: bool = False) -> None:
             " with no undo. To keep a copy: !export json. If you are sure: !pictures clear confirm"
         )
     c.store.pictures.delete(c.campaign.id, past)
+    identity = c.store.erasures.identity(c.campaign.id)
+    for key in past:
+        c.store.erasures.record("picture", identity, key)
     c.effects.erased = True
     c.voice.confide(f"Pictures deleted: {len(past)}.")

@@ -8,6 +8,7 @@ from nightref._base.messages import Message
 from nightref._base.spans import Span
 from nightref._campaign.campaign import Campaign
 from nightref._campaign.entries import pack
+from nightref._campaign.erasing import erase_post, pictures_of
 from nightref._campaign.story import MAX_POST
 from nightref._commands import menu_for
 from nightref._commands.services import Origin
@@ -23,10 +24,11 @@ def retract(run: Runner, network: int, message: Message) -> None:
     store = run.services.store
     person = store.people.person_with(network, message.sender.id)
     for row in store.posts.of_message(message_key(message.room, message.retracts or "")):
-        if message.moderator or _wrote(run, person, row):
-            _rewrite(run, row._replace(message=None, edit=None, body={"text": []}))
-            if _pictures(row) and (campaign := run.services.campaign(row.campaign)):
-                campaign.pictures.prune()
+        campaign = run.services.campaign(row.campaign)
+        if campaign and (message.moderator or _wrote(run, person, row)):
+            erase_post(campaign, row)
+            store.erasures.record("post", row.message)
+            _note_change(run, row)
 
 
 def amend(run: Runner, origin: Origin) -> None:
@@ -50,9 +52,12 @@ def amend(run: Runner, origin: Origin) -> None:
     edit = message_key(message.room, message.id) if message.id else None
     for row, spans in zip(rows, pieces + [[]] * len(rows), strict=False):
         text = pack(within_limit(spans, MAX_POST, partial(tell_writer, run, origin)))
-        text += _pictures(row)
+        text += pictures_of(row)
         if text != row.body["text"]:
-            _rewrite(run, row._replace(edit=edit, body=row.body | {"text": text}))
+            run.services.store.posts.rewrite(
+                row._replace(edit=edit, body=row.body | {"text": text})
+            )
+            _note_change(run, row)
 
 
 def _open_talk(run: Runner, origin: Origin, campaign: Campaign, post: Post) -> list[list[int]]:
@@ -71,16 +76,11 @@ def _open_talk(run: Runner, origin: Origin, campaign: Campaign, post: Post) -> l
     return [lines for place in places if (lines := post.talk_before(place))]
 
 
-def _pictures(row: PostRow) -> list[object]:
-    return [part for part in row.body["text"] if isinstance(part, list) and part[1] == "picture"]
-
-
 def _wrote(run: Runner, person: int | None, row: PostRow) -> bool:
     campaign = run.services.campaign(row.campaign)
     return bool(campaign and person and campaign.roster.row(row.player).person == person)
 
 
-def _rewrite(run: Runner, row: PostRow) -> None:
-    run.services.store.posts.rewrite(row)
+def _note_change(run: Runner, row: PostRow) -> None:
     run.outcome.erased = True
     run.outcome.campaigns.add(row.campaign)

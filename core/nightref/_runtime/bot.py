@@ -26,7 +26,7 @@ from nightref._runtime.host import NetworkHost
 from nightref._runtime.outage import tell_of_outages
 from nightref._runtime.outbox import Outbox
 from nightref._runtime.writer import Writer
-from nightref._store import Store
+from nightref._store import Store, leftovers
 from nightref._store.database import StoreFailure
 from nightref.adapter import Adapter
 
@@ -213,6 +213,7 @@ class Bot:
 
     def _committed(self, outcome: Outcome) -> None:
         self.bugs += len(outcome.bugs)
+        self.store.erasures.copy_out()
         self.outbox.take(outcome)
         self._boards.take(outcome)
         if outcome.erased:
@@ -263,6 +264,7 @@ class Bot:
 
         self._tidied = self.now()
         self.outbox.expire()
+        self.spawn(self.in_thread(partial(leftovers.sweep, self.config.data)))
         with suppress(StoreFailure):
             for campaign in self.store.pictures.campaigns():
                 pictures = CampaignPictures(self.store.pictures, campaign)

@@ -2,6 +2,7 @@
 
 from nightref._store.campaigns import Campaigns
 from nightref._store.database import Database
+from nightref._store.erasures import Erasures
 from nightref._store.journal import Journal
 from nightref._store.mail import Mail
 from nightref._store.pages import PageLinks
@@ -17,18 +18,20 @@ class Store:
 
     def __init__(self, database: Database) -> None:
         self.database = database
-        self.people = People(database)
+        self.erasures = Erasures(database)
+        self.people = People(database, self.erasures)
         self.rooms = Rooms(database)
         self.campaigns = Campaigns(database)
         self.index = Index(database)
         self.journal = Journal(database, self.index)
         self.posts = Posts(database, self.index)
         self.mail = Mail(database)
-        self.pictures = Pictures(database)
-        self.pages = PageLinks(database)
+        self.pictures = Pictures(database, self.erasures)
+        self.pages = PageLinks(database, self.erasures)
 
     def scrub(self) -> None:
         """Outside a transaction, and for as long as it takes: leave no copy of what was erased."""
+        self.erasures.copy_out()
         with self.database.transaction():
             while self.index.purge():
                 pass

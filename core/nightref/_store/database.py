@@ -23,6 +23,10 @@ class StoreFailure(Exception):
     """The store cannot be used now, through no fault of the command."""
 
 
+class DiskFull(StoreFailure):
+    """There is no room for a file, which need not be the store."""
+
+
 class InDoubt(StoreFailure):
     """The connection broke during a commit. `Database.landed` will tell what became of it."""
 
@@ -115,6 +119,8 @@ class Database(ABC):
     dialect: ClassVar[Dialect]
     name: str
     """What to call it in a message. It holds no secret."""
+    folder: Path | None = None
+    """The data folder, if this process is the store's writer."""
 
     def __init__(self, connection: Connection) -> None:
         self._thread = _OfThread()

@@ -6,12 +6,12 @@ import shutil
 import stat
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from nightref._base.errors import SetupError
-from nightref._store.database import StoreFailure
+from nightref._store.database import DiskFull, StoreFailure
+from nightref._store.leftovers import workspace
 
 
 def make_private(folder: Path) -> None:
@@ -30,32 +30,41 @@ def make_private(folder: Path) -> None:
 @contextmanager
 def whole_file(target: Path) -> Iterator[Path]:
     """An empty, private file to fill. It becomes the target only once it is safely on disk."""
-    partial = target.with_name(f"{target.name}.partial")
-    try:
-        partial.unlink(missing_ok=True)
-        partial.touch(mode=0o600, exist_ok=False)
+    with writing(target), workspace(target.parent) as folder:
+        (partial := folder / "file").touch(mode=0o600)
         yield partial
         _sync(partial, os.O_RDWR)
         partial.replace(target)
-        # Not every system can sync a folder.
-        with suppress(OSError):
-            _sync(target.parent, os.O_RDONLY)
+        sync_folder(target.parent)
+
+
+@contextmanager
+def writing(target: object) -> Iterator[None]:
+    """Turn the system's errors into one line."""
+    try:
+        yield
     except OSError as error:
         problem = f"Cannot write {target}: {error.strerror}"
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise StoreFailure(problem) from None
+            raise DiskFull(problem) from None
         raise SetupError(f"{problem}.") from None
-    finally:
-        with suppress(OSError):
-            partial.unlink()
 
 
-def temporary_folder() -> TemporaryDirectory[str]:
+@contextmanager
+def temporary_folder() -> Iterator[Path]:
     """A private one, for a copy of the store."""
-    try:
-        return TemporaryDirectory(prefix="nightref-")
-    except OSError:
-        raise SetupError("No temporary folder can be written. Name one in TMPDIR.") from None
+    with ExitStack() as stack:
+        try:
+            folder = stack.enter_context(workspace())
+        except OSError:
+            raise SetupError("No temporary folder can be written. Name one in TMPDIR.") from None
+        yield folder
+
+
+def sync_folder(folder: Path) -> None:
+    # Not every system can.
+    with suppress(OSError):
+        _sync(folder, os.O_RDONLY)
 
 
 def fingerprint(path: Path) -> str:

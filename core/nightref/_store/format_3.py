@@ -67,9 +67,15 @@ def _share_pictures(database: Database) -> None:
             _OLD_PICTURE.campaign_id == GIVEN, _OLD_PICTURE.key == GIVEN
         )
 
-    def first_gm() -> Any:
-        gms = _PLAYER.select(fn.coalesce(fn.min(_PLAYER.number), 0))
-        return gms.where(_PLAYER.campaign_id == GIVEN, _PLAYER.gm == 1)
+    def only_gm(campaign: int) -> int:
+        """Of several, forgetting one must not erase what another may have sent."""
+        gms = database.all(
+            lambda: _PLAYER.select(_PLAYER.number).where(
+                _PLAYER.campaign_id == GIVEN, _PLAYER.gm == 1
+            ),
+            campaign,
+        )
+        return int(gms[0][0]) if len(gms) == 1 else 0
 
     _create(database, Image)
     rows = []
@@ -78,7 +84,7 @@ def _share_pictures(database: Database) -> None:
     ):
         campaign, key, player, _, media_type, width, height, content = database.one(whole, *old)
         content = without_metadata(content, media_type)
-        digest, sender = key_of(content), player or database.value(first_gm, campaign)
+        digest, sender = key_of(content), player or only_gm(campaign)
         database.run(lambda: _IMAGE.insert([[GIVEN] * 2]).on_conflict("nothing"), digest, content)
         about = len(content), media_type, width, height
         rows.append((campaign, key, player, sender, *about, digest))
@@ -131,11 +137,20 @@ def _let_deleting_take_time(database: Database) -> None:
     _add_column(database, "campaign", "deleted", flag)
 
 
+def _list_erasures(database: Database) -> None:
+    class Erasure(peewee.Model):
+        id = peewee.BigAutoField()
+        line = peewee.TextField()
+
+    _create(database, Erasure)
+
+
 _CHANGES: list[Callable[[Database], None]] = [
     _share_pictures,
     _cover_spoilers,
     _count_bytes,
     _let_deleting_take_time,
+    _list_erasures,
 ]
 """They run in this order, in one transaction, on SQLite or PostgreSQL."""
 

@@ -4,6 +4,7 @@ import base64
 import secrets
 
 from nightref._store.database import Database
+from nightref._store.erasures import Erasures
 from nightref._store.schema import Page
 
 TABLE = 0
@@ -18,8 +19,9 @@ def new_token() -> str:
 
 
 class PageLinks:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, erasures: Erasures) -> None:
         self._db = database
+        self._erasures = erasures
 
     def token(self, campaign: int, player: int) -> str:
         """The same one each time, until it is revoked."""
@@ -39,7 +41,14 @@ class PageLinks:
         return (row[0], row[1]) if row else None
 
     def revoke(self, campaign: int, player: int) -> None:
-        self._db.run(lambda: Page.delete().where(Page.campaign == campaign, Page.player == player))
+        for token in self._db.column(
+            lambda: (
+                Page.delete()
+                .where(Page.campaign == campaign, Page.player == player)
+                .returning(Page.token)
+            )
+        ):
+            self._erasures.record("link", token)
 
     def holders(self, campaign: int) -> list[int]:
         """Those who have a link, `TABLE` among them."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from nightref._store.database import Database, remembered, to_stamp
+from nightref._store.erasures import Erasures
 from nightref._store.query import GIVEN, fn, insert_row, peewee
 from nightref._store.rooms import fits_name
 from nightref._store.schema import Account, Code, Member, Memory, Person, Player
@@ -50,8 +51,9 @@ def _only_talked(silent_before: int, *fields: object) -> Any:
 
 
 class People:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, erasures: Erasures) -> None:
         self._db = database
+        self._erasures = erasures
 
     def meet(self, network: int, key: str, name: str) -> tuple[AccountRow, PersonRow]:
         """An account and its person, both made on first sight."""
@@ -92,8 +94,10 @@ class People:
     def known_as(self, name: str) -> list[AccountRow]:
         """By key or name, with or without NETWORK/ before it, in any case."""
         fits = fits_name(self._db, name)
-        accounts = self._db.rows(AccountRow, lambda: Account.select().order_by(Account.id))
-        return [a for a in accounts if fits(a.network, a.key) or fits(a.network, a.name)]
+        return [a for a in self.all_accounts() if fits(a.network, a.key) or fits(a.network, a.name)]
+
+    def all_accounts(self) -> list[AccountRow]:
+        return self._db.rows(AccountRow, lambda: Account.select().order_by(Account.id))
 
     def blocked(self) -> list[AccountRow]:
         return self._db.rows(
@@ -196,13 +200,20 @@ class People:
         self._db.run(lambda: insert_row(Code), digest, purpose, subject, stamp)
 
     def revoke_code(self, purpose: str, subject: int) -> None:
-        self._db.run(lambda: Code.delete().where(Code.purpose == purpose, Code.subject == subject))
+        for digest in self._db.column(
+            lambda: Code.select(Code.digest).where(Code.purpose == purpose, Code.subject == subject)
+        ):
+            self.void_code(digest)
+
+    def codes(self) -> list[str]:
+        return self._db.column(lambda: Code.select(Code.digest))
 
     def void_code(self, digest: str) -> bool:
         """Whether there was such a code."""
-        return bool(
-            self._db.all(lambda: Code.delete().where(Code.digest == digest).returning(Code.digest))
-        )
+        if self._db.all(lambda: Code.delete().where(Code.digest == digest).returning(Code.digest)):
+            self._erasures.record("code", digest)
+            return True
+        return False
 
     def redeem_code(self, digest: str, purpose: str, now: float) -> int | None:
         """Use a code up, and give its subject."""

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from nightref._base.messages import File
 from nightref._files.pictures import KEY, key_of, keys_in, picture_file
 from nightref._store.database import Database
+from nightref._store.erasures import Erasures
 from nightref._store.pages import new_token
 from nightref._store.query import GIVEN, fn, insert_row
 from nightref._store.schema import (
@@ -28,6 +29,7 @@ class PictureRow(NamedTuple):
     key: str
     player: int
     size: int
+    sender: int = 0
 
 
 def _one(model: Any, campaign: object, key: object) -> Any:
@@ -47,8 +49,9 @@ def _naming(column: Any, campaign: int) -> Any:
 
 
 class Pictures:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, erasures: Erasures) -> None:
         self._db = database
+        self._erasures = erasures
 
     def add(self, campaign: int, key: str, player: int, picture: File, sender: int = 0) -> None:
         """One that is there already only changes hands."""
@@ -130,10 +133,13 @@ class Pictures:
         return self.read(*row) if row else None
 
     def revoke(self, campaign: int, keys: Iterable[str]) -> None:
-        self._db.run_many(
-            lambda: PictureLink.delete().where(_one(PictureLink, GIVEN, GIVEN)),
-            [(campaign, key) for key in keys],
-        )
+        for key in keys:
+            if token := self.token(campaign, key):
+                self._db.run(lambda: PictureLink.delete().where(PictureLink.token == GIVEN), token)
+                self._erasures.record("link", token)
 
     def revoke_all(self, campaign: int) -> None:
-        self._db.run(lambda: PictureLink.delete().where(PictureLink.campaign == campaign))
+        linked = self._db.column(
+            lambda: PictureLink.select(PictureLink.key).where(PictureLink.campaign == campaign)
+        )
+        self.revoke(campaign, linked)

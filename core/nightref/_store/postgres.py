@@ -16,6 +16,7 @@ from nightref._store import postgres_catalog as catalog
 from nightref._store.copying import copy_rows
 from nightref._store.database import Database, Deposed, InDoubt, NoStore, StoreFailure, load
 from nightref._store.files import whole_file
+from nightref._store.leftovers import sweep
 from nightref._store.migrations import current_version, fact, migrate, set_fact, stored_version
 from nightref._store.postgres_catalog import LOCKS, SCHEMA_NUMBER, holders
 from nightref._store.postgres_session import Address, Session
@@ -89,6 +90,7 @@ class Postgres(Database):
         self.check_server()
         _prepare_to_write(self._session)
         migrate(self, backups)
+        self.folder = backups
         # Record a commit at once, for the last writer to see.
         with self.transaction():
             pass
@@ -278,6 +280,7 @@ def open_to_write(
                 f"{address.name} is in use by another nightref. Stop it and its standbys first."
             )
         try:
+            sweep(backups)
             database.take_over(backups)
             yield database
         finally:

@@ -53,6 +53,11 @@ class Posts:
     def count(self, campaign: int) -> int:
         return int(self._db.value(lambda: _posts(campaign).columns(fn.count(Post.entry))))
 
+    def has_any(self, campaign: int, player: int) -> bool:
+        return bool(
+            self._db.one(lambda: _posts(campaign, Post.player == player).columns(1).limit(1))
+        )
+
     def last_after(self, campaign: int, entry: int) -> Spot:
         """The last post that follows an entry, or else the entry itself."""
         last = self._db.value(

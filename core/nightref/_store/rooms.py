@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from nightref._state.records import DEFAULT_PREFIX
-from nightref._store.database import Database, remembered
+from nightref._store.database import Database, dump, load, remembered
 from nightref._store.query import insert_row
-from nightref._store.schema import Account, Campaign, Member, Memory, Network, Room, Shelf
+from nightref._store.schema import Account, Campaign, Member, Memory, Network, Player, Room, Shelf
 
 _BOARD = "nightref board "
 """With a room's key, it names one of a network's memories."""
@@ -217,6 +217,20 @@ class Rooms:
     def save_rolls(self, room: int, account: int, rolls: str) -> None:
         self._db.run(lambda: insert_row(Member, or_update=[Member.rolls]), room, account, rolls)
         self._db.remember(Rooms.rolls, (room, account), rolls)
+
+    def drop_last_rolls(self, campaign: int) -> None:
+        """Those that `!again` would repeat, with their labels, if they were made in a campaign."""
+
+        def of_its_players() -> Any:
+            people = Player.select(Player.person).where(Player.campaign == campaign)
+            found = Member.select(Member.room, Member.account, Member.rolls).join(Account)
+            return found.where(Account.person.in_(people))
+
+        for room, account, text in self._db.all(of_its_players):
+            record = load(text)
+            # Formats 1 and 2 did not say which campaign.
+            if (last := record.pop("again", None)) and last[2:] in ([], [campaign]):
+                self.save_rolls(room, account, dump(record))
 
     def rolls_of(self, room: int, person: int) -> list[str]:
         return self._db.column(

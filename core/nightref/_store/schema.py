@@ -318,6 +318,13 @@ class Code(peewee.Model):
     expires = BigIntegerField(null=True)
 
 
+class Erasure(peewee.Model):
+    """That something was erased for good, and nothing of what it was."""
+
+    id = BigAutoField()
+    line = TextField()
+
+
 class Inbox(peewee.Model):
     network = _owner(Network)
     key = TextField()
@@ -349,7 +356,7 @@ Post.add_index(Post.edit, where=Post.edit.is_null(False))
 TABLES: list[type[peewee.Model]] = [
     *(Fact, Network, Memory, Person, Account, Campaign, Part, Source, Room, Shelf, Member),
     *(Player, Entry, Shift, Revision, Page, Image, Picture, PictureLink, Code, Inbox, Outbox),
-    *(Post, Bookmark, Passage, Tally),
+    *(Post, Bookmark, Passage, Tally, Erasure),
 ]
 """Each after those that it refers to."""
 

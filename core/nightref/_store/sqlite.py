@@ -16,6 +16,7 @@ from nightref._store.files import (
     temporary_folder,
     whole_file,
 )
+from nightref._store.leftovers import sweep
 from nightref._store.migrations import migrate, stored_version
 from nightref._store.query import SQLITE, Query, fn, peewee, select
 
@@ -225,7 +226,7 @@ def open_to_read(path: Path) -> SqliteFile:
     with ExitStack() as stack:
         readable = path
         if _needs_copy(path):
-            folder = Path(stack.enter_context(temporary_folder()))
+            folder = stack.enter_context(temporary_folder())
             copy_unchanging([path, _log_of(path)], folder)
             readable = folder / path.name
         # Closing an ordinary connection folds the log in. A read-only one leaves an empty log.
@@ -278,6 +279,8 @@ def open_to_write(folder: Path) -> Iterator[SqliteFile]:
             with suppress(OSError):
                 shutdown_marker.unlink()
             migrate(database, folder)
+            database.folder = folder
+            sweep(folder)
             yield database
         with suppress(OSError):
             if not database.found_damage:
@@ -288,7 +291,8 @@ def clear_logs(path: Path) -> None:
     """Where there is no store, clear away the log of an earlier one, which would ruin the next."""
     with suppress(FileNotFoundError):
         # It may hold the last commits of a store that was moved aside without it.
-        _log_of(path).replace(path.with_name(f"{path.name}-wal.orphaned"))
+        # It expires by its date.
+        _log_of(path).replace(path.with_name(f"{path.name}-wal.orphaned")).touch()
     for suffix in ("-shm", "-journal"):
         path.with_name(path.name + suffix).unlink(missing_ok=True)
 

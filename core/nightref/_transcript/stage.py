@@ -105,6 +105,7 @@ class Stage:
         return Heard(line, to, plain_text(parcel.spans), parcel.refused, parcel.file)
 
     def _deliver(self, run: Runner) -> list[Letter]:
+        self.services.store.erasures.copy_out()
         if run.outcome.erased:
             self.services.store.scrub()
         outcomes = [

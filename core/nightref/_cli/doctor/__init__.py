@@ -43,6 +43,7 @@ def _check_all(report: Report, config: Config) -> None:
     with report.checking("data folder"):
         report.ok("data folder", folder.check(config.data))
         writable = True
+        folder.list_copies(report, config.data)
     if writable and not config.settings.database:
         with report.checking("store"):
             bot_running = checking.check_for_writer(config.data)

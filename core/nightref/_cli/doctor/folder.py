@@ -3,10 +3,13 @@
 import os
 import shutil
 import stat
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from nightref._base.errors import SetupError
+from nightref._cli.doctor.report import Report
+from nightref._store import leftovers
 from nightref._store.sqlite import FILE_NAME, LOCK_NAME
 
 LOW_DISK_BYTES = 50_000_000
@@ -24,6 +27,17 @@ def check(folder: Path) -> str:
                     " and let the owner write."
                 )
     return f"{folder}, with {require_space(folder) / 1e9:,.1f} GB free"
+
+
+def list_copies(report: Report, folder: Path) -> None:
+    """Those that still hold what has been erased from the store since."""
+    for path, expires in leftovers.expiring(folder).items():
+        day = time.strftime("%Y-%m-%d", time.gmtime(expires))
+        report.note("copy", f"{path} holds what was erased since. The bot deletes it on {day}.")
+    for path in leftovers.partials(folder):
+        report.note(
+            "copy", f"{path} is unfinished. The bot deletes it, unless it is being written."
+        )
 
 
 def require_space(folder: Path, extra: int = 0) -> int:

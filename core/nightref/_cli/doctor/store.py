@@ -90,7 +90,10 @@ def _check_leftover(report: Report, config: Config, store: Store) -> None:
                     f"{path} has campaigns, and the PostgreSQL database has none. Name a new"
                     " database and run `nightref move`, or else put that file elsewhere."
                 )
-    report.note("SQLite store", f"{path} is not used while `database` is set.")
+    report.note(
+        "SQLite store",
+        f"{path} is not used while `database` is set. No erasure reaches it, so delete it.",
+    )
 
 
 def _check_orphans(report: Report, store: Store, configured: set[int]) -> set[int]:
