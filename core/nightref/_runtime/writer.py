@@ -114,7 +114,10 @@ class Writer:
         self._queue.prune(self.stopwatch())
 
     def close(self) -> None:
-        """Store what is waiting, if the store can be written, for a few seconds at most."""
+        """Store what is waiting, if the store can be written.
+
+        That goes on for a few seconds at most, or while there are messages that would be lost.
+        """
         for ticket in self._queue:
             ticket.prepare = None
         while self._preparing:
@@ -122,7 +125,10 @@ class Writer:
             task.cancel()
             self._queue.release(ticket)
         deadline = self.stopwatch() + CLOSE_SECONDS
-        while self.waiting and not self._closed and self.stopwatch() < deadline:
+        while self.waiting and not self._closed:
+            # A network can deliver again only a message that has an id.
+            if self.stopwatch() >= deadline and all(job.message.id for job in self.unstored()):
+                break
             self._rest_until = 0
             self._write()
             if self.failing:

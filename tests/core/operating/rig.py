@@ -116,7 +116,7 @@ class Running:
 
     async def stop(self):
         self.service.stop()
-        await asyncio.wait_for(self.task, 30)
+        await asyncio.wait_for(self.task, 300)
 
     async def abort(self):
         """Stop without waiting for any delivery."""

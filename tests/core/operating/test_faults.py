@@ -37,8 +37,14 @@ def locked(data, url):
 @contextmanager
 def full(running, url):
     if url is None:
+        # A full file has room left in its pages, and a commit of one command may fit there.
+        running.database.run(
+            "CREATE TEMP TRIGGER no_room AFTER INSERT ON outbox"
+            " BEGIN INSERT INTO fact VALUES ('ballast', zeroblob(1000000)); END"
+        )
         running.database.run("PRAGMA max_page_count = 1")
         yield
+        running.database.run("DROP TRIGGER no_room")
         running.database.run("PRAGMA max_page_count = 1000000")
     else:
         query(
@@ -74,7 +80,9 @@ async def test_commands_wait_for_a_locked_store_and_the_table_is_told(start, url
     await commands_wait(await start(url), locked(tmp_path / "data", url))
 
 
-async def test_commands_wait_for_a_full_disk(start, url):
+@pytest.mark.parametrize("batch", [1, 200], ids=["one to a commit", "together"])
+async def test_commands_wait_for_a_full_disk(start, url, batch, monkeypatch):
+    monkeypatch.setattr("nightref._runtime.writer._BATCH", batch)
     running = await start(url)
     await commands_wait(running, full(running, url))
 
@@ -198,7 +206,9 @@ async def test_a_slow_statement_is_not_taken_for_a_frozen_server(start, postgres
     assert running.database.value("SELECT 7 FROM pg_sleep(3.2)") == 7
 
 
-async def test_stopping_answers_all_that_was_heard(start, url):
+async def test_stopping_answers_all_that_was_heard(start, url, monkeypatch):
+    # How many answers fit in the usual time depends on the machine.
+    monkeypatch.setattr("nightref._runtime.bot.DRAIN_SECONDS", 3600)
     running = await start(url)
     await running.wire.open_table()
     for n in range(250):
@@ -207,6 +217,22 @@ async def test_stopping_answers_all_that_was_heard(start, url):
     await running.stop()
     assert running.wire.lines()[249] == "added w249 as 250."
     assert "w249" in "".join(running.wire.lines()[250:])
+
+
+async def test_a_stop_that_runs_out_of_time_still_stores_all_that_was_heard(
+    start, url, monkeypatch, caplog
+):
+    monkeypatch.setattr("nightref._runtime.bot.DRAIN_SECONDS", 0)
+    monkeypatch.setattr("nightref._runtime.writer.CLOSE_SECONDS", 0)
+    monkeypatch.setattr("nightref._runtime.writer._BATCH", 1)
+    first = await start(url)
+    await first.wire.open_table()
+    for n in range(40):
+        first.wire.say(f"!add w{n}")
+    await first.stop()
+    assert "could not be stored" not in caplog.text
+    assert "added w39 as 40." not in first.wire.lines()
+    await (await start(url)).wire.hears("added w39 as 40.")
 
 
 async def test_damage_found_in_play_stops_the_bot(start, tmp_path):
