@@ -115,6 +115,9 @@ class IrcAdapter(Adapter[IrcConfig]):
 
         return await self._sender.send(parcel, lines)
 
+    def make_way(self, parcel: Parcel, urgency: str) -> None:
+        self._sender.make_way(parcel, for_card=urgency == "card")
+
     async def leave(self, room: str) -> None:
         session, server = self._session, self._server
         if session:

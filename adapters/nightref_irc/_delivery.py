@@ -21,7 +21,7 @@ class Address(NamedTuple):
 
 
 class Delivery:
-    __slots__ = ("begun", "cause", "lines", "parcel", "priority", "receipt", "written")
+    __slots__ = ("begun", "cause", "lines", "parcel", "priority", "receipt", "written", "yields")
 
     def __init__(self, parcel: Parcel, lines: list[str], *, begun: bool) -> None:
         self.parcel = parcel
@@ -33,6 +33,10 @@ class Delivery:
         self.priority = Priority.SHORT if len(lines) <= _SHORT_LINES else Priority.LONG
         if parcel.chatter:
             self.priority = Priority.BACKGROUND
+        elif parcel.urgency != "answer":
+            self.priority = Priority.CARD if parcel.urgency == "card" else Priority.LISTING
+        self.yields = False
+        """It goes back to the host once its line in flight is settled."""
         self.receipt: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self.written = asyncio.Event()
         """Set when the caller may go on to its next parcel."""

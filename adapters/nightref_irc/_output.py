@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Hashable
 
 from nightref_irc._config import IrcConfig
-from nightref_irc._pacing import FairQueue, Priority, TokenBucket
+from nightref_irc._pacing import Agenda, Priority, TokenBucket
 from nightref_irc._server import Server
 from nightref_irc._unconfirmed import Unconfirmed
 
@@ -23,7 +23,7 @@ class Output:
         self.unconfirmed = Unconfirmed(server, echo_seconds)
         self._write = write
         self._bucket = TokenBucket(config.lines_per_second, config.burst)
-        self._jobs: FairQueue[Callable[[], None]] = FairQueue()
+        self._jobs: Agenda[Callable[[], None]] = Agenda()
         self._urgent: deque[str] = deque()
         self._spare: deque[str] = deque(maxlen=_MOST_SPARE)
         self._commands: set[str] = set()
@@ -31,6 +31,10 @@ class Output:
         self._busy = False
         self._timer: asyncio.TimerHandle | None = None
         self._timer_due = 0.0
+
+    @property
+    def paced(self) -> bool:
+        return self._bucket.limited
 
     def write(self, line: str) -> None:
         """Send a line now, on credit if need be."""
@@ -91,6 +95,8 @@ class Output:
 
     def _step(self) -> float:
         """Do one thing and return 0, or return the seconds until there is something to do."""
+        if self.unconfirmed.holds_up_a_card:
+            self.probe()
         if self._urgent:
             if not (wait := self._bucket.wait(self.server.cost(self._urgent[0]))):
                 self.write(self._urgent.popleft())

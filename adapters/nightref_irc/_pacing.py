@@ -9,6 +9,8 @@ from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
+_LINES_BEFORE_A_LISTING = 4
+
 
 class TokenBucket:
     """It counts in lines. With a rate of 0 it never runs out."""
@@ -34,8 +36,10 @@ class TokenBucket:
 class Priority(IntEnum):
     """Each value is the number of rounds between two of a cause's lines of that priority."""
 
+    CARD = 0
     SHORT = 1
     LONG = 2
+    LISTING = 3
     BACKGROUND = 4
 
 
@@ -68,3 +72,29 @@ class FairQueue(Generic[T]):
         elif len(self._next_round) > 2 * len(self._heap) + 100:
             self._next_round = {k: at for k, at in self._next_round.items() if at > self._round}
         return item
+
+
+class Agenda(Generic[T]):
+    """Cards go first. While anything else waits, all listings together get one line in five."""
+
+    def __init__(self) -> None:
+        self._cards: FairQueue[T] = FairQueue()
+        self._answers: FairQueue[T] = FairQueue()
+        self._listings: FairQueue[T] = FairQueue()
+        self._since_listing = 0
+
+    def __bool__(self) -> bool:
+        return bool(self._cards or self._answers or self._listings)
+
+    def add(self, item: T, cause: Hashable, priority: Priority) -> None:
+        apart = {Priority.CARD: self._cards, Priority.LISTING: self._listings}
+        apart.get(priority, self._answers).add(item, cause, priority)
+
+    def pop(self) -> T:
+        if self._cards:
+            return self._cards.pop()
+        if self._listings and (self._since_listing >= _LINES_BEFORE_A_LISTING or not self._answers):
+            self._since_listing = 0
+            return self._listings.pop()
+        self._since_listing += bool(self._listings)
+        return self._answers.pop()

@@ -3,8 +3,8 @@
 It outlives each connection. A line's target is settled at the moment that it is written, so no
 wait can send a whisper to a nick that has changed hands.
 
-A refused parcel goes back to the host, which tries again later. What was left of it is kept here,
-so that the lines that did arrive are not said twice.
+A parcel that is refused, or makes way for another, goes back to the host, which tries again later.
+What was left of it is kept here, so that the lines that did arrive are not said twice.
 """
 
 import asyncio
@@ -27,6 +27,7 @@ from nightref_irc._unconfirmed import Sent
 log = logging.getLogger(__package__)
 
 _WITHHELD = "(The server would not let an answer through.)"
+_MADE_WAY = "something more urgent goes first"
 
 
 class Router(Protocol):
@@ -48,6 +49,8 @@ class _Queue:
     address: Address
     deliveries: deque[Delivery] = field(default_factory=deque)
     sent: Sent | None = None
+    turn: Callable[[], None] | None = None
+    """Its job in the output. Any earlier job there is void."""
     awaits_join: bool = False
     withholding: bool = False
     """A filter refused the first line, so a notice is to go in its place."""
@@ -83,8 +86,9 @@ class Sender:
         if queue := self._queues.get(address):
             queue.deliveries.append(delivery)
             if queue.sent and self._router:
-                self._router.output.unconfirmed.hurry(queue.sent)
-                self._router.output.advance()
+                self._hurry(self._router, queue.sent, for_card=parcel.urgency == "card")
+            elif queue.turn and len(queue.deliveries) == 1:
+                self._schedule(queue)
         else:
             queue = self._queues[address] = _Queue(address, deque([delivery]))
             self._schedule(queue)
@@ -96,6 +100,24 @@ class Sender:
         if delivery.receipt.done():
             delivery.receipt.result()
         return delivery.receipt
+
+    def make_way(self, parcel: Parcel, *, for_card: bool) -> None:
+        """Hand a parcel back after its line in flight. With no pace to keep, only for a card."""
+        queue, router = self._queues.get(Address.of(parcel)), self._router
+        if not (queue and queue.deliveries):
+            return
+        last = queue.deliveries[-1]
+        if last.parcel.id == parcel.id and not last.written.is_set():
+            last.yields |= for_card or not router or router.output.paced
+        if last.yields and not (router and queue.sent and last is queue.deliveries[0]):
+            self._hand_back(queue, Unreachable(_MADE_WAY))
+        if router and queue.sent:
+            self._hurry(router, queue.sent, for_card=for_card)
+
+    @staticmethod
+    def _hurry(router: Router, sent: Sent, *, for_card: bool) -> None:
+        router.output.unconfirmed.hurry(sent, for_card=for_card)
+        router.output.advance()
 
     def attach(self, router: Router) -> None:
         """Use a new connection, starting with what the last one left unconfirmed."""
@@ -159,13 +181,20 @@ class Sender:
             self._fail(queue, Unreachable(reason))
 
     def _schedule(self, queue: _Queue) -> None:
-        queue.sent, queue.awaits_join = None, False
+        queue.sent, queue.turn, queue.awaits_join = None, None, False
+        if queue.deliveries and queue.deliveries[-1].yields:
+            self._hand_back(queue, Unreachable(_MADE_WAY))
         if not (delivery := self._first(queue)):
             del self._queues[queue.address]
         elif router := self._router:
-            router.output.schedule(
-                lambda: self._serve(router, queue), delivery.cause, delivery.priority
-            )
+
+            def turn() -> None:
+                if queue.turn is turn:
+                    queue.turn = None
+                    self._serve(router, queue)
+
+            queue.turn = turn
+            router.output.schedule(turn, delivery.cause, delivery.priority)
 
     def _first(self, queue: _Queue) -> Delivery | None:
         while queue.deliveries and queue.deliveries[0].receipt.done():
@@ -219,10 +248,14 @@ class Sender:
             output.unconfirmed.hurry(queue.sent)
 
     def _fail(self, queue: _Queue, error: Exception) -> None:
-        queue.withholding = False
         # The latest first, so that the host has stopped sending when it puts the earliest back.
         while queue.deliveries:
-            delivery = queue.deliveries.pop()
-            if delivery.begun and not delivery.receipt.done():
-                self._unfinished[delivery.parcel.id, queue.address] = delivery
-            delivery.fail(error)
+            self._hand_back(queue, error)
+
+    def _hand_back(self, queue: _Queue, error: Exception) -> None:
+        """The latest delivery."""
+        delivery = queue.deliveries.pop()
+        queue.withholding &= bool(queue.deliveries)
+        if delivery.begun and not delivery.receipt.done():
+            self._unfinished[delivery.parcel.id, queue.address] = delivery
+        delivery.fail(error)

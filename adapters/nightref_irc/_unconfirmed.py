@@ -46,6 +46,7 @@ class Unconfirmed:
         self._lines: dict[str, Sent] = {}
         self._serial = 0
         self._wanted = 0
+        self._before_card = 0
         self._covered = 0
         """The latest probe covers the lines up to this serial."""
         self._probed_at = float("-inf")
@@ -59,10 +60,15 @@ class Unconfirmed:
     def to(self, target: str) -> Sent | None:
         return self._lines.get(target)
 
-    def hurry(self, sent: Sent) -> None:
+    def hurry(self, sent: Sent, *, for_card: bool = False) -> None:
         """Something waits to learn what became of this line."""
         if sent.refusal or not self._server.echoes:
             self._wanted = max(self._wanted, sent.serial)
+            self._before_card = max(self._before_card, sent.serial * for_card)
+
+    @property
+    def holds_up_a_card(self) -> bool:
+        return self._before_card > self._covered and not self._probing
 
     def probe_in(self, lull_in: float) -> float | None:
         """The seconds until a probe is due. Unless something waits for it, it waits for a lull."""

@@ -39,6 +39,9 @@ class MatrixAdapter(Adapter[MatrixConfig]):
     async def send(self, parcel: Parcel) -> None:
         await self._connection.send(parcel)
 
+    def make_way(self, parcel: Parcel, urgency: str) -> None:
+        self._connection.make_way(parcel)
+
     def show_board(self, room: str, spans: tuple[Span, ...] | None) -> None:
         self._connection.boards.show(room, spans)
 

@@ -62,6 +62,10 @@ class Connection:
         except RequestError as error:
             raise Unreachable(str(error)) from None
 
+    def make_way(self, parcel: Parcel) -> None:
+        if self._sender:
+            self._sender.make_way(parcel)
+
     async def leave(self, room: str) -> None:
         if not room.startswith("!"):
             raise Unreachable("Give the room's id, which begins with `!`.")

@@ -3,8 +3,10 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
+from nightref.adapter import Unreachable
 from nightref_matrix._client import RateLimited
 
 # Synapse's default limit. No server tells its own.
@@ -62,6 +64,7 @@ class _Send:
     cause: str
     since: float
     yields: float
+    key: str
 
 
 class Pace:
@@ -77,15 +80,23 @@ class Pace:
         self._allowance = _Allowance()
         self._under_way = 0
         self._lull_at = 0.0
+        self.dismissed: set[str] = set()
+        """The keys of the sends that give up rather than wait."""
 
-    async def send(self, attempt: Callable[[], Awaitable[None]], cause: str, yields: float) -> None:
-        """Repeat `attempt` until it meets no 429.
+    def dismiss(self, key: str) -> None:
+        self.dismissed.add(key)
+        self._choose()
+
+    async def send(
+        self, attempt: Callable[[], Awaitable[None]], cause: str, yields: float, key: str = ""
+    ) -> None:
+        """Repeat `attempt` until it meets no 429, or `key` is dismissed.
 
         Whatever comes up to `yields` seconds later may go first, so nothing waits for ever.
         """
         self._under_way += 1
         try:
-            await self._send(attempt, cause, yields)
+            await self._send(attempt, _Send(cause, time.monotonic(), yields, key))
         finally:
             self._under_way -= 1
             self._lull_at = time.monotonic() + _LULL_SECONDS
@@ -111,10 +122,8 @@ class Pace:
             self._allowance.note_aside()
         return passed
 
-    async def _send(
-        self, attempt: Callable[[], Awaitable[None]], cause: str, yields: float
-    ) -> None:
-        send = _Send(cause, time.monotonic(), yields)
+    async def _send(self, attempt: Callable[[], Awaitable[None]], send: _Send) -> None:
+        cause = send.cause
         if not self._queues and await self.passes(attempt):
             return
         self._queues.setdefault(cause, []).append(send)
@@ -150,8 +159,12 @@ class Pace:
 
     async def _wait_until_next(self, send: _Send) -> None:
         while True:
+            if send.key in self.dismissed:
+                raise Unreachable("something more urgent goes first")
             if (pause := self._opens_at - time.monotonic()) > 0:
-                await asyncio.sleep(pause)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(pause):
+                        await self._changed.wait()
             elif self._trying or self._next is not send:
                 await self._changed.wait()
             else:

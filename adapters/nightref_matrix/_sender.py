@@ -16,7 +16,7 @@ from nightref_matrix._rooms import Rooms
 from nightref_matrix._suggestions import Suggestions
 
 _SHORT_CHARACTERS = 400
-_LONG_YIELDS, _CHATTER_YIELDS = 30, 120
+_CARD_YIELDS, _LONG_YIELDS, _CHATTER_YIELDS = -3600, 30, 120
 
 
 class Sender:
@@ -29,8 +29,21 @@ class Sender:
         self._chats = chats
         self.pace = Pace()
         self.suggestions = Suggestions(client, self.pace)
+        self._in_hand: set[str] = set()
 
     async def send(self, parcel: Parcel) -> None:
+        self._in_hand.add(parcel.id)
+        try:
+            await self._send(parcel)
+        finally:
+            self._in_hand.discard(parcel.id)
+            self.pace.dismissed.discard(parcel.id)
+
+    def make_way(self, parcel: Parcel) -> None:
+        if parcel.id in self._in_hand:
+            self.pace.dismiss(parcel.id)
+
+    async def _send(self, parcel: Parcel) -> None:
         room = await self._destination(parcel)
         spans, file = parcel.spans, parcel.file
         content = render(spans, parcel.speaker)
@@ -114,7 +127,8 @@ class Sender:
 
         long = content["msgtype"] == "m.file" or len(content["body"]) > _SHORT_CHARACTERS
         yields = _CHATTER_YIELDS if parcel.chatter else _LONG_YIELDS if long else 0
-        await self.pace.send(attempt, parcel.cause or room_id, yields)
+        yields = _CARD_YIELDS if parcel.urgency == "card" else yields
+        await self.pace.send(attempt, parcel.cause or room_id, yields, parcel.id)
         return event_id
 
 

@@ -144,6 +144,14 @@ class Adapter(ABC, Generic[ConfigT]):
         parcel follows at once, but this one stays stored until the receipt is done.
         """
 
+    def make_way(self, parcel: Parcel, urgency: str) -> None:
+        """A parcel of this `Parcel.urgency` waits behind the last one given for the same place.
+
+        It must return at once. If that one's `send` is waiting for the network's pace, it may
+        raise `Unreachable`: the parcel comes again later, with its id, unless a card cuts it short.
+        """
+        return
+
     @property
     def connected(self) -> bool:
         """Whether the network can be reached now."""

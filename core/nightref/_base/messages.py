@@ -1,8 +1,11 @@
 """What passes between a network and the engine."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from nightref._base.spans import Span
+
+Urgency = Literal["card", "answer", "listing"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,3 +145,6 @@ class Parcel:
     """For a refusal in a room: the `Message.ref` of its command."""
     speaker: str | None = None
     """The character whose speech all of it is. Its first span, which is bold, has the name too."""
+    urgency: Urgency = "answer"
+    """A `card` stops the game, so it goes before all else. A `listing` is long and changed
+    nothing, so it yields to an `answer`."""

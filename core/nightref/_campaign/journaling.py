@@ -70,6 +70,7 @@ def write_entry(campaign: Campaign, g: Game, *, replaying: bool) -> int:
     position = positions.after(journal.end(campaign.id), public=public)
     player = None if sender.is_timer or anonymous else sender.player.id
     journal.add(campaign.id, EntryRow(position, g.now, player, mark, False, body), shifts)
+    g.voice.logged = True
     return position
 
 

@@ -6,6 +6,7 @@ from itertools import islice, takewhile
 from typing import Any
 
 from nightref._base.errors import Refusal
+from nightref._base.spans import Faces, Span, plain_text, shortened
 from nightref._campaign.entries import Edition
 from nightref._commands.context import CommandContext
 from nightref._commands.registry import core
@@ -23,6 +24,7 @@ from nightref._views.view import View
 MAX_LOG = 50
 
 _CHANGES = 12
+_GIST_LENGTH, _GIST_BYTES, _PIECE_LENGTH = 200, 300, 80
 _EDITIONS = ("players", "gm")
 _FORMATS = ("markdown", "json", *BOOKS)
 
@@ -47,7 +49,7 @@ def read_view(
 
 @core.command
 def log(c: CommandContext, count: int = 10) -> None:
-    """Show the latest entries, or with #12 that one. In private it has your secrets too.
+    """Show the latest entries, or with #12 all of that one. In private it has your secrets too.
 
     Example: !log 5
     """
@@ -67,10 +69,35 @@ def log(c: CommandContext, count: int = 10) -> None:
             lines = list(view.lines(entries))[-MAX_LOG:]
         if not lines:
             raise Refusal("There is no such entry for you to read.")
-        told = [[Bold(x.citation), "(undone)" if x.undone else None, x.spans] for x in lines]
+        told = [
+            [Bold(x.citation), "(undone)" if x.undone else None, _gist(x.spans, whole=bool(cited))]
+            for x in lines
+        ]
         return joined(reversed(told), "\n")
 
     read_view(c, entries)
+
+
+def _gist(spans: list[Span], *, whole: bool) -> list[Span]:
+    """One short line. Prose and the faces of dice give way first, so that a total is kept."""
+    if whole or _fitting(plain_text(spans)) is None:
+        return spans
+    spans = [
+        shortened([span], _fitting(span.text, _PIECE_LENGTH) or _PIECE_LENGTH)[0]
+        if span.style == "prose" or isinstance(span, Faces)
+        else span
+        for span in spans
+    ]
+    return shortened(spans, _fitting(plain_text(spans)) or _GIST_LENGTH)
+
+
+def _fitting(text: str, most: int = _GIST_LENGTH) -> int | None:
+    """How much of a text to keep, in whole words where it has any. None if all of it fits."""
+    start = text[:most].encode(errors="replace")[:_GIST_BYTES].decode(errors="ignore")
+    if len(start) == len(text):
+        return None
+    space = start.rfind(" ")
+    return space if space > len(start) // 2 else len(start)
 
 
 @core.command(name="recap")

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from nightref._base.direction import isolated
-from nightref._base.messages import File, Offer, Parcel
+from nightref._base.messages import File, Offer, Parcel, Urgency
 from nightref._base.spans import Span, pictures_in
 from nightref._commands.context import CommandContext
 from nightref._commands.services import Origin
 from nightref._engine.pictures import one_picture_each
-from nightref._game.events import Audience, Offered, Said, Spoke, To
+from nightref._engine.urgency import is_long
+from nightref._game.events import Audience, Offered, Rolled, Said, Spoke, To
 from nightref._game.players import Player
 from nightref._game.speech import extend, trimmed
 from nightref._store.mail import Letter
@@ -37,6 +38,7 @@ class Question:
     """Where a refusal goes."""
     prefix: str
     cause: str | None = None
+    arrival: int = 0
 
 
 def private_place(account: AccountRow) -> Place:
@@ -63,16 +65,18 @@ def letter_to(
     cause: str | None = None,
     offers: tuple[Offer, ...] = (),
     speaker: str | None = None,
+    urgency: Urgency = "answer",
 ) -> Letter:
     content = _fused(spans), place.thread, file, chatter, refused, cause, offers
     id, reply_to = os.urandom(12).hex(), place.command if refused else None
-    parcel = Parcel(id, place.room, place.account, *content, reply_to, speaker)
+    parcel = Parcel(id, place.room, place.account, *content, reply_to, speaker, urgency)
     return Letter(place.network, parcel, now)
 
 
 class Addresser:
-    def __init__(self, context: CommandContext) -> None:
+    def __init__(self, context: CommandContext, arrival: int = 0) -> None:
         self._context = context
+        self._arrival = arrival
         self._places: dict[Audience, list[Place]] = {}
 
     def letters(self) -> list[Letter]:
@@ -96,9 +100,18 @@ class Addresser:
                 offer = _made_by(c.at_table.id if c.at_table else 0, event.offer)
                 offers |= {p: (*offers.get(p, ()), offer) for p in self.places(event.audience)}
         cause = self._cause() if spans else None
+        command = c.game.typed.command and c.game.typed.command.name
+        if command == "x" and c.at_table:
+            news = f"X-card in {c.at_table.name}. The game is paused, and the table needs a GM."
+            for place in self._private(filter(self._is_elsewhere, c.at_table.roster.gms())):
+                spans.setdefault(place, [Span(news)])
         for place, said in spans.items():
             for piece in filter(None, one_picture_each(self._mention(trimmed(said), place))):
-                letter = letter_to(place, piece, c.now, cause=cause, offers=offers.pop(place, ()))
+                urgency = "card" if command == "x" else self._urgency(piece, place in whispered)
+                letter = letter_to(
+                    place, piece, c.now, cause=cause, offers=offers.pop(place, ()), urgency=urgency
+                )
+                letter.resumes, letter.arrival = command == "resume", self._arrival
                 for key in pictures_in(piece):
                     letter.campaign = c.campaign.id
                     c.store.pictures.link(c.campaign.id, key)
@@ -117,7 +130,8 @@ class Addresser:
             privately = answer.audience is To.SENDER
             askers = [place_of(c.source, privately=privately)] if c.source else places[:1]
             questions += [
-                Question(answer.work, places, a, c.voice.prefix, self._cause()) for a in askers
+                Question(answer.work, places, asker, c.voice.prefix, self._cause(), self._arrival)
+                for asker in askers
             ]
         return questions
 
@@ -129,6 +143,25 @@ class Addresser:
                 p for p in places if not (c.repeating and c.services.is_stuck(*p[:3]))
             ]
         return self._places[audience]
+
+    def _urgency(self, spans: list[Span], whispered: bool) -> Urgency:
+        c = self._context
+        if c.voice.logged or c.voice.announced or whispered or c.source is None:
+            return "answer"
+        # With no campaign, a roll has no entry.
+        rolled = any(isinstance(event, Rolled) for event in c.voice.events)
+        return "listing" if is_long(spans) and not rolled else "answer"
+
+    def _is_elsewhere(self, player: Player) -> bool:
+        """Whether a mention in the campaign's rooms would not reach them."""
+        c, rooms = self._context, self._rooms()
+        person = c.campaign.roster.person_of(player)
+        return not any(
+            Place(account.network, room, None) in rooms
+            for account in ([] if person is None else c.store.people.accounts(person))
+            if (adapter := c.services.networks.get(account.network))
+            for room in adapter.rooms_of(account.key)
+        )
 
     def _cause(self) -> str | None:
         """A timer is put down to whoever set it, or else to the campaign's first GM."""

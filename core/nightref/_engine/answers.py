@@ -7,9 +7,11 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from nightref._base.errors import Refusal
+from nightref._base.messages import Urgency
 from nightref._base.spans import Span
 from nightref._engine.addressing import Question, letter_to
 from nightref._engine.runner import APOLOGY, Outcome
+from nightref._engine.urgency import is_long
 from nightref._game.speech import Attachment, to_spans, trimmed, with_prefix
 from nightref._store.database import StoreFailure
 
@@ -65,4 +67,11 @@ def _outcome(question: Question, result: object, now: float) -> Outcome:
     part, file = result if isinstance(result, Attachment) else (result, None)
     spans = trimmed(to_spans([part], question.prefix))
     places = question.places if spans else []
-    return Outcome([letter_to(p, spans, now, file=file, cause=question.cause) for p in places])
+    urgency: Urgency = "listing" if is_long(spans) and not file else "answer"
+    letters = [
+        letter_to(place, spans, now, file=file, cause=question.cause, urgency=urgency)
+        for place in places
+    ]
+    for letter in letters:
+        letter.arrival = question.arrival
+    return Outcome(letters)

@@ -223,7 +223,7 @@ class Runner:
                     keep_from_players(c.game, self.hushed)
                 if c.source is None:
                     reschedule(c)
-                addresser = Addresser(c)
+                addresser = Addresser(c, self.arrival)
                 letters, questions = addresser.letters(), addresser.questions()
                 for letter in letters:
                     self.services.store.mail.queue(letter)

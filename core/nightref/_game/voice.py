@@ -32,6 +32,8 @@ class Voice:
         """`say` has been used."""
         self.anonymous = False
         """Nothing may record who sent the command."""
+        self.logged = False
+        """What was said has an entry in the log."""
         self._budget = budget
 
     @property

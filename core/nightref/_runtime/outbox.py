@@ -8,15 +8,19 @@ import asyncio
 import logging
 from collections.abc import Callable, Iterable, Set
 from contextlib import suppress
+from dataclasses import replace
 
+from nightref._base.messages import Parcel
 from nightref._commands.services import Services
 from nightref._engine.addressing import Place
+from nightref._engine.guards import RateLimit
 from nightref._engine.runner import Outcome, Runner
+from nightref._engine.urgency import cut_short, is_recital
 from nightref._runtime import backlog
 from nightref._runtime.backlog import KEEP_SECONDS, MAX_STUCK, Change
 from nightref._runtime.sender import SUSPECT_AFTER, Queue, Sender
 from nightref._runtime.writer import Writer
-from nightref._store.mail import Letter
+from nightref._store.mail import Address, Letter
 
 MAX_CHATTER = 50
 OFFLINE_SECONDS = 60
@@ -28,6 +32,7 @@ _RETRIES_AT_ONCE = 100
 _OVERTAKEN_LIMIT = 3
 _OVERTAKEN_RETRY = 10
 _POLL_SECONDS = 0.25
+_CARDS_A_MINUTE = 10
 
 _log = logging.getLogger(__name__)
 
@@ -51,13 +56,16 @@ class Outbox:
         self._networks = services.networks
         self._loop = asyncio.get_running_loop()
         self._queues = {
-            address: Queue(address, oldest, count, tried=None)
+            address: Queue(address, oldest, count, inherited=True)
             for address, count, oldest in mail.queues()
         }
         self._tasks: set[asyncio.Task[None]] = set()
         self._wakers: dict[int, asyncio.Event] = {}
         self._offline_since: dict[int, float] = {}
         self._removing: tuple[list[tuple[int, Sender]], asyncio.Future[None]] | None = None
+        self._cards: dict[Address, int] = {}
+        """The arrival of each room's latest X-card."""
+        self._card_share = RateLimit(_CARDS_A_MINUTE)
         self._closed = False
         # Now, before a removal can lower it.
         mail.last_id()
@@ -104,7 +112,7 @@ class Outbox:
             # A room that has gone takes no more, but a person is answered where they spoke.
             ids = [] if old.room else [letter.id for letter in outcome.letters if letter.id]
             if queue := self._queues.get(old[:3]):
-                self._move(queue, new, min(ids, default=self.mail.last_id() + 1))
+                self.move(queue, new, min(ids, default=self.mail.last_id() + 1))
 
     def add(self, letters: Iterable[Letter]) -> None:
         """Queue letters that are stored, or chatter."""
@@ -124,8 +132,30 @@ class Outbox:
                     self.trim(queue)
                 if queue.refusals >= SUSPECT_AFTER:
                     self.wake(*address)
+            if not letter.parcel.chatter:
+                self._take_turn(queue, letter)
             if queue.sender:
                 queue.sender.notify()
+
+    def _take_turn(self, queue: Queue, letter: Letter) -> None:
+        turns, urgency = queue.turns, letter.parcel.urgency
+        turns.note(letter)
+        if urgency == "card" and letter.parcel.room:
+            self._cards[queue.address] = letter.arrival
+            for place, talk in enumerate(chatter := queue.chatter or []):
+                chatter[place] = cut_short(talk) if is_recital(talk) else talk
+            self.wake(*queue.address)
+        elif 0 < letter.arrival <= self._cards.get(queue.address, 0) and is_recital(letter):
+            # The card passed this letter's command, or the work on its slow answer.
+            turns.cut_before = (letter.id or 0) + 1
+        if queue.sender:
+            queue.sender.press(urgency)
+
+    def within_share(self, parcel: Parcel) -> Parcel:
+        """A flood of X-cards from one person must not silence the network's other rooms."""
+        if parcel.urgency != "card" or self._card_share.admits(parcel.cause, self.clock(), None):
+            return parcel
+        return replace(parcel, urgency="answer")
 
     def wake(self, network: int, room: str | None, account: str | None) -> None:
         for address in [(network, room, account)] if room or account else self._queues:
@@ -141,6 +171,8 @@ class Outbox:
     def expire(self) -> None:
         """Drop old letters, even from queues that are never tried."""
         before = self.clock() - KEEP_SECONDS
+        self._cards.clear()
+        self._card_share.prune(self.clock())
         self.writer.submit(lambda run: self.mail.expire_set_aside(before))
         for queue in self._queues.values():
             if queue.oldest < before:
@@ -191,7 +223,7 @@ class Outbox:
             if queue.length > MAX_STUCK + 1 and self.is_stuck(*queue.address):
                 self.trim(queue)
 
-    def _move(self, queue: Queue, new: Place | None, before: int) -> None:
+    def move(self, queue: Queue, new: Place | None, before: int) -> None:
         """Send what waits for one place to another, or with None drop it."""
         if new and new[:3] == queue.address:
             return
@@ -298,7 +330,7 @@ class Outbox:
             pause = min(pause, _OVERTAKEN_RETRY)
         queue.retry_at = self._loop.time() + pause
         for new, before in sender.moves:
-            self._move(queue, new, before)
+            self.move(queue, new, before)
         if queue.overtaken >= _OVERTAKEN_LIMIT:
             # The network takes other letters, and will never take this one.
             queue.reached()

@@ -1,26 +1,29 @@
-"""Sending one queue's letters, in order, until none is left or a try fails.
+"""Sending one queue's letters, in their `Turns`, until none is left or a try fails.
 
 Every row of a queue is in just one of three places: counted in `Queue.stored`, held in
 `Sender.letters`, or with the network and named in `Sender.busy` until its removal is committed.
 The store is read only when the last two are empty and no change is under way, so that what it
-holds is exactly what remains to be sent.
+holds is exactly what remains to be sent. A card alone is fetched at any time, by its id.
 """
 
 import asyncio
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Protocol
 
-from nightref._base.reactions import AGAIN, ROLL
-from nightref._base.spans import Span, in_styles
+from nightref._base.messages import Parcel, Urgency
+from nightref._base.spans import in_styles
 from nightref._commands.services import Services
 from nightref._engine.addressing import Place
 from nightref._engine.pictures import with_picture
 from nightref._engine.runner import Runner
+from nightref._engine.urgency import cut_short, is_recital
 from nightref._runtime.backlog import KEEP_SECONDS
 from nightref._runtime.chatter import take_earlier
+from nightref._runtime.merging import merge_into
+from nightref._runtime.turns import Turns
 from nightref._runtime.writer import Writer
 from nightref._store.database import Damaged, StoreFailure
 from nightref._store.mail import Address, Letter, Mail
@@ -34,10 +37,8 @@ SUSPECT_AFTER = 3
 _KEEPING_UP_SECONDS = 5
 _LETTERS_A_READ = 50
 _SLOW_SEND = 0.5
-_MERGED_LENGTH = 3000
 _KEPT_APART = 5
 """While no more than so many letters wait, a reply stays a message of its own."""
-_SEAM = Span("\n", "seam")
 
 _log = logging.getLogger(__name__)
 
@@ -51,11 +52,11 @@ class Queue:
     """The time of the letter at its head."""
     stored: int = 0
     """How many wait in the store alone."""
-    tried: int | None = 0
-    """The network may have had any letter up to this id, so those must stay as they are.
-
-    None after a restart, when it means the first.
-    """
+    inherited: bool = False
+    """An earlier run left it, and may have tried the first letter of each urgency."""
+    tried: dict[Urgency, int] = field(default_factory=dict)
+    """The network may have had any letter up to this id, so those must stay as they are."""
+    turns: Turns = field(default_factory=Turns)
     failures: int = 0
     refusals: int = 0
     overtaken: int = 0
@@ -90,6 +91,10 @@ class Owner(Protocol):
 
     def trim(self, queue: Queue) -> None: ...
 
+    def move(self, queue: Queue, new: Place | None, before: int) -> None: ...
+
+    def within_share(self, parcel: Parcel) -> Parcel: ...
+
     def set_aside(self, queue: Queue, ids: list[int]) -> None: ...
 
 
@@ -106,6 +111,10 @@ class Sender:
         self._refused_id: int | None = None
         self._probing: int | None = None
         """The id of the refused letter, while the newest is tried in its stead."""
+        self._latest: Parcel | None = None
+        """The last that the network was given."""
+        self._pressed: Urgency | None = None
+        """What the network has been asked to make way for since."""
         self.letters: list[Letter] = []
         self.busy: set[int] = set()
         self.unsettled = 0
@@ -133,8 +142,23 @@ class Sender:
         return True
 
     def unload(self) -> None:
+        """Hold no letter, and assume nothing of the rows."""
+        self._queue.turns.passed = 0
+        self._let_go()
+
+    def _let_go(self) -> None:
         self._queue.stored += len(self.letters)
         self.letters = []
+
+    def press(self, urgency: Urgency) -> None:
+        """Ask the network to make way, if what it has in hand should yield to this."""
+        parcel = self._latest
+        if not (parcel and self.unsettled) or parcel.urgency == "card" or self._pressed == "card":
+            return
+        yields = parcel.chatter or parcel.urgency == "listing"
+        if urgency == "card" or (urgency == "answer" and yields):
+            self._pressed = urgency
+            self._adapter.make_way(parcel, urgency)
 
     def removed(self, id: int) -> None:
         self.busy.discard(id)
@@ -149,13 +173,18 @@ class Sender:
         queue, writer = self._queue, self._outbox.writer
         while not (self.failed or self.refused):
             waits = self.busy or self._storing or queue.changes
-            if self.letters and not self._storing:
+            if queue.turns.first and not (self._storing or queue.changes) and self._fetch_first():
+                await self._hand_over()
+            elif self.letters and not self._storing:
                 await self._send_letter()
             elif queue.chatter and (writer.failing or not (self.letters or queue.stored)):
-                await self._send_chatter(queue.chatter)
+                if self._outbox.clock() - (talk := queue.chatter.pop(0)).time <= CHATTER_SECONDS:
+                    await self._send(talk)
             elif waits or self.unsettled:
                 if queue.stored and not self.unsettled:
                     writer.hasten()
+                elif self._latest and queue.turns.passed and queue.stored:
+                    self._adapter.make_way(self._latest, "answer")
                 await self._wait()
             elif not (queue.stored and self._adapter.connected and self._read()):
                 return
@@ -181,7 +210,8 @@ class Sender:
         limit = 1 if queue.failures or queue.refusals else _LETTERS_A_READ
         try:
             stored = mail.count(queue.address)
-            rows = mail.rows(queue.address, limit, newest_first=newest)
+            after = queue.turns.passed if queue.turns.passing and not newest else 0
+            rows = mail.rows(queue.address, limit, after=after, newest_first=newest)
             if rows and rows[0].large:
                 rows = [rows[0]._replace(letter=mail.letter(rows[0].id), large=False)]
         except Damaged as damage:
@@ -193,12 +223,32 @@ class Sender:
             if row.letter is None:
                 break
             self.letters.append(row.letter)
+            queue.turns.note(row.letter)
         queue.stored = stored - len(self.letters)
-        if queue.tried is None and rows:
-            queue.tried = rows[0].id
+        if not rows:
+            queue.turns.stop_passing()
         if unreadable := [row.id for row in rows if not (row.letter or row.large)]:
             self._outbox.set_aside(queue, unreadable)
         return True
+
+    def _fetch_first(self) -> bool:
+        """Put the next letter that goes out of turn at the head, if there is one."""
+        queue = self._queue
+        for id in [id for id in queue.turns.first if id not in self.busy]:
+            if letter := next((held for held in self.letters if held.id == id), None):
+                self.letters.remove(letter)
+            else:
+                try:
+                    letter = self._outbox.mail.letter(id)
+                except StoreFailure:
+                    return False
+                if letter is None or letter.address != queue.address:
+                    queue.turns.settle(id)
+                    continue
+                queue.stored -= 1
+            self.letters.insert(0, letter)
+            return True
+        return False
 
     async def _try_newest(self) -> None:
         """Learn whether it is the place that refuses, or only the first letter that is refused."""
@@ -208,19 +258,39 @@ class Sender:
             await self._settled()
 
     async def _send_letter(self) -> None:
-        queue, letter = self._queue, self.letters[0]
+        queue, turns, letter = self._queue, self._queue.turns, self.letters[0]
         assert letter.id is not None
         if self._outbox.clock() - letter.time > KEEP_SECONDS and not letter.dropped:
             self._outbox.trim(queue)
             return
-        if self._rationed and letter.id > (queue.tried or 0) and self._merge():
+        may_pass = (turns.passing or self._rationed) and self._probing is None
+        if may_pass and letter.parcel.urgency == "listing":
+            if turns.pass_over(letter.id):
+                queue.stored += 1
+                del self.letters[0]
+                return
+            if turns.stop_passing():
+                self._let_go()
+                return
+        tried = queue.tried.setdefault(letter.parcel.urgency, letter.id * queue.inherited)
+        cut = letter.id < turns.cut_before and letter.parcel.urgency == "listing"
+        if self._rationed and letter.id > tried and not cut and self._merge():
             return
         if queue.chatter and await self._send_earlier_talk(queue.chatter, letter.id):
             return
-        del self.letters[0]
-        queue.tried, queue.oldest = max(letter.id, queue.tried or 0), letter.time
-        self.busy.add(letter.id)
-        await self._send(letter)
+        await self._hand_over()
+
+    async def _hand_over(self) -> None:
+        queue, letter = self._queue, self.letters.pop(0)
+        id, urgency = letter.id or 0, letter.parcel.urgency
+        queue.tried[urgency], queue.oldest = max(id, queue.tried.get(urgency, 0)), letter.time
+        self.busy.add(id)
+        if urgency == "listing" and id < queue.turns.last_answer:
+            self._loop.call_soon(self.press, "answer")
+        if left := queue.turns.left_of(letter):
+            await self._send(left)
+        else:
+            self._outbox.remove(id, self)
 
     async def _send_earlier_talk(self, chatter: list[Letter], id: int) -> bool:
         """An action comes before its roll, even one that has been merged into an earlier answer."""
@@ -233,22 +303,21 @@ class Sender:
             self._rationed = False
         return talk is not None
 
-    async def _send_chatter(self, chatter: list[Letter]) -> None:
-        letter = chatter.pop(0)
-        if self._outbox.clock() - letter.time <= CHATTER_SECONDS:
-            await self._send(letter)
-
     async def _send(self, letter: Letter) -> None:
         started, troubled = self._loop.time(), self._queue.failures > 0
         if self._probing is None:
             self.woken = False
-        self.unsettled += 1
+        self.unsettled, self._pressed = self.unsettled + 1, None
         try:
             parcel = with_picture(self._outbox.services, letter)
             if (spans := in_styles(parcel.spans, self._adapter.takes_styles)) != parcel.spans:
                 parcel = replace(parcel, spans=spans)
-            receipt = await self._adapter.send(parcel)
+            self._latest = self._outbox.within_share(parcel)
+            receipt = await self._adapter.send(self._latest)
         except Exception as error:
+            if self._pressed and isinstance(error, Unreachable) and self._probing is None:
+                self._give_way(letter)
+                return
             if not (troubled or isinstance(error, Unreachable)):
                 _log.warning("A message could not be sent, and will be tried again: %r", error)
             self.failed = True
@@ -262,6 +331,16 @@ class Sender:
         if removal := self._delivered(letter):
             # With only the head ever in doubt, a restart can merge the rest safely.
             self._hold_for(removal)
+
+    def _give_way(self, letter: Letter) -> None:
+        """The network has handed a letter back, so that another can go first."""
+        talk = letter.id is None and self._pressed == "card" and is_recital(letter)
+        self._put_back(cut_short(letter) if talk else letter)
+        self._queue.turns.passing |= letter.parcel.urgency == "listing"
+        self._let_go()
+        moves, self.moves = self.moves, []
+        for new, before in moves:
+            self._outbox.move(self._queue, new, before)
 
     def _settle(self, letter: Letter, receipt: asyncio.Future[None]) -> None:
         if receipt.cancelled() or receipt.exception():
@@ -277,6 +356,7 @@ class Sender:
         if self._probing is None:
             self._queue.reached()
         self.overtaken = self._probing
+        self._queue.turns.settle(letter.id or 0)
         return None if letter.id is None else self._outbox.remove(letter.id, self)
 
     def _put_back(self, letter: Letter) -> None:
@@ -292,32 +372,10 @@ class Sender:
     def _merge(self) -> bool:
         """Make one message of the next few. It is stored before it is sent."""
         self._rationed = False
-        head, absorbed = self.letters[0], []
-        spans, reactions = list(head.parcel.spans), _reactions(head)
-        reply_to, few = head.parcel.reply_to, self._queue.length <= _KEPT_APART
-        for letter in self.letters[1:]:
-            more = letter.parcel
-            length = sum(len(span.text) for span in (*spans, *more.spans))
-            if head.parcel.file or more.file or head.dropped or letter.dropped:
-                break
-            if head.campaign or letter.campaign:
-                break
-            if more.thread != head.parcel.thread or length > _MERGED_LENGTH:
-                break
-            if letter.sender not in (None, head.sender) or head.parcel.speaker or more.speaker:
-                break
-            if reactions & _reactions(letter) or (few and more.reply_to != reply_to):
-                break
-            reactions |= _reactions(letter)
-            reply_to = reply_to if more.reply_to == reply_to else None
-            spans += (_SEAM, *more.spans)
-            head.time = max(head.time, letter.time)
-            head.recipient = head.recipient or letter.recipient
-            absorbed.append(letter)
+        head = self.letters[0]
+        absorbed = merge_into(head, self.letters[1:], few=self._queue.length <= _KEPT_APART)
         if not absorbed:
             return False
-        offers = tuple(offer for each in (head, *absorbed) for offer in each.parcel.offers)
-        head.parcel = replace(head.parcel, spans=tuple(spans), offers=offers, reply_to=reply_to)
         del self.letters[1 : len(absorbed) + 1]
         self._merged_up_to = absorbed[-1].id or 0
 
@@ -338,8 +396,3 @@ class Sender:
         self._storing = True
         commit.add_done_callback(stored)
         self._outbox.writer.hasten()
-
-
-def _reactions(letter: Letter) -> set[str]:
-    """Those that must each mean one thing in a message. Rolls are told apart by who reacts."""
-    return {offer.reaction for offer in letter.parcel.offers} - {"", ROLL, AGAIN}

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
-from nightref._base.messages import File, Offer, Parcel
+from nightref._base.messages import File, Offer, Parcel, Urgency
 from nightref._base.spans import Span, pictures_in
 from nightref._store.database import Database, dump, to_stamp
 from nightref._store.query import GIVEN, Undecoded, fn, insert_row, peewee, select
@@ -47,6 +47,10 @@ class Letter:
     """For relayed talk: the id of the last letter that was queued before it."""
     leads: bool = False
     """For relayed talk: a command follows it in its post."""
+    resumes: bool = False
+    """It says that the game goes on, so no X-card may pass it."""
+    arrival: int = 0
+    """The place of its command, in the order that the writer's jobs came. It is not stored."""
 
     @property
     def address(self) -> Address:
@@ -78,6 +82,8 @@ class _Body(NamedTuple):
     campaign: int | None = None
     reply_to: str | None = None
     speaker: str | None = None
+    urgency: Urgency = "answer"
+    resumes: bool = False
 
 
 @cache
@@ -96,12 +102,12 @@ def _letter(row: Any) -> Letter | None:
         return None
     if {type(room), type(account)} != {str, type(None)}:
         return None
-    about = False, body.refused, body.cause, body.offers, body.reply_to, body.speaker
+    about = False, body.refused, body.cause, body.offers, body.reply_to, body.speaker, body.urgency
     parcel = Parcel(body.token, room, account, body.spans, body.thread, file, *about)
     if body.campaign is not None and len(pictures_in(body.spans)) != 1:
         return None
     more = body.sender, body.recipient, id, body.dropped, body.campaign
-    return Letter(network, parcel, seconds, *more)
+    return Letter(network, parcel, seconds, *more, resumes=body.resumes)
 
 
 def _row(letter: Letter) -> tuple[object, ...]:
@@ -113,7 +119,8 @@ def _row(letter: Letter) -> tuple[object, ...]:
     )
     content = parcel.id, parcel.spans, parcel.thread, file
     about = letter.sender, letter.recipient, parcel.cause, parcel.refused, letter.dropped
-    body = dump((*content, *about, parcel.offers, letter.campaign, parcel.reply_to, parcel.speaker))
+    more = parcel.offers, letter.campaign, parcel.reply_to, parcel.speaker
+    body = dump((*content, *about, *more, parcel.urgency, letter.resumes))
     return letter.id, letter.network, parcel.room, parcel.account, to_stamp(letter.time), body
 
 

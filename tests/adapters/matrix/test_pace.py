@@ -1,7 +1,10 @@
 import asyncio
+import secrets
 
+import pytest
 from aiohttp import web
 
+from nightref.adapter import Parcel, Span, Unreachable
 from nightref_matrix._client import RateLimited
 from nightref_matrix._pace import Pace
 
@@ -70,3 +73,34 @@ async def test_one_persons_many_rooms_get_one_share(bot, ida, proxy):
     await asyncio.gather(*flood, bystander())
     assert order[:2].count("roll") == 1
     assert (order.count("post"), order[-1]) == (4, "post")
+
+
+async def test_a_listing_makes_way_and_a_card_passes_other_rooms(bot, ida, proxy):
+    rooms = [await bot.room_with(ida) for _ in range(2)]
+    order, limited = [], True
+
+    async def limit(request):
+        if limited:
+            body = {"errcode": "M_LIMIT_EXCEEDED", "retry_after_ms": 300}
+            return web.json_response(body, status=429)
+        order.append((await request.json())["body"])
+        return await proxy.forward(request)
+
+    def parcel(text, room, urgency):
+        return Parcel(secrets.token_hex(), room, None, (Span(text),), urgency=urgency)
+
+    proxy.rules["/send/"] = limit
+    listing = parcel("log", rooms[0], "listing")
+    waiting = asyncio.create_task(bot.adapter.send(listing))
+    roll = asyncio.create_task(bot.adapter.send(parcel("roll", rooms[1], "answer")))
+    await bot.until(lambda: proxy.count("/send/") >= 3)
+    bot.adapter.make_way(listing, "card")
+    with pytest.raises(Unreachable):
+        await waiting
+    card = asyncio.create_task(bot.adapter.send(parcel("card", rooms[0], "card")))
+    tries = proxy.count("/send/")
+    await bot.until(lambda: proxy.count("/send/") >= tries + 2)
+    limited = False
+    await asyncio.gather(card, roll)
+    await bot.adapter.send(listing)
+    assert order == ["card", "roll", "log"]
