@@ -108,3 +108,17 @@ def test_of_several_campaigns_only_the_one_that_is_meant_loses_its_posts(tables,
     assert b"nightjar" in on_disk(tmp_path)
     assert "erased 1" in tables.whisper("ida", "story me off Lodge").text
     assert b"nightjar" not in on_disk(tmp_path)
+
+
+@pytest.mark.parametrize("how", ["gmroll", "blind"])
+@pytest.mark.parametrize("room", ["#lodge", None])
+@pytest.mark.parametrize("ending", ["delete Lodge confirm", "end"])
+def test_a_secret_rolls_label_reaches_no_other_campaign(tables, tmp_path, how, room, ending):
+    tables.say("ida", f"!{how} d20 nightjar", room, dice=[1])
+    assert "nightjar" in tables.say("ida", "!again", room, dice=[2]).to("gm")
+    tables.say("gm", f"!campaign {ending}")
+    assert (b"nightjar" in on_disk(tmp_path)) == (ending == "end")
+    tables.say("gale", "!campaign new Woods horrors")
+    answers = tables.say("ida", "!again", room)
+    assert answers.refused
+    assert "nightjar" not in answers.text

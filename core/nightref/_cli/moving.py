@@ -1,11 +1,11 @@
 """`nightref export` and `nightref import`."""
 
-import os
 import shutil
 import sys
 import tempfile
 import time
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -20,11 +20,12 @@ from nightref._runtime.config import Config
 from nightref._store import Store
 from nightref._store.campaigns import Heading
 from nightref._store.copying import check_moved, upgraded_copy
+from nightref._store.files import whole_file, writing
 from nightref._store.migrations import current_version, stored_version
 from nightref._views import archive
-from nightref._views.archive_format import MAX_BYTES, read_export
+from nightref._views.archive_format import FORMAT, MAX_BYTES, read_export
 from nightref._views.chronicle import chronicle
-from nightref._views.documents import BOOKS
+from nightref._views.documents import BOOKS, file_name
 from nightref._views.view import View
 
 _BY_ENDING = {".md": "markdown", ".markdown": "markdown", ".html": "html", ".epub": "epub"}
@@ -47,15 +48,11 @@ def export_campaign(config: Config, name: str, format: str, gm: bool, output: Pa
         store = Store(database)
         campaign = Campaign(store, config.catalog(), _choose(store.campaigns.headings(), name))
         view = View(campaign, Edition(gm=gm), time.time(), patient=True)
-        try:
-            # Whole, before an earlier file of that name is touched.
-            draft = stack.enter_context(tempfile.TemporaryFile())
-            _write(view, format, draft)
-            draft.seek(0)
-            with _opened(output) as file:
-                shutil.copyfileobj(draft, file)
-        except OSError as error:
-            raise SetupError(f"Cannot write {output or 'the export'}: {error.strerror}.") from None
+        if output and output.is_dir():
+            ending = "md" if format == "markdown" else format
+            output /= f"{file_name(campaign.name)}{'-gm' * gm}.{ending}"
+        with writing(output or "the export"), _whole(output) as file:
+            _write(view, format, file)
 
 
 def _write(view: View, format: str, file: IO[bytes]) -> None:
@@ -76,14 +73,34 @@ def _write(view: View, format: str, file: IO[bytes]) -> None:
         WRITERS[format][0](view, file, partial(bar.advance, task))
 
 
-def _opened(output: Path | None) -> AbstractContextManager[IO[bytes]]:
-    if output is None:
-        return nullcontext(sys.stdout.buffer)
-    return open(output, "wb", opener=lambda path, flags: os.open(path, flags, 0o600))
+@contextmanager
+def _whole(output: Path | None) -> Iterator[IO[bytes]]:
+    """A file that can seek. Until it is complete, an earlier one of that name is not touched."""
+    if output and (output.is_file() or not output.exists()):
+        with whole_file(output.resolve()) as path, path.open("wb") as file:
+            if output.exists():
+                shutil.copymode(output, path)
+            yield file
+        return
+    with tempfile.TemporaryFile() as draft:
+        yield draft
+        draft.seek(0)
+        with output.open("wb") if output else nullcontext(sys.stdout.buffer) as stream:
+            shutil.copyfileobj(draft, stream)
+
+
+def _size_limit(file: Path) -> int:
+    """What begins as our own exports do may be of any size, as they are."""
+    with suppress(OSError):
+        if (size := file.stat().st_size) > MAX_BYTES:
+            with file.open("rb") as opened:
+                if FORMAT.encode() in opened.read(100):
+                    return size
+    return MAX_BYTES
 
 
 def import_campaign(config: Config, file: Path) -> None:
-    saved = read_export(read_text(file, MAX_BYTES, ours=True), str(file))
+    saved = read_export(read_text(file, _size_limit(file), ours=True), str(file))
     try_out(config.catalog(), saved, str(file), time.time())
     with config.open_database(writer=True) as database, database.transaction():
         if config.settings.database:

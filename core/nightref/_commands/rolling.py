@@ -84,7 +84,9 @@ def again(c: CommandContext) -> None:
         return
     if "again" not in c.rolls():
         raise Refusal("You have not rolled here yet, checks aside. Example: !roll 2d6")
-    how, dice = c.rolls()["again"]
+    how, dice, *made_in = c.rolls()["again"]
+    if how != "roll" and made_in != [c.campaign.id]:
+        raise Refusal("Your last roll was a secret, and may be another campaign's. Type it afresh.")
     {"roll": roll, "gmroll": gmroll, "blind": blind}[how](c, dice)
 
 
@@ -114,7 +116,7 @@ def _roll(c: CommandContext, how: str, dice: str, request: _dice.Request, to: To
     rolled = request.roll(c.services.die)
     c.voice.events += [Rolled(to, roll) for roll in rolled.rolls]
     if c.game.cast.actor is None:
-        c.rolls()["again"] = (how, dice)
+        c.rolls()["again"] = (how, dice, c.at_table and c.at_table.id)
     return rolled.spans()
 
 

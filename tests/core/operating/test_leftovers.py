@@ -6,9 +6,13 @@ import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
+from nightref._base.errors import SetupError
+from nightref._cli import moving
+from nightref._runtime.config import Config
 from nightref._store import sqlite
 from nightref._store.files import whole_file
 from tests.core.operating.rig import nightref
@@ -97,3 +101,33 @@ def test_a_configuration_that_does_not_fit_on_the_disk_is_not_left_half_written(
     done = nightref("init", "--config", tmp_path / "nightref.toml", largest_file=100)
     assert (done.returncode, len(done.stdout.splitlines())) == (1, 1)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("name", ["book.epub", "book.html", "log.md", "lodge.json"])
+def test_an_export_on_a_full_disk_is_one_line_and_spares_the_earlier_file(data, tmp_path, name):
+    (earlier := tmp_path / name).write_text("earlier")
+    with sqlite.open_to_write(data):
+        done = nightref("export", "-o", earlier, "--data", data, largest_file=50)
+    assert (done.returncode, done.stdout.splitlines()) == (
+        1,
+        [f"nightref: Cannot write {earlier}: File too large."],
+    )
+    assert earlier.read_text() == "earlier"
+    assert set(tmp_path.iterdir()) == {data, earlier}
+
+
+@pytest.mark.parametrize("arguments", [["campaigns"], ["export", "--format", "epub"]])
+def test_printing_to_a_full_disk_is_one_line(data, arguments):
+    with Path("/dev/full").open("wb") as full:
+        command = [*NIGHTREF, *arguments, "--data", data]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, timeout=120)
+    (line,) = done.stderr.splitlines()
+    assert (done.returncode, line.endswith("No space left on device.")) == (1, True)
+
+
+def test_an_export_into_a_folder_can_be_imported_whatever_its_size(data, tmp_path, monkeypatch):
+    assert nightref("export", "-o", f"{tmp_path}/out/", "--data", data).returncode == 0
+    monkeypatch.setattr(moving, "MAX_BYTES", 200)
+    moving.import_campaign(Config(tmp_path / "other"), tmp_path / "out/lodge.json")
+    with pytest.raises(SetupError, match="limit"):
+        moving.import_campaign(Config(tmp_path / "other"), data / "nightref.db")
