@@ -26,11 +26,9 @@ def as_file(package: Package, stem: str, shipped: str | None) -> File:
     for name, handout in data.get("handouts", {}).items():
         data["handouts"][name] = handout if "picture" in handout else handout["text"]
     bundles = {key: Bundle(text) for key, text in package.tables.bundles.items()}
-    if tables := {n: as_rows(bundles[key][n]) for n, key in package.tables.keys.items()}:
-        data["tables"] = tables
-    if decks := data.pop("decks", None):
-        data["decks"] = {name: rows[0] if len(rows) == 1 else rows for name, rows in decks.items()}
-    text = as_toml(data).encode()
+    tables = {n: as_rows(bundles[key][n]) for n, key in package.tables.keys.items()}
+    decks = {n: rows[0] if len(rows) == 1 else rows for n, rows in data.pop("decks", {}).items()}
+    text = (as_toml(data) + _section("tables", tables) + _section("decks", decks)).encode()
     if not names:
         return File(f"{stem}.toml", text, "application/toml")
     content = io.BytesIO()
@@ -46,6 +44,25 @@ def as_toml(data: Mapping[str, Any]) -> str:
     import tomlkit
 
     return tomlkit.dumps(_filled(tomlkit.document(), data))
+
+
+def _section(heading: str, entries: Mapping[str, str | list[str]]) -> str:
+    """A line at a time: tomlkit looks through a table's keys for each one that it adds."""
+    import tomlkit
+
+    lines = (f"{tomlkit.key(n).as_string()} = {_written(rows)}\n" for n, rows in entries.items())
+    return f"\n[{heading}]\n{''.join(lines)}" if entries else ""
+
+
+def _written(value: object) -> str:
+    import tomlkit
+
+    if not isinstance(value, list):
+        return str(tomlkit.item(_inline(value)).as_string())
+    items = [_written(item) for item in value]
+    long = sum(map(len, items)) > _LINE
+    text = "".join(f"\n  {item}," for item in items) + "\n" if long else ", ".join(items)
+    return f"[{text}]"
 
 
 def _name_pictures(data: dict[str, Any], pictures: Mapping[str, File]) -> dict[str, str]:
@@ -95,10 +112,7 @@ def _inline(value: Any) -> Any:
         return table
     if isinstance(value, list):
         # An array that is filled an item at a time takes the square of its length.
-        items = [tomlkit.item(_inline(item)).as_string() for item in value]
-        long = sum(map(len, items)) > _LINE
-        text = "".join(f"\n  {item}," for item in items) + "\n" if long else ", ".join(items)
-        return tomlkit.array(f"[{text}]")
+        return tomlkit.array(_written(value))
     if isinstance(value, str) and "\n" in value and not _NEEDS_ESCAPES.search(value):
         # TOML drops the line break that follows the opening quotes.
         return tomlkit.value(f"'''\n{value}'''")
