@@ -48,7 +48,7 @@ from nightref._runtime.config import load_config
 from nightref.testing import play
 load_config(None, None, networks=False)
 play('''gm: !campaign new Lodge d20
-gm: !rules preset
+gm: !rules preset play-by-post
 gm: !scenario list
 gm: !table new sky Fog | Sleet
 gm: !scenario save''')

@@ -14,7 +14,7 @@ from nightref._commands.registry import core_on
 from nightref._commands.review import warn
 from nightref._commands.uploads import name_of, needed_file, reads
 from nightref._features.house_rules import HOUSE_RULES, apply_document, apply_saved
-from nightref._files.toml import MAX_BYTES, Document, read_for_chat
+from nightref._files.toml import MAX_BYTES, Document
 from nightref._game.declarations import RULES_KEY, Rules
 from nightref._game.events import To
 from nightref._game.game import Game
@@ -47,7 +47,7 @@ def rules_preset(c: CommandContext, name: Words = "") -> None:
         return
     name = pick(name, presets, "preset")
     try:
-        apply_document(c.game, read_for_chat(presets[name]), f"Preset {name}:")
+        apply_document(c.game, c.services.catalog.document_at(presets[name]), f"Preset {name}:")
     except SetupError as error:
         raise Refusal(str(error)) from None
 

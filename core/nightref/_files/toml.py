@@ -227,7 +227,7 @@ def _load(text: str) -> dict[str, Any] | None:
         return None if _ENDLESS_KEY.search(mended) else tomllib.loads(mended)
 
 
-def read_for_chat(path: Path, *, ours: bool = False) -> Document:
+def read_for_chat(path: Path, *, ours: bool) -> Document:
     """Load a file whose errors will be said in a room: players have no business with its folder."""
     return Document(read_text(path, MAX_BYTES, path.name, ours=ours), path.name)
 
