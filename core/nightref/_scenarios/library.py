@@ -57,12 +57,12 @@ class Library:
             if folder.is_dir()
             for path in sorted(folder.iterdir())
             if path.suffix.lower() in (".toml", ".zip") and not path.name.startswith(".")
-        ][:MAX_FILES]
+        ]
 
     def listed(self, *, shipped_only: bool = False) -> list[Listed]:
         """An operator's hides a shipped one of its title. One that cannot be read is left out."""
         found = {}
-        for path in self.paths(shipped_only=shipped_only):
+        for path in self.paths(shipped_only=shipped_only)[:MAX_FILES]:
             with suppress(SetupError, OSError):
                 stat = path.stat()
                 key = f"{path} {stat.st_mtime_ns} {stat.st_size}"

@@ -13,7 +13,7 @@ from nightref._cli.doctor.trial import Trial
 from nightref._cli.presets import faulty_presets
 from nightref._cli.serving import NO_NETWORK
 from nightref._runtime.config import Config, load_config
-from nightref._scenarios.library import Library
+from nightref._scenarios.library import MAX_FILES, Library
 from nightref._store import Store, checking
 from nightref._store.sqlite import in_memory
 
@@ -79,8 +79,11 @@ def _check_rules(report: Report, catalog: Catalog) -> None:
 
 
 def _check_scenarios(report: Report, library: Library) -> None:
-    titles = []
-    for path in library.paths():
+    titles, paths = [], library.paths()
+    if beyond := paths[MAX_FILES:]:
+        problem = f"Only {MAX_FILES} are offered, so {beyond[0].name} and those after it are not."
+        report.fail("scenarios", SetupError(problem))
+    for path in paths[:MAX_FILES]:
         try:
             titles.append(library.open(path).package.scenario.scenario)
         except SetupError as error:
