@@ -95,7 +95,9 @@ class Decks:
         """Draw cards, or refuse if too few are left. Scripted dice choose among those left."""
         g, name = self._game, self._named(name)
         reader = Reader(g, Library(g, whole=True), secret=False, for_player=False)
-        return _draw(g, name, count, reader)
+        cards = _draw(g, name, count, reader)
+        reader.tell_secrets(name)
+        return cards
 
     def shuffle(self, name: str) -> None:
         """Put every card back."""
@@ -175,6 +177,7 @@ def draw(g: Game, *deck_and_count: str) -> None:
         mark_seen(g, library, reader.rolled_on)
     elif not g.sender.is_gm:
         g.voice.tell_gms(*answer)
+    reader.tell_secrets(name)
 
 
 @feature.command(topic="dice")

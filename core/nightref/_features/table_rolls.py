@@ -8,10 +8,11 @@ from nightref._base.errors import Refusal
 from nightref._dice import Formula, Roll
 from nightref._features.table_library import Given, Library
 from nightref._game.game import Game
-from nightref._game.speech import joined
+from nightref._game.speech import BREAK, joined
 from nightref._game.table import Table, game_of
 from nightref._tables import dice
 from nightref._tables.model import MAX_TEXT, RandomTable, row_for
+from nightref._tables.secrets import split_secrets
 
 MAX_DEPTH = 5
 MAX_ROLLS = 20
@@ -19,6 +20,7 @@ MAX_ROLLS = 20
 
 _BRACKETS = re.compile(r"\[\[ ?(!?table )?((?:[^\[\]]|\[[^\[\]]*\])+?) ?\]\]", re.IGNORECASE)
 _NOT_KNOWN = "(the GM's to roll)"
+_ALL_SECRET = "(the GM's to tell)"
 
 
 class TableResult(NamedTuple):
@@ -44,6 +46,9 @@ class Reader:
         self._cut = False
         self._working: list[list[object]] = []
         self.rolled_on: list[str] = []
+        self._secrets: list[tuple[str, int]] = []
+        """Each with the depth of its row."""
+        self._for_gms = False
 
     @property
     def working(self) -> list[object]:
@@ -61,8 +66,25 @@ class Reader:
         return TableResult(*self._row(table, value, 1), roll)
 
     def fill(self, text: str, depth: int = 1) -> str:
+        """What anyone may hear of a row. The rest waits for `tell_secrets`."""
         self._length += len(text)
+        text, secrets = split_secrets(text)
+        if self._for_gms:
+            text = " ".join(filter(None, (text, *secrets)))
+        elif secrets:
+            self._secrets += [(secret, depth) for secret in secrets]
+            text = text or _ALL_SECRET
         return _BRACKETS.sub(lambda found: self._filled(found, depth), text)
+
+    def tell_secrets(self, source: str) -> None:
+        """Their rolls are apart from the others, so that no answer shows that there were any."""
+        if not self._secrets:
+            return
+        g = self._game
+        reader = Reader(g, Library(g, whole=True), secret=True, for_player=False)
+        reader._for_gms = True
+        texts = [reader.fill(*secret) for secret in self._secrets]
+        g.voice.tell_gms(BREAK, f"Only for the GMs, from {source}:", *texts, reader.working)
 
     def _row(self, table: Given, value: int, depth: int) -> tuple[int, str]:
         if isinstance(table, RandomTable):
@@ -119,13 +141,17 @@ def read_table(
     """Read a row of a random table: by `value`, or else by a roll of its die. Nothing is said.
 
     Beyond either end, it is that end's row. If the rules have no such table, a GM's will do.
+    What the row keeps for the GMs is left out, and told to them.
     """
     g = game_of(table)
     library = Library(g, whole=True)
     found = library.spelling(name)
     if found is None:
         raise Refusal(f'The rules need a table "{name}". A GM adds it with !table new {name}')
-    return Reader(g, library, secret=False, for_player=False).read(found, value, modifier)
+    reader = Reader(g, library, secret=False, for_player=False)
+    result = reader.read(found, value, modifier)
+    reader.tell_secrets(found)
+    return result
 
 
 def roll_on(table: Table[Any, Any], name: str) -> str:

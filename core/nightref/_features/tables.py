@@ -33,13 +33,20 @@ def table(g: Game, *name: str, mod: int = 0) -> None:
         name, mod = name[:-1], mod + number(name[-1], "The modifier")
     library = Library(g, whole=g.sender.is_gm)
     found = find_table(g, library, " ".join(name))
+    if mod and found in library.prepared:
+        g.require_gm("add to a roll on a GM's table")
     private = g.voice.reply_audience is not To.TABLE
     reader = Reader(g, library, secret=private, for_player=not g.sender.is_gm)
     result = reader.read(found, modifier=mod)
     text = result.text.replace("{name}", "Someone") if found in library.given else result.text
-    g.voice.reply(f"{found}:", result.roll, ":", text, reader.working)
+    answer = [f"{found}:", result.roll, ":", text, reader.working]
+    g.voice.reply(*answer)
     if not private:
         mark_seen(g, library, reader.rolled_on)
+    elif not g.sender.is_gm and not library.prepared.keys().isdisjoint(reader.rolled_on):
+        g.voice.tell_gms(g.sender.player, "rolls in private on", *answer)
+        g.voice.reply("(The GMs see this too.)")
+    reader.tell_secrets(found)
 
 
 @feature.command

@@ -39,6 +39,7 @@ from nightref._state.parts import LASTING
 from nightref._state.patch import Json
 from nightref._state.records import PLAYER_KIND, TIMERS
 from nightref._tables.model import RandomTable, TableError
+from nightref._tables.typed import read_lines
 
 MAX_STATE_BYTES = 900 * 1024
 """So that the players have room to play."""
@@ -100,9 +101,9 @@ def build(package: Package, configs: Mapping[str, Model]) -> Built:
 
 def table_of(given: Sequence[str], path: KeyPath) -> RandomTable:
     """From a list of rows, or from one text with a row on each line."""
-    rows = [row for row in given[0].split("\n") if row] if len(given) == 1 else given
+    rows = given[0].split("\n") if len(given) == 1 else given
     try:
-        return RandomTable(rows)
+        return RandomTable(rows) if len(rows) == len(given) else read_lines(given[0])
     except TableError as error:
         raise Mistake(path, str(error), rows[error.line - 1] if error.line else "") from None
 

@@ -67,8 +67,11 @@ def implied(ends: Sequence[int]) -> str:
     for die in ("d66", "d666", "d88", "d44"):
         if (low, high) == (values(die)[0], values(die)[-1]) and set(ends) <= set(values(die)):
             return die
-    if low == 0 and high > 0:
-        return f"{with_sides(high + 1)}-1"
+    if (low, high) == (-4, 4):
+        return spelled("4dF")
+    # Rows from -1 to 6 are for a d6 with a modifier.
+    if low <= 0 and low < high and not (high in _USUAL and 0 < -low < high):
+        return f"{with_sides(high - low + 1)}{low - 1}"
     # 2 to 20 is as likely a d20 that lacks its first row.
     if (several := summed(low, high)) and (several == "2d6" or high not in _USUAL):
         return several

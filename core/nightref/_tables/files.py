@@ -12,6 +12,7 @@ from nightref._tables import grids, lists, markdown
 from nightref._tables.drafts import Draft, split_die
 from nightref._tables.json_files import is_json, read_json
 from nightref._tables.model import RandomTable, TableError, build
+from nightref._tables.secrets import with_secrets_marked
 
 MAX_BYTES = 2 * 2**20
 MAX_LINES = 150_000
@@ -96,11 +97,17 @@ def finish(draft: Draft, targets: dict[str, str]) -> RandomTable:
         return f"[[table {name}]]" if name else found[2]
 
     def renamed(text: str) -> str:
-        return _NAMED.sub(lambda found: f"[[table {typable(found[1])}]]", _LINK.sub(linked, text))
+        text = _LINK.sub(linked, with_secrets_marked(text))
+        return clean(_NAMED.sub(lambda found: f"[[table {typable(found[1])}]]", text))
 
     if draft.fault:
         raise draft.fault
-    entries = [e._replace(text=renamed(e.text)) if "[[" in e.text else e for e in draft.entries]
+    entries = [
+        entry._replace(text=renamed(entry.text))
+        if "[[" in entry.text or "<" in entry.text
+        else entry
+        for entry in draft.entries
+    ]
     return build(entries, draft.die, draft.unit)
 
 

@@ -4,14 +4,14 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, zip_longest
+from itertools import accumulate, compress, zip_longest
 from typing import NamedTuple
 
 from nightref._parsing.words import clean, fold, shorten
 from nightref._tables.dice import DIE
 from nightref._tables.drafts import Draft, split_die
 from nightref._tables.model import Entry, TableError, entries_of
-from nightref._tables.ranges import read_range
+from nightref._tables.ranges import read_range, read_ranges, split_range
 
 MAX_COLUMNS = 100
 
@@ -19,6 +19,7 @@ _DIE = re.compile(rf"(?<![\w'])({DIE})(?!\w)", re.IGNORECASE)
 _ROLL_TITLES = {"roll", "range", "die", "dice", "#", "no", "no.", "number", "die roll", "dice roll"}
 _TEXT_TITLES = {"name", "result", "results", "text", "item", "entry", "description", "outcome"}
 _ENDS = [("min", "max"), ("low", "high"), ("from", "to"), ("start", "end"), ("minimum", "maximum")]
+_TOTALS = {"total", "total:", "sum"}
 _DATE = re.compile(r"\d\d?[-. ][^\W\d]{3}\.?|[^\W\d]{3}[- ]\d\d?|\d+[-/.]\d+[-/.]\d+(?: [\d:]+)?")
 _SPAN = re.compile("0*1-[0-9]+")
 _FORMULA = re.compile(r"'*[=+@-]")
@@ -43,6 +44,8 @@ def parter_of(lines: Sequence[str], *, is_sheet: bool) -> str | None:
     fits = {parter: fit(parter) for parter in _PARTERS}
     best = max(fits, key=fits.__getitem__)
     ranged, parted = fits[best]
+    if best == "," and not is_sheet and any(map(_has_own_comma, sample)):
+        return None
     if 2 * ranged >= len(sample) > 0 or (is_sheet and (ranged or (parted and best == "\t"))):
         return best
     if 2 * parted > len(sample) and (is_sheet or best in "\t|"):
@@ -87,7 +90,12 @@ def read_grid(header: list[str], lines: list[Line], joiner: str = "; ") -> list[
         turned = zip_longest(header, *(line.cells for line in lines), fillvalue="")
         header, *others = map(list, turned)
         lines = [Line(lines[0].number, cells) for cells in others]
-    header, lines = _with_one_range_column(header, lines)
+    try:
+        header, lines = _with_one_range_column(header, lines)
+    except TableError as fault:
+        return [Draft(fault=fault)]
+    if not lines:
+        return [Draft()]
     starts = _range_columns(header, lines)
     if not starts:
         texts = [(line.number, _text(header, line.cells, joiner)) for line in lines]
@@ -109,7 +117,9 @@ def read_grid(header: list[str], lines: list[Line], joiner: str = "; ") -> list[
 def _read_with_titles(lines: list[Line], joiner: str) -> list[Draft]:
     """Before the rows may come a title, a description and a header."""
     first = next((n for n, line in enumerate(lines[:6]) if _has_range(line)), None)
-    if first is None or 2 * sum(map(_has_range, lines)) < len(lines) - first:
+    if titled := [n for n, line in enumerate(lines[:4]) if _number_columns(line.cells)]:
+        first = titled[0] + 1
+    elif first is None or 2 * sum(map(_has_range, lines)) < len(lines) - first:
         first = next((n + 1 for n, line in enumerate(lines[:4]) if is_header(line.cells)), 0)
     elif len(lines[first].cells) > 2 and all(map(read_range, lines[first].cells[1:])):
         first += not read_range(lines[first].cells[0])
@@ -136,7 +146,7 @@ def _numbered(header: list[str], lines: list[Line], column: int, joiner: str) ->
             hint = " A spreadsheet may have made it a date." if _DATE.fullmatch(cell) else ""
             draft.fault = TableError(f'"{shorten(cell, 24)}" is no number or range.{hint}', number)
             break
-        entries.append(Entry(number, text, range_))
+        entries.append(Entry(number, text, range_, tuple(read_ranges(cell)[1:])))
     draft.entries = entries
     return draft
 
@@ -144,6 +154,9 @@ def _numbered(header: list[str], lines: list[Line], column: int, joiner: str) ->
 def _range_columns(header: list[str], lines: list[Line]) -> list[int]:
     def has_ranges(column: int) -> bool:
         cells = [line.cells[column] for line in lines[:_SAMPLE] if any(line.cells[column:][:1])]
+        # A column of bonuses has no row for 0.
+        if all(cell[0] == "+" for cell in cells) and not _is_roll("".join(header[column:][:1])):
+            return False
         return 2 * sum(bool(read_range(c) or _DATE.fullmatch(c)) for c in cells) >= len(cells) > 0
 
     if len(header) < 2 and all(len(line.cells) == 1 for line in lines):
@@ -160,19 +173,19 @@ def _range_columns(header: list[str], lines: list[Line]) -> list[int]:
 
 def _with_one_range_column(header: list[str], lines: list[Line]) -> tuple[list[str], list[Line]]:
     """Columns of `min` and `max`, or of weights, as ranges."""
-    titles = [fold(title) for title in header]
-    used = next(([*map(titles.index, ends)] for ends in _ENDS if set(ends) <= set(titles)), [])
-    if not used and "weight" in titles and not any(map(_is_roll, header)):
-        used = [titles.index("weight")]
+    used = _number_columns(header)
     if not used:
         return header, lines
     values = [[line.cells[n] if n < len(line.cells) else "" for n in used] for line in lines]
     if len(used) == 2:
         ranges = [f"{low} to {high}" if high else low for low, high in values]
-    elif all(re.fullmatch("[1-9][0-9]{0,3}", weight) for (weight,) in values):
-        weights = [int(weight) for (weight,) in values]
+        for line, range_ in zip(lines, ranges, strict=True):
+            if range_[:1].isdigit() and not read_range(range_):
+                raise TableError(f'"{shorten(range_, 24)}" is no number or range.', line.number)
+    elif weights := _weights(lines, [weight for (weight,) in values]):
         ends = zip(weights, accumulate(weights), strict=True)
-        ranges = [f"{end - weight + 1}-{end}" for weight, end in ends]
+        ranges = [f"{end - weight + 1}-{end}" for weight, end in ends if weight]
+        lines = list(compress(lines, weights))
     else:
         return header, lines
 
@@ -181,6 +194,41 @@ def _with_one_range_column(header: list[str], lines: list[Line]) -> tuple[list[s
 
     pairs = zip(lines, ranges, strict=True)
     return ["roll", *others(header)], [Line(n, [r, *others(cells)]) for (n, cells), r in pairs]
+
+
+def _number_columns(header: list[str]) -> list[int]:
+    """Those of `min` and `max`, or that of weights."""
+    titles = [fold(title) for title in header]
+    if ends := next((ends for ends in _ENDS if set(ends) <= set(titles)), None):
+        return [*map(titles.index, ends)]
+    # Beside a column of rolls, a weight is only what a thing weighs.
+    if len(titles) < 2 or any(map(_is_roll, header)) or any(map(read_range, header)):
+        return []
+    return [n for n, title in enumerate(titles) if title in ("weight", "weights")][:1]
+
+
+def _weights(lines: list[Line], cells: list[str]) -> list[int]:
+    """A blank is 1. There are none if no cell is a mere number, as with `3 lb`."""
+    if any(cells) and not any(re.fullmatch(r"-?[0-9.,]+(%|E.[0-9]+)?", cell) for cell in cells):
+        return []
+    for line, cell in zip(lines, cells, strict=True):
+        if not re.fullmatch("([0-9]{1,4}%?)?", cell):
+            raise TableError(
+                f'"{shorten(cell, 24)}" could be the row\'s chance, or what a thing weighs.'
+                " A chance is a whole number below 10,000. For the other, rename the column.",
+                line.number,
+            )
+    *weights, last = (int(cell.removesuffix("%") or 1) for cell in cells)
+    is_total = last == sum(weights) and any(fold(c) in _TOTALS for c in lines[-1].cells)
+    return [*weights, 0 if is_total else last]
+
+
+def _has_own_comma(line: str) -> bool:
+    """As `1, 3 Left` and `1,000 gold` have, where it parts no cells."""
+    row = split_range(text := clean(line))
+    if re.match(r"[0-9]{1,3}(,[0-9]{3})+ ", text):
+        return True
+    return bool(row and row.more and not text.removesuffix(row.text).rstrip().endswith(","))
 
 
 def _text(titles: list[str], cells: list[str], joiner: str) -> str:

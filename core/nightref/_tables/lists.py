@@ -1,53 +1,23 @@
 """Tables from lines of text: plain, with bullets, or numbered."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 from nightref._base.errors import Refusal
-from nightref._parsing.words import clean
 from nightref._tables import dice
+from nightref._tables.doubts import with_doubts
 from nightref._tables.drafts import Draft, split_die
 from nightref._tables.grids import with_description
+from nightref._tables.items import Item, items_of, rejoined
 from nightref._tables.model import Entry, entries_of
-from nightref._tables.ranges import split_range
+from nightref._tables.ranges import split_range, split_rows
 
-_BULLET = re.compile(r"[-*+•·▪◦‣–—] (?:\[[ xX]\] )?|•")
-_RULE = re.compile(r"[-=_*]{3,}")
 _MOST_TITLES = 4
-
-
-class Item(NamedTuple):
-    line: int
-    text: str
-    """Without its bullet."""
-    bullet: bool
-    indent: int
-    after_blank: bool
-
-    @property
-    def is_numbered(self) -> bool:
-        found = split_range(self.text)
-        return bool(found and found.text)
-
-
-def items_of(lines: Sequence[str], first: int = 1) -> list[Item]:
-    items, after_blank = [], False
-    for number, line in enumerate(lines, first):
-        text = clean(line)
-        if text and not (_RULE.fullmatch(text) or text.startswith("```")):
-            bullet = _BULLET.match(text)
-            indent = len(line[:40].expandtabs(4)) - len(line[:40].expandtabs(4).lstrip())
-            text = text[bullet.end() :] if bullet else text
-            items.append(Item(number, text, bool(bullet), indent, after_blank))
-        after_blank = not text
-    return items
 
 
 def read_lists(lines: Sequence[str]) -> Iterator[Draft]:
     """One table, or several with an empty line and a title before each."""
-    items = items_of(lines)
+    items = rejoined(items_of(lines))
     starts = [n for n, item in enumerate(items) if item.after_blank or not n]
     blocks = [items[start:end] for start, end in pairwise([*starts, len(items)])]
     tables: list[list[Item]] = []
@@ -69,8 +39,9 @@ def list_entries(items: Sequence[Item]) -> list[Entry]:
     rows: list[tuple[Item, list[str]]] = []
     for item in items:
         above = rows[-1][0] if rows else None
-        aligned = item.is_numbered and item.indent < above.indent + 2 if above else False
-        if above and _is_row(above) and item.indent > above.indent and not aligned:
+        depth = item.indent - above.indent if above else 0
+        # Numbers that are set flush right differ by one space.
+        if above and depth > 0 and _is_row(above) and not (depth < 2 and item.is_numbered):
             rows[-1][1].append(f"{'; ' if item.bullet else ' '}{item.text}")
         else:
             rows.append((item, [item.text]))
@@ -78,7 +49,7 @@ def list_entries(items: Sequence[Item]) -> list[Entry]:
     # Markdown lets every item be `1.`
     if len(rows) > 1 and all(item.text.startswith("1. ") for item, _ in rows):
         return [entry._replace(range=None) for entry in entries]
-    return entries
+    return with_doubts(entries, ["".join(texts) for _, texts in rows])
 
 
 def _is_row(item: Item) -> bool:
@@ -89,9 +60,15 @@ def _titles(items: Sequence[Item], most: int = _MOST_TITLES) -> int:
     """How many of the first lines are a title and a description, and no rows."""
     if len(items) < 2 or _is_row(items[0]):
         return 0
-    first = next((n for n, item in enumerate(items[: most + 1]) if _is_row(item)), 0)
+    split = split_rows([item.text for item in items])
+    are_rows = [
+        item.bullet or bool(row and row.text) for item, row in zip(items, split, strict=True)
+    ]
+    if are_rows[0]:
+        return 0
+    first = next((n for n, is_row in enumerate(are_rows[: most + 1]) if is_row), 0)
     rest = items[first:]
-    if first and 2 * sum(map(_is_row, rest)) > len(rest) and _begins_a_table(rest):
+    if first and 2 * sum(are_rows) > len(rest) and _begins_a_table(rest):
         return first
     count = 1 + sum(item.text.startswith("#") for item in items[1:2])
     title, rest = items[0].text, items[count:]

@@ -9,9 +9,11 @@ from dataclasses import dataclass, field
 
 from nightref._tables.drafts import Draft, split_die
 from nightref._tables.grids import Line, read_grid
-from nightref._tables.lists import Item, items_of, list_entries
+from nightref._tables.items import Item, items_of, rejoined
+from nightref._tables.lists import list_entries
 from nightref._tables.markup import from_markdown
 from nightref._tables.model import TableError
+from nightref._tables.ranges import split_rows
 
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+(\S.*)")
 _UNDERLINE = re.compile(r"(=){3,}|-{3,}")
@@ -121,11 +123,12 @@ def _cells(line: str) -> list[str]:
 def _lists(section: _Section) -> Iterator[Draft]:
     runs: list[tuple[str, list[Item]]] = [("", [])]
     items = _items(section)
-    for item, following in zip(items, [*items[1:], None], strict=False):
+    split = split_rows([item.text for item in items])
+    for item, row, following in zip(items, split, [*items[1:], None], strict=False):
         run = runs[-1][1]
         # A line that lacks its number stays in the list, where it is named as a mistake.
         within = run and not item.after_blank and (item.indent or not item.text.endswith(":"))
-        if item.bullet or item.is_numbered or within or (run and item.indent > run[-1].indent):
+        if item.bullet or (row and row.text) or within or (run and item.indent > run[-1].indent):
             run.append(item)
         elif following:
             runs.append((item.text, []))
@@ -142,4 +145,4 @@ def _plain_lines(section: _Section) -> list[Draft]:
 
 def _items(section: _Section) -> list[Item]:
     items = items_of(section.lines, section.first)
-    return [item._replace(text=from_markdown(item.text)) for item in items]
+    return rejoined([item._replace(text=from_markdown(item.text)) for item in items])

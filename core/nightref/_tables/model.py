@@ -8,7 +8,7 @@ from typing import NamedTuple
 from nightref._base.errors import Refusal
 from nightref._parsing.words import clean, shorten
 from nightref._tables import dice
-from nightref._tables.ranges import Range, split_range, written
+from nightref._tables.ranges import Range, split_range, split_rows, written
 
 MAX_ROWS = 50_000
 MAX_TEXT = 4_000
@@ -29,6 +29,10 @@ class Entry(NamedTuple):
     line: int
     text: str
     range: Range | None = None
+    more: tuple[Range, ...] = ()
+    """Its further ranges."""
+    doubt: str = ""
+    """How else it could be read."""
 
 
 class Row(NamedTuple):
@@ -119,7 +123,7 @@ def begins_with_die(texts: Sequence[str]) -> bool:
 
 def entries_of(lines: Sequence[tuple[int, str]]) -> list[Entry]:
     """Rows of text. In a list such as `3 rats`, `A wolf`, `Nothing`, the 3 is no row's number."""
-    split = [split_range(text) for _, text in lines]
+    split = split_rows([text for _, text in lines])
     found = [each for each in split if each and each.text]
     lows = [each.range.low for each in found if each.range.low is not None]
     numbered = bool(found) and (
@@ -128,7 +132,7 @@ def entries_of(lines: Sequence[tuple[int, str]]) -> list[Entry]:
         or (2 * len(found) > len(lines) and lows == sorted(lows))
     )
     return [
-        Entry(line, each.text, each.range) if numbered and each else Entry(line, text)
+        Entry(line, each.text, each.range, each.more) if numbered and each else Entry(line, text)
         for (line, text), each in zip(lines, split, strict=True)
     ]
 
@@ -136,7 +140,7 @@ def entries_of(lines: Sequence[tuple[int, str]]) -> list[Entry]:
 def _checked(entries: Sequence[Entry], die: str, unit: str) -> tuple[str, Sequence[Row]]:
     if not entries:
         raise TableError("it has no rows.")
-    if len(entries) > MAX_ROWS:
+    if sum(1 + len(entry.more) for entry in entries) > MAX_ROWS:
         raise TableError(f"a table can have {MAX_ROWS:,} rows at most.")
     numbered = any(entry.range for entry in entries)
     for entry in entries:
@@ -148,18 +152,20 @@ def _checked(entries: Sequence[Entry], die: str, unit: str) -> tuple[str, Sequen
         raise TableError(str(refusal)) from None
     if not numbered:
         return _listed(entries, die)
-    ranges = [entry.range for entry in entries if entry.range]
-    die, ranges = _die_for(ranges, die)
+    placed = [(n, r) for n, e in enumerate(entries) if e.range for r in (e.range, *e.more)]
+    die, ranges = _die_for([range_ for _, range_ in placed], die)
     shown = dice.values(die)
     rows = sorted(
-        Row(*_closed(range_, shown), entry.text, place)
-        for place, (entry, range_) in enumerate(zip(entries, ranges, strict=True))
+        Row(*_closed(range_, shown), entries[place].text, place)
+        for (place, _), range_ in zip(placed, ranges, strict=True)
     )
     _check_cover(rows, die, [entry.line for entry in entries], unit)
     return die, rows
 
 
 def _fault(entry: Entry, numbered: bool) -> str | None:
+    if entry.doubt:
+        return entry.doubt
     if not entry.text:
         return "the row has no text."
     if len(entry.text) > MAX_TEXT:

@@ -7,9 +7,10 @@ from nightref._parsing.words import plainly, within
 from nightref._tables import dice, markdown
 from nightref._tables.drafts import Draft, split_die
 from nightref._tables.files import MAX_NAME, finish, typable
-from nightref._tables.lists import items_of, list_entries
-from nightref._tables.model import RandomTable, begins_with_die
-from nightref._tables.ranges import read_range, split_range
+from nightref._tables.items import items_of, rejoined
+from nightref._tables.lists import list_entries
+from nightref._tables.model import RandomTable, begins_with_die, build
+from nightref._tables.ranges import follows, read_range, split_range, split_rows
 
 EXAMPLE = "Example: !table new weather 1-4 Fog | 5-6 Sleet"
 
@@ -37,20 +38,34 @@ def read_typed(text: str) -> tuple[str, RandomTable]:
     return typable(name), finish(draft, {})
 
 
+def read_lines(text: str) -> RandomTable:
+    """From a text with a row on each line, in which a bar is only text. Raises `TableError`."""
+    items = items_of(text.split("\n"))
+    die = items.pop(0).text if begins_with_die([item.text for item in items]) else ""
+    return build(list_entries(rejoined(items)), die)
+
+
 def _split_name(first: str, lines: list[str]) -> tuple[str, str]:
     """One word, unless it is in quotes, or has the line to itself, or numbered rows follow it."""
     if quoted := _QUOTED.match(plainly(first)):
         return first[slice(*quoted.span(2))], first[quoted.end() :].strip()
     head, *others = _BAR.split(first)
-    rows = [split_range(row) for row in map(str.strip, (*others, *lines)) if row]
+    rows = split_rows([row for row in map(str.strip, (*others, *lines)) if row])
     words, rest = head.split(), first[len(head) :]
     length = len(words) if lines and not others else 1
     # In `omens A bell | 3 rats | Fog`, the rows are not numbered.
     if 2 * sum(map(bool, rows)) > len(rows) and (next_row := rows[0]):
         length = len(words) if next_row.marked or (next_row.range.low or 0) <= 1 else length
+        sign = "+" if any(row and row.range.low == 0 for row in rows) else ""
         for n in range(1, len(words)):
-            row = split_range(" ".join(words[n:]))
-            if row and row.text and (row.range.low or 0) < (next_row.range.low or 0):
+            row = split_range(" ".join(words[n:]).removeprefix(sign))
+            if not (row and row.text):
+                continue
+            # In `Level 2 sky | 1 Fog | 2 Sleet`, the rows do not count down from the name's 2.
+            counts_down = follows(next_row.range, row.range) and not (
+                len(rows) > 1 and rows[1] and follows(next_row.range, rows[1].range)
+            )
+            if counts_down or (row.range.low or 0) < (next_row.range.low or 0):
                 length = n
                 break
     length = next((n for n, word in enumerate(words[:length], 1) if word.endswith(":")), length)
@@ -72,6 +87,6 @@ def _listed(lines: list[str]) -> Draft:
         if dice.is_die(word) and (row := split_range(after)) and row.text:
             die, items[0] = word, items[0]._replace(text=after)
     if len({item.line for item in items}) == len(items):
-        return Draft(list_entries(items), die)
+        return Draft(list_entries(rejoined(items)), die)
     numbered = [item._replace(line=n) for n, item in enumerate(items, 1)]
     return Draft(list_entries(numbered), die, unit="row")

@@ -19,6 +19,9 @@ from tests.support.tables import Tables
 
 WEATHER = ["1-4: Fog", "5-6: Sleet"]
 PLAIN = ["Fog", "Sleet", "Hail"]
+SIDES = ["Left", "Right", "Left", "Right"]
+JAR = ["A sealed jar of grey sand.", "A boot."]
+SIGNED = ["-1: Fog", "0: Sleet", "1: Hail"]
 
 
 def foundry(*results, name="Sky", formula="1d6"):
@@ -83,6 +86,36 @@ FILES = [
         ["1-4: Fog", "5-6: Again → [[table Sky]]"],
     ),
     ("Sky.json", json.dumps(PLAIN), PLAIN),
+    ("Sky.txt", "01–50\nFog\n51–00\nSleet", ["1-50: Fog", "51-100: Sleet"]),
+    ("a.txt", "Sky\n\nd6\nResult\n\n1-4\n\nFog\n\n5-6\n\nSleet", WEATHER),
+    ("a.md", "# Sky\n1-4\nFog\n5-6\nSleet", WEATHER),
+    ("Sky.txt", "1\n3 rats\n2\nFog", ["1: 3 rats", "2: Fog"]),
+    ("Sky.txt", "1-4\n10\n5-6\n20", ["1-4: 10", "5-6: 20"]),
+    ("Sky.txt", "Fog\n7\nSleet\n20", ["1: Fog", "2: 7", "3: Sleet", "4: 20"]),
+    ("Sky.txt", "1, 3 Left\n2, 4 Right", SIDES),
+    ("Sky.txt", "1 or 3: Left\n2,4. Right", SIDES),
+    ("Sky.csv", 'd4,Way\n"1, 3",Left\n"2,4",Right', SIDES),
+    ("Sky.md", "|d4|Way|\n|-|-|\n|1, 3|Left|\n|2, 4|Right|", SIDES),
+    ("Sky.txt", "1, Fog\n2, Sleet\n3, Hail", PLAIN),
+    ("Sky.txt", "1,000 gold\n2,500 gold", ["1,000 gold", "2,500 gold"]),
+    ("Sky.csv", "name,weight\nFog,\nSleet,2", ["1: Fog", "2-3: Sleet"]),
+    ("Sky.csv", "Weight;Sky\n2;Fog\n0;Snow\n;Sleet", ["1-2: Fog", "3: Sleet"]),
+    ("Sky.csv", "name,weight\nFog,4\nSleet,2\nTotal,6", WEATHER),
+    ("Sky.csv", "text,max,min\nFog,4,1\nSleet,6,5", WEATHER),
+    ("Sky.csv", "name,weight\nRope,5 lb\nKey,", ["Rope; weight: 5 lb", "Key"]),
+    ("Sky.txt", "1 A sealed jar of grey\nsand.\n2 A boot.", JAR),
+    ("Sky.txt", "• A sealed jar of grey\nsand.\n• A boot.", JAR),
+    ("a.txt", "Sky\n1\nA sealed jar of grey\nsand.\n2\nA boot.", JAR),
+    ("Sky.txt", "1 A boot.\n2 A sealed jar of grey\nsand.", JAR[::-1]),
+    ("Sky.txt", "1 A sealed jar of\n30 coins.\n2 A boot.", ["A sealed jar of 30 coins.", JAR[1]]),
+    ("Sky.txt", "-1 Fog\n0 Sleet\n+1 Hail", SIGNED),
+    ("Sky.txt", "+1 Hail\n0 Sleet\n−1 Fog", SIGNED),
+    ("a.md", "# Sky\n+1 Hail\n0 Sleet\n-1 Fog", SIGNED),
+    ("Sky.csv", "Roll,Sky\n-1,Fog\n0,Sleet\n+1,Hail", SIGNED),
+    ("Sky.txt", "A ring\n+1 sword\n+2 axe", ["A ring", "+1 sword", "+2 axe"]),
+    ("Sky.txt", "-1 HP\n-2 SP", ["1: -1 HP", "2: -2 SP"]),
+    ("Sky.md", "|d1|A|\n|-|-|\n|1|`dice: 1d4\\|avg` boars|", ["[[1d4]] boars"]),
+    ("Sky.md", "- `dice: 1d4|avg|nodice` boars\n- a", ["[[1d4]] boars", "a"]),
 ]
 
 
@@ -91,6 +124,28 @@ def test_a_file_of_one_table(name, text, rows):
     assert read(name, text) == {"Sky": rows}
     from_windows = text.replace("\n", "\r\n").encode("utf-16")
     assert as_rows(read_tables(from_windows, name).tables["Sky"]) == rows
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("[[2d4]]{2d4} wolves", "[[2d4]] wolves"),
+        ("[[/r 1d4]]{1d4 potions} in a crate", "[[1d4]] potions in a crate"),
+        ("[[/r 1d6*10 # gold]]{d6 × 10 gp}", "[[1d6*10]] gp"),
+        ("[[/roll 1d6[fire] + 2]]{Burns}", "Burns ([[1d6 + 2]])"),
+        ("[[/gmr 1d4]] Guards", "[[gm]][[1d4]][[/gm]] Guards"),
+        ("<blockquote>Run</blockquote><hr />now<!-- a -->", "Run now"),
+        ("A hat @UUID[Item.abc] @Item[aB3dE6gH9jK2mN5p] &Reference[prone]", "A hat prone"),
+        ("Again @UUID[RollTable.elsewhere]", "Again"),
+        ('<section class="secret revealed">Known</section>', "Known"),
+        (
+            "A<section id=x class='a secret'>B<section>C</section>D</section>E",
+            "A [[gm]]B C D[[/gm]] E",
+        ),
+    ],
+)
+def test_foundrys_marks(html, text):
+    assert read("a.json", foundry({"text": html}, {"text": "b"}))["Sky"][0] == f"1-4: {text}"
 
 
 def test_many_tables_are_named_by_their_headings_and_the_unread_are_named():
@@ -123,6 +178,18 @@ def test_many_tables_are_named_by_their_headings_and_the_unread_are_named():
         ("a.json", '{"name": "Sky",\n"results": [', "line 2: this is not valid JSON"),
         ("a.json", "[" * 5000, "nested too deeply"),
         ("a.md", "|d2|1|2|\n|-|-|-|\n|1|a|b|\n|2|c|d|", "a grid for two dice"),
+        ("a.txt", "1 gold\n2 gold\n3 gold", "line 1: .* or an amount"),
+        ("a.txt", "1 wolf\n3 rats\n2 bears", "line 2: .* or an amount"),
+        ("a.txt", "1, A wolf\n2, 3 rats", "line 2: .* several numbers, or with an amount"),
+        ("a.txt", "1 Fog 3 Hail\n2 Sleet 4 Snow", "line 1: .* two side by side"),
+        ("a.txt", "1-4 Fog 5-6 Sleet", "line 1: .* two side by side"),
+        ("a.txt", "1 A jar.\n2 A boot that holds\n3 coins.", "line 3: .* end of the one above"),
+        ("a.txt", "1 A sealed jar of sand.\nRare\n2 A boot.", 'line 2: "Rare" has no number'),
+        ("a.txt", "1 A sealed jar of grey\nsand.\n3 A boot.", "line 2: .* has no number"),
+        ("a.txt", "Fog\n51-00\nSleet", "line 2: .* the next line's range"),
+        ("a.txt", "1, 3 Left\n2, 3 Right", "line 2: there is an overlap: 3"),
+        ("a.csv", "name,weight\nFog,2\nSleet,0.5", "line 3: .* or what a thing weighs"),
+        ("a.csv", "min,max,text\n1E+00,4,Fog\n5E+00,6,Sleet", "line 2: .* no number or range"),
         ("a.xlsx", "PK\3\4", "Save it as plain text"),
         ("a.txt", "\n", "no table"),
         pytest.param("a.txt", "a" * (MAX_BYTES + 1), "over the limit of 2 MB", id="large"),
@@ -147,6 +214,13 @@ def test_a_mistake_in_a_file_is_named(name, text, problem):
         ('"sky" 2d4 2-4 Fog | 5-8 Sleet', "sky", ["2d4", "2-4: Fog", "5-8: Sleet"]),
         ("omens A bell | 3 rats | Fog", "omens", ["1: A bell", "2: 3 rats", "3: Fog"]),
         ("omens A bell | 3 rats", "omens", ["1: A bell", "2: 3 rats"]),
+        ("sky 1, 3 Left | 2, 4 Right", "sky", SIDES),
+        ("sky -1 Fog | 0 Sleet | +1 Hail", "sky", SIGNED),
+        ("sky +1 Hail | 0 Sleet | -1 Fog", "sky", SIGNED),
+        ("sky\n1–4\nFog\n5–6\nSleet", "sky", WEATHER),
+        ("sky\n1 A sealed jar of grey\nsand.\n2 A boot.", "sky", JAR),
+        ("loot A ring | +1 sword | +2 axe", "loot", ["A ring", "+1 sword", "+2 axe"]),
+        ("loot 1: gold | 2: gold", "loot", ["gold", "gold"]),
         ("blows 1d4 | 1d6", "blows", ["1: 1d4", "2: 1d6"]),
     ],
 )
@@ -236,3 +310,10 @@ def test_a_saved_text_is_no_formula_and_loads_as_it_was(text):
     assert sheet.splitlines()[1:] == [f"'1-3,'{text}", "4,'Tis night"]
     (table,) = read_tables(sheet.encode(), "omens.csv").tables.values()
     assert [row.text for row in rows_of(table)] == [text, "'Tis night"]
+
+
+def test_a_scenarios_table_may_be_pasted_as_it_was_copied():
+    tables = Tables().lodge()
+    text = 'ruleset = "horrors"\n[tables]\nsky = """\n1–4\nFog\n5–6\nSleet | hail\n"""'
+    tables.say("gm", "!scenario load", file=File("a.toml", text.encode()))
+    assert tables.say("gm", "!table sky", dice=[5]).text == "sky: 1d6 [5] = 5: Sleet | hail"
