@@ -10,6 +10,7 @@ from nightref._tables.model import Entry
 from nightref._tables.ranges import Numbered, read_range, split_rows
 
 _ADVICE = 'Give each row one line, with a colon after its number: "1: Fog".'
+_SIDE_BY_SIDE = "one row, or two side by side"
 _UNIT = re.compile(r"[a-z ]{1,20}|[A-Z]{2,4}")
 _INNER_ROW = re.compile(r"(?<=[^\d,] )0*(\d{1,6})(?:-\d{1,6})?[.):]? +(?=[^\W\d](?![A-Z]))(.)")
 
@@ -30,6 +31,9 @@ def with_doubts(entries: list[Entry], texts: Sequence[str]) -> list[Entry]:
 
 
 def _of_a_plain_list(texts: Sequence[str]) -> Iterator[tuple[int, str]]:
+    numbers = [text.rstrip(".") for text in texts if text.rstrip(".").isdigit()]
+    if 1 < len(numbers) < len(texts) - 1 and numbers == [str(n + 1) for n in range(len(numbers))]:
+        yield [text.rstrip(".") for text in texts].index("1"), "a row, or another line's number"
     for n, (text, following) in enumerate(pairwise(texts)):
         range_ = read_range(text)
         if range_ and None not in range_ and range_.low != range_.high:
@@ -50,12 +54,14 @@ def _of_a_numbered_list(rows: list[Numbered], texts: Sequence[str]) -> Iterator[
     ):
         listed = "a row with several numbers, or with an amount"
         yield from ((n, listed) for n, row in enumerate(rows) if row.more)
+    top = max(row.range.high or 0 for row in rows)
+    if len(rows) == 1 and re.search(rf" 0*{top + 1}(-\d+[.):]?|[.):]) \S", rows[0].text):
+        yield 0, _SIDE_BY_SIDE
     if all(text.endswith(f": {row.text}") for text, row in zip(texts, rows, strict=True)):
         return
-    top = max(row.range.high or 0 for row in rows)
     inner = (_inner_rows(row.text) for row in (rows if len(rows) < 4 else rows[:-1]))
     if top + 1 in next(inner) and all(max(numbers, default=0) > top for numbers in inner):
-        yield 0, "one row, or two side by side"
+        yield 0, _SIDE_BY_SIDE
     *others, last = rows
     if len(others) > 1 and last.text[0].islower() and not last.marked:
         is_cut = ends_a_sentence(last.text) and not ends_a_sentence(others[-1].text)

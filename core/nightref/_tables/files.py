@@ -12,6 +12,7 @@ from nightref._tables import grids, lists, markdown
 from nightref._tables.drafts import Draft, split_die
 from nightref._tables.json_files import is_json, read_json
 from nightref._tables.model import RandomTable, TableError, build
+from nightref._tables.ranges import read_range
 from nightref._tables.secrets import with_secrets_marked
 
 MAX_BYTES = 2 * 2**20
@@ -82,6 +83,8 @@ def drafts_of(text: str, suffix: str = "") -> list[Draft]:
     if not is_sheet and (suffix in (".md", ".markdown") or markdown.has_headings(lines)):
         return markdown.read_markdown(text)
     parter = grids.parter_of(lines, is_sheet=is_sheet)
+    if parter == "\t" and not is_sheet and _is_wrapped(lines):
+        parter = None
     first = next(filter(None, map(str.strip, lines)), "")
     # A sheet of one column, with no header and no quotes, is a list.
     if parter and (parter in text or '"' in text or grids.is_header([first[:80]])):
@@ -114,6 +117,15 @@ def finish(draft: Draft, targets: dict[str, str]) -> RandomTable:
 def typable(title: str) -> str:
     """A name without the signs that a command would read as something else."""
     return clean(_UNTYPABLE.sub(" ", title[:200]))[:MAX_NAME].strip(" .…")
+
+
+def _is_wrapped(lines: Sequence[str]) -> bool:
+    """Whether a row of two cells runs on into a line of its own, as when copied from a PDF."""
+    tabs = [line.strip().count("\t") for line in lines]
+    return max(tabs) == 1 and any(
+        tabs[n] and not tabs[n + 1] and lines[n + 1].strip() and read_range(line.split("\t")[0])
+        for n, line in enumerate(lines[:-1])
+    )
 
 
 def _names(drafts: Sequence[Draft], stem: str) -> list[str]:

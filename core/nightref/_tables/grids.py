@@ -17,7 +17,17 @@ MAX_COLUMNS = 100
 
 _DIE = re.compile(rf"(?<![\w'])({DIE})(?!\w)", re.IGNORECASE)
 _ROLL_TITLES = {"roll", "range", "die", "dice", "#", "no", "no.", "number", "die roll", "dice roll"}
-_TEXT_TITLES = {"name", "result", "results", "text", "item", "entry", "description", "outcome"}
+_TEXT_TITLES = {
+    "name",
+    "result",
+    "results",
+    "text",
+    "item",
+    "entry",
+    "description",
+    "outcome",
+    "effect",
+}
 _ENDS = [("min", "max"), ("low", "high"), ("from", "to"), ("start", "end"), ("minimum", "maximum")]
 _TOTALS = {"total", "total:", "sum"}
 _DATE = re.compile(r"\d\d?[-. ][^\W\d]{3}\.?|[^\W\d]{3}[- ]\d\d?|\d+[-/.]\d+[-/.]\d+(?: [\d:]+)?")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from nightref._parsing.words import clean
+from nightref._tables.model import MAX_TEXT
 from nightref._tables.ranges import Numbered, Range, follows, read_range, split_range
 
 _BULLET = re.compile(r"[-*+•·▪◦‣–—] (?:\[[ xX]\] )?|•")
@@ -64,17 +65,23 @@ def _paired(items: Sequence[Item]) -> list[Item]:
     in_turn = len({n % 2 for n in spans}) == 1 and all(bare[spans[0] % 2 :: 2][1:])
     mostly_bare = 2 * sum(map(bool, bare)) >= len(starts)
     rows: list[Item] = []
-    is_waiting = False
+    is_waiting = is_paired = False
     for n, item in enumerate(items):
         if bare[n]:
             is_text = in_turn and n % 2 != spans[0] % 2 and len(spans) > 1
         else:
             is_text = mostly_bare or not item.is_numbered
-        if is_waiting and is_text:
+        if is_waiting and not is_text:
+            return list(items)
+        if is_waiting:
             rows[-1] = rows[-1]._replace(text=f"{rows[-1].text.rstrip('.:)]')}: {item.text}")
+        elif is_paired and mostly_bare and not (bare[n] or item.after_blank or item.is_numbered):
+            rows[-1] = rows[-1]._replace(text=f"{rows[-1].text[: MAX_TEXT * 2]} {item.text}")
         else:
             rows.append(item)
-        is_waiting = bool(bare[n]) and not (is_waiting and is_text)
+            is_waiting, is_paired = bool(bare[n]), False
+            continue
+        is_waiting, is_paired = False, True
     return rows
 
 
@@ -122,9 +129,9 @@ def _next_row(
 
 def _continues(above: str, words: str, item: Item, is_enclosed: bool, is_last: bool) -> bool:
     """`above` is the row's latest line, and `words` is how its text began."""
-    if len(above) < _NARROWEST_COLUMN or not words:
-        return False
     is_lower = item.text.lstrip("0123456789,.%-( ")[:1].islower()
+    if not words or (len(above) < _NARROWEST_COLUMN and not (is_lower and words[0].isupper())):
+        return False
     is_cut, ends = not ends_a_sentence(above), ends_a_sentence(item.text)
     if item.after_blank:
         return is_enclosed and is_cut and is_lower

@@ -7,6 +7,7 @@ from nightref._parsing.words import plainly, within
 from nightref._tables import dice, markdown
 from nightref._tables.drafts import Draft, split_die
 from nightref._tables.files import MAX_NAME, finish, typable
+from nightref._tables.grids import is_header
 from nightref._tables.items import items_of, rejoined
 from nightref._tables.lists import list_entries
 from nightref._tables.model import RandomTable, begins_with_die, build
@@ -72,6 +73,11 @@ def _split_name(first: str, lines: list[str]) -> tuple[str, str]:
     return " ".join(words[:length]), (" ".join(words[length:]) + rest).strip()
 
 
+def _is_header(line: str) -> bool:
+    """`d100 Effect` is, and `2d4 wolves` is not."""
+    return not line[0].isdigit() and (is_header([line]) or is_header(line.split()[:1]))
+
+
 def _listed(lines: list[str]) -> Draft:
     items = []
     for number, line in enumerate(lines, 1):
@@ -87,6 +93,12 @@ def _listed(lines: list[str]) -> Draft:
         if dice.is_die(word) and (row := split_range(after)) and row.text:
             die, items[0] = word, items[0]._replace(text=after)
     if len({item.line for item in items}) == len(items):
-        return Draft(list_entries(rejoined(items)), die)
+        items = rejoined(items)
+        # The titles of its columns are often copied with a table.
+        if len(items) > 2 and _is_header(items[0].text) and items[1].is_numbered:
+            first = split_range(items[1].text)
+            if first and first.range.low in (0, 1) and all(i.is_numbered for i in items[2:]):
+                die = split_die(items.pop(0).text)[1] or die
+        return Draft(list_entries(items), die)
     numbered = [item._replace(line=n) for n, item in enumerate(items, 1)]
     return Draft(list_entries(numbered), die, unit="row")
