@@ -187,6 +187,9 @@ class Campaign:
         if changes.rows:
             self._written = True
             self.store.campaigns.save_parts(self.id, changes.rows)
+            meter = self.store.database.meter
+            meter.added += max(changes.growth, 0)
+            meter.shrank = changes.growth < 0
         self.parts.accept()
 
     def _check(self, rulebook: Rulebook) -> Rulebook:

@@ -33,6 +33,7 @@ _GENERAL = """\
 # For each person. 0 is no limit.
 commands_per_minute = 60
 campaigns_per_person = 0
+megabytes_per_person = 500
 
 # /health and Prometheus's /metrics. Without this section, neither is served.
 # [health]

@@ -198,7 +198,7 @@ def _start(c: CommandContext, built: Built) -> None:
     start_countdowns(g)
     campaign.texts.keep(built.texts)
     for picture_key, picture in package.pictures.items():
-        c.store.pictures.add(campaign.id, picture_key, GMS, picture)
+        c.store.pictures.add(campaign.id, picture_key, GMS, picture, c.sender.player.id)
     g.voice.say(Prose(scenario.about) if scenario.about else BREAK)
     if g.cast.ready():
         g.voice.say(ready.invitation(g))

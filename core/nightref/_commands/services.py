@@ -9,6 +9,7 @@ from nightref._base.model import Model
 from nightref._campaign.cache import Cache
 from nightref._campaign.campaign import Campaign
 from nightref._campaign.catalog import Catalog
+from nightref._campaign.quota import Quota
 from nightref._commands.load import Load
 from nightref._dice import Die, secure_die
 from nightref._parsing.words import clean, fold, listed, matches, shorten
@@ -55,9 +56,11 @@ class Services:
     chosen: dict[int, tuple[int, float]] = field(default_factory=dict)
     """For a person at several tables: the campaign that they mean in private, and until when."""
     scenarios: Library = field(init=False)
+    quota: Quota = field(init=False)
 
     def __post_init__(self) -> None:
         self.scenarios = Library(self.catalog)
+        self.quota = Quota(self.store.tallies)
 
     def is_operator(self, account: Account) -> bool:
         return (account.login or "").lower() in self.operators

@@ -94,6 +94,7 @@ def _earliest(c: CommandContext) -> Timer | None:
 
 
 def _fire_games(c: CommandContext, timer: Timer) -> None:
+    c.services.quota.require_for_timers(c.campaign.id)
     g = c.game
     del g.state.edit(TIMERS).due[timer.key]
     owner_key, _, rest = timer.key.partition("/")

@@ -14,9 +14,11 @@ from nightref._commands import menu_for
 from nightref._commands.services import Origin
 from nightref._engine.posts import Post, read_post
 from nightref._engine.runner import Runner
-from nightref._engine.story import message_key, talk_of, tell_writer, within_limit
+from nightref._engine.story import message_key, talk_of, tell_of_refusal, tell_writer, within_limit
 from nightref._features.safety import is_x_card
+from nightref._store.database import dump
 from nightref._store.posts import PostRow
+from nightref._store.tallies import size_of
 
 
 def retract(run: Runner, network: int, message: Message) -> None:
@@ -53,11 +55,21 @@ def amend(run: Runner, origin: Origin) -> None:
     for row, spans in zip(rows, pieces + [[]] * len(rows), strict=False):
         text = pack(within_limit(spans, MAX_POST, partial(tell_writer, run, origin)))
         text += pictures_of(row)
-        if text != row.body["text"]:
+        if text != row.body["text"] and _fits_the_quota(run, origin, row, text):
             run.services.store.posts.rewrite(
                 row._replace(edit=edit, body=row.body | {"text": text})
             )
             _note_change(run, row)
+
+
+def _fits_the_quota(run: Runner, origin: Origin, row: PostRow, text: list[object]) -> bool:
+    try:
+        if (growth := size_of(dump(text)) - size_of(dump(row.body["text"]))) > 0:
+            run.services.quota.require(origin.person.id, growth)
+    except Refusal as refusal:
+        tell_of_refusal(run, origin, "the story keeps that post as it was.", refusal)
+        return False
+    return True
 
 
 def _open_talk(run: Runner, origin: Origin, campaign: Campaign, post: Post) -> list[list[int]]:

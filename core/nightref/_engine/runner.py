@@ -23,6 +23,7 @@ from nightref._engine.addressing import (
     private_place,
 )
 from nightref._engine.cards import uphold_x_card
+from nightref._engine.charging import charge
 from nightref._engine.concluding import conclude, holds_secret, keep_from_players, stays_secret
 from nightref._features.requests import request
 from nightref._game.budget import Budget, OverBudget
@@ -30,7 +31,7 @@ from nightref._game.game import AwaitsApproval
 from nightref._game.speech import with_prefix
 from nightref._game.uploads import upload_of
 from nightref._parsing.words import clean
-from nightref._store.database import StoreFailure
+from nightref._store.database import Meter, StoreFailure
 from nightref._store.mail import Letter
 
 APOLOGY = "Sorry, I tripped over a bug of my own. Nothing has changed, and my log has the details."
@@ -213,6 +214,7 @@ class Runner:
 
     def _attempt(self, c: CommandContext, action: Action) -> None:
         started = perf_counter()
+        self.services.store.database.meter = Meter()
         try:
             with self.services.store.database.attempt():
                 self.budget.check()
@@ -225,6 +227,7 @@ class Runner:
                     reschedule(c)
                 addresser = Addresser(c, self.arrival)
                 letters, questions = addresser.letters(), addresser.questions()
+                charge(c)
                 for letter in letters:
                     self.services.store.mail.queue(letter)
         except BaseException:

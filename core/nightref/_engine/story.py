@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from nightref._base.errors import Frozen, Refusal
@@ -18,12 +19,14 @@ from nightref._engine.posts import MAX_POST_LENGTH, Post
 from nightref._engine.runner import Runner
 from nightref._files.pictures import seems_a_picture
 from nightref._game.players import Player
-from nightref._game.speech import Picture, to_spans
+from nightref._game.speech import Picture, to_spans, with_prefix
 from nightref._parsing.asides import in_character
 from nightref._parsing.emphasis import Written
 from nightref._state.arrangements import ARRANGEMENTS
 from nightref._state.positions import Spot
+from nightref._store.database import dump
 from nightref._store.posts import PostRow
+from nightref._store.tallies import size_of
 
 POSTS_FOR_A_COMMAND = 2
 """How many posts a minute are kept of one person, for each command that they may give."""
@@ -108,6 +111,7 @@ class Recorder:
 
     def __init__(self, commands_per_minute: int) -> None:
         self._limit = RateLimit(commands_per_minute * POSTS_FOR_A_COMMAND)
+        self._warnings = RateLimit(1)
         self._unindexed: Counter[int] = Counter()
 
     def keep(self, run: Runner, origin: Origin) -> None:
@@ -121,7 +125,7 @@ class Recorder:
             player = campaign and campaign.roster[draft.player]
             if not (campaign and player and campaign.roster.person_of(player)):
                 continue
-            if has_opted_out(campaign, player) or not self._admits(run, origin):
+            if has_opted_out(campaign, player) or not self._admits(run, origin, draft):
                 if not origin.private:
                     store.posts.set_bookmark(campaign.id, player.id, store.journal.end(campaign.id))
                 continue
@@ -139,6 +143,7 @@ class Recorder:
 
     def prune(self, now: float) -> None:
         self._limit.prune(now)
+        self._warnings.prune(now)
 
     def _add(self, run: Runner, post: PostRow) -> None:
         store, campaign = run.services.store, post.campaign
@@ -152,9 +157,9 @@ class Recorder:
         if is_due and not catch_up_index(store, campaign):
             del self._unindexed[campaign]
 
-    def _admits(self, run: Runner, origin: Origin) -> bool:
+    def _admits(self, run: Runner, origin: Origin, draft: Draft) -> bool:
         if self._limit.admits(origin.sender_key, run.now, origin.message.time):
-            return True
+            return self._fits_the_quota(run, origin, draft)
         if self._limit.should_tell(origin.sender_key, run.now):
             tell_writer(
                 run,
@@ -163,6 +168,16 @@ class Recorder:
                 " yours until there is room.",
             )
         return False
+
+    def _fits_the_quota(self, run: Runner, origin: Origin, draft: Draft) -> bool:
+        size = size_of(dump(replace(draft, spans=shortened(draft.spans, MAX_POST)).body))
+        try:
+            run.services.quota.charge(origin.person.id, draft.campaign, draft.player, "posts", size)
+        except Refusal as refusal:
+            if self._warnings.admits(origin.sender_key, run.now, None):
+                tell_of_refusal(run, origin, "the story is not keeping your posts.", refusal)
+            return False
+        return True
 
 
 def wants_picture(services: Services, network: int, message: Message) -> bool:
@@ -187,9 +202,10 @@ def _keep_picture(
     run: Runner, origin: Origin, campaign: Campaign, player: Player, file: File
 ) -> list[Span]:
     try:
+        run.services.quota.require(origin.person.id, len(file.content))
         key = campaign.pictures.add(file.content, file.name, player)
     except Refusal as refusal:
-        tell_writer(run, origin, f"the story does not keep that picture. {refusal}")
+        tell_of_refusal(run, origin, "the story does not keep that picture.", refusal)
         return []
     return to_spans([Picture(key)], origin.room.prefix)
 
@@ -203,6 +219,10 @@ def within_limit(spans: list[Span], room: int, tell: Callable[[str], None]) -> l
 
 def tell_writer(run: Runner, origin: Origin, news: str) -> None:
     run.queue(letter_to(place_of(origin), [Span(f"{origin.account.name}, {news}")], run.now))
+
+
+def tell_of_refusal(run: Runner, origin: Origin, news: str, refusal: Refusal) -> None:
+    tell_writer(run, origin, f"{news} {with_prefix(str(refusal), origin.room.prefix)}")
 
 
 def _is_wanted(campaign: Campaign, player: Player) -> bool:

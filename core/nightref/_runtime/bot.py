@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -28,6 +29,8 @@ from nightref._runtime.outbox import Outbox
 from nightref._runtime.writer import Writer
 from nightref._store import Store, leftovers
 from nightref._store.database import StoreFailure
+from nightref._store.enclosures import PIECE_BYTES, new_key
+from nightref._store.mail import Letter
 from nightref.adapter import Adapter
 
 DRAIN_SECONDS = 10
@@ -71,6 +74,7 @@ class Bot:
         starters = config.settings.campaigns_from
         services.campaigns_from = None if starters is None else tuple(map(str.lower, starters))
         services.campaigns_per_person = config.settings.limits.campaigns_per_person
+        services.quota.megabytes = config.settings.limits.megabytes_per_person
         services.is_stuck, services.waiting = self.outbox.is_stuck, lambda: self.outbox.waiting
         self.watchers: list[Callable[[set[int]], None]] = []
         """Each is told, after a commit, which campaigns may have changed."""
@@ -218,7 +222,7 @@ class Bot:
         self._boards.take(outcome)
         if outcome.erased:
             self._scrub_due = True
-            self._purge_index()
+            self._purge()
             self._refresh_memories()
         for place in outcome.leaving:
             self.spawn(self._leave(place))
@@ -235,16 +239,16 @@ class Bot:
             with suppress(StoreFailure):
                 self.store.database.scrub()
 
-    def _purge_index(self) -> None:
+    def _purge(self) -> None:
         """A little at a time, in its own lane. Each step that had work to do brings the next."""
 
         def purge(run: Runner) -> None:
             self._purging = False
-            run.outcome.erased |= self.store.index.purge()
+            run.outcome.erased |= self.store.purge()
 
         if not self._purging:
             self._purging = True
-            self.writer.submit(purge, (("index",),))
+            self.writer.submit(purge, (("purge",),))
 
     async def _leave(self, place: Place) -> None:
         try:
@@ -279,7 +283,7 @@ class Bot:
         if abs(self.now() - self._tidied) > _DAY:
             self.tidy()
         # A restart may have cut it short.
-        self._purge_index()
+        self._purge()
         if self._scrub_due:
             # Again, now that the answer to the forgotten person has gone too.
             with suppress(StoreFailure):
@@ -302,7 +306,27 @@ class Bot:
             if not waiting:
                 del self._asking[key]
         self.bugs += len(outcome.bugs)
-        await self.writer.submit(lambda run: run.queue(*outcome.letters))
+        await self._post(outcome.letters)
+
+    async def _post(self, letters: list[Letter]) -> None:
+        """Store the letters of one answer, and before them any large file, a piece at a time."""
+        enclosures, key = self.store.mail.enclosures, new_key()
+        content = next((each.parcel.file.content for each in letters if each.parcel.file), b"")
+
+        def add(start: int, _: Runner) -> None:
+            enclosures.add(key, content, start)
+
+        enclosures.arriving.add(key)
+        try:
+            if len(content) > PIECE_BYTES:
+                # To reuse the room of those that have been delivered.
+                self._purge()
+                for start in range(0, len(content), PIECE_BYTES):
+                    await self.writer.submit(partial(add, start), (("enclosures",),))
+                letters = [replace(letter, enclosure=key) for letter in letters]
+            await self.writer.submit(lambda run: run.queue(*letters))
+        finally:
+            enclosures.arriving.discard(key)
 
 
 def _prune_pictures(pictures: CampaignPictures, _: Runner) -> None:

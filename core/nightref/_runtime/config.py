@@ -13,6 +13,7 @@ from pydantic import Field, ValidationError, field_validator
 from nightref._base.errors import SetupError
 from nightref._base.model import Model
 from nightref._campaign.catalog import Catalog, plugin_configs
+from nightref._campaign.quota import MEGABYTES_PER_PERSON
 from nightref._files.fields import ConfigPath, Secret
 from nightref._files.text import read_text
 from nightref._files.toml import MAX_BYTES, Document
@@ -30,6 +31,7 @@ TERMINAL = "console"
 class Limits(Model):
     commands_per_minute: Annotated[int, Field(ge=0, strict=True)] = 60
     campaigns_per_person: Annotated[int, Field(ge=0, strict=True)] = 0
+    megabytes_per_person: Annotated[int, Field(ge=0, strict=True)] = MEGABYTES_PER_PERSON
 
 
 class Health(Model):

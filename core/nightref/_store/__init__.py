@@ -9,8 +9,10 @@ from nightref._store.pages import PageLinks
 from nightref._store.people import People
 from nightref._store.pictures import Pictures
 from nightref._store.posts import Posts
+from nightref._store.purging import Purge
 from nightref._store.rooms import Rooms
 from nightref._store.search import Index
+from nightref._store.tallies import Tallies
 
 
 class Store:
@@ -26,13 +28,18 @@ class Store:
         self.journal = Journal(database, self.index)
         self.posts = Posts(database, self.index)
         self.mail = Mail(database)
+        self.tallies = Tallies(database)
         self.pictures = Pictures(database, self.erasures)
         self.pages = PageLinks(database, self.erasures)
+
+    def purge(self) -> bool:
+        """Work for a moment at removing what is not kept. Say whether there was anything to do."""
+        return Purge(self.database).go_on() or self.mail.enclosures.purge() or self.index.purge()
 
     def scrub(self) -> None:
         """Outside a transaction, and for as long as it takes: leave no copy of what was erased."""
         self.erasures.copy_out()
         with self.database.transaction():
-            while self.index.purge():
+            while self.purge():
                 pass
         self.database.scrub()

@@ -9,7 +9,7 @@ from nightref._store.database import Database
 from nightref._store.files import temporary_folder
 from nightref._store.migrations import migrate
 from nightref._store.query import FALSE, GIVEN, fn, peewee
-from nightref._store.schema import TABLES, Fact, Image, Network, Picture, table_name
+from nightref._store.schema import TABLES, Enclosure, Fact, Image, Network, Picture, table_name
 from nightref._store.sqlite import FILE_NAME, SqliteFile, check_library, column_names
 
 
@@ -42,8 +42,8 @@ def copy_rows(source: Database, target: Database, table: str) -> None:
     names = column_names(source if source.is_sqlite else target, table)
     both = peewee.Table(table, names)
     insert = target.dialect.text(both.insert([[GIVEN] * len(names)]))
-    # A picture's row can hold megabytes. Format 2 kept them in the second table.
-    at_once = 2 if table in (table_name(Image), table_name(Picture)) else 1000
+    # One of their rows can hold megabytes. Format 2 kept a picture's bytes in its own row.
+    at_once = 2 if table in map(table_name, (Image, Enclosure, Picture)) else 1000
     for rows in source.pages(source.dialect.text(both.select()), at_once):
         target.run_many(insert, rows)
 

@@ -4,6 +4,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, TypeVar, cast
@@ -62,6 +63,17 @@ class Connection(Protocol):
     def execute_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None: ...
 
     def close(self) -> None: ...
+
+
+@dataclass(slots=True)
+class Meter:
+    """What the command at hand has written, for its sender's quota."""
+
+    added: int = 0
+    """In bytes, without pictures."""
+    pictures: bool = False
+    shrank: bool = False
+    """A campaign's state."""
 
 
 class _OfThread(threading.local):
@@ -127,6 +139,7 @@ class Database(ABC):
         self._thread.connection = connection
         self._bind = self.dialect.bind
         self._remembered: dict[object, Any] = {}
+        self.meter = Meter()
 
     @property
     def connected(self) -> bool:

@@ -28,6 +28,10 @@ class Campaign(peewee.Model):
     id = peewee.BigAutoField()
 
 
+class _Bytes(peewee.Field):
+    field_type = "BLOB"
+
+
 def _create(database: Database, model: type[peewee.Model], *others: type[peewee.Model]) -> None:
     """`others` are those that it refers to."""
     with database.dialect.handing_to(database.run).bind_ctx([model, *others]):
@@ -44,12 +48,9 @@ def _add_column(database: Database, table: str, name: str, field: Any) -> None:
 def _share_pictures(database: Database) -> None:
     """Each loses its metadata and keeps its key, which the state and the log refer to."""
 
-    class Bytes(peewee.Field):
-        field_type = "BLOB"
-
     class Image(peewee.Model):
         digest = peewee.TextField(primary_key=True)
-        content = Bytes()
+        content = _Bytes()
 
     class Picture(peewee.Model):
         campaign = peewee.ForeignKeyField(Campaign, on_delete="CASCADE", index=False)
@@ -123,7 +124,7 @@ def _count_bytes(database: Database) -> None:
 
     _create(database, Tally, Campaign)
     for table, kind in ((_ENTRY, "play"), (_POST, "posts")):
-        sizes = table.select(table.campaign_id, table.player, fn.sum(fn.length(table.body)))
+        sizes = table.select(table.campaign_id, table.player, fn.sum(fn.length(table.body) + 100))
         sizes = sizes.where(table.player.is_null(False)).group_by(table.campaign_id, table.player)
         rows = database.all(database.dialect.text(sizes))
         database.run_many(
@@ -145,11 +146,24 @@ def _list_erasures(database: Database) -> None:
     _create(database, Erasure)
 
 
+def _keep_large_files_apart(database: Database) -> None:
+    class Enclosure(peewee.Model):
+        key = peewee.TextField()
+        start = peewee.IntegerField()
+        content = _Bytes()
+
+        class Meta:
+            primary_key = peewee.CompositeKey("key", "start")
+
+    _create(database, Enclosure)
+
+
 _CHANGES: list[Callable[[Database], None]] = [
     _share_pictures,
     _cover_spoilers,
     _count_bytes,
     _let_deleting_take_time,
+    _keep_large_files_apart,
     _list_erasures,
 ]
 """They run in this order, in one transaction, on SQLite or PostgreSQL."""

@@ -8,6 +8,7 @@ from nightref._store.database import Database, dump, load, remembered, to_stamp
 from nightref._store.query import fn, insert_row
 from nightref._store.schema import Entry, Revision, Shift
 from nightref._store.search import Index
+from nightref._store.tallies import ROW_BYTES, Tallies, size_of
 
 
 class EntryRow(NamedTuple):
@@ -108,6 +109,7 @@ class Journal:
         """At the end."""
         position, time, player, mark, undone, body = entry
         row = campaign, position, to_stamp(time), player, mark, int(undone), dump(body)
+        self._db.meter.added += size_of(row[-1]) + ROW_BYTES * len(shifts)
         self._db.run(lambda: insert_row(Entry), *row)
         self._db.remember(Journal.end, (campaign,), position)
         rows = [
@@ -125,6 +127,9 @@ class Journal:
 
     def rewrite(self, campaign: int, entry: EntryRow) -> None:
         position, mark, body = entry.position, entry.mark, dump(entry.body)
+        if entry.player and (old := self.get(campaign, position)):
+            growth = size_of(body) - size_of(dump(old.body))
+            Tallies(self._db).add(campaign, entry.player, "play", growth)
         self._db.run(
             lambda: Entry.update(mark=mark, body=body).where(
                 Entry.campaign == campaign, Entry.position == position

@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 from nightref._base.messages import File, Offer, Parcel, Urgency
 from nightref._base.spans import Span, pictures_in
 from nightref._store.database import Database, dump, to_stamp
+from nightref._store.enclosures import Enclosures
 from nightref._store.query import GIVEN, Undecoded, fn, insert_row, peewee, select
 from nightref._store.schema import Entry, Inbox, Outbox
 
@@ -47,6 +48,8 @@ class Letter:
     """For relayed talk: the id of the last letter that was queued before it."""
     leads: bool = False
     """For relayed talk: a command follows it in its post."""
+    enclosure: str | None = None
+    """The key under which its file is stored already, if that is too large for its row."""
     resumes: bool = False
     """It says that the game goes on, so no X-card may pass it."""
     arrival: int = 0
@@ -72,7 +75,8 @@ class _Body(NamedTuple):
     token: str
     spans: tuple[Span, ...]
     thread: str | None
-    file: tuple[str, str, str] | None
+    file: tuple[str, str, str] | tuple[str, str, str, str] | None
+    """Its name, its content in Base64, its media type, and any key of an enclosure."""
     sender: tuple[int, str] | None
     recipient: str
     cause: str | None = None
@@ -107,21 +111,29 @@ def _letter(row: Any) -> Letter | None:
     if body.campaign is not None and len(pictures_in(body.spans)) != 1:
         return None
     more = body.sender, body.recipient, id, body.dropped, body.campaign
-    return Letter(network, parcel, seconds, *more, resumes=body.resumes)
+    enclosure = body.file[3] if body.file and len(body.file) > 3 else None
+    return Letter(network, parcel, seconds, *more, enclosure=enclosure, resumes=body.resumes)
 
 
 def _row(letter: Letter) -> tuple[object, ...]:
     parcel = letter.parcel
     file = parcel.file and (
         parcel.file.name,
-        base64.b64encode(parcel.file.content).decode(),
+        "" if letter.enclosure else base64.b64encode(parcel.file.content).decode(),
         parcel.file.media_type,
+        *filter(None, [letter.enclosure]),
     )
     content = parcel.id, parcel.spans, parcel.thread, file
     about = letter.sender, letter.recipient, parcel.cause, parcel.refused, letter.dropped
     more = parcel.offers, letter.campaign, parcel.reply_to, parcel.speaker
     body = dump((*content, *about, *more, parcel.urgency, letter.resumes))
     return letter.id, letter.network, parcel.room, parcel.account, to_stamp(letter.time), body
+
+
+def _in_queue(row: Any) -> Row:
+    letter = _letter(row[:6])
+    large = row[5] is None or bool(letter and letter.enclosure)
+    return Row(row[0], row[6] / 1000, None if large else letter, large)
 
 
 def _to_room(network: int, room: str) -> Any:
@@ -148,6 +160,7 @@ class Mail:
     def __init__(self, database: Database) -> None:
         self._db = database
         self._last_id: int | None = None
+        self.enclosures = Enclosures(database)
 
     def has_run(self, network: int, key: str) -> bool | None:
         """Whether a message's commands took effect, or None if it is new."""
@@ -230,11 +243,11 @@ class Mail:
                 lambda: _some(_to_room(network, room), after, limit, newest_first=True),
             )
         rows = self._db.all(newest if newest_first else oldest)
-        return [Row(row[0], row[6] / 1000, _letter(row[:6]), row[5] is None) for row in rows]
+        return list(map(_in_queue, rows))
 
     def letter(self, id: int) -> Letter | None:
         row = self._db.one(lambda: Outbox.select(*_HEAD, _BODY).where(Outbox.id == id))
-        return _letter(row) if row else None
+        return self._whole(row) if row else None
 
     def waiting(self) -> Iterator[Letter]:
         """Every letter that can be read, a few in memory at a time."""
@@ -259,6 +272,14 @@ class Mail:
             )
         )
 
+    def _whole(self, row: Any) -> Letter | None:
+        letter = _letter(row)
+        if letter and letter.enclosure and (file := letter.parcel.file):
+            if not (content := self.enclosures.read(letter.enclosure)):
+                return None
+            letter.parcel = replace(letter.parcel, file=File(file.name, content, file.media_type))
+        return letter
+
     def _read_all(self) -> Iterator[Letter | None]:
         def page() -> Any:
             return (
@@ -267,5 +288,5 @@ class Mail:
 
         last = 0
         while rows := self._db.all(page):
-            yield from map(_letter, rows)
+            yield from map(self._whole, rows)
             last = rows[-1][0]

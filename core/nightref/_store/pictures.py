@@ -57,6 +57,7 @@ class Pictures:
         """One that is there already only changes hands."""
         assert picture.dimensions
         digest = key_of(picture.content)
+        self._db.meter.pictures = True
         if not self._db.one(lambda: Image.select(1).where(Image.digest == digest)):
             self._db.run(lambda: insert_row(Image), digest, picture.content)
         about = len(picture.content), picture.media_type, *picture.dimensions

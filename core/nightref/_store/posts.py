@@ -8,6 +8,7 @@ from nightref._store.database import Database, dump, load, to_stamp
 from nightref._store.query import fn, insert_row, peewee
 from nightref._store.schema import Bookmark, Post
 from nightref._store.search import Index
+from nightref._store.tallies import Tallies, size_of
 
 _PAGE = 100
 _SPOT = peewee.Tuple(Post.entry, Post.number)
@@ -107,6 +108,9 @@ class Posts:
     def rewrite(self, post: PostRow) -> None:
         campaign, (entry, number), body = post.campaign, post.spot, dump(post.body)
         message, edit = post.message, post.edit
+        if old := self.get(campaign, post.spot):
+            growth = size_of(body) - size_of(dump(old.body))
+            Tallies(self._db).add(campaign, post.player, "posts", growth)
         self._db.run(
             lambda: Post.update(message=message, edit=edit, body=body).where(
                 _at(campaign, entry, number)
@@ -125,6 +129,7 @@ class Posts:
                 lambda: Post.delete().where(Post.campaign == campaign, Post.player == player)
             )
             self._move_bookmarks_back(campaign)
+            Tallies(self._db).clear(campaign, player, "posts")
         return count
 
     def oldest_first(self, campaign: int, after: Spot = START) -> Iterator[PostRow]:

@@ -347,6 +347,17 @@ class Outbox(peewee.Model):
         indexes = ((("network", "room", "account", "id"), False),)
 
 
+class Enclosure(peewee.Model):
+    """A piece of a large file, which a letter in the outbox names by its key."""
+
+    key = TextField()
+    start = IntegerField()
+    content = _Bytes()
+
+    class Meta:
+        primary_key = CompositeKey("key", "start")
+
+
 # Partial, so that an ordinary command writes to neither.
 Campaign.add_index(Campaign.due, where=Campaign.due.is_null(False))
 Entry.add_index(Entry.campaign, Entry.mark, Entry.position, where=Entry.mark.is_null(False))
@@ -356,7 +367,7 @@ Post.add_index(Post.edit, where=Post.edit.is_null(False))
 TABLES: list[type[peewee.Model]] = [
     *(Fact, Network, Memory, Person, Account, Campaign, Part, Source, Room, Shelf, Member),
     *(Player, Entry, Shift, Revision, Page, Image, Picture, PictureLink, Code, Inbox, Outbox),
-    *(Post, Bookmark, Passage, Tally, Erasure),
+    *(Post, Bookmark, Passage, Enclosure, Tally, Erasure),
 ]
 """Each after those that it refers to."""
 

@@ -19,7 +19,8 @@ from nightref._store import Store
 from nightref._store.database import dump
 from nightref._store.journal import EntryRow, RevisionRow, ShiftRow
 from nightref._store.posts import PostRow
-from nightref._views.archive_format import FORMAT, VERSION, Address, Saved, SavedPlayer, checksum
+from nightref._views.archive_format import FORMAT, VERSION, Address, Saved, SavedPlayer
+from nightref._views.sealing import ExportWriter
 from nightref._views.view import View
 
 
@@ -30,13 +31,13 @@ def export(view: View, *, whole: bool) -> str:
     parts = Parts(store.campaigns.parts(campaign.id)).document()
     changes = defaultdict(list)
     for shift in store.journal.all_shifts(campaign.id):
-        changes[shift.entry].append([*shift[:5], bool(shift.secret), shift.reason])
-    entries = [
+        changes[shift.entry].append((*shift[:5], bool(shift.secret), shift.reason))
+    entries = (
         {**entry._asdict(), "changes": changes.get(entry.position, [])}
         for entry in view.in_time(store.journal.oldest_first(campaign.id))
-    ]
+    )
     if not whole:
-        _drop_what_is_private(view, parts.get(ARRANGEMENTS.key, {}), entries)
+        _drop_private_reminders(view, parts.get(ARRANGEMENTS.key, {}))
     rooms = [
         {
             "network": networks[room.network],
@@ -55,18 +56,20 @@ def export(view: View, *, whole: bool) -> str:
         "players": [
             _export_player(store, row, whole) for row in store.campaigns.players(campaign.id)
         ],
-        "entries": entries,
-        "posts": [
+        "entries": entries if whole else (_readable(view, entry) for entry in entries),
+        "posts": (
             {"entry": post.spot.entry, "number": post.spot.number}
             | {key: getattr(post, key) for key in ("time", "player", "message", "edit", "body")}
             for post in view.in_time(store.posts.oldest_first(campaign.id))
-        ],
+        ),
         "revisions": store.journal.revisions(campaign.id),
     }
-    if pictures := _export_pictures(campaign, keys_in(dump(content))):
-        content["pictures"] = pictures
-    envelope = {"format": FORMAT, "version": VERSION, "checksum": checksum(content)}
-    return dump(envelope | {"campaign": content}) + "\n"
+    writer = ExportWriter()
+    for key, value in content.items():
+        writer.add(key, value)
+    if pictures := _export_pictures(campaign, set().union(*map(keys_in, writer.pieces))):
+        writer.add("pictures", iter(pictures), at_once=1)
+    return writer.sealed({"format": FORMAT, "version": VERSION})
 
 
 def _export_pictures(campaign: Campaign, keys: set[str]) -> list[tuple[object, ...]]:
@@ -79,22 +82,23 @@ def _export_pictures(campaign: Campaign, keys: set[str]) -> list[tuple[object, .
     ]
 
 
-def _drop_what_is_private(
-    view: View, arranged: dict[str, Any], entries: list[dict[str, Any]]
-) -> None:
+def _drop_private_reminders(view: View, arranged: dict[str, Any]) -> None:
     roster = view.campaign.roster
     arranged["reminders"] = {
         number: reminder
         for number, reminder in arranged.get("reminders", {}).items()
         if reminder["kind"] != "private" or view.edition.may_read([reminder["player"]], roster)
     }
-    for entry in entries:
-        body = entry["body"]
-        said = [part for part in body["said"] if view.edition.may_read(part[0], roster)]
-        if said != body["said"]:
-            body["said"] = said
-            body.pop("faces", None)
-            body.pop("dice", None)
+
+
+def _readable(view: View, entry: dict[str, Any]) -> dict[str, Any]:
+    body, roster = entry["body"], view.campaign.roster
+    said = [part for part in body["said"] if view.edition.may_read(part[0], roster)]
+    if said != body["said"]:
+        body["said"] = said
+        body.pop("faces", None)
+        body.pop("dice", None)
+    return entry
 
 
 def _export_player(store: Store, row: PlayerRow, whole: bool) -> dict[str, Any]:
@@ -119,14 +123,16 @@ def restore(store: Store, catalog: Catalog, saved: Saved, name: str, now: float)
     store.campaigns.save_parts(heading.id, [Row(k, "", dump(v)) for k, v in saved.parts.items()])
     for digest, source in saved.sources.items():
         store.campaigns.add_source(heading.id, digest, source)
-    first_gm = min((player.number for player in saved.players if player.gm), default=0)
+    gms = [player.number for player in saved.players if player.gm]
+    # Of several, forgetting one must not erase what another may have sent.
+    only_gm = gms[0] if len(gms) == 1 else 0
     for number, (owner, content, *given) in enumerate(saved.pictures, 1):
         try:
             picture = read_picture(content, f"Its picture {number}")
         except Refusal as refusal:
             raise SetupError(f"{name} cannot be imported. {refusal}") from None
         key = str(given[0]) if given else key_of(content)
-        store.pictures.add(heading.id, key, owner, picture, owner or first_gm)
+        store.pictures.add(heading.id, key, owner, picture, owner or only_gm)
     for player in saved.players:
         person = _restore_person(store, player)
         # Here two accounts may have become one person, who can have only one seat.
@@ -153,6 +159,7 @@ def restore(store: Store, catalog: Catalog, saved: Saved, name: str, now: float)
     for place, depth, step in saved.revisions:
         body = step.model_dump(exclude_unset=True)
         store.journal.add_revision(heading.id, RevisionRow(place, depth, body))
+    store.tallies.count_imported(heading.id)
     while catch_up_index(store, heading.id):
         pass
     campaign = Campaign(store, catalog, heading)

@@ -1,0 +1,60 @@
+"""A large file that waits in the outbox lies beside its letter, in pieces.
+
+Each piece is written and deleted in a step of its own, so that no other table waits for the file.
+"""
+
+import re
+import secrets
+
+from nightref._store.database import Database
+from nightref._store.query import GIVEN, insert_row
+from nightref._store.schema import Enclosure, Outbox
+
+PIECE_BYTES = 2**20
+
+_KEY = "enclosure:"
+_KEYS = re.compile(_KEY + "[0-9a-f]{32}")
+
+
+def new_key() -> str:
+    return _KEY + secrets.token_hex(16)
+
+
+class Enclosures:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+        self.arriving: set[str] = set()
+        """The keys of those whose letters have still to be stored."""
+
+    def add(self, key: str, content: bytes, start: int) -> None:
+        """The piece that begins there."""
+        self._db.run(
+            lambda: insert_row(Enclosure), key, start, content[start : start + PIECE_BYTES]
+        )
+
+    def read(self, key: str) -> bytes:
+        """Empty if there is none."""
+        pieces = self._db.column(
+            lambda: (
+                Enclosure.select(Enclosure.content)
+                .where(Enclosure.key == key)
+                .order_by(Enclosure.start)
+            )
+        )
+        return b"".join(pieces)
+
+    def purge(self) -> bool:
+        """Delete a few pieces that no letter needs. Say whether there were any."""
+        pieces = self._db.all(lambda: Enclosure.select(Enclosure.key, Enclosure.start))
+        if not pieces:
+            return False
+        bodies = self._db.column(
+            lambda: Outbox.select(Outbox.body).where(Outbox.body.contains(_KEY))
+        )
+        needed = self.arriving.union(_KEYS.findall(" ".join(bodies)))
+        spare = [piece for piece in pieces if piece[0] not in needed][:4]
+        self._db.run_many(
+            lambda: Enclosure.delete().where(Enclosure.key == GIVEN, Enclosure.start == GIVEN),
+            spare,
+        )
+        return bool(spare)

@@ -1,0 +1,61 @@
+"""An export's text and its checksum. This is a stored format."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from nightref._store.database import dump
+
+
+class ExportWriter:
+    """Writes a little at a time. One call for it all would hold Python's lock, and every table."""
+
+    def __init__(self) -> None:
+        self.pieces: list[str] = []
+        self._summed: dict[str, list[str]] = {}
+
+    def add(self, key: str, value: object, at_once: int = 200) -> None:
+        """An iterator is written as a list."""
+        self.pieces.append(f'{"," if self.pieces else ""}"{key}":')
+        if not isinstance(value, Iterator):
+            self.pieces.append(text := dump(value))
+            self._summed[key] = [_canonical(text)]
+            return
+        self.pieces.append("[")
+        summed = self._summed[key] = ["["]
+        while items := list(islice(value, at_once)):
+            text, later = dump(items), len(summed) > 1
+            self.pieces += ["," * later, text[1:-1]]
+            summed += [", " * later, _canonical(text)[1:-1]]
+        self.pieces.append("]")
+        summed.append("]")
+
+    def sealed(self, heading: dict[str, object]) -> str:
+        """The whole file, with the `checksum` of what was added."""
+        digest = hashlib.sha256()
+        for place, key in enumerate(sorted(self._summed)):
+            for piece in (", " if place else "{", f'"{key}": ', *self._summed.pop(key)):
+                digest.update(piece.encode())
+        digest.update(b"}")
+        envelope = dump(heading | {"checksum": digest.hexdigest()})
+        return "".join([envelope[:-1], ',"campaign":{', *self.pieces, "}}\n"])
+
+
+def checksum(content: object) -> str:
+    """Over the values, not the bytes, so that reformatting the file does no harm."""
+    return hashlib.sha256(_canonical(dump(content)).encode()).hexdigest()
+
+
+def values_in(text: str) -> Any:
+    """With `1.0` read as `1`."""
+    return json.loads(text, parse_float=lambda number: _whole_if_possible(float(number)))
+
+
+def _canonical(text: str) -> str:
+    return json.dumps(values_in(text), sort_keys=True)
+
+
+def _whole_if_possible(number: float) -> float:
+    return int(number) if number.is_integer() else number

@@ -1,0 +1,53 @@
+"""A picture is stored once, and goes when the last campaign that has it lets go."""
+
+import pytest
+
+from nightref._files.pictures import key_of
+from nightref.adapter import File
+from tests.support.pictures import png
+from tests.support.tables import Tables
+
+MAP = File("map.png", png(size=100_000))
+
+
+@pytest.fixture
+def tables():
+    tables = Tables().lodge()
+    tables.say("gale", "!campaign new Woods horrors", "#woods")
+    return tables
+
+
+def copies(tables):
+    return tables.store.database.value("SELECT count(*) FROM image")
+
+
+def test_starting_a_scenario_again_stores_none_anew(tables):
+    tables.whisper("gm", "handout new map", file=MAP)
+    for room in ("#a", "#b"):
+        tables.say("gm", "!scenario start Lodge", room)
+    tables.say("gm", "!campaign delete Lodge confirm")
+    assert tables.say("gm", "!handout show map", "#a").pictures == {"#a": MAP.content}
+    assert copies(tables) == 1
+    for room in ("#a", "#b"):
+        tables.say("gm", "!campaign delete Lodge confirm", room)
+    assert copies(tables) == 0
+
+
+def test_forgetting_someone_erases_what_only_they_held(tables):
+    tables.whisper("gale", "handout new map", file=MAP)
+    for file in (MAP, File("own.png", png(1))):
+        tables.say("ida", "!char portrait", file=file)
+    tables.say("ida", "!forget me")
+    assert (copies(tables), tables.store.pictures.rows(1)) == (1, [])
+    assert tables.say("gale", "!handout show map", "#woods").pictures == {"#woods": MAP.content}
+
+
+def test_nothing_tells_that_another_campaign_has_it(tables):
+    def seen(tables):
+        assert tables.store.pictures.read(1, key_of(MAP.content)) is None
+        answers = [tables.whisper("gm", "handout new map", file=MAP), tables.say("gm", "!pictures")]
+        gm = tables.store.people.person_with(tables.irc, "gm")
+        return [each.text for each in answers], tables.store.tallies.of_person(gm)
+
+    tables.whisper("gale", "handout new map", file=MAP)
+    assert seen(tables) == seen(Tables().lodge())
