@@ -11,9 +11,9 @@ from nightref_irc._masks import Masks
 from nightref_irc._members import Channel, Members
 from nightref_irc._offers import Offers, msgid_of, reaction_of
 from nightref_irc._server import Server, stamp
-from nightref_irc._text import clean, emphasis
+from nightref_irc._text import clean, emphasis, unguarded
 
-_ADDRESSED = re.compile(r"\s*(?:@?([^\s:,]+)\s*[:,]|@(\S+)\s)\s*(.*)")
+_ADDRESSED = re.compile(r"\s*(?:@?([^\s:,]+)\s*[:,]|@(\S+)\s)\s*(.*)", re.DOTALL)
 _RELAYED = re.compile(r"\s*(?:\[([^\]\s]{1,30})\]\s*)?<([^<>]{1,100})>\s+(.*)")
 # Bridges put these into names so that nobody is highlighted by their own words.
 _ZERO_WIDTH = re.compile(r"[\u200b-\u200d\u2060\ufeff]")
@@ -55,7 +55,15 @@ class Incoming:
             verb, _, text = text[1:].partition(" ")
             if verb.upper() != "ACTION":
                 return None
-        return lambda user: self._hear(user, room, channel, text, action, msgid_of(line), reply)
+        # Another bot's guarded lines are not commands either.
+        text = text if "bot" in line.tags else unguarded(text)
+
+        def hear(user: User) -> None:
+            # Each line from a bridge may be someone else's.
+            for post in text.split("\n") if self._bridges.match(user) else [text]:
+                self._hear(user, room, channel, post, action, msgid_of(line), reply)
+
+        return hear
 
     def _hear_reaction(self, user: User, room: str | None, reply: Reference, key: str) -> None:
         # A bridge's reaction does not say whose it is.

@@ -9,6 +9,7 @@ import ssl
 import time
 
 from nightref.adapter import SetupError
+from nightref_irc._batches import MULTILINE
 from nightref_irc._config import IrcConfig
 from nightref_irc._connection import Connection
 from nightref_irc._line import Line
@@ -26,9 +27,11 @@ _WANTED = {
     "multi-prefix",
     "server-time",
     "userhost-in-names",
+    MULTILINE,
 }
 _BOUNCER_CAPS = {"znc.in/batch", "soju.im/bouncer-networks", "causal.agency/consumer"}
 _ZNC = "irc.znc.in"
+_NO_NETWORK = "the bouncer is not connected to the network"
 _MAX_EARLY_LINES = 50_000
 _SASL_CHUNK = 400
 _MOTD_SECONDS = 3
@@ -80,7 +83,7 @@ class Login:
         except TimeoutError:
             raise TimeoutError("the server did not answer in time") from None
         if line.nick == _ZNC:
-            raise ConnectionError("the bouncer is not connected to the network")
+            raise ConnectionError(_NO_NETWORK)
         if self._config.sasl_password and not self._authenticated:
             raise self._no_sasl()
         self.server.nick = line.params[0] if line.params else self.server.nick
@@ -116,6 +119,8 @@ class Login:
                 )
 
     def _keep(self, line: Line) -> None:
+        if line.command.isdigit() and self.server.is_cut_off(line):
+            raise ConnectionError(_NO_NETWORK)
         if len(self.early) < _MAX_EARLY_LINES:
             self.early.append(line)
 
@@ -179,10 +184,7 @@ class Login:
                 if len(line.params) > 3:  # more is to come
                     return
                 wanted = _WANTED & self._offered.keys()
-                if line.nick == _ZNC or not _BOUNCER_CAPS.isdisjoint(self._offered):
-                    self.server.bouncer = True
-                    # It would echo a line before the server has had the chance to refuse it.
-                    wanted.discard("echo-message")
+                self.server.bouncer = line.nick == _ZNC or bool(_BOUNCER_CAPS & {*self._offered})
                 self._mechanism = self._choose_mechanism()
                 if self._mechanism:
                     wanted.add("sasl")
@@ -190,6 +192,8 @@ class Login:
             case "ACK":
                 self.server.caps.update(names)
                 send(f"AUTHENTICATE {self._mechanism}" if self._mechanism else "CAP END")
+            case "DEL":
+                self.server.caps.difference_update(names)
             case "NAK":
                 send("CAP END")
 

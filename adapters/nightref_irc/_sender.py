@@ -141,6 +141,8 @@ class Sender:
         if not self._router:
             return
         output = self._router.output
+        if line.command == "PRIVMSG" and (msgid := msgid_of(line)):
+            self._note_offers(output, line.params[0], msgid)
         for sent in output.unconfirmed.take_in(line):
             queue = self._queues[sent.address]
             if sent.refusal:
@@ -148,18 +150,19 @@ class Sender:
             else:
                 queue.withholding = False
                 queue.deliveries[0].advance()
-                if line.command == "PRIVMSG" and (msgid := msgid_of(line)):
-                    self._note_offers(output, queue.deliveries[0], msgid)
                 self._pauses.clear(sent.address)
             for address in (sent.address, *sent.behind):
                 self._schedule(self._queues[address])
         output.advance()
 
-    def _note_offers(self, output: Output, delivery: Delivery, msgid: str) -> None:
+    def _note_offers(self, output: Output, target: str, msgid: str) -> None:
         """A reaction to any line of a parcel counts. The bot's own go on the last."""
+        if not (sent := output.unconfirmed.to(output.server.fold(target))):
+            return
+        delivery = self._queues[sent.address].deliveries[0]
         parcel = delivery.parcel
         self.offers.note(msgid, parcel)
-        if parcel.room and not delivery.lines and output.server.carries("draft/react"):
+        if parcel.room and len(delivery.lines) == 1 and output.server.carries("draft/react"):
             for key in dict.fromkeys(
                 o.reaction for o in parcel.offers if o.suggested and o.reaction
             ):

@@ -1,5 +1,6 @@
 """What a server has said about itself, and about us."""
 
+import re
 import string
 from collections.abc import Iterator
 from datetime import datetime
@@ -18,6 +19,7 @@ _UNICODE_FOLDS = {"rfc7613", "rfc8265"}
 _LONGEST_USERHOST = 76
 # What InspIRCd, the strictest of the common servers, counts a command as. The rest count one.
 _COSTS = {"JOIN": 2, "WHOIS": 2, "NICK": 5}
+_ZNC_CUT_OFF = re.compile(r"Disconnected from IRC|IRC connection timed out|Your message to .* lost")
 
 
 def fold(name: str, casemapping: str) -> str:
@@ -92,7 +94,18 @@ class Server:
 
     @property
     def echoes(self) -> bool:
-        return "echo-message" in self.caps
+        """Whether an echo proves that a line arrived. A bouncer may make one up."""
+        return "echo-message" in self.caps and not self.bouncer
+
+    def is_cut_off(self, line: Line) -> bool:
+        """Whether ZNC or soju is saying that it has lost the network."""
+        if not self.bouncer:
+            return False
+        if line.nick == "*status":
+            return bool(_ZNC_CUT_OFF.match(line.text))
+        if line.userhost == "BouncerServ@BouncerServ":
+            return line.text.startswith("disconnected from ")
+        return line.command in ("400", "421") and line.text.startswith("Disconnected from upstream")
 
     def carries(self, tag: str) -> bool:
         """Whether a client's tag, named without its plus, reaches other clients."""
@@ -107,6 +120,9 @@ class Server:
     def cost(self, line: str) -> int:
         """How many lines of the pace a command uses up."""
         command = line.partition(" ")[0]
+        # soju wants a PONG for every line that it passes on, and keeps those to itself.
+        if self.bouncer and command == "PONG":
+            return 0
         if self._lenient and command in ("PING", "WHOIS"):
             return int(command == "WHOIS")
         return _COSTS.get(command, 1)

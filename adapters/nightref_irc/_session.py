@@ -2,11 +2,11 @@
 
 import asyncio
 import contextlib
-import re
 from collections.abc import Callable
 
 from nightref.adapter import Host, Unreachable
 from nightref_irc._authors import Authors
+from nightref_irc._batches import Batches
 from nightref_irc._channels import Channels
 from nightref_irc._config import IrcConfig
 from nightref_irc._connection import Connection
@@ -21,8 +21,6 @@ from nightref_irc._sender import Sender
 from nightref_irc._server import Server
 from nightref_irc._whois import Whois
 
-_LIVE_BATCHES = {"netsplit", "netjoin", "labeled-response"}
-_ZNC_CUT_OFF = re.compile(r"Disconnected from IRC|IRC connection timed out|Your message to .* lost")
 _BOUNCER_CUT_OFF = "the bouncer lost its connection to the network"
 _SMALL_CHANNEL = 30
 
@@ -43,7 +41,7 @@ class Session:
         self._whois = Whois(output, members, config.timeout_seconds)
         self._authors = Authors(host.name, output, members, self._whois)
         self._nick = NickKeeper(config, output)
-        self._playback: set[str] = set()
+        self._batches = Batches()
         self._handlers: dict[str, Callable[[Line], None]] = {
             "PRIVMSG": self._on_privmsg,
             "TAGMSG": self._on_tagmsg,
@@ -51,7 +49,6 @@ class Session:
             "FAIL": sender.take_in,
             "PING": lambda line: output.write(f"PONG :{line.text}"),
             "PONG": sender.take_in,
-            "BATCH": self._on_batch,
             "CAP": self._on_cap,
             "INVITE": self._on_invite,
             "JOIN": self._on_join,
@@ -143,10 +140,12 @@ class Session:
 
     # What the server says.
 
-    def _handle(self, line: Line) -> None:
-        if self._playback and line.tags.get("batch") in self._playback and line.command != "BATCH":
+    def _handle(self, received: Line) -> None:
+        if (line := self._batches.take_in(received)) is None:
             return
-        if handler := self._handlers.get(line.command):
+        if self.server.is_cut_off(line):
+            self._connection.abort(_BOUNCER_CUT_OFF)
+        elif handler := self._handlers.get(line.command):
             handler(line)
         elif line.command.isdigit():
             self._on_numeric(line)
@@ -163,8 +162,6 @@ class Session:
     def _on_privmsg(self, line: Line) -> None:
         if self.server.is_me(line.nick):
             self._sender.take_in(line)
-        elif line.nick == "*status" and self.server.bouncer and _ZNC_CUT_OFF.match(line.text):
-            self._connection.abort(_BOUNCER_CUT_OFF)
         elif listener := self._incoming.listener(line):
 
             def hear(user: User) -> None:
@@ -179,13 +176,6 @@ class Session:
     def _on_tagmsg(self, line: Line) -> None:
         if not self.server.is_me(line.nick) and (listener := self._incoming.listener(line)):
             self._authors.identify(line, listener)
-
-    def _on_batch(self, line: Line) -> None:
-        sign, name = line.params[0][0], line.params[0][1:]
-        if sign == "-":
-            self._playback.discard(name)
-        elif line.params[1] not in _LIVE_BATCHES or line.tags.get("batch") in self._playback:
-            self._playback.add(name)
 
     def _on_cap(self, line: Line) -> None:
         if line.params[1] == "DEL":

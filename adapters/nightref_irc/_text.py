@@ -24,6 +24,7 @@ _INVISIBLE = r"(?:[\s\x02\x0f\u200b-\u200f\u2060\ufeff]|\x0314)*"
 _COMMAND = re.compile(_INVISIBLE + r"[!#$%&'*+,\-./:;=>?@\\^_`|~]")
 _ADDRESS = re.compile(r"\S+[:,](\s|$)")
 _GUARD = "» "
+_GUARDED = re.compile(rf"^ *{_GUARD} *(?={_COMMAND.pattern}[^\w\s]{{0,2}}\w)", re.MULTILINE)
 _JOINER = " | "
 _BREAKS = (". ", "; ", ", ", " ")
 
@@ -31,6 +32,11 @@ _BREAKS = (". ", "; ", ", ", " ")
 def clean(text: str) -> str:
     """The text without formatting codes and control characters. Newlines stay."""
     return text if text.isprintable() else _BLANKS.sub(" ", _CODES.sub("", text))
+
+
+def unguarded(text: str) -> str:
+    """A line that someone copied from the bot, as it was before `split` disarmed it."""
+    return _GUARDED.sub("", text) if _GUARD in text else text
 
 
 def emphasis(text: str) -> tuple[Span, ...]:

@@ -71,7 +71,7 @@ async def test_it_plays_in_the_bouncers_channels_until_told_to_leave(ngircd, bou
 
 
 async def test_no_answer_after_a_second_welcome_vouches_for_a_line(scripted, launch):
-    server = await scripted("soju.im/bouncer-networks echo-message")
+    server = await scripted("znc.in/batch echo-message")
     starting = asyncio.create_task(launch(server, "#lodge"))
     await server.expect("WHOIS nightref")
     server.send(":s 318 nightref nightref :End")

@@ -35,6 +35,17 @@ async def test_it_knows_when_it_is_addressed(table):
         assert (message.addressed, message.text) == (False, sent)
 
 
+async def test_a_line_copied_from_the_bot_works_with_its_guard(table):
+    bot, ida = table
+    await bot.deliver("#lodge", "!table shelves")
+    copied = await ida.hears("#lodge", "shelves")
+    assert copied == "» !table shelves"
+    for place in ("#lodge", "nightref"):
+        assert (await bot.hears(ida, place, copied)).text == "!table shelves"
+    for talk in ("» Hello «", "» - a list", "she said » !roll"):
+        assert (await bot.hears(ida, "#lodge", talk)).text == talk
+
+
 async def test_an_action_is_heard_once_and_notices_and_ctcp_never(table):
     bot, ida = table
     ida.send("NOTICE #lodge :!roll")
