@@ -171,6 +171,15 @@ def test_the_operators_folder(tmp_path, capsys):
     assert check_files([folder / "ferry.toml", folder / "barge.zip"])
 
 
+def test_doctor_names_the_scenarios_past_the_limit(tmp_path, monkeypatch, capsys):
+    (tmp_path / "ferry.toml").write_text(FERRY)
+    library = Library(Catalog(scenarios=tmp_path))
+    monkeypatch.setattr("nightref._cli.doctor.MAX_FILES", len(library.paths()) - 1)
+    _check_scenarios(report := Report(), library)
+    assert len(report.failures) == 1
+    assert "ferry.toml and those after it are not" in capsys.readouterr().out
+
+
 def test_a_check_touches_nothing_that_is_prepared():
     tables = loaded(long_evening())
     tables.say("ida", "!char take Hero 1")
