@@ -6,6 +6,7 @@ from functools import partial
 from nightref._base.errors import Refusal
 from nightref._campaign.timers import Timer
 from nightref._commands import night, nudges, reminders
+from nightref._commands.clock_jumps import return_to_the_present
 from nightref._commands.context import CommandContext
 from nightref._commands.services import Services
 from nightref._game.events import To
@@ -23,9 +24,10 @@ def due_campaigns(services: Services, now: float) -> list[int]:
 
 
 def fire_timer(c: CommandContext) -> None:
-    timer = _earliest(c)
+    timer = None if return_to_the_present(c) else _earliest(c)
     if timer is None:
         return
+    c.game.arrange().fired_at = c.now
     c.repeating = timer.repeats
     match timer.kind:
         case "reminder":

@@ -1,5 +1,6 @@
 """The way into the engine: which of a message's lines are obeyed, and for which campaign."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -8,6 +9,7 @@ from nightref._base.errors import Refusal
 from nightref._base.spans import Span
 from nightref._campaign.campaign import Campaign
 from nightref._commands import menu_for
+from nightref._commands.clock_jumps import SMALLEST_JUMP, campaigns_ahead
 from nightref._commands.consent import IN_THE_CLEAR
 from nightref._commands.context import CommandContext, shown_name
 from nightref._commands.rolling import roll_inline
@@ -79,8 +81,16 @@ class Engine:
         self._echoes = Echoes()
         self._relayed: dict[str, Relayed] = {}
         self._told_of_old: set[int] = set()
+        self._last_time = math.inf
+        """At first unknown, since the clock may have been put back while the bot was down."""
+
+    def _watch_clock(self, run: Runner) -> None:
+        went_back, self._last_time = run.now < self._last_time - SMALLEST_JUMP, run.now
+        for campaign in campaigns_ahead(self.services.store, run.now) if went_back else ():
+            run.fire(campaign)
 
     def hear(self, run: Runner, network: int, message: Message) -> None:
+        self._watch_clock(run)
         mail, run.budget = self.services.store.mail, Budget()
         if message.id and mail.has_run(network, message.id) is not None:
             return
@@ -123,6 +133,7 @@ class Engine:
 
     def fire_timers(self, run: Runner, has_time: Callable[[], bool]) -> bool:
         """Fire one timer of each campaign in turn. Say whether any are left."""
+        self._watch_clock(run)
         first = True
         while due := due_campaigns(self.services, run.now):
             for campaign in due:

@@ -30,7 +30,7 @@ from nightref._game.budget import Budget, OverBudget
 from nightref._game.game import AwaitsApproval
 from nightref._game.speech import with_prefix
 from nightref._game.uploads import upload_of
-from nightref._parsing.words import clean
+from nightref._parsing.words import storable
 from nightref._store.database import Meter, StoreFailure
 from nightref._store.mail import Letter
 
@@ -184,7 +184,7 @@ class Runner:
             self.services.store.campaigns.set_due(campaign, self.now + RETRY_SECONDS)
 
     def refuse(self, place: Place, reason: str, cause: str | None = None) -> None:
-        self.queue(letter_to(place, [Span(clean(reason))], self.now, refused=True, cause=cause))
+        self.queue(letter_to(place, [Span(storable(reason))], self.now, refused=True, cause=cause))
 
     def queue(self, *letters: Letter) -> None:
         for letter in letters:

@@ -74,6 +74,8 @@ class Arrangements(Model):
     """Numbers calls, asks and requests. It is kept here so that undo never gives a number twice."""
     timers_stopped: bool = False
     """Repeating reminders and the game's timers took too long, and wait for `!resume`."""
+    fired_at: Moment = 0
+    """When a timer last fired. If that lies ahead, the machine's clock has gone back."""
 
     def game_time(self, now: float) -> float:
         return round((now if self.stopped_at is None else self.stopped_at) - self.stopped_for, 3)

@@ -94,6 +94,17 @@ class Campaigns:
             lambda: Part.select(Part.key, Part.field, Part.text).where(Part.campaign == campaign)
         )
 
+    def part_of_those_due_after(self, time: float, key: str) -> list[tuple[int, str]]:
+        """Each campaign with that part's main row."""
+        stamp = to_stamp(time)
+        return self._db.all(
+            lambda: Part.select(Part.campaign, Part.text).where(
+                Part.campaign.in_(Campaign.select(Campaign.id).where(Campaign.due > stamp)),
+                Part.key == key,
+                Part.field == "",
+            )
+        )
+
     def save_parts(self, campaign: int, rows: Sequence[Row]) -> None:
         self._db.run_many(
             lambda: insert_row(Part, or_update=[Part.text]),
