@@ -20,6 +20,14 @@ def _entry_points_on(path, **selection):
 importlib.metadata.entry_points = lambda **selection: _entry_points_on(tuple(sys.path), **selection)
 
 
+def pytest_configure():
+    # Not at the top, so that nightref finds the `entry_points` above.
+    from nightref._store import schema
+
+    # Each new store would have peewee write the same SQL again.
+    schema.statements = functools.cache(schema.statements)
+
+
 def pytest_collection_finish():
     """Spare the garbage collector from searching every module and test, again and again."""
     gc.freeze()

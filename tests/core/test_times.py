@@ -282,6 +282,7 @@ words = st.lists(st.sampled_from(WORDS) | st.text(max_size=3), max_size=6).map("
 
 @settings(max_examples=400, derandomize=True, deadline=None, database=None)
 @given(st.sampled_from(rows(TIMES)), words)
+@pytest.mark.thorough
 def test_words_after_a_time_are_in_the_text_or_were_read_as_time(row, more):
     typed, meant = row
     more = " ".join(f"{more} tea".split())

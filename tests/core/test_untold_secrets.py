@@ -283,6 +283,7 @@ def assert_memory_is_stored(tables):
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("ruleset", GAMES)
+@pytest.mark.thorough
 def test_what_players_receive_does_not_depend_on_untold_secrets(ruleset, seed):
     twins = Twins(ruleset, seed)
     twins.play()

@@ -25,18 +25,23 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "thorough: --quick leaves it out")
+    config.addinivalue_line(
+        "markers", "thorough: --quick runs only its first parameters, if any"
+    )
     config.addinivalue_line("markers", "slow: it runs in CI, with --slow, or if its file is named")
 
 
 def pytest_collection_modifyitems(config, items):
     named = {config.invocation_params.dir / name.partition("::")[0] for name in config.args}
+    first_cases = {}
 
     def is_wanted(item):
-        slow = item.get_closest_marker("slow")
-        if config.option.quick:
-            return not (slow or item.get_closest_marker("thorough"))
-        return not slow or config.option.slow or item.path in named
+        if item.get_closest_marker("slow"):
+            return not config.option.quick and (config.option.slow or item.path in named)
+        if config.option.quick and item.get_closest_marker("thorough"):
+            test, _, case = item.nodeid.partition("[")
+            return bool(case) and first_cases.setdefault(test, case) == case
+        return True
 
     config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
     items[:] = filter(is_wanted, items)

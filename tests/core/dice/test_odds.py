@@ -90,6 +90,7 @@ def test_the_range_is_open_only_where_explosions_open_it(text, told):
 
 
 @pytest.mark.parametrize("text", ["100d100kh50", "1000d1000000", "d9999*d9999", "d1000!>1", SLOW])
+@pytest.mark.thorough
 def test_a_question_too_large_is_refused_and_the_next_is_answered(text):
     with pytest.raises(Refusal, match="2 seconds"):
         chances(text)
@@ -109,6 +110,7 @@ def test_odds_refuse_what_the_roller_might():
         chances("d2*999999999999999")
 
 
+@pytest.mark.thorough
 def test_questions_from_many_threads_each_get_their_own_answer():
     with ThreadPoolExecutor(6) as threads:
         slow = threads.submit(chances, SLOW)
@@ -117,6 +119,7 @@ def test_questions_from_many_threads_each_get_their_own_answer():
     assert isinstance(slow.exception(), Refusal)
 
 
+@pytest.mark.thorough
 def test_a_question_that_was_stopped_leaves_no_process():
     workers.close()
     chances("d6")
@@ -126,6 +129,7 @@ def test_a_question_that_was_stopped_leaves_no_process():
     assert worker._process.returncode is not None
 
 
+@pytest.mark.thorough
 def test_a_slow_start_does_not_fail_the_first_question(monkeypatch):
     workers.close()
     delayed = f"import time; time.sleep(2)\n{workers_module._PROGRAM}"
@@ -142,6 +146,7 @@ def test_a_worker_that_died_while_idle_is_replaced():
 
 
 @pytest.mark.parametrize("last_question", ["d6", SLOW])
+@pytest.mark.thorough
 def test_a_worker_dies_with_its_parent_which_never_imports_icepool(last_question):
     program = f"""
 import os, sys, threading

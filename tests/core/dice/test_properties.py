@@ -3,6 +3,7 @@ from collections import Counter
 from fractions import Fraction
 from math import prod
 
+import pytest
 from hypothesis import HealthCheck, assume, example, given, settings
 from hypothesis import strategies as st
 
@@ -71,6 +72,7 @@ def parsed(text):
 
 @seeded(1500)
 @given(st.text() | SOUP | joined(GROUPS, SOUP) | REQUESTS)
+@pytest.mark.thorough
 def test_any_text_gives_a_roll_or_a_refusal_of_one_line(text):
     try:
         told = plain_text(parse(text, SHEET.get).roll(random.Random(1).randint).spans())
@@ -85,6 +87,7 @@ def test_any_text_gives_a_roll_or_a_refusal_of_one_line(text):
 @example("cool # 2d6")
 @example("cool fire; d6")
 @example("d6!6!5")
+@pytest.mark.thorough
 def test_the_echo_parses_back_to_the_same_request(text):
     request = parsed(text)
     assume(request)
@@ -137,6 +140,7 @@ def count_outcomes(text, negligible):
 @example("2d4!pma2kl1")
 @example("round({d4/3,d3/2,1}kh2*3)")
 @example("ceil(d6/d3-d4/2)%3")
+@pytest.mark.thorough
 def test_odds_equal_a_count_of_all_outcomes_through_the_roller(text):
     request = parsed(text)
     assume(request and not request.label)  # `1//dex` has one

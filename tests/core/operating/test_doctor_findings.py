@@ -153,6 +153,7 @@ HARMS = {
 
 
 @pytest.mark.parametrize("harm", HARMS)
+@pytest.mark.thorough
 def test_it_finds_what_cannot_be_read(doctor, data, harm):
     sql, subject, words = HARMS[harm]
     edit(data, sql)
@@ -190,6 +191,7 @@ def test_it_finds_a_ruleset_that_cannot_begin_and_a_timer_that_will_fail(
     assert "a-secret" not in doctor.said
 
 
+@pytest.mark.thorough
 def test_an_older_format_is_checked_on_an_upgraded_copy(doctor, tmp_path):
     (data := tmp_path / "data").mkdir()
     old = Path(shutil.copy(ROOT / "tests/saved_data/format-1/nightref.db", data))

@@ -140,6 +140,7 @@ def test_a_book_too_large_to_send_is_refused(evening, monkeypatch, format):
     assert "nightref export" in evening.say("ida", f"!export {format}").text
 
 
+@pytest.mark.slow
 def test_epubcheck_finds_nothing_wrong(evening, tmp_path, monkeypatch):
     if not (jar := shutil.which("epubcheck")):
         missing("epubcheck", "sudo apt install epubcheck")

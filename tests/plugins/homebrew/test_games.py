@@ -145,6 +145,7 @@ def test_each_game_is_played_as_the_others_are(ruleset):
         ("trophy", "", "skilled dark", Fraction(3, 4)),
     ],
 )  # fmt: skip
+@pytest.mark.thorough
 def test_the_odds_are_a_count_of_every_real_check(ruleset, sheet, check, success):
     tables = table_with(ruleset, f"ann: !char new Ann {sheet}", "bram: !char new Bram")
     assert assert_odds_are_a_count(tables, "ann", check)[True] == success
@@ -182,6 +183,7 @@ def test_with_no_dice_two_sixes_are_not_critical():
     ("sp", "check"),
     [(5, "escape"), (5, "escape risk"), (0, "escape risk vs 6"), (1, "assault vs Bram risk")],
 )
+@pytest.mark.thorough
 def test_the_chain_as_data_matches_dead_of_night_on_every_throw(sp, check):
     chain = Document.read(HERE / "dead-of-night-chain.toml")
     cast = ("ida: !char new Ida escape=7 assault=6", "gm: !sp Ida 9", f"gm: !sp Ida {sp}")

@@ -50,6 +50,7 @@ def survives(text):
 
 
 @pytest.mark.parametrize("game", SHIPPED)
+@pytest.mark.thorough
 def test_a_changed_file_is_refused_with_its_line_or_plays_without_a_bug(game):
     text, rng = (homebrew.shipped / f"{game}.toml").read_text("utf-8"), random.Random(game)
     assert survives(text)
@@ -57,6 +58,7 @@ def test_a_changed_file_is_refused_with_its_line_or_plays_without_a_bug(game):
 
 
 @pytest.mark.parametrize("game", SHIPPED)
+@pytest.mark.thorough
 def test_its_commands_meet_no_bug_in_any_order_from_anyone_against_anyone(game):
     data, rng = Document.read(homebrew.shipped / f"{game}.toml").data, random.Random(game)
     sheet = data["example"].partition(" ")[2]
@@ -85,6 +87,7 @@ def as_typed_in_a_word_processor(text):
 
 
 @pytest.mark.parametrize("game", SHIPPED)
+@pytest.mark.thorough
 def test_a_game_plays_the_same_however_it_was_typed_and_saved(game):
     text = (homebrew.shipped / f"{game}.toml").read_text("utf-8")
     play_examples(Document(as_typed_in_a_word_processor(text), "game.toml"))
