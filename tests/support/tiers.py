@@ -25,9 +25,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    config.addinivalue_line(
-        "markers", "thorough: --quick runs only its first parameters, if any"
-    )
+    config.addinivalue_line("markers", "thorough: --quick runs only its first parameters, if any")
     config.addinivalue_line("markers", "slow: it runs in CI, with --slow, or if its file is named")
 
 
