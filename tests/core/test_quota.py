@@ -4,11 +4,12 @@ from itertools import count
 
 import pytest
 
-from nightref._campaign.quota import MEGABYTES_PER_PERSON
+from nightref._campaign.quota import MEGABYTES_PER_PERSON, TIMERS
 from nightref._runtime.config import Settings
 from nightref._views import archive
 from nightref.adapter import File
 from tests.support.exports import import_into
+from tests.support.hogs import busy_posts
 from tests.support.pictures import png
 from tests.support.stories import kept, view
 from tests.support.tables import Tables
@@ -62,6 +63,7 @@ WAYS = {
     "notes": lambda t, n: t.whisper("ida", f"note {LONG}"),
     "whispers": lambda t, n: t.whisper("ida", f"whisper gm {LONG}"),
     "rolls": lambda t, n: t.say("ida", f"!roll 1000d1000 {LONG[:100]}"),
+    "campaigns": lambda t, n: t.say("ida", f"!campaign new A{n} pbta", f"#{n}"),
 }
 
 
@@ -165,3 +167,23 @@ def test_most_rolls_make_no_query_for_it(tables):
     for _ in range(200):
         tables.say("ida", "!roll 2d6")
     assert next(queries) <= 10
+
+
+def test_a_repeating_reminder_adds_nothing_as_it_rings(tables):
+    tables.say("ida", f"!remind every 1m {LONG[:500]}")
+    before = tables.store.journal.count(1), len(tables.store.journal.revisions(1))
+    assert tables.wait(3600).text.count("Reminder") == 60
+    assert (tables.store.journal.count(1), len(tables.store.journal.revisions(1))) == before
+
+
+def test_a_games_timers_use_a_quota_of_their_own_and_then_stop(tables):
+    rules = File("busy.toml", busy_posts().encode())
+    tables.say("gale", "!rules load", "#busy", file=rules)
+    tables.say("ida", "!char new Hero", "#busy")
+    before = used(tables, "gale"), used(tables, "ida")
+    assert tables.wait(60).to("#busy")
+    with tables.store.database.transaction():
+        tables.store.tallies.add(2, TIMERS, "play", MB)
+    assert "timers have written their 1 MB" in tables.wait(60).to("gale")
+    assert not tables.wait(600).letters
+    assert (used(tables, "gale"), used(tables, "ida")) == before

@@ -3,6 +3,8 @@
 import pytest
 
 from nightref._files.pictures import key_of
+from nightref._store import purging
+from nightref._store.schema import TABLES, table_name
 from nightref.adapter import File
 from tests.support.pictures import png
 from tests.support.tables import Tables
@@ -51,3 +53,23 @@ def test_nothing_tells_that_another_campaign_has_it(tables):
 
     tables.whisper("gale", "handout new map", file=MAP)
     assert seen(tables) == seen(Tables().lodge())
+
+
+def test_a_campaign_that_is_deleted_in_steps_is_out_of_reach_from_the_first(tables, monkeypatch):
+    monkeypatch.setattr(purging, "_SECONDS", 0)
+    tables.say("gm", "!story on")
+    tables.say("ida", "Look", file=MAP)
+    tables.say("ida", "!check escape risk")
+    tables.say("ida", "!find look")
+    store, database = tables.store, tables.store.database
+    with database.transaction():
+        tables.campaign().delete()
+    assert store.journal.count(1)
+    assert [heading.name for heading in store.campaigns.headings()] == ["Woods"]
+    assert tables.say("ida", "!log").refused
+    assert not tables.say("gm", "!campaign new Lodge pbta").refused
+    store.scrub()
+    for model in TABLES:
+        if hasattr(model, "campaign"):
+            assert not database.all(f"SELECT 1 FROM {table_name(model)} WHERE campaign_id = 1")
+    assert (copies(tables), database.value("SELECT count(*) FROM campaign")) == (0, 2)

@@ -7,9 +7,14 @@ from typing import Any, NamedTuple
 from nightref._state.parts import Row
 from nightref._state.players import PlayerRow
 from nightref._store.database import Database, remembered, to_stamp
+from nightref._store.purging import Purge
 from nightref._store.query import GIVEN, fn, insert_row, select
 from nightref._store.schema import Campaign, Code, Part, Picture, Player, Room, Source
+from nightref._store.tallies import size_of
 from nightref._tables.bundles import PREFIX
+
+_CAMPAIGN_BYTES = 4000
+"""What an empty one takes in rows and indexes, about."""
 
 
 class Heading(NamedTuple):
@@ -19,6 +24,10 @@ class Heading(NamedTuple):
     name: str
     ruleset: str
     source: str | None
+
+
+def _kept(*fields: object) -> Any:
+    return Campaign.select(*fields).where(Campaign.deleted == 0)
 
 
 def _players(campaign: int) -> Any:
@@ -46,6 +55,7 @@ class Campaigns:
         self._db = database
 
     def create(self, name: str, ruleset: str, source: str | None) -> Heading:
+        self._db.meter.added += _CAMPAIGN_BYTES
         campaign = self._db.value(
             lambda: Campaign.insert(name=name, ruleset=ruleset, source=source).returning(
                 Campaign.id
@@ -55,15 +65,15 @@ class Campaigns:
 
     @remembered
     def heading(self, campaign: int) -> Heading | None:
-        return self._db.row(Heading, lambda: Campaign.select().where(Campaign.id == campaign))
+        return self._db.row(Heading, lambda: _kept().where(Campaign.id == campaign))
 
     def headings(self) -> list[Heading]:
-        return self._db.rows(Heading, lambda: Campaign.select().order_by(Campaign.id))
+        return self._db.rows(Heading, lambda: _kept().order_by(Campaign.id))
 
     def counts(self) -> tuple[int, int]:
         """How many are running, and how many are kept in all."""
         running = self._db.value(lambda: Room.select(fn.count(Room.campaign.distinct())))
-        return running, self._db.value(lambda: Campaign.select(fn.count(Campaign.id)))
+        return running, self._db.value(lambda: _kept(fn.count(Campaign.id)))
 
     def size(self, campaign: int) -> int:
         """Of its state and its copies of the rules, in characters."""
@@ -82,7 +92,7 @@ class Campaigns:
         """How many campaigns need each installed ruleset."""
         rows = self._db.all(
             lambda: (
-                Campaign.select(Campaign.ruleset, fn.count(Campaign.id))
+                _kept(Campaign.ruleset, fn.count(Campaign.id))
                 .where(Campaign.source.is_null())
                 .group_by(Campaign.ruleset)
             )
@@ -124,7 +134,7 @@ class Campaigns:
 
     def delete(self, campaign: int) -> None:
         self._db.run(lambda: Code.delete().where(Code.purpose == "link", Code.subject == campaign))
-        self._db.run(lambda: Campaign.delete().where(Campaign.id == campaign))
+        Purge(self._db).begin(campaign)
 
     def set_due(self, campaign: int, due: float | None) -> None:
         stamp = None if due is None else to_stamp(due)
@@ -181,6 +191,7 @@ class Campaigns:
         )
 
     def add_source(self, campaign: int, digest: str, text: str) -> None:
+        self._db.meter.added += size_of(text)
         self._db.run(lambda: insert_row(Source).on_conflict("nothing"), campaign, digest, text)
 
     def players(self, campaign: int) -> list[PlayerRow]:
