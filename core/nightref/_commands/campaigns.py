@@ -15,6 +15,7 @@ from nightref._features.house_rules import apply_saved
 from nightref._files.toml import Document
 from nightref._game.rulebook import Rulebook
 from nightref._game.speech import BREAK, Bold, Code, joined
+from nightref._parsing.reader import Word, as_name
 from nightref._parsing.signature import Text
 from nightref._parsing.words import fold, listed, pick, quote, shorten, within
 from nightref._state.arrangements import ARRANGEMENTS
@@ -27,14 +28,15 @@ core = core_on("start")
 
 
 @core.command
-def campaign_new(c: CommandContext, name: str = "", *ruleset: str) -> None:
+def campaign_new(c: CommandContext, name: Word | None = None, *ruleset: Word) -> None:
     """Start a campaign here, with you as its GM. One that runs is ended and kept.
 
     Example: !campaign new "The Lodge" RULESET
     """
     c.room  # noqa: B018
     catalog = c.services.catalog
-    words = [name, *ruleset]
+    typed = [name, *ruleset] if name else []
+    words = [word.text for word in typed]
     # The ruleset may be typed with spaces, and the name without its quotes.
     whole = {fold(known) for known in catalog.names()}
     endings = {n: " ".join(words[n:]) for n in range(max(1, len(words) - 12), len(words))}
@@ -44,12 +46,12 @@ def campaign_new(c: CommandContext, name: str = "", *ruleset: str) -> None:
         cut = next((n for n, ending in endings.items() if plain(ending) in others), -1)
     if not ruleset:
         games = catalog.names()
-        example = f"!campaign new {quote(name or 'The Lodge')} {games[0]}"
+        example = f"!campaign new {quote(as_name(typed) or 'The Lodge')} {games[0]}"
         raise Refusal(f"Give a name and a game: {listed(games, 'or')}. Example: {example}")
-    name = within(" ".join(words[:cut]), MAX_NAME, "A campaign's name")
+    title = within(as_name(typed[:cut]), MAX_NAME, "A campaign's name")
     key, rulebook, document = catalog.choose(" ".join(words[cut:]))
     try:
-        begin(c, name, rulebook, document, key)
+        begin(c, title, rulebook, document, key)
     except SetupError as error:
         raise Refusal(str(error)) from None
 

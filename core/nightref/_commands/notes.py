@@ -11,7 +11,7 @@ from nightref._commands.record import read_view
 from nightref._commands.registry import core
 from nightref._game.speech import Bold, joined
 from nightref._parsing.signature import LongText
-from nightref._parsing.words import within
+from nightref._parsing.words import plainly, within
 from nightref._state.positions import cite
 from nightref._state.records import REMOVED_NOTES
 from nightref._store.journal import EntryRow
@@ -36,7 +36,7 @@ def note(c: CommandContext, text: LongText = "") -> None:
     if not text:
         read_view(c, _latest)
         return
-    if removal := _REMOVE.fullmatch(text):
+    if removal := _REMOVE.fullmatch(plainly(text)):
         _remove(c, removal[1] or "")
         return
     check_room_for_note(c)

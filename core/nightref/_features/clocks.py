@@ -10,8 +10,9 @@ from nightref._game.plugin import Feature
 from nightref._game.speech import BREAK, Bold, Code
 from nightref._game.table import Table, game_of
 from nightref._parsing.names import named, pick_name
+from nightref._parsing.reader import Word, as_name
 from nightref._parsing.signature import Text
-from nightref._parsing.words import fold, is_number, number
+from nightref._parsing.words import fold, is_number, number, shorten
 
 MAX_CLOCKS = 40
 MAX_SIZE = 24
@@ -82,13 +83,17 @@ def clock(g: Game) -> None:
 
 @feature.amend(prepares=True)
 @feature.command(gm=True)
-def clock_new(g: Game, *name_and_size: str) -> None:
+def clock_new(g: Game, *name_and_size: Word) -> None:
     """Start a progress clock, of 4 segments or as many as you say.
 
     One that is made in private is a secret until you show it, or tick it in the room.
     Example: !clock new Alarm 6
     """
-    name, size = _name_and_number(name_and_size, "4")
+    words = list(name_and_size)
+    if key := next(filter(None, (word.key for word in words)), None):
+        raise Refusal(f'I did not expect "{shorten(key)}". Example: !clock new Alarm 6')
+    size = words.pop().text if words and is_number(words[-1].text) else "4"
+    name = as_name(words)
     if known := _spelling(g, name):
         g.typed.secret |= g.state.read(STATE).clocks[known].hidden
     _add(g, name, size, hidden=g.sender.private)

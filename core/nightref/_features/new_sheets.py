@@ -6,7 +6,7 @@ from nightref._base.errors import Refusal
 from nightref._game.budget import OverBudget
 from nightref._game.game import Game
 from nightref._game.sheets import own_facts
-from nightref._parsing.reader import Word
+from nightref._parsing.reader import Word, as_name
 from nightref._parsing.words import fold, is_number, matches, nearest, shorten
 from nightref._state.records import CAST, CharacterRecord, character_part
 
@@ -22,9 +22,7 @@ def read_new_sheet(
     for key, value in zip(texts[length::2], texts[length + 1 :: 2], strict=True):
         if values.setdefault(fold(key), value) != value:
             raise Refusal(f"{shorten(key)} is given twice.")
-    # After the first word, quotes are a nickname's: Jack "Lucky" Malone.
-    name = [f'"{w.text}"' if w.quoted and n else w.text for n, w in enumerate(words[:length])]
-    return " ".join(name) or values.pop("name", ""), values
+    return as_name(words[:length]) or values.pop("name", ""), values
 
 
 def _name_length(g: Game, kind: str, words: Sequence[Word], *, keyed: bool) -> int:

@@ -26,6 +26,8 @@ class Word(NamedTuple):
     """What stood before an equals sign."""
     quoted: bool
     end: int
+    written: str
+    """With its key, its quotes and its own signs."""
 
 
 class Reader:
@@ -51,17 +53,21 @@ class Reader:
         match = _WORD.match(self._text, self._at)
         assert match  # every part of the pattern is optional
         key, bare = match["key"] and _unescaped(match["key"].strip('"')), match["bare"]
+        written = self._written[self._at : match.end()].rstrip(", \n")
         if bare is None:
             start, end = match.span("single" if match["single"] else "double")
-            return Word(self._written[start:end].strip(), key, True, match.end())
+            text = self._written[start:end].strip()
+            return Word(text, key, True, match.end(), written.removesuffix(":"))
         if name_length and match.end() < len(self._text):
             start = match.start("bare")
             words = self._text[start : start + _LONGEST_NAME].partition("\n")[0].split(" ")
             if len(words) > 1 and (length := name_length(words)) > 1:
                 name = " ".join(words[:length])
                 following = self._text[start + len(name) :].lstrip(", \n")
-                return Word(name.rstrip(","), key, True, len(self._text) - len(following))
-        return Word(_unescaped(bare.rstrip(",")), key, False, match.end())
+                end = len(self._text) - len(following)
+                written = self._written[self._at : end].rstrip(", \n")
+                return Word(name.rstrip(","), key, True, end, written)
+        return Word(_unescaped(bare.rstrip(",")), key, False, match.end(), _unescaped(written))
 
     def take(self, name_length: NameLength | None = None) -> Word:
         word = self.peek(name_length)
@@ -78,6 +84,13 @@ class Reader:
     @property
     def at_label(self) -> bool:
         return self._text.startswith("#", self._at)
+
+
+def as_name(words: Sequence[Word]) -> str:
+    """Quotes around all of a name only hold it together. Any others are part of it."""
+    if len(words) == 1 and words[0].quoted:
+        return words[0].text
+    return " ".join(word.written for word in words)
 
 
 def _unescaped(word: str) -> str:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from nightref._base.errors import Refusal
 from nightref._parsing.durations import parse_duration
-from nightref._parsing.words import clean, is_number, nearest, shorten
+from nightref._parsing.words import clean, is_number, nearest, plainly, shorten, storable
 
 _NAME = r"[^\s:()>#@!][^\s:()]*"
 _SPOKEN = re.compile(rf"({_NAME}) ?(\( ?private ?\))? ?:(?: (.*)|(!.*))?", re.IGNORECASE)
@@ -89,7 +89,8 @@ def read_line(raw: str, speaker: str | None = None) -> Line | None:
 
 
 def _read_one(raw: str, speaker: str | None) -> Line | None:
-    line = clean(raw)
+    written = storable(raw)
+    line = plainly(written)
     if not line or line.startswith("#"):
         return None
     if line.startswith("|"):
@@ -105,9 +106,10 @@ def _read_one(raw: str, speaker: str | None) -> Line | None:
     if match := _EXPECTED.fullmatch(line):
         return Hears(match[2] and match[2].lower(), match[3], not match[1])
     if match := _SPOKEN.fullmatch(line):
-        return Spoken(match[1], match[3] or match[4] or "", bool(match[2]))
+        text = match[3] or match[4] or ""
+        return Spoken(match[1], written[len(line) - len(text) :], bool(match[2]))
     if speaker:
-        return Spoken(speaker, line, private=False)
+        return Spoken(speaker, written, private=False)
     raise TranscriptError(f'I cannot read "{shorten(line)}". A spoken line is like: ida: !roll 2d6')
 
 
