@@ -138,6 +138,12 @@ class IrcConfig(Model):
             self.port = TLS_PORT if self.tls else PLAIN_PORT
         elif "tls" not in given and not (self.port == TLS_PORT or self.ca_file or self.certificate):
             self.tls = not (self.port in PLAIN_PORTS or _THIS_MACHINE.fullmatch(self.host))
+            exposed = not (self.tls or _THIS_MACHINE.fullmatch(self.host))
+            if exposed and (self.password or self.sasl_password):
+                raise ValueError(
+                    f"port {self.port} would carry the password in the clear. Use the server's TLS"
+                    " port, often 6697, or write tls = false if you trust the way there"
+                )
         if (self.certificate or self.ca_file) and not self.tls:
             raise ValueError("certificate and ca_file need tls = true")
         if self.nickserv_password and not self.tls:

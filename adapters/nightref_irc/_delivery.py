@@ -31,10 +31,10 @@ class Delivery:
         """Some of the parcel has arrived."""
         self.cause: Hashable = parcel.cause or (parcel.room, parcel.account)
         self.priority = Priority.SHORT if len(lines) <= _SHORT_LINES else Priority.LONG
-        if parcel.chatter:
-            self.priority = Priority.BACKGROUND
-        elif parcel.urgency != "answer":
+        if parcel.urgency != "answer":
             self.priority = Priority.CARD if parcel.urgency == "card" else Priority.LISTING
+        elif parcel.chatter:
+            self.priority = Priority.BACKGROUND
         self.yields = False
         """It goes back to the host once its line in flight is settled."""
         self.receipt: asyncio.Future[None] = asyncio.get_running_loop().create_future()

@@ -1,13 +1,14 @@
 """The whole bot on Ergo, directly and behind soju."""
 
 import asyncio
+import re
 
 import pytest
 
 from nightref.adapter import SetupError, Unreachable
 from tests.adapters.irc.rig import diagnose
 from tests.support.irc import until
-from tests.support.irc_peers import Soju
+from tests.support.irc_peers import Ergo, Soju
 from tests.support.processes import BotProcess
 
 ROOM = "#lodge"
@@ -49,6 +50,30 @@ async def test_a_call_is_offered_a_die_and_a_tap_rolls_it(game):
     await gm.hears(ROOM, "Ida rolls Escape")
 
 
+@pytest.mark.parametrize("bounced", [False, True])
+async def test_at_the_default_pace_a_card_from_a_linked_room_is_the_next_line(
+    bounced, connect, tidy, tmp_path
+):
+    ergo = tidy.enter_context(Ergo(tmp_path / "ergo", stock_limits=True))
+    gm, ida = await connect(ergo, "gm", ROOM, "#hall"), await connect(ergo, "ida", ROOM, "#hall")
+    way = tidy.enter_context(Soju(tmp_path / "soju", ergo)) if bounced else ergo
+    tidy.enter_context(BotProcess(tmp_path / "bot", way.section(ROOM, "#hall", lines_per_second=1)))
+    await gm.sees_bot_join("#hall")
+    await gm.ask(ROOM, "!campaign new Lodge dead-of-night", "begins")
+    gm.say(ROOM, "!link")
+    gm.say("#hall", re.search("!link .*", await gm.hears("gm", "!link "))[0])
+    for place in (ROOM, ROOM, "nightref"):
+        gm.say(place, "!help gm")
+    await ida.hears(ROOM, "Open a scene")
+    before = len(ida.heard(ROOM))
+    ida.say("#hall", "!x")
+    await ida.hears(ROOM, "I cut a long text short")
+    *earlier, card, _ = ida.heard(ROOM)[before:]
+    assert card.startswith("X-card.") and "calling gm" in card
+    # One line may have been on its way already.
+    assert len(earlier) <= 1
+
+
 def post(client, target, *lines, tags=""):
     """One post of several lines. A line that begins with + goes on from the one before."""
     client.send(f"{tags}BATCH +post draft/multiline {target}")
@@ -85,7 +110,7 @@ async def test_a_post_keeps_its_account_and_reply_and_its_history_is_not_obeyed(
     post(ida, ROOM, "one", "two", tags="@+draft/reply=earlier ")
     message = await bot.heard()
     assert (message.text, message.reply.ref) == ("one\ntwo", "earlier")
-    assert message.sender.login == "ida"
+    assert message.sender.login == "home/ida"
     assert message.ref
 
     bot.adapter._session.output.write(f"CHATHISTORY LATEST {ROOM} * 10")

@@ -99,7 +99,7 @@ def move(run: Runner, old: Address, new: Place | None, before: int, busy: Contai
 
 
 def _most_worth(rows: list[Row]) -> list[Row]:
-    """Those to keep. Repeats give way first, whispers last, and the busiest person's oldest."""
+    """Those to keep. Repeats and listings give way first, and whispers and cards last."""
     seen: set[tuple[Span, ...]] = set()
     newer: Counter[object] = Counter()
     ranked = []
@@ -115,8 +115,9 @@ def _most_worth(rows: list[Row]) -> list[Row]:
         newer[parcel.cause, whisper] += not repeat
         place = newer[parcel.cause, whisper]
         # Only so many, or one player's whispers could push out all that the game has to say.
-        favoured = whisper and place <= _FAVOURED_WHISPERS
-        ranked.append(((repeat, not favoured, place, -row.id), row))
+        favoured = (whisper and place <= _FAVOURED_WHISPERS) or parcel.urgency == "card"
+        spare = repeat or parcel.urgency == "listing"
+        ranked.append(((spare, not favoured, place, -row.id), row))
     return [row for _, row in sorted(ranked)[:MAX_STUCK]]
 
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from nightref._base.spans import Span
 from nightref._engine.addressing import Place, letter_to
-from nightref._engine.posts import read_post
+from nightref._engine.posts import is_urgent, read_post
 from nightref._runtime.outbox import Outbox
 from nightref._runtime.writer import Incoming, Writer
 from nightref._state.records import DEFAULT_PREFIX
@@ -18,6 +18,7 @@ from nightref._store.rooms import Rooms
 
 QUIET_SECONDS = 3.0
 NOTICE = "I cannot save just now. Commands are waiting, and I will answer them in order once I can."
+X_CARD = "X-card. Please stop here, and nobody needs to explain. I will pause the game once I can."
 
 
 async def tell_of_outages(
@@ -25,18 +26,25 @@ async def tell_of_outages(
 ) -> None:
     loop = asyncio.get_running_loop()
     told: set[tuple[int, str | None, str | None]] = set()
+    carded: set[tuple[int, str | None, str | None]] = set()
     read = 0
     while True:
         await asyncio.sleep(QUIET_SECONDS / 6)
         since = writer.failing_since
         if since is None or loop.time() - since < QUIET_SECONDS:
-            told, read = set(), 0
+            told, carded, read = set(), set(), 0
             continue
         waiting = list(writer.unstored())
         for incoming in waiting[read:]:
             message = incoming.message
             account = message.sender.id if message.room is None else None
             place = Place(incoming.network, message.room, account, message.thread)
+            is_card = message.room is not None and is_urgent(message)
+            if is_card and place[:3] not in carded and holds_a_command(rooms, incoming):
+                carded.add(place[:3])
+                outbox.add(
+                    [letter_to(place, [Span(X_CARD)], clock(), chatter=True, urgency="card")]
+                )
             if place[:3] not in told and holds_a_command(rooms, incoming):
                 told.add(place[:3])
                 # As chatter, which alone is sent without being stored.

@@ -135,6 +135,8 @@ class Outbox:
             if not letter.parcel.chatter:
                 self._take_turn(queue, letter)
             if queue.sender:
+                if letter.id or letter.parcel.urgency == "card":
+                    queue.sender.press(letter.parcel.urgency)
                 queue.sender.notify()
 
     def _take_turn(self, queue: Queue, letter: Letter) -> None:
@@ -148,8 +150,6 @@ class Outbox:
         elif 0 < letter.arrival <= self._cards.get(queue.address, 0) and is_recital(letter):
             # The card passed this letter's command, or the work on its slow answer.
             turns.cut_before = (letter.id or 0) + 1
-        if queue.sender:
-            queue.sender.press(urgency)
 
     def within_share(self, parcel: Parcel) -> Parcel:
         """A flood of X-cards from one person must not silence the network's other rooms."""

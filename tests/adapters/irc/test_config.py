@@ -81,6 +81,8 @@ def test_port_and_tls_follow_each_other(keys, port, tls):
         ({"lines_per_second": -1}, "greater than or equal to 0"),
         ({"nickserv_password": "hunter2", "tls": False}, "needs tls"),
         ({"nickserv_password": "hunter2", "port": 6667}, "needs tls"),
+        ({"sasl_password": "hunter2", "port": 6667}, "in the clear"),
+        ({"password": "hunter2", "port": 6667}, "in the clear"),
         ({"nickserv_password": "hunter2 ida"}, "one word"),
         ({"nickserv_password": "hunter2", "sasl_password": "hunter2"}, "not both"),
     ],

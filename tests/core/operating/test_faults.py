@@ -80,6 +80,17 @@ async def test_commands_wait_for_a_locked_store_and_the_table_is_told(start, url
     await commands_wait(await start(url), locked(tmp_path / "data", url))
 
 
+async def test_an_x_card_is_heard_even_while_nothing_can_be_saved(start):
+    running = await start()
+    await (wire := running.wire).open_table()
+    with full(running, None):
+        wire.say("!add owl")
+        await wire.hears(outage.NOTICE)
+        wire.say("!x", who="ida")
+        await wire.hears(outage.X_CARD)
+    await wire.hears("The game is paused")
+
+
 @pytest.mark.parametrize("batch", [1, 200], ids=["one to a commit", "together"])
 async def test_commands_wait_for_a_full_disk(start, url, batch, monkeypatch):
     monkeypatch.setattr("nightref._runtime.writer._BATCH", batch)

@@ -77,6 +77,10 @@ async def game(tmp_path, url):
     await game.running.abort()
 
 
+async def unreachable(parcel):
+    raise Unreachable
+
+
 def totals(said):
     return [int(n) for n in re.findall(r"^gm.* = (\d{3,})", "\n".join(said), re.MULTILINE)]
 
@@ -141,6 +145,31 @@ async def test_a_gm_who_is_in_none_of_the_rooms_is_told_ahead_of_their_listing(g
     news, listing = await game.release("far")
     assert news.startswith("X-card in Attic.")
     assert listing.count("\n") >= 2
+
+
+async def test_a_stuck_room_keeps_its_card_and_gives_up_listings_first(game):
+    await game.release()
+    game.wire.send, send = unreachable, game.wire.send
+    await game.queue("!x", "!resume", *(f"!roll 1d1+{n}" for n in range(100, 200)), "!help gm")
+    game.wire.send = send
+    game.wire.host.wake(room="#a")
+    said = await game.release()
+    assert any(text.startswith("X-card.") for text in said[:2])
+    assert not any("Running an evening" in text for text in said)
+
+
+async def test_a_card_cuts_long_relayed_talk_in_a_linked_room(game):
+    await game.release()
+    await game.queue("!link")
+    code = re.search(r"\w{4}-\w{4}-\w{4}", (await game.release("gm"))[0])[0]
+    await game.queue(f"!link {code}", "!relay on", room="#b")
+    await game.release()
+    game.wire.allowance = 0
+    await game.queue("Blood\nmore blood\nyet more", "And more\nand more\nand more", room="#b")
+    await game.queue("x", room=None, who="ida")
+    card, *rest = await game.release()
+    assert card.startswith("X-card.")
+    assert rest and "more" not in "".join(rest)
 
 
 async def test_one_persons_flood_of_cards_loses_its_hold_on_other_rooms(game):
