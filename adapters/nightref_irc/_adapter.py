@@ -103,8 +103,11 @@ class IrcAdapter(Adapter[IrcConfig]):
         finally:
             await connection.leave()
 
+    def can_whisper(self, account: str) -> bool:
+        return not account.startswith("relay:")
+
     async def send(self, parcel: Parcel) -> Awaitable[None] | None:
-        if parcel.account and parcel.account.startswith("relay:"):
+        if parcel.account and not self.can_whisper(parcel.account):
             raise Unreachable("they speak through a bridge, which carries nothing private")
 
         def lines(spans: Sequence[Span]) -> list[str]:

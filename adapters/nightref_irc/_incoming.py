@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from nightref.adapter import Account, Host, Message, Reference, reaction_key
+from nightref_irc._bridged import PART_OF_AN_EDIT, unwrap
 from nightref_irc._config import IrcConfig
 from nightref_irc._identity import User
 from nightref_irc._line import Line
@@ -14,9 +15,6 @@ from nightref_irc._server import Server, stamp
 from nightref_irc._text import clean, emphasis, unguarded
 
 _ADDRESSED = re.compile(r"\s*(?:@?([^\s:,]+)\s*[:,]|@(\S+)\s)\s*(.*)", re.DOTALL)
-_RELAYED = re.compile(r"\s*(?:\[([^\]\s]{1,30})\]\s*)?<([^<>]{1,100})>\s+(.*)")
-# Bridges put these into names so that nobody is highlighted by their own words.
-_ZERO_WIDTH = re.compile(r"[\u200b-\u200d\u2060\ufeff]")
 
 
 class Incoming:
@@ -83,7 +81,7 @@ class Incoming:
     ) -> None:
         moderator, spans, text = False, emphasis(text), clean(text)
         if bridge := self._bridges.match(user):
-            if not (channel and (relayed := self._unwrap(bridge, channel, text))):
+            if not (channel and (relayed := self._unwrap(bridge, room, text, action))):
                 return
             sender, text = relayed
         else:
@@ -111,14 +109,24 @@ class Incoming:
                 )
             )
 
-    def _unwrap(self, bridge: str, channel: Channel, text: str) -> tuple[Account, str] | None:
-        match = _RELAYED.match(text)
-        name = _ZERO_WIDTH.sub("", match[2]).strip() if match else ""
-        if not match or not name or self._is_us(name):
+    def _unwrap(
+        self, bridge: str, room: str, text: str, action: bool
+    ) -> tuple[Account, str] | None:
+        if (channel := self._members.channels.get(room)) is None:
             return None
-        account = Account(f"relay:{bridge}/{match[1] or ''}/{name}", name)
-        channel.relayed[name.lower()] = account
-        return account, match[3]
+
+        def is_known(name: str) -> bool:
+            return name.lower() in channel.relayed or self._server.fold(name) in self._members.users
+
+        relayed = unwrap(text, is_known, action=action)
+        if relayed is None or self._is_us(relayed.name):
+            return None
+        if relayed.edits_a_command:
+            self._host.say(room, PART_OF_AN_EDIT.format(relayed.name))
+            return None
+        account = Account(f"relay:{bridge}/{relayed.network}/{relayed.name}", relayed.name)
+        channel.relayed[relayed.name.lower()] = account
+        return account, relayed.text
 
     def _is_us(self, name: str) -> bool:
         """Our proper nick counts while we wear another, unless its wearer is here to be meant."""

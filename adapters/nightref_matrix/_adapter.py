@@ -5,6 +5,7 @@ from typing import Any
 
 from nightref.adapter import Account, Adapter, Host, Parcel, Span
 from nightref_matrix._config import EXAMPLE, MatrixConfig
+from nightref_matrix._heisenbridge import is_puppet
 from nightref_matrix._ids import USER_ID, server_of
 
 
@@ -64,6 +65,10 @@ class MatrixAdapter(Adapter[MatrixConfig]):
         rooms = self._connection.rooms
         known = rooms.get(room) if rooms else None
         return known.name if known else room
+
+    def can_whisper(self, account: str) -> bool:
+        rooms = self._connection.rooms or ()
+        return bool(USER_ID.fullmatch(account)) and not is_puppet(account, rooms)
 
     def rooms_of(self, account: str) -> Iterable[str]:
         rooms = self._connection.rooms

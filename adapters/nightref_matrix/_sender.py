@@ -7,6 +7,7 @@ from nightref_matrix import _files, _limits, _offers, _threads
 from nightref_matrix._chats import Chats
 from nightref_matrix._client import Client, RequestError, path
 from nightref_matrix._encryption import Encryption
+from nightref_matrix._heisenbridge import drops_notices
 from nightref_matrix._json import Json, text_at
 from nightref_matrix._pace import Pace
 from nightref_matrix._render import render
@@ -103,6 +104,8 @@ class Sender:
 
     async def _post(self, parcel: Parcel, room: Room, transaction: str, content: Json) -> None:
         content, event_id = content | _offers.as_content(parcel.offers), None
+        if content["msgtype"] == "m.notice" and drops_notices(room):
+            content["msgtype"] = "m.text"
         if relation := _relation(parcel, room.id):
             try:
                 related = {**content, "m.relates_to": relation}

@@ -188,6 +188,10 @@ class Adapter(ABC, Generic[ConfigT]):
         """What its members call a room. It must answer from memory."""
         return room
 
+    def can_whisper(self, account: str) -> bool:
+        """False for someone behind a bridge: nothing private is queued. It answers from memory."""
+        return True
+
     def rooms_of(self, account: str) -> Iterable[str]:
         """The rooms that the account shares with the bot now. It must answer from memory."""
         return ()

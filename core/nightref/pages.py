@@ -259,6 +259,8 @@ class Game:
     """Those that this reader has been shown. A GM has all."""
     other_lists: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """`lists` without the clocks, the order and the handouts."""
+    more_series: bool = False
+    """More tracks have moved than `series` has room for."""
 
 
 @dataclass(frozen=True, slots=True)

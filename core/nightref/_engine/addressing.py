@@ -10,6 +10,7 @@ from nightref._base.messages import File, Offer, Parcel, Urgency
 from nightref._base.spans import Span, pictures_in
 from nightref._commands.context import CommandContext
 from nightref._commands.services import Origin
+from nightref._engine.bridged import is_bridged
 from nightref._engine.pictures import one_picture_each
 from nightref._engine.urgency import is_long
 from nightref._game.events import Audience, Offered, Rolled, Said, Spoke, To
@@ -138,6 +139,11 @@ class Addresser:
     def places(self, audience: Audience) -> list[Place]:
         if audience not in self._places:
             c, places = self._context, self._find(audience)
+            places = [
+                p
+                for p in places
+                if not (p.account and is_bridged(c.services, p.network, p.account))
+            ]
             # A post that comes round again is not piled up for a place that cannot be reached.
             self._places[audience] = [
                 p for p in places if not (c.repeating and c.services.is_stuck(*p[:3]))

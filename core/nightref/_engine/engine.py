@@ -21,7 +21,7 @@ from nightref._engine.from_page import command_in, origin_of
 from nightref._engine.guards import Echoes, RateLimit
 from nightref._engine.listening import pass_on_talk
 from nightref._engine.offers import take_offers
-from nightref._engine.posts import MAX_POST_LENGTH, Post, read_post
+from nightref._engine.posts import MAX_POST_LENGTH, Post, is_urgent, read_post
 from nightref._engine.private import PrivateChats
 from nightref._engine.reading import ReadAhead
 from nightref._engine.relay import Relay, Relayed
@@ -50,7 +50,7 @@ _OUT_OF_TIME = (
 )
 _PREPARES = "it came with a preparation"
 _MAY_PREPARE = "it came after a line that I could not read"
-_SENT_TWICE = "That was done already, and counts once. The log has it."
+_SENT_TWICE = "That was done already, and counts once. To do it again, send it once more."
 _REFUSED_BEFORE = "That was sent before, and refused. To try it afresh, send it once more."
 _NOW_IN_THE_CLEAR = (
     "Take note: this room is now encrypted, but it is linked to one that is not. The game, and"
@@ -123,8 +123,10 @@ class Engine:
         aloud = aloud or message.offer is not None
         origin = origin_of(self.services, network, table.id, person, message, aloud)
         earlier = mail.has_run(network, message.id) if message.id else None
-        if earlier is not None:
-            run.refuse(place_of(origin), _SENT_TWICE if earlier else _REFUSED_BEFORE)
+        # A page cannot always tell a new X-card from a retry, and one too many does less harm.
+        if earlier is not None and not (is_urgent(message) and _can_stop(table)):
+            words = [Span(_SENT_TWICE if earlier else _REFUSED_BEFORE)]
+            run.queue(letter_to(place_of(origin), words, run.now, refused=not earlier))
             return
         ran = self._obey_page(run, origin, table)
         self._recorder.keep(run, origin)

@@ -22,6 +22,7 @@ from nightref._engine.addressing import (
     place_of,
     private_place,
 )
+from nightref._engine.bridged import NO_PRIVATE_ANSWER, is_bridged, tell_of_unreachable
 from nightref._engine.cards import uphold_x_card
 from nightref._engine.charging import charge
 from nightref._engine.concluding import conclude, holds_secret, keep_from_players, stays_secret
@@ -128,6 +129,8 @@ class Runner:
             self.typed_secret |= secret or c.game.typed.secret or c.voice.anonymous
             if not quietly:
                 reason = with_prefix(str(refusal), c.voice.prefix)
+                if secret and is_bridged(self.services, origin.account.network, origin.account.key):
+                    secret, reason = False, NO_PRIVATE_ANSWER
                 self.refuse(place_of(origin, privately=secret), reason, str(origin.person.id))
         except Exception as bug:
             # The words are left out: they may be a secret, or an anonymous line.
@@ -221,6 +224,7 @@ class Runner:
                 action(c)
                 uphold_x_card(c, self.arrival)
                 conclude(c)
+                tell_of_unreachable(c)
                 if self.hushed and c.source:
                     keep_from_players(c.game, self.hushed)
                 if c.source is None:

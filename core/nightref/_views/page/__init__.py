@@ -71,6 +71,7 @@ def _game(view: View, end: int, outlines: Outlines) -> Game:
     g = view.game
     scene, lists = g.state.read(SCENE), view.lists()
     requests = (described(g, waiting) for waiting in g.state.read(REQUESTS).waiting)
+    series = tuple(islice(outlines.series(view, end), MAX_SERIES + 1))
     return Game(
         title=g.rules.title,
         prefix=g.state.read(ROOM).prefix,
@@ -78,7 +79,8 @@ def _game(view: View, end: int, outlines: Outlines) -> Game:
         meters=meters_of(view, None),
         sheets=tuple(sheet_of(view, character) for character in g.cast.everyone()),
         lists={title: tuple(items) for title, items in lists.items()},
-        series=tuple(islice(outlines.series(view, end), MAX_SERIES)),
+        series=series[:MAX_SERIES],
+        more_series=len(series) > MAX_SERIES,
         scenes=scenes_of(view.journal.marked(view.campaign.id, "scene", SCENES_LISTED)),
         requests=tuple(requests) if view.is_gm else (),
         house_rules=tuple(_house_rules(view)) if view.is_gm else (),
