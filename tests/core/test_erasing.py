@@ -4,7 +4,8 @@ import pytest
 
 from nightref._store.sqlite import open_to_write
 from nightref.adapter import File
-from tests.core.test_archive import assert_exports_come_back_the_same
+from tests.core.test_archive import assert_exports_come_back_the_same, exported
+from tests.support.exports import import_into
 from tests.support.pictures import png
 from tests.support.tables import Tables
 
@@ -71,6 +72,10 @@ def test_a_forgotten_gm_takes_their_whispers_and_pictures_and_no_other_gms(table
     tables.whisper("gm", "note curlew")
     tables.whisper("gm", "remind in 10-20m petrel")
     tables.whisper("bram", "whisper Ida bittern")
+
+    import_into(moved := Tables(), exported(tables))
+    moved.whisper("gm", "forget me")
+    assert len(moved.campaign().pictures.rows()) == 1
 
     tables.whisper("gm", "forget me")
     assert [w for w in (b"nightjar", b"curlew", b"petrel") if w in on_disk(tmp_path)] == []

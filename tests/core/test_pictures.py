@@ -195,3 +195,9 @@ def test_an_export_holds_pictures_and_an_import_checks_them(tables):
 def test_the_core_says_which_upload_to_fetch(tables, room, text, upload):
     message = Message(Account("gm", "gm"), room, text)
     assert upload_for(tables.stage.services, tables.irc, message) == upload
+
+
+def test_a_picture_goes_with_a_whisper_to_a_player_called_gm(tables):
+    tables.say("gm", "!gm add bram")
+    answers = tables.whisper("bram", "whisper gm Look", file=File("a.png", png(), "image/png"))
+    assert list(answers.pictures) == ["gm"]

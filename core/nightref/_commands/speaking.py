@@ -7,7 +7,7 @@ from nightref._commands.context import CommandContext
 from nightref._commands.notes import check_room_for_note
 from nightref._commands.registry import core_on
 from nightref._commands.rolling import roll_in_speech
-from nightref._commands.whispers import MAX_WHISPER, whisper
+from nightref._commands.whispers import MAX_WHISPER
 from nightref._game.cast import AnyCharacter
 from nightref._game.events import Spoke, To
 from nightref._parsing.emphasis import Written
@@ -91,7 +91,8 @@ def whisper_gm(c: CommandContext, text: LongText) -> None:
     """
     g, player = c.game, c.sender.player
     if c.sender.is_gm and g.player_called("gm"):
-        whisper(c, f"gm {text}")
+        # In quotes, it is a name for `!whisper`, which may take a picture too.
+        c.run(f'whisper "gm" {text}')
         return
     if not g.roster.gms():
         raise Refusal("This campaign has no GM now. See !gm take")

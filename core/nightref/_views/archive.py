@@ -67,8 +67,11 @@ def export(view: View, *, whole: bool) -> str:
     writer = ExportWriter()
     for key, value in content.items():
         writer.add(key, value)
-    if pictures := _export_pictures(campaign, set().union(*map(keys_in, writer.pieces))):
+    keys = set[str]().union(*map(keys_in, writer.pieces))
+    if pictures := _export_pictures(campaign, keys):
         writer.add("pictures", iter(pictures), at_once=1)
+        rows = sorted(row for row in campaign.pictures.rows() if row.key in keys)
+        writer.add("senders", {row.key: row.sender for row in rows if not row.player})
     return writer.sealed({"format": FORMAT, "version": VERSION})
 
 
@@ -124,7 +127,7 @@ def restore(store: Store, catalog: Catalog, saved: Saved, name: str, now: float)
     for digest, source in saved.sources.items():
         store.campaigns.add_source(heading.id, digest, source)
     gms = [player.number for player in saved.players if player.gm]
-    # Of several, forgetting one must not erase what another may have sent.
+    # Format 2 names no sender. Forgetting one GM must not erase what another may have sent.
     only_gm = gms[0] if len(gms) == 1 else 0
     for number, (owner, content, *given) in enumerate(saved.pictures, 1):
         try:
@@ -132,7 +135,9 @@ def restore(store: Store, catalog: Catalog, saved: Saved, name: str, now: float)
         except Refusal as refusal:
             raise SetupError(f"{name} cannot be imported. {refusal}") from None
         key = str(given[0]) if given else key_of(content)
-        store.pictures.add(heading.id, key, owner, picture, owner or only_gm)
+        store.pictures.add(
+            heading.id, key, owner, picture, owner or saved.senders.get(key, only_gm)
+        )
     for player in saved.players:
         person = _restore_person(store, player)
         # Here two accounts may have become one person, who can have only one seat.

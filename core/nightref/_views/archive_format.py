@@ -156,6 +156,8 @@ class Saved(Model):
     revisions: list[tuple[Whole, Whole, _Revision]]
     pictures: list[tuple[_Reader, Base64Bytes] | tuple[_Reader, Base64Bytes, _PictureKey]] = []
     """Whose each is, its content, and its key if that is not the content's digest."""
+    senders: dict[str, _Reader] = {}
+    """Which GM sent each of the GMs' pictures, by its key."""
 
     @model_validator(mode="after")
     def _hangs_together(self) -> Self:
