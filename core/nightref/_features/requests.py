@@ -199,7 +199,7 @@ def _digest(ref: str) -> str:
 def _names_and_reason(g: Game, typed: str) -> tuple[list[str], str]:
     requests = g.state.read(REQUESTS).waiting
     askers = {name for r in requests for name in (str(_asker(g, r)), g.roster[r.player].name)}
-    known = askers | {each.name for each in (*g.cast.known(), *g.roster.everyone())}
+    known = askers | {str(each) for each in g.cast.known()} | {p.name for p in g.roster.everyone()}
     names, reason = split_verdict(typed, known, askers if len(requests) > 1 else ())
     return names, reason and within(reason, MAX_REASON, "A reason")
 

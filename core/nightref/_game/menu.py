@@ -10,6 +10,7 @@ from nightref._base.errors import Refusal
 from nightref._game.cast import Character, Characters
 from nightref._game.declarations import HOOKS, Command, Declarations, Handler, Rules
 from nightref._game.players import Player
+from nightref._game.several import further_names
 from nightref._parsing.signature import Signature
 from nightref._parsing.words import could_be_slip, listed, matches, nearest, plainly, shorten
 
@@ -25,7 +26,7 @@ def signature_of(command: Command) -> Signature:
     if signature is None:
         _check_call(command.handler, None)
         signature = _signatures[command] = Signature(
-            command.handler, (Character, Characters, Player)
+            command.handler, (Character, Characters, Player), further_names
         )
     return signature
 

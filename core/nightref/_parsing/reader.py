@@ -82,6 +82,10 @@ class Reader:
         return rest
 
     @property
+    def follows_a_comma(self) -> bool:
+        return self._text[: self._at].rstrip().endswith(",")
+
+    @property
     def at_label(self) -> bool:
         return self._text.startswith("#", self._at)
 

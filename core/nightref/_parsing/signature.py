@@ -8,7 +8,7 @@ any other `key=value`. Wherever one word is read, a known name of several words 
 import inspect
 import re
 import typing
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import partial
@@ -42,7 +42,8 @@ Words = Annotated[str, "the rest of the line, made plain"]
 Curly quotes and full-width signs are made plain, and quotes around all of it are dropped.
 """
 
-RawText, RawLongText = Text, LongText
+RawText = Text
+RawLongText = LongText
 
 
 class Finders(Protocol):
@@ -54,6 +55,9 @@ class Finders(Protocol):
     def name_length(self, kind: type, words: Sequence[str], *, in_part: bool) -> int:
         """How many of the words make one name, where a parameter of that kind is read."""
 
+
+FurtherNames = Callable[[Any, Reader, str, bool], Iterable[str]]
+"""Reads on from a first name, for a parameter that is a list. True means that free text follows."""
 
 _CHOICES_IN_USAGE = 4
 _AMOUNT = re.compile(r"(?i)[+-][\d(d]\S*|\d+(?:d\d\S*)?")
@@ -134,7 +138,10 @@ class Arguments:
 
 
 class Signature:
-    def __init__(self, handler: Callable[..., object], findable: tuple[type, ...]) -> None:
+    def __init__(
+        self, handler: Callable[..., object], findable: tuple[type, ...], further: FurtherNames
+    ) -> None:
+        self._further = further
         hints = typing.get_type_hints(handler, include_extras=True)
         self._ordered: list[_Parameter] = []
         self._named: dict[str, _Parameter] = {}
@@ -286,7 +293,12 @@ class Signature:
                 # Nothing else can follow, so it is all one name, even if nobody has it.
                 while reader and not (word.quoted or reader.at_label or reader.peek().key):
                     text += f" {reader.take().text}"
-            arguments.ordered.append(slot.convert(text, finders))
+            value = slot.convert(text, finders)
+            if isinstance(value, list):
+                for name in self._further(finders, reader, text, not in_part):
+                    more = typing.cast(list[object], slot.convert(name, finders))
+                    value += [each for each in more if each not in value]
+            arguments.ordered.append(value)
         else:
             raise Refusal(self._unexpected(word))
 

@@ -1,0 +1,69 @@
+"""Several characters' names in a row, where a command takes one or more."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Protocol
+
+from nightref._base.errors import Refusal
+from nightref._game.cast import Cast
+from nightref._parsing.names import is_whole, is_word_of, named
+from nightref._parsing.reader import Reader, Word
+from nightref._parsing.words import fold
+
+_JOINERS = ("and", "+", "&")
+
+
+class HasCast(Protocol):
+    cast: Cast
+
+
+def further_names(g: HasCast, reader: Reader, first: str, before_text: bool) -> Iterator[str]:
+    """Those that follow `first`.
+
+    A doubtful name is given before it is refused, so that the refusal of a secret one is private.
+    """
+    if not reader or fold(first) in ("all", "everyone"):
+        return
+    cast = _whether_secret(g.cast)
+    earlier, length = named(first, cast), partial(g.cast.name_length, in_part=False, guessing=False)
+    while reader:
+        ahead = Reader(reader.rest)
+        joiner = fold(ahead.peek().text) in _JOINERS and ahead.take()
+        word, is_quoted = ahead.peek(length), ahead.peek().quoted
+        fitting = [name for name in cast if is_word_of(word.text, name)]
+        if word.key or set(fitting) <= set(earlier):
+            return
+        could_be_text = before_text and not (joiner or reader.follows_a_comma)
+        is_all_in_quotes = is_quoted and word.end == len(reader.rest)
+        if could_be_text and (is_all_in_quotes or _lacks_a_capital(word, first, fitting)):
+            return
+        if joiner:
+            reader.take()
+        is_of_the_other_side = any(cast[a] != cast[b] for a in fitting for b in earlier[:1])
+        yield reader.take(length).text
+        if could_be_text and (is_of_the_other_side or _is_doubtful(word, first, fitting)):
+            raise Refusal(
+                f'"{word.text}" could be another name, or the start of the text. Join names with'
+                ' "and", or put the text in quotes.'
+            )
+        earlier += fitting
+
+
+def _whether_secret(cast: Cast) -> dict[str, bool]:
+    """By each name that the sender may use. A player's name stands for their character."""
+    names = {each.player.name: False for each in cast.party() if each.player}
+    names |= {each.name: each.secret for each in cast.known()}
+    if cast.sender.is_gm:
+        names |= {cast.record(each.id).name: each.secret for each in cast.everyone()}
+    return names
+
+
+def _lacks_a_capital(word: Word, first: str, fitting: list[str]) -> bool:
+    """Someone who gives Ida her capital does not mean Rose by `rose petals`."""
+    return word.text.islower() and not any(map(str.islower, [first, *fitting]))
+
+
+def _is_doubtful(word: Word, first: str, fitting: list[str]) -> bool:
+    """A word in lower case is sure only if it is a whole name, and the first was typed so too."""
+    is_whole_name = any(is_whole(word.text, name) for name in fitting)
+    return word.text.islower() and not (is_whole_name and first.islower())
