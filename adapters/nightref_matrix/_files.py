@@ -4,7 +4,7 @@ import asyncio
 import re
 from dataclasses import replace
 
-from nightref.adapter import File
+from nightref.adapter import File, Upload
 from nightref_matrix import _limits
 from nightref_matrix._client import Client
 from nightref_matrix._downloads import Downloads
@@ -21,6 +21,10 @@ def is_picture(content: Json) -> bool:
     file = unfetched(content)
     labelled = file.media_type.startswith("image/") or file.name.lower().endswith(_PICTURES)
     return content.get("msgtype") == "m.image" or (content.get("msgtype") == "m.file" and labelled)
+
+
+def suits(content: Json, wanted: Upload) -> bool:
+    return is_picture(content) if wanted.picture else content.get("msgtype") == "m.file"
 
 
 def unfetched(content: Json) -> File:

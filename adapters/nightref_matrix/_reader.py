@@ -3,8 +3,8 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from nightref.adapter import Account, File, Host, Message
-from nightref_matrix import _emphasis, _files, _limits, _offers, _threads, _words
+from nightref.adapter import Account, File, Host, Message, Upload
+from nightref_matrix import _files, _markup, _offers, _threads, _words
 from nightref_matrix._client import Client, path
 from nightref_matrix._downloads import Downloads
 from nightref_matrix._ids import localpart
@@ -12,9 +12,10 @@ from nightref_matrix._json import Json, dict_at, sent_at, text_at
 from nightref_matrix._room import Room
 from nightref_matrix._room_keys import MissingKey, RoomKeys
 from nightref_matrix._timeline import REDACTION, redacted_by
+from nightref_matrix._uploads import Uploads
 
+_TEXTS = ("m.text", "m.emote", "m.notice")
 _SPOKEN = ("m.text", "m.emote", *_words.UPLOADS)
-_UPLOAD_FRESH_SECONDS = 600
 
 
 class Reader:
@@ -26,13 +27,14 @@ class Reader:
         self._host = host
         self._downloads = Downloads(client)
         self._relay_bots = {user.lower() for user in relay_bots}
-        self._uploads: dict[tuple[str, str], Json] = {}
+        self.uploads = Uploads(host, client.user)
 
     async def read(self, room: Room, event: Json) -> Message | None:
         """What a decrypted event says, or None if it is nothing that a person said."""
         if _offers.is_annotation(event):
             return await self._reaction(room, event)
         if event.get("type") == REDACTION:
+            self.uploads.withdraw(redacted_by(event))
             return _retraction(room, event)
         if event.get("type") != "m.room.message":
             return None
@@ -49,9 +51,8 @@ class Reader:
             if edited is None:
                 return None
             original = edited
-        earlier_upload = None if edits else self._swap_upload(room, sender, event)
         bridged, private = sender.login is None, room.partner == user
-        if (bridged and private) or not (text or _files.is_picture(original)):
+        if (bridged and private) or not (text or original.get("msgtype") in _words.UPLOADS):
             return None
         if bridged:
             room.note_relayed(sender)
@@ -81,10 +82,10 @@ class Reader:
             edits=edits or None,
             ref=edits or text_at(event, "event_id"),
             reply=reply,
-            spans=_emphasis.spans_of(content),
+            spans=_markup.spans_of(content, room.name_of),
         )
-        file = await self._file(room, user, message, original, earlier_upload)
-        if file:
+        file = await self._file(room, message, event, original)
+        if file and (text or _files.is_picture(original)):
             return replace(message, file=file)
         return message if text else None
 
@@ -115,7 +116,7 @@ class Reader:
         return {room.account(self._client.user).name, localpart(self._client.user)}
 
     def _said(self, room: Room, user: str, content: Json) -> tuple[Account, str] | None:
-        text = _words.own_words(content)
+        text = _words.own_words(content, room.name_of)
         if user.lower() not in self._relay_bots:
             return room.account(user), text
         if not (relayed := _words.relayed(text)):
@@ -134,45 +135,45 @@ class Reader:
         said = self._said(room, user, content)
         return content if said and said[0].id == sender.id else None
 
-    def _swap_upload(self, room: Room, sender: Account, event: Json) -> Json | None:
-        """Note someone's latest message, and give the one before if it was a fresh upload."""
-        earlier = self._uploads.pop((room.id, sender.id), None)
-        content = dict_at(event, "content")
-        # A picture with words of its own was meant as a post, and not for the next command.
-        bare_picture = content.get("msgtype") == "m.image" and not _words.own_words(content)
-        if bare_picture or content.get("msgtype") == "m.file":
-            self._uploads[room.id, sender.id] = event
-            _limits.keep_latest(self._uploads, _limits.UPLOADS)
-        fresh = earlier and sent_at(event) - sent_at(earlier) <= _UPLOAD_FRESH_SECONDS
-        return dict_at(earlier, "content") if fresh else None
-
-    async def _file(
-        self, room: Room, user: str, message: Message, content: Json, earlier: Json | None
-    ) -> File | None:
+    async def _file(self, room: Room, message: Message, event: Json, content: Json) -> File | None:
         """The upload that a message is the caption of, replies to or follows.
 
         It is fetched only if a command or the story would take it.
         """
-        captioned = content.get("msgtype") in _words.UPLOADS
-        reply = "" if captioned else _words.replied_to(content)
-        if not (captioned or reply or earlier):
-            return None
-        if captioned:
-            message = replace(message, file=_files.unfetched(content))
-        wanted = (
-            None if self._host.is_blocked(message.sender.id) else self._host.upload_for(message)
-        )
-        if captioned and wanted and message.text:
-            # It goes with this command, and not also with the next.
-            self._uploads.pop((room.id, message.sender.id), None)
-        if wanted is None:
-            return _files.unfetched(content) if captioned else None
-        replied = dict_at(await self._event(room, reply), "content") if reply else None
-        for upload in [content] if captioned else filter(None, (replied, earlier)):
-            is_file = upload.get("msgtype") == "m.file"
-            if _files.is_picture(upload) if wanted.picture else is_file:
-                return await _files.download(self._downloads, user, upload, wanted.limit)
-        return _files.unfetched(content) if captioned else None
+        own = _files.unfetched(content) if content.get("msgtype") in _words.UPLOADS else None
+        if self._host.is_blocked(message.sender.id):
+            return own
+        wanted = self._host.upload_for(replace(message, file=own) if own else message)
+        upload = await self._upload(room, message, event, content, wanted)
+        if not (upload and wanted):
+            return own
+        return await _files.download(self._downloads, event["sender"], upload, wanted.limit)
+
+    async def _upload(
+        self, room: Room, message: Message, event: Json, content: Json, wanted: Upload | None
+    ) -> Json | None:
+        named, is_own = None, content.get("msgtype") in _words.UPLOADS
+        if is_own:
+            named = content
+        elif wanted and (reply := _words.replied_to(content)):
+            replied = dict_at(await self._event(room, reply), "content")
+            # What cannot be read may be an upload, and no other must take its place.
+            named = None if replied.get("msgtype") in _TEXTS else replied
+        upload = named if named and wanted and _files.suits(named, wanted) else None
+        # A picture with words of its own was meant as a post, and not for the next command.
+        is_loose = content.get("msgtype") == "m.file" and not (wanted and message.text)
+        is_loose |= content.get("msgtype") == "m.image" and not message.text
+        if is_loose and not message.edits:
+            self.uploads.add(room, message, event)
+            return upload
+        if not message.edits:
+            upload = self.uploads.take(room, message, wanted if named is None else None) or upload
+        if wanted and not upload:
+            self.uploads.expect(room, message, wanted)
+        elif wanted and wanted.picture and (named is None or (is_own and not message.room)):
+            # The guess may be wrong, or the caption may be for several secret pictures.
+            self.uploads.expect_more(room, message)
+        return upload
 
     async def _event(self, room: Room, event_id: str) -> Json | None:
         """An earlier event, decrypted if that is possible."""

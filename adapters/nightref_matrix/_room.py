@@ -154,6 +154,9 @@ class Room:
     def account(self, user: str) -> Account:
         return Account(id=user, name=self._names.get(user) or localpart(user), login=user)
 
+    def name_of(self, user: str) -> str:
+        return self.account(user).name if user in self.memberships else ""
+
     def has(self, account: str) -> bool:
         return self.memberships.get(account) == "join" or account in self.relayed
 

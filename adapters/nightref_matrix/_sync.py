@@ -144,6 +144,7 @@ class Sync:
                 except MissingKey:
                     if not self._host.is_blocked(text_at(event, "sender")):
                         self._late.hold(room, event)
+                        self._reader.uploads.unreadable(room, event)
         for room in rooms:
             room.mark_complete()
         for room in rooms if self._knows_state else self._rooms:

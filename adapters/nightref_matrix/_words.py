@@ -7,13 +7,13 @@ from urllib.parse import unquote
 
 from nightref_matrix import _limits
 from nightref_matrix._json import Json, id_at, text_at, value_at
+from nightref_matrix._markup import PERSON_LINK, Names, as_shown
 from nightref_matrix._room import tidy_name
 
 _REPLY_FALLBACK = re.compile(r"\A> (?:\* )?<@[^\n]*(?:\n>[^\n]*)*\n*")
-_PERSON_LINK = r"(?:https://matrix\.to/#/(?:@|%40)|matrix:u/)"
-_MARKDOWN_PILL = re.compile(rf"\[([^\[\]\n]{{1,256}})\]\({_PERSON_LINK}[^\s()]{{1,800}}\)")
+_MARKDOWN_PILL = re.compile(rf"\[([^\[\]\n]{{1,256}})\]\({PERSON_LINK}[^\s()]{{1,800}}\)")
 _LEADING_PILL = re.compile(
-    rf"""\s*(?:<p>)?<a\s[^<>]*?href=["']{_PERSON_LINK}([^"'?<>]+)[^<>]*>([^<]+)</a>"""
+    rf"""\s*(?:<p>)?<a\s[^<>]*?href=["']{PERSON_LINK}([^"'?<>]+)[^<>]*>([^<]+)</a>"""
 )
 _RELAYED = re.compile(
     r"(?:\[[\w .-]{1,30}\] )?(?:<([^<>\n]{1,64})>|([^<>:\n]{1,64}):)\s(.*)", re.DOTALL
@@ -26,12 +26,13 @@ _PILL_CHARACTERS = 1_000
 UPLOADS = ("m.file", "m.image", "m.audio", "m.video")
 
 
-def own_words(content: Json) -> str:
+def own_words(content: Json, names: Names = lambda _: "") -> str:
     """What the sender typed: no quotation that their client added, and no file name."""
     body = text_at(content, "body").replace("\r\n", "\n")
     if content.get("msgtype") in UPLOADS and text_at(content, "filename") in ("", body):
         return ""
-    return _MARKDOWN_PILL.sub(r"\1", _REPLY_FALLBACK.sub("", _cut(body))).strip()
+    typed = _MARKDOWN_PILL.sub(r"\1", _REPLY_FALLBACK.sub("", _cut(body)))
+    return as_shown(typed, content, names).strip()
 
 
 def _cut(text: str) -> str:

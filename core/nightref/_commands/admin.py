@@ -120,6 +120,7 @@ def admin_leave(c: CommandContext, room: Words) -> None:
 def admin_block(c: CommandContext, who: Words) -> None:
     """Ignore someone, on every account. For an operator, in private. Example: !admin block bram"""
     _require_operator(c)
+    who = c.game.address_of(who)
     person = _choose_person(c, who, c.store.people.known_as(who))
     if person == c.origin.person.id:
         raise Refusal("That is you.")
@@ -136,7 +137,7 @@ def admin_block(c: CommandContext, who: Words) -> None:
 def admin_unblock(c: CommandContext, who: Words) -> None:
     """Listen to someone again. For an operator, in private. Example: !admin unblock bram"""
     _require_operator(c)
-    blocked = c.store.people.blocked()
+    who, blocked = c.game.address_of(who), c.store.people.blocked()
     person = _choose_person(c, who, [a for a in c.store.people.known_as(who) if a in blocked])
     c.voice.answer_here(f"No longer blocked: {_set_blocked(c, person, False)}.")
 

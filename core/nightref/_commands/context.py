@@ -21,6 +21,7 @@ from nightref._game.speech import Picture
 from nightref._game.subject import Subject
 from nightref._game.uploads import upload_of
 from nightref._game.voice import Voice
+from nightref._parsing.mentions import Mentions
 from nightref._parsing.names import name_length, named, pick_name
 from nightref._parsing.words import clean, fold, shorten
 from nightref._state.players import PlayerRow
@@ -243,7 +244,7 @@ class CommandContext:
 
     def find_player(self, name: str) -> Player:
         """Whoever goes by a name in the campaign's rooms now, or else went by it last."""
-        roster, name = self.campaign.roster, name.rstrip(":")
+        roster, name = self.campaign.roster, self.game.address_of(name).rstrip(":")
         self.game.typed.names_people = True
         people: dict[int, str] = {}
         for room in self.store.rooms.playing(self.campaign.id):
@@ -280,6 +281,8 @@ class CommandContext:
         )
         self.game = Game(campaign, self._sender(campaign), surroundings)
         self.game.dispatcher = self
+        if self.source and self.source.message.spans:
+            self.game.typed.mentions = Mentions(self.source.message.spans)
 
     def _sender(self, campaign: Campaign | None) -> Sender:
         if self.source is None:

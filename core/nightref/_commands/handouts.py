@@ -96,7 +96,7 @@ def handout_show(c: CommandContext, name_and_who: RawText) -> None:
     g = c.game
     g.typed.secret = True
     name, who = _split(name_and_who, list(all_handouts(g)))
-    if _EVERYONE.fullmatch(who):
+    if _EVERYONE.fullmatch(g.address_of(who)):
         show_handout(g, name)
         return
     g.typed.keep_secret()

@@ -27,7 +27,7 @@ def gm_add(c: CommandContext, player: Player) -> None:
 @core.command(gm=True)
 def gm_remove(c: CommandContext, name: Text) -> None:
     """Take a GM's seat away. Example: !gm remove bram"""
-    gms = c.campaign.roster.gms()
+    gms, name = c.campaign.roster.gms(), c.game.address_of(name)
     named = [gm for gm in gms if gm.name in matches(name, [gm.name for gm in gms])]
     player = named[0] if len(named) == 1 else c.find_player(name)
     if not player.is_gm:

@@ -66,7 +66,8 @@ def _check_reachable(c: CommandContext, player: Player) -> None:
 
 
 def _name_length(c: CommandContext, seats: Collection[str], words: Sequence[str]) -> int:
-    return max(name_length(words, seats), c.person_name_length(words))
+    mention = c.game.typed.mentions.length(words)
+    return mention or max(name_length(words, seats), c.person_name_length(words))
 
 
 def _read_listeners(c: CommandContext, typed: str) -> tuple[list[Player], str]:
@@ -102,6 +103,8 @@ def _seats(c: CommandContext) -> dict[str, Player | None]:
 
 def _listener(c: CommandContext, name: str, seats: dict[str, Player | None]) -> Player:
     """Those with a place at the table come before whoever merely wears their name."""
+    if c.game.address_of(name) != name:
+        return c.find_player(name)
     found = named(name, seats)
     choices = {seats[match] for match in found}
     if found and is_whole(name, found[0]) and (exact := seats[found[0]]):

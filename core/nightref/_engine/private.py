@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from nightref._base.errors import NoCampaign
-from nightref._base.messages import File
+from nightref._base.messages import Message
 from nightref._campaign.campaign import Campaign
 from nightref._commands import menu_for
 from nightref._commands.context import CommandContext
@@ -30,7 +30,7 @@ class _Waiting:
     """What is left of a post whose sender has been asked which campaign they mean."""
 
     post: Post
-    file: File | None
+    message: Message
     until: float
 
 
@@ -56,7 +56,8 @@ class PrivateChats:
         found = campaigns_meant(self._services, options, text)
         if waiting.until <= run.now or is_x_card(text) or not found:
             return origin, post, None
-        origin = replace(origin, message=replace(origin.message, file=waiting.file))
+        file, spans = waiting.message.file, waiting.message.spans
+        origin = replace(origin, message=replace(origin.message, file=file, spans=spans))
         commands = [*earlier.commands, *post.commands[1:]]
         post = Post(commands, talk_so_far=[0] * len(commands), prepares=earlier.prepares)
         return origin, post, found[0] if len(found) == 1 else None
@@ -95,7 +96,7 @@ class PrivateChats:
         # An X-card must not wait behind a command that was typed before it.
         rest = sorted(post.commands[place:], key=is_x_card, reverse=True)
         self._waiting[origin.person.id] = _Waiting(
-            Post(rest, prepares=post.prepares), origin.message.file, run.now + CHOICE_SECONDS
+            Post(rest, prepares=post.prepares), origin.message, run.now + CHOICE_SECONDS
         )
         choices = numbered(self._services, self._options(origin, rest[0]))
         run.refuse(

@@ -9,7 +9,9 @@ from nightref._commands.services import Services
 from nightref._engine.posts import read_post
 from nightref._engine.story import wants_picture
 from nightref._files.pictures import MAX_PICTURE_BYTES, seems_a_picture
+from nightref._game.menu import Menu
 from nightref._game.uploads import upload_of
+from nightref._parsing.words import matches, nearest
 from nightref._state.records import DEFAULT_PREFIX
 from nightref._store.database import StoreFailure
 
@@ -27,8 +29,18 @@ def upload_for(services: Services, network: int, message: Message) -> Upload | N
                 return Upload(MAX_PICTURE_BYTES, picture=True)
     for text in commands:
         with suppress(Refusal):
-            if (found := menu.find(text)) and (upload := upload_of(found[0])):
+            if (found := menu.find(_as_meant(menu, text))) and (upload := upload_of(found[0])):
                 uploads.append(upload)
     if not uploads:
         return None
     return Upload(max(each.limit for each in uploads), all(each.picture for each in uploads))
+
+
+def _as_meant(menu: Menu, text: str) -> str:
+    """The upload of a mistyped command is that command's too, and must not go to the next."""
+    if menu.split(text):
+        return text
+    word, _, rest = text.partition(" ")
+    heads = sorted({command.name.partition(" ")[0] for command in menu if upload_of(command)})
+    near = nearest(word, heads) or next(iter(matches(word, heads)), None)
+    return f"{near} {rest}" if near else text

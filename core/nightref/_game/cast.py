@@ -125,6 +125,8 @@ class Source(Protocol):
 
     def receiver(self, owner: Declarations) -> Any: ...
 
+    def address_of(self, name: str) -> str: ...
+
     def player_called(self, name: str) -> Player | None: ...
 
 
@@ -229,7 +231,7 @@ class Cast:
         No secret is suggested. One that was removed in secret is still suggested, but a GM gets it
         only with `removed`.
         """
-        known, secret = self._names(kind)
+        (known, secret), name = self._names(kind), self.game.address_of(name)
         found = self._find_secret(name, known, secret) or self._find_known(name, known, kind, what)
         if self.record(found.id).retired and self.sender.sees_secrets and not removed:
             self.saw_secret = True

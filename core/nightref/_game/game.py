@@ -22,6 +22,7 @@ from nightref._game.speech import Bold
 from nightref._game.subject import Subject
 from nightref._game.tracks import Tracks
 from nightref._game.voice import Voice
+from nightref._parsing.mentions import Mentions
 from nightref._parsing.names import is_whole
 from nightref._parsing.signature import Arguments
 from nightref._parsing.words import matches, sentence
@@ -67,6 +68,9 @@ class Saved(Protocol):
     def follow_rules(self) -> None: ...
 
 
+_NO_MENTIONS = Mentions()
+
+
 class Dispatcher(Protocol):
     """What the engine lends to a game."""
 
@@ -107,6 +111,7 @@ class Typed:
     ref: str | None = None
     """What its network calls its message."""
     subject: Subject | None = None
+    mentions: Mentions = _NO_MENTIONS
 
     def replies_to(self, kind: str) -> list[str] | None:
         """Which offers of a kind it is about, or None if it replies to a message with none."""
@@ -311,9 +316,15 @@ class Game:
         return self.dispatcher.find_player(name) if kind is Player else self.cast.find(name)
 
     def name_length(self, kind: type, words: Sequence[str], *, in_part: bool = True) -> int:
+        if length := self.typed.mentions.length(words):
+            return length
         with suppress(Frozen, NoCampaign):
             return self.cast.name_length(words, in_part=in_part, guessing=kind is Character)
         return 1
+
+    def address_of(self, name: str) -> str:
+        """The address of whoever the message mentions by this name, or else the name."""
+        return self.typed.mentions.resolve(name)
 
     def player_called(self, name: str) -> Player | None:
         """The one who has this very name at the table, or this address."""

@@ -15,6 +15,8 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>&~|#$@]|(?<=\w):(?=//)|(?<=www)\.")
 _OPENS_A_BLOCK = re.compile(r"^([-+=]|\d+(?=[.)]))")
 _FROM_WORD_TO_WORD = re.compile(r"[^\W_](?:.*[^\W_])?")
 _EMPHASIS = {"bold": "**", "italic": "*", "bold italic": "***"}
+_IN_POSTS = _EMPHASIS | {"struck": "~~"}
+"""A struck die says so in its text, but a post's struck words would read as meant."""
 
 
 def chronicle(view: View) -> str:
@@ -79,7 +81,7 @@ def _post(post: Posted) -> str:
     for span in in_styles(tuple(post.spans), _EMPHASIS):
         for number, text in enumerate(span.text.split("\n")):
             lines += [""] * bool(number)
-            lines[-1] += _span(span._replace(text=text))
+            lines[-1] += _span(span._replace(text=text), _IN_POSTS)
     first, *rest = lines
     text = "  \n".join([first, *(_OPENS_A_BLOCK.sub(_disarm, line) for line in rest)])
     name = f"**{_text(post.speaker)}{'' if post.action else ':'}**"
@@ -95,9 +97,9 @@ def _disarm(start: re.Match[str]) -> str:
     return f"{start[0]}\\" if start[0].isdigit() else f"\\{start[0]}"
 
 
-def _span(span: Span) -> str:
-    style = span.style if span.style in _EMPHASIS else FALLBACKS.get(span.style, span.style)
-    signs = _EMPHASIS.get(style)
+def _span(span: Span, emphasis: dict[str, str] = _EMPHASIS) -> str:
+    style = span.style if span.style in emphasis else FALLBACKS.get(span.style, span.style)
+    signs = emphasis.get(style)
     # Markdown's signs must touch a letter, so any punctuation at the ends stays outside them.
     if not (signs and (found := _FROM_WORD_TO_WORD.search(span.text))):
         return _text(span.text)

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from nightref.adapter import Span
-from nightref_matrix._emphasis import spans_of
+from nightref_matrix._markup import spans_of
 from nightref_matrix._render import render
 from nightref_matrix._room import Room, tidy_name
 from nightref_matrix._words import after_address, own_words, related, relayed
@@ -169,3 +169,32 @@ def test_a_spoiler_is_read_however_it_is_written_and_sent_only_in_html(markup, h
     assert "".join(span.text for span in spans if span.style == "spoiler") == hidden
     assert "butler" not in render(spans)["body"]
     assert "<span data-mx-spoiler>" in render(spans)["formatted_body"]
+
+
+def pill(label, user="@ida:b.org"):
+    return f'<a href="https://matrix.to/#/{user}">{label}</a>'
+
+
+@pytest.mark.parametrize(
+    ("body", "markup", "words"),
+    [
+        ("@[Ida Smith]#12 runs", f"{pill('@[Ida Smith]#12')} runs", "Ida Smith runs"),
+        ("Hi @Ida, @Idaho.", f"Hi {pill('@Ida')}, @Idaho.", "Hi Ida Smith, @Idaho."),
+        ("Hi @ida:b.org.", f"Hi {pill('Ida Smith', '%40ida%3Ab.org')}.", "Hi Ida Smith."),
+        ("[@ida:b.org](https://matrix.to/#/@ida:b.org)", pill("@ida:b.org"), "Ida Smith"),
+        ("!admin block @x:b.org", f"!admin block {pill('@x:b.org', '@x:b.org')}", None),
+        ("@ida:b.org", pill("!x [[d6]] + Bram"), "x d6 Bram"),
+        ("!whisper Ida + Bram hi", f"!whisper {pill('Ida + Bram')} hi", "!whisper Ida Bram hi"),
+        (r"I _hit_ \[\[1d20+3\]\]", "I <em>hit</em> [[1d20+3]]", "I _hit_ [[1d20+3]]"),
+        (r"2\*3 \<b> a\\b", r"2*3 &lt;b&gt; a\b", r"2*3 <b> a\b"),
+        (r"`a\*b` C:\dir", r"<code>a\*b</code> C:\dir", None),
+        (r"¯\_(ツ)_/¯", "", None),
+        ("<del>!roll d6</del>", "<del>!roll d6</del>", "~~!roll d6~~"),
+        ("<u>no</u> H<sub>2</sub>O", "<u>no</u> H<sub>2</sub>O", "no H2O"),
+        ("<u> is **a tag**", "&lt;u&gt; is <b>a tag</b>, <u>so</u>", None),
+    ],
+)
+def test_the_words_are_those_that_the_person_saw(body, markup, words):
+    content = {"body": body, "format": "org.matrix.custom.html", "formatted_body": markup}
+    names = {"@ida:b.org": "Ida Smith"}
+    assert own_words(content, lambda user: names.get(user, "")) == (words or body)

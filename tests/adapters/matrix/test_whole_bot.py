@@ -206,3 +206,44 @@ async def test_the_story_follows_emphasis_pictures_edits_and_redactions(run, syn
     chronicle = (await ida.download(ida.messages(room, bot.user.id)[-1])).decode()
     posts = re.findall(r"\*\*Ida:\*\* (.*)", chronicle)
     assert posts == [r"I *run* \& hide.", "An owl.", r"\[picture\]"]
+
+
+def formatted(body, markup):
+    html = {"format": "org.matrix.custom.html", "formatted_body": markup}
+    return {"msgtype": "m.text", "body": body, **html}
+
+
+async def test_what_other_clients_write_is_read_as_it_was_seen(run, synapse, person):
+    bot, gm = run(synapse), await person("Gwen")
+    ida, twin = await person("Ida Smith"), await person("Ida Smith")
+    room, me = await open_table(bot, gm, ida, twin), bot.user.id
+    link = f'<a href="https://matrix.to/#/{ida.id}">'
+
+    async def mention(text, expected=None, written="@[Ida Smith]", label="@[Ida Smith]"):
+        await gm.send(room, formatted(text.format(written), text.format(f"{link}{label}</a>")))
+        return expected and await gm.hears(room, expected, sender=me)
+
+    await twin.ask(room, '!char new "Ida Smith"', "Ida Smith", me)
+    await ida.ask(room, "!char new Nora", "Nora", me)
+    await gm.ask(room, "!story on", "story", me)
+    assert (await mention("!call {} escape", "Nora"))["m.mentions"] == {"user_ids": [ida.id]}
+    await mention("!whisper {0} Run, {0}!")
+    await ida.hears(await ida.accept_invitation(), "Run, Ida Smith!")
+    await mention("The door opens for {}.", written=ida.id, label="Ida Smith")
+    styles = "I <del>walk</del> <u>run</u>."
+    await ida.send(room, formatted(styles, styles))
+    typo = await ida.say(room, "I *hit* [[1d1+]]")
+    mended = formatted(r"I _hit_ \[\[1d1+3\]\] \*", "I <em>hit</em> [[1d1+3]] *")
+    relation = {"rel_type": "m.replace", "event_id": typo}
+    await ida.say(room, "* I hit", **{"m.new_content": mended, "m.relates_to": relation})
+    await ida.hears(room, "= 4", sender=me)
+    await ida.say(room, "!export")
+    await ida.until(lambda: ida.messages(room, me)[-1]["msgtype"] == "m.file")
+    chronicle = (await ida.download(ida.messages(room, me)[-1])).decode()
+    assert "The door opens for Ida Smith." in chronicle
+    assert "I ~~walk~~ *run*." in chronicle
+    assert r"I *hit* \[\[1d1+3\]\] \*" in chronicle
+    await mention("!gm add {}", "is now a GM")
+    await ida.ask(room, "!scene start The cellar", "The cellar", me)
+    await twin.sync()
+    assert not twin.client.invited_rooms
