@@ -12,7 +12,6 @@ CHATS_PER_PERSON = 5
 INVITATIONS = 200
 INVITATIONS_PER_INVITER = 50
 
-LINE_CHARACTERS = 4_000
 NAME_CHARACTERS = 256
 ID_CHARACTERS = 255
 """The specification's own limit for the id of a room, an event or a person."""

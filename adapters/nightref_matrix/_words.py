@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable
 from urllib.parse import unquote
 
-from nightref_matrix import _limits
 from nightref_matrix._json import Json, id_at, text_at, value_at
 from nightref_matrix._markup import PERSON_LINK, Names, as_shown
 from nightref_matrix._room import tidy_name
@@ -31,14 +30,8 @@ def own_words(content: Json, names: Names = lambda _: "") -> str:
     body = text_at(content, "body").replace("\r\n", "\n")
     if content.get("msgtype") in UPLOADS and text_at(content, "filename") in ("", body):
         return ""
-    typed = _MARKDOWN_PILL.sub(r"\1", _REPLY_FALLBACK.sub("", _cut(body)))
+    typed = _MARKDOWN_PILL.sub(r"\1", _REPLY_FALLBACK.sub("", body))
     return as_shown(typed, content, names).strip()
-
-
-def _cut(text: str) -> str:
-    """A line that is cut is still too long for a command, so none is run in part."""
-    most = _limits.LINE_CHARACTERS
-    return "\n".join(line if len(line) <= most else f"{line[:most]}…" for line in text.split("\n"))
 
 
 def may_hold_a_command(text: str) -> bool:

@@ -103,9 +103,9 @@ async def test_ordinary_uploads_and_other_addresses_are_never_fetched(bot, ida, 
     assert proxy.count("download") == 0
 
 
-async def test_a_long_line_is_cut_and_the_next_still_heard(bot, ida):
+async def test_a_long_paragraph_is_heard_whole(bot, ida):
     room = await bot.room_with(ida)
-    marks = "a" + "\u0301\u0316" * 4_000
-    await ida.say(room, f"{marks}\n!roll d6")
+    post = "The rain goes on. " * 1_000 + "[[d6]]\n!roll d6"
+    await ida.say(room, post)
     await bot.catches_up(ida, room)
-    assert bot.talk == [f"{marks[:4_000]}…\n!roll d6"]
+    assert bot.talk == [post]

@@ -112,8 +112,6 @@ def test_who_moderates_depends_on_the_rooms_version(version, levels, moderators)
 
 def test_what_a_stranger_writes_is_cut_before_it_is_worked_on():
     marks = "a" + "\u0301" * 30_000
-    assert own_words({"body": marks}) == marks[:4_000] + "…"
-    assert own_words({"body": "!roll d6" + " " * 5_000 + "+1"}).endswith("…")
     assert tidy_name(marks) == marks[:256]
     assert related({"m.relates_to": {"rel_type": "m.thread", "event_id": marks}}, "m.thread") == ""
     pill = f'<a {" " * 1_000}href="https://matrix.to/#/{ME}">Old Name</a>'
