@@ -1,8 +1,6 @@
 """What is wrong with an account that can log in, for `nightref doctor` and for the log."""
 
-from yarl import URL
 
-from nightref_matrix import _addresses
 from nightref_matrix._client import Client, RequestError, path
 from nightref_matrix._config import MatrixConfig
 from nightref_matrix._cross_signing import has_other_identity, is_signed
@@ -25,13 +23,6 @@ async def open_invitations(client: Client, config: MatrixConfig, section: str) -
         f"Anyone can register on {server}, and by default everyone there may invite the bot. Set "
         f'`invites_from` in {section} to your GMs\' ids, or to ["*:{server}"] if you mean that.'
     )
-
-
-async def plain_http(client: Client, section: str) -> str:
-    url = URL(client.homeserver)
-    if url.scheme == "https" or not await _addresses.is_on_the_internet(url.host or ""):
-        return ""
-    return f"The login crosses the internet unencrypted. Make `homeserver` in {section} https."
 
 
 async def unsigned_device(

@@ -2,8 +2,11 @@
 
 import re
 
+from yarl import URL
+
 from nightref.adapter import SetupError
-from nightref_matrix._client import Client, RequestError
+from nightref_matrix._addresses import is_on_the_internet
+from nightref_matrix._client import Client, RequestError, network_errors
 from nightref_matrix._config import MatrixConfig, base_url
 from nightref_matrix._ids import is_loopback, server_of
 from nightref_matrix._json import text_at
@@ -14,6 +17,7 @@ _USUAL_LOCAL_PORT = 8008
 async def find_homeserver(config: MatrixConfig) -> str:
     """The configured address, or else the one that the server's name publishes."""
     if config.homeserver:
+        await _refuse_plain_http(URL(config.homeserver))
         return config.homeserver
     name = server_of(config.user)
     host = re.sub(r":\d+$", "", name)
@@ -43,3 +47,12 @@ async def find_homeserver(config: MatrixConfig) -> str:
     if not url.startswith("https://"):
         raise SetupError(f"{site} names no https homeserver. Set `homeserver` yourself.")
     return url
+
+
+async def _refuse_plain_http(url: URL) -> None:
+    with network_errors():
+        exposed = url.scheme == "http" and await is_on_the_internet(url.host or "")
+    if exposed:
+        raise SetupError(
+            f"The login would cross the internet unencrypted. Make `homeserver` https, not {url}"
+        )

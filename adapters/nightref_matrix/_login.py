@@ -119,7 +119,6 @@ class Login:
         seeds, password = session.secrets.signing_seeds, bool(self._password)
         problems = [
             await _diagnosis.open_invitations(client, config, self._section),
-            await _diagnosis.plain_http(client, self._section),
             *(
                 f"Cannot write to {file}. Give it to the user that runs the bot."
                 for file in (session.folder, store)

@@ -39,9 +39,12 @@ async def test_a_bot_that_nobody_can_reach_is_a_fault(idle_bot):
     await fails(idle_bot, "in no room")
 
 
-async def test_plain_http_across_the_internet_is_a_fault(idle_bot, monkeypatch):
+async def test_plain_http_across_the_internet_is_refused_unsent(idle_bot, proxy, monkeypatch):
     monkeypatch.setattr(_addresses, "is_public", lambda _: True)
     await fails(idle_bot, "unencrypted")
+    with pytest.raises(SetupError, match="unencrypted"):
+        await idle_bot.start()
+    assert proxy.paths == []
 
 
 async def test_an_identity_that_only_the_password_can_replace_is_a_fault(idle_bot, synapse):
