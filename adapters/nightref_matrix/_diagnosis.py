@@ -1,6 +1,5 @@
 """What is wrong with an account that can log in, for `nightref doctor` and for the log."""
 
-
 from nightref_matrix._client import Client, RequestError, path
 from nightref_matrix._config import MatrixConfig
 from nightref_matrix._cross_signing import has_other_identity, is_signed

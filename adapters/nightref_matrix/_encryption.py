@@ -7,6 +7,7 @@ from collections import defaultdict
 from weakref import WeakValueDictionary
 
 from nightref.adapter import Unreachable
+from nightref_matrix import _limits
 from nightref_matrix._json import Json
 from nightref_matrix._keys import Keys
 from nightref_matrix._nio import Peer, new_room_key
@@ -22,7 +23,7 @@ class _RoomKey:
         self.holders: set[Peer] = set()
         self.owed: dict[Peer | str, str] = {}
         """For a device, or a person's unknown devices: the key as of the first message missed."""
-        self._room = room.id
+        self.room = room.id
         self._shareable = room.shares_history
         self._made = time.time()
 
@@ -35,10 +36,13 @@ class _RoomKey:
             and self.holders <= set(devices)
         )
 
+    def owed_to(self, who: Peer | str) -> str:
+        return self.owed.get(who) or self.owed.get(who.user if isinstance(who, Peer) else who, "")
+
     def content(self, session_key: str) -> Json:
         return {
             "algorithm": MEGOLM,
-            "room_id": self._room,
+            "room_id": self.room,
             "session_id": self.session.id,
             "session_key": session_key,
             "shared_history": self._shareable,
@@ -53,6 +57,8 @@ class Encryption:
     def __init__(self, keys: Keys) -> None:
         self._keys = keys
         self._current: dict[str, _RoomKey] = {}
+        self._owing: dict[_RoomKey, None] = {}
+        """The keys that someone has yet to get, even those that have been replaced."""
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def discard(self, room_id: str) -> None:
@@ -96,19 +102,28 @@ class Encryption:
             key = self._current[room.id] = _RoomKey(room)
             # A command may be a reply to one of the bot's own files.
             keys.room_keys.add(keys.me.user, key.content(key.session.session_key))
-        latest = key.session.session_key
-        to_share: defaultdict[str, list[Peer]] = defaultdict(list)
-        for peer in set(reachable) - key.holders:
-            to_share[key.owed.get(peer) or key.owed.get(peer.user) or latest].append(peer)
+        for earlier in [each for each in self._owing if each.room == room.id and each is not key]:
+            await self._share(earlier, reachable, missed, "")
         try:
-            for session_key, peers in to_share.items():
-                await keys.send(peers, "m.room_key", key.content(session_key))
-                key.holders.update(peers)
+            await self._share(key, reachable, missed, key.session.session_key)
         except BaseException:
             self.discard(room.id)  # nobody knows who has it now
             raise
-        key.owed = {
-            who: key.owed.get(who) or (isinstance(who, Peer) and key.owed.get(who.user)) or latest
-            for who in missed
-        }
         return key
+
+    async def _share(
+        self, key: _RoomKey, reachable: list[Peer], missed: list[Peer | str], latest: str
+    ) -> None:
+        """Give each device the key from the first message that it missed, or else `latest`."""
+        to_share: defaultdict[str, list[Peer]] = defaultdict(list)
+        for peer in set(reachable) - key.holders:
+            if session_key := key.owed_to(peer) or latest:
+                to_share[session_key].append(peer)
+        for session_key, peers in to_share.items():
+            await self._keys.send(peers, "m.room_key", key.content(session_key))
+            key.holders.update(peers)
+        key.owed = {who: owed for who in missed if (owed := key.owed_to(who) or latest)}
+        self._owing.pop(key, None)
+        if key.owed:
+            self._owing[key] = None
+            _limits.keep_latest(self._owing, _limits.OWED_KEYS)

@@ -55,8 +55,13 @@ class RoomKeys:
         if room and (content.get("algorithm"), content.get("session_id")) == (MEGOLM, key.id):
             held = self._find(room, key.id, owner)
             if not held or key.first_known_index < held[2].first_known_index:
-                self._save(owner, key, used=False)
-                self._keep_latest(_Key.owner == owner, _limits.ROOM_KEYS_PER_PERSON)
+                # The bot needs its own to read what a tap is for, in however many rooms.
+                own = owner == self._device.me.user
+                self._save(owner, key, used=own)
+                if own:
+                    self._keep_latest(_Key.used == 1, _limits.ROOM_KEYS)
+                else:
+                    self._keep_latest(_Key.owner == owner, _limits.ROOM_KEYS_PER_PERSON)
 
     def has(self, room: str, session: str, owner: str | None) -> bool:
         """Whether the key has come from this person or, with None, from anyone."""

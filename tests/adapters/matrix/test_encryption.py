@@ -237,8 +237,9 @@ async def test_keys_that_the_first_release_stored_still_open_messages(bot, ida):
 
 
 @pytest.mark.parametrize("failing", ["/keys/query", "/keys/claim"])
+@pytest.mark.parametrize("renewed", [False, True], ids=["same key", "new key"])
 async def test_someone_whose_server_was_away_later_gets_the_key_to_what_they_missed(
-    bot, ida, bram, proxy, monkeypatch, failing
+    bot, ida, bram, proxy, monkeypatch, failing, renewed
 ):
     monkeypatch.setattr(_keys, "_RETRY_SECONDS", 0)
     room = await bot.room_with(ida, encrypted=True)
@@ -249,6 +250,9 @@ async def test_someone_whose_server_was_away_later_gets_the_key_to_what_they_mis
     proxy.answer(failing, 200, {"failures": {"localhost": {}}})
     await bot.send("Missed.", room=room)
     proxy.rules.clear()
+    if renewed:
+        await ida.set_state(room, "history_visibility", history_visibility="joined")
+        await bot.catches_up(ida, room)
     await bot.send("Next.", room=room)
     await bram.hears(room, "Next.")
     assert [m["body"] for m in bram.messages(room, bot.id)] == ["Missed.", "Next."]

@@ -181,6 +181,13 @@ async def test_a_flood_of_keys_pushes_out_none_that_is_in_use(bot, ida, bram, li
     assert await held() == [(ida.id, 1)]
 
 
+async def test_the_bots_own_keys_are_not_limited_as_a_persons_are(bot, ida, limit):
+    limit(UNUSED_ROOM_KEYS=1, ROOM_KEYS_PER_PERSON=1)
+    for _ in range(3):
+        await bot.send("A call.", room=await bot.room_with(ida, encrypted=True))
+    assert bot.stored("SELECT owner FROM room_keys").count((bot.id,)) == 3
+
+
 async def test_channels_are_limited_for_each_device_and_among_strangers(bot, ida, bram, limit):
     limit(CHANNELS_PER_DEVICE=2, CHANNELS_TO_STRANGERS=1)
     room = await bot.room_with(ida, encrypted=True)
