@@ -5,8 +5,11 @@ import pytest
 from nightref._files.pictures import key_of
 from nightref._store import purging
 from nightref._store.schema import TABLES, table_name
+from nightref._views import archive
 from nightref.adapter import File
+from tests.support.exports import import_into
 from tests.support.pictures import png
+from tests.support.stories import view
 from tests.support.tables import Tables
 
 MAP = File("map.png", png(size=100_000))
@@ -73,3 +76,14 @@ def test_a_campaign_that_is_deleted_in_steps_is_out_of_reach_from_the_first(tabl
         if hasattr(model, "campaign"):
             assert not database.all(f"SELECT 1 FROM {table_name(model)} WHERE campaign_id = 1")
     assert (copies(tables), database.value("SELECT count(*) FROM campaign")) == (0, 2)
+
+
+def test_an_export_that_is_written_in_pieces_imports_whole(tables):
+    for n in range(3):
+        tables.whisper("gm", f"handout new map{n}", file=File("a.png", png(n, size=500_000)))
+    for _ in range(9):
+        tables.say("ida", "!roll d6\n" * 25)
+    text = archive.export(view(tables, gm=True), whole=True)
+    import_into(elsewhere := Tables(), text)
+    assert copies(elsewhere) == 3
+    assert archive.export(view(elsewhere, gm=True), whole=True) == text

@@ -1,6 +1,5 @@
 """A whole campaign as JSON, and back."""
 
-import base64
 from collections import defaultdict
 from typing import Any
 
@@ -26,6 +25,10 @@ from nightref._views.view import View
 
 def export(view: View, *, whole: bool) -> str:
     """The campaign. Unless `whole`, without what is hidden even from the view's reader."""
+    return "".join(export_in_pieces(view, whole=whole))
+
+
+def export_in_pieces(view: View, *, whole: bool) -> list[str]:
     campaign, store = view.campaign, view.campaign.store
     networks = store.rooms.networks()
     parts = Parts(store.campaigns.parts(campaign.id)).document()
@@ -67,22 +70,16 @@ def export(view: View, *, whole: bool) -> str:
     writer = ExportWriter()
     for key, value in content.items():
         writer.add(key, value)
+    # Only the pictures that the rest refers to, so one that is hidden from the reader stays out.
     keys = set[str]().union(*map(keys_in, writer.pieces))
-    if pictures := _export_pictures(campaign, keys):
-        writer.add("pictures", iter(pictures), at_once=1)
-        rows = sorted(row for row in campaign.pictures.rows() if row.key in keys)
+    rows = sorted(row for row in campaign.pictures.rows() if row.key in keys)
+    if rows:
         writer.add("senders", {row.key: row.sender for row in rows if not row.player})
+    for row in rows:
+        if picture := campaign.pictures.read(row.key):
+            other_key = None if row.key == key_of(picture.content) else row.key
+            writer.add_picture(row.player, picture.content, other_key)
     return writer.sealed({"format": FORMAT, "version": VERSION})
-
-
-def _export_pictures(campaign: Campaign, keys: set[str]) -> list[tuple[object, ...]]:
-    """Only those that the rest refers to, so one that is hidden from the reader stays out."""
-    return [
-        (row.player, base64.b64encode(picture.content).decode())
-        + ((row.key,) if row.key != key_of(picture.content) else ())
-        for row in sorted(campaign.pictures.rows())
-        if row.key in keys and (picture := campaign.pictures.read(row.key))
-    ]
 
 
 def _drop_private_reminders(view: View, arranged: dict[str, Any]) -> None:

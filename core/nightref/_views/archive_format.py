@@ -1,6 +1,5 @@
 """Reading an export, and refusing one that does not hang together. This is a stored format."""
 
-import hashlib
 import json
 from typing import Annotated, Any, Literal, Self
 
@@ -20,6 +19,7 @@ from nightref._state.parts import Parts
 from nightref._state.positions import STEP
 from nightref._state.records import RULES
 from nightref._store.database import dump
+from nightref._views.sealing import checksum, values_in
 
 FORMAT = "nightref-campaign"
 VERSION = 3
@@ -223,7 +223,7 @@ def read_export(text: str, name: str) -> Saved:
 
 
 def _from_format_1(content: Any) -> dict[str, Any]:
-    content = json.loads(dump(content), parse_float=lambda text: _whole_if_possible(float(text)))
+    content = values_in(dump(content))
     parts, revisions = format_1.upgrade(content["desk"], content["game"], content["revisions"])
     for entry in content["entries"]:
         entry["position"] = entry.pop("number") * STEP
@@ -232,13 +232,3 @@ def _from_format_1(content: Any) -> dict[str, Any]:
         room["home"] = len(content["rooms"]) == 1
     kept = {key: content[key] for key in ("name", "sources", "rooms", "players", "entries")}
     return kept | {"parts": parts, "revisions": revisions}
-
-
-def checksum(content: object) -> str:
-    """Over the values, not the bytes, so that reformatting the file does no harm."""
-    values = json.loads(dump(content), parse_float=lambda text: _whole_if_possible(float(text)))
-    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
-
-
-def _whole_if_possible(number: float) -> float:
-    return int(number) if number.is_integer() else number

@@ -39,7 +39,8 @@ def document(view: View, format: str) -> File:
     # Base64 adds a third.
     if view.campaign.store.campaigns.pictures_size(view.campaign.id) * 4 // 3 > MAX_FILE_BYTES:
         raise Refusal(_TOO_LARGE)
-    file.write(archive.export(view, whole=False).encode())
+    for piece in archive.export_in_pieces(view, whole=False):
+        file.write(piece.encode())
     return File(f"{file_name(view.campaign.name)}.json", file.getvalue(), "application/json")
 
 

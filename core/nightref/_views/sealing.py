@@ -1,5 +1,6 @@
 """An export's text and its checksum. This is a stored format."""
 
+import base64
 import hashlib
 import json
 from collections.abc import Iterator
@@ -7,6 +8,10 @@ from itertools import islice
 from typing import Any
 
 from nightref._store.database import dump
+
+_ITEMS_AT_ONCE = 200
+_BYTES_AT_ONCE = 3 * 2**16
+"""Base64 joins without a seam at a multiple of three."""
 
 
 class ExportWriter:
@@ -16,7 +21,7 @@ class ExportWriter:
         self.pieces: list[str] = []
         self._summed: dict[str, list[str]] = {}
 
-    def add(self, key: str, value: object, at_once: int = 200) -> None:
+    def add(self, key: str, value: object) -> None:
         """An iterator is written as a list."""
         self.pieces.append(f'{"," if self.pieces else ""}"{key}":')
         if not isinstance(value, Iterator):
@@ -25,14 +30,29 @@ class ExportWriter:
             return
         self.pieces.append("[")
         summed = self._summed[key] = ["["]
-        while items := list(islice(value, at_once)):
+        while items := list(islice(value, _ITEMS_AT_ONCE)):
             text, later = dump(items), len(summed) > 1
             self.pieces += ["," * later, text[1:-1]]
             summed += [", " * later, _canonical(text)[1:-1]]
         self.pieces.append("]")
         summed.append("]")
 
-    def sealed(self, heading: dict[str, object]) -> str:
+    def add_picture(self, owner: int, content: bytes, key: str | None) -> None:
+        """After all else. Base64 is the same in the text and in the checksum."""
+        summed = self._summed.setdefault("pictures", [])
+        encoded = [
+            base64.b64encode(content[start : start + _BYTES_AT_ONCE]).decode()
+            for start in range(0, len(content), _BYTES_AT_ONCE)
+        ]
+        for pieces, comma, opening in ((self.pieces, ",", ',"pictures":['), (summed, ", ", "[")):
+            if summed:
+                pieces[-1] = comma
+            else:
+                pieces.append(opening)
+            ending = f'"{comma}"{key}"]' if key else '"]'
+            pieces += [f'[{owner}{comma}"', *encoded, ending, "]"]
+
+    def sealed(self, heading: dict[str, object]) -> list[str]:
         """The whole file, with the `checksum` of what was added."""
         digest = hashlib.sha256()
         for place, key in enumerate(sorted(self._summed)):
@@ -40,7 +60,7 @@ class ExportWriter:
                 digest.update(piece.encode())
         digest.update(b"}")
         envelope = dump(heading | {"checksum": digest.hexdigest()})
-        return "".join([envelope[:-1], ',"campaign":{', *self.pieces, "}}\n"])
+        return [envelope[:-1], ',"campaign":{', *self.pieces, "}}\n"]
 
 
 def checksum(content: object) -> str:

@@ -1,6 +1,7 @@
 """Writing a book as one HTML file, or as an EPUB."""
 
 import base64
+import re
 import time
 import uuid
 import zipfile
@@ -11,10 +12,13 @@ from typing import IO
 from markupsafe import Markup
 
 from nightref._base.messages import File
+from nightref._files.pictures import KEY
 from nightref._views.book.setting import Book, Progress, Section, stylesheet
 from nightref._views.view import View
 
 _IMAGE = Markup('<img{} src="{}" width="{}" height="{}" alt="A picture"/>')
+_KEY_AS_SOURCE = re.compile(f'(?<=;base64,)({KEY}[0-9a-f]+)(?=" width=")')
+"""No user's text can match, since its quotes are escaped."""
 _SMALL_BYTES = 100_000
 _MOST_COPIES = 3
 _FILE_CHARACTERS = 150_000
@@ -25,6 +29,7 @@ _XHTML = "application/xhtml+xml"
 def write_html(view: View, file: IO[bytes], progress: Progress = int) -> None:
     copies: Counter[str] = Counter()
     anchors: dict[str, str] = {}
+    contents: dict[str, bytes] = {}
 
     def picture(key: str) -> Markup:
         """Each copy holds all of it, so a large one is there once and then linked to."""
@@ -38,8 +43,8 @@ def write_html(view: View, file: IO[bytes], progress: Progress = int) -> None:
             anchor = Markup(' id="{}"').format(anchors[key])
             copies[key] = _MOST_COPIES if len(found.content) <= _SMALL_BYTES else 1
         copies[key] -= 1
-        source = f"data:{found.media_type};base64,{base64.b64encode(found.content).decode()}"
-        return _image(found, source, anchor)
+        contents[key] = found.content
+        return _image(found, f"data:{found.media_type};base64,{key}", anchor)
 
     def pieces() -> Iterator[str]:
         book = Book(view, picture, progress)
@@ -55,7 +60,9 @@ def write_html(view: View, file: IO[bytes], progress: Progress = int) -> None:
         yield "</body>\n</html>\n"
 
     for piece in pieces():
-        file.write(piece.encode())
+        # A picture goes in last. Megabytes of markup would hold Python's lock, and every table.
+        for place, text in enumerate(_KEY_AS_SOURCE.split(piece)):
+            file.write(base64.b64encode(contents[text]) if place % 2 else text.encode())
 
 
 def write_epub(view: View, file: IO[bytes], progress: Progress = int) -> None:
