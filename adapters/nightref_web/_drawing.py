@@ -16,6 +16,7 @@ from nightref_web._graph import graph_of
 from nightref_web._results import Result
 from nightref_web._seals import Seals
 
+_SCRIPTS = ("link", "morph", "live", "taps", "play", "story")
 _ONCE = 'name="once" value="{}"'
 
 
@@ -33,7 +34,7 @@ def _asset(name: str, media_type: str) -> tuple[str, Asset]:
 ASSETS = dict(
     [
         *(_asset(f"{name}.css", "text/css") for name in ("page", "play", "story")),
-        *(_asset(f"{name}.js", "text/javascript") for name in ("morph", "live", "play", "story")),
+        *(_asset(f"{name}.js", "text/javascript") for name in _SCRIPTS),
         _asset("icon.svg", "image/svg+xml"),
     ]
 )

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 HOUSE_RULES = "house-rules"
 RULE_FILE = "rule-file"
+INQUIRY = "inquiry"
+"""Asks what became of a tap. Its empty command uses up the tap's id, if nothing else has."""
 
 _QUOTES = ' "“”'
 
@@ -23,6 +25,8 @@ def command_of(
     if offer := form.get("offer"):
         return Command("", offer=offer)
     name = form.get("form", HOUSE_RULES)
+    if name == INQUIRY:
+        return Command("")
     if name == HOUSE_RULES:
         return _changed_rules(form, rules)
     file = _file(form, upload) if "text" in form or name == RULE_FILE else upload

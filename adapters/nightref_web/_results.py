@@ -1,21 +1,31 @@
-"""What became of each form lately, so that one sent twice gets the first answer again."""
+"""What became of each tap lately, so that a retry gets the first answer again.
+
+Only the engine decides whether a tap counts, by its id. The page's script names each tap. Without
+the script, a tap is known by its document and by what it sends.
+"""
 
 import asyncio
 import re
 import secrets
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
+from weakref import WeakValueDictionary
 
 from multidict import MultiDict
 
-from nightref.adapter import File
+from nightref.adapter import File, Span
 from nightref.pages import HouseRule, Unavailable
-from nightref_web._commands import Answer, Command, Commands
-from nightref_web._forms import HOUSE_RULES, command_of
+from nightref_web._commands import Answer, Commands
+from nightref_web._forms import HOUSE_RULES, INQUIRY, command_of
 
 MAX_RESULTS = 200
 MAX_RESULT_BYTES = 64 * 2**20
+DOUBLE_TAP_SECONDS = 3
+"""Later than this, whoever repeats a tap that has no name may have meant a new one."""
+
+_NOT_DONE = "What got no answer was not done. Send it again if you still want it."
 
 
 @dataclass
@@ -23,10 +33,15 @@ class Result:
     id: str = ""
     form: str = ""
     answer: Answer | None = None
+    first_answer: Answer | None = None
+    """If the tap has been repeated."""
     sent: MultiDict[str] = field(default_factory=MultiDict)
     once: str = ""
     """If no answer came: the form's own value, with which it still counts once."""
     shown: bool = False
+    recalled: bool = False
+    """A later page has told of it, since its own was never fetched."""
+    time: float = field(default_factory=time.monotonic)
 
     @property
     def keeps_typing(self) -> bool:
@@ -50,42 +65,65 @@ class Results:
     def __init__(self, commands: Commands) -> None:
         self._commands = commands
         self._kept: dict[tuple[str, str], Result] = {}
-        self._running: dict[str, asyncio.Task[Answer]] = {}
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def find(self, token: str, id: str) -> Result | None:
         return self._kept.get((token, id))
+
+    def missed(self, token: str) -> Result | None:
+        """A link's latest tap, if it was obeyed and no script or page has said so."""
+        last = next((r for (of, _), r in reversed(self._kept.items()) if of == token), None)
+        if not (last and last.answer) or last.shown or last.recalled:
+            return None
+        if last.keeps_typing or "tap" in last.sent:
+            return None
+        last.recalled = True
+        spans = (Span("The last thing that you sent got this answer:\n"), *last.answer.spans)
+        return Result(last.id, answer=replace(last.answer, spans=spans))
 
     async def obey(
         self, token: str, form: MultiDict[str], upload: File | None, rules: Sequence[HouseRule]
     ) -> Result:
         once = form.get("once", "")
         once = once if re.fullmatch(r"\w{8,64}", once, re.ASCII) else secrets.token_hex(16)
-        digest = sha256(ascii((token, once, *form.items())).encode())
-        digest.update(upload.content if upload else b"")
-        id = digest.hexdigest()[:32]
-        if (result := self.find(token, id)) is None:
-            result = Result(id, form.get("form", HOUSE_RULES), sent=form)
+        result = Result(_id_of(token, once, form, upload), form.get("form", HOUSE_RULES), sent=form)
+        answer = command_of(form, upload, rules)
+        async with self._turns.setdefault(result.id, asyncio.Lock()):
             try:
-                result.answer = await self._answer(token, command_of(form, upload, rules), id)
+                if not isinstance(answer, Answer):
+                    answer = await self._commands.give(token, answer, result.id)
             except Unavailable as reason:
-                result.answer, result.once = Answer.of(str(reason)), once
-                return result
-            self._keep(token, result)
-        result.shown = False
+                return replace(result, answer=Answer.of(str(reason)), once=once)
+        if result.form == INQUIRY and answer.refused:
+            answer = Answer.of(_NOT_DONE)
+        first = self._kept.pop((token, result.id), None)
+        result = _repeated(first, answer) if first else replace(result, answer=answer)
+        self._keep(token, result)
         return result
-
-    async def _answer(self, token: str, command: Command | Answer, id: str) -> Answer:
-        if isinstance(command, Answer):
-            return command
-        if id not in self._running:
-            self._running[id] = asyncio.create_task(self._commands.give(token, command, id))
-        try:
-            return await asyncio.shield(self._running[id])
-        finally:
-            self._running.pop(id, None)
 
     def _keep(self, token: str, result: Result) -> None:
         self._kept[token, result.id] = result
         size = sum(each.size for each in self._kept.values())
         while len(self._kept) > 1 and (len(self._kept) > MAX_RESULTS or size > MAX_RESULT_BYTES):
             size -= self._kept.pop(next(iter(self._kept))).size
+
+
+def _id_of(token: str, once: str, form: MultiDict[str], upload: File | None) -> str:
+    if tap := form.get("tap"):
+        return sha256(ascii((token, tap)).encode()).hexdigest()[:32]
+    digest = sha256(ascii((token, once, *form.items())).encode())
+    digest.update(upload.content if upload else b"")
+    return digest.hexdigest()[:32]
+
+
+def _repeated(first: Result, now: Answer) -> Result:
+    """The first answer again, unless the engine has obeyed what it refused before."""
+    answer = first.first_answer or first.answer or now
+    if answer.refused and not now.refused:
+        return replace(first, answer=now, first_answer=None, shown=False)
+    again = replace(first, answer=answer, first_answer=answer, shown=False)
+    is_plain = "tap" in first.sent or time.monotonic() - first.time < DOUBLE_TAP_SECONDS
+    if not (is_plain or answer.refused or answer.text == now.text):
+        spans = (*now.spans, Span("\nThe first answer was:\n"), *answer.spans)
+        again.answer = replace(answer, spans=spans)
+    return again

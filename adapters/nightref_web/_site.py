@@ -64,7 +64,7 @@ class Site:
         app.on_shutdown.append(self._streams.close)
         routes: list[tuple[str, str, _FeedHandler]] = [
             ("GET", "", self._show),
-            ("HEAD", "", self._show),
+            ("HEAD", "", _still_open),
             ("POST", "", self._submit),
             ("GET", "/live", self._streams.serve),
             ("GET", "/chronicle", self._chronicle),
@@ -97,7 +97,7 @@ class Site:
     async def _show(self, request: web.Request, feed: Feed) -> web.Response:
         result = self._results.find(feed.token, request.query.get("done", ""))
         if result is None or result.shown:
-            return await self._page(feed, Result())
+            return await self._page(feed, self._results.missed(feed.token) or Result())
         result.shown = True
         return await self._page(feed, result)
 
@@ -182,6 +182,11 @@ async def _drawing(feed: Feed) -> Drawing:
     if drawing is None:
         raise web.HTTPNotFound
     return drawing
+
+
+async def _still_open(_request: web.Request, _feed: Feed) -> web.Response:
+    """Every tab without a stream asks this often, so nothing is drawn."""
+    return _html("", 200)
 
 
 def _html(text: str, status: int) -> web.Response:

@@ -1,7 +1,6 @@
 // Keeps the page current. Without it the page still works, with a reload.
 "use strict";
 
-const RETRY_MS = 3000;
 const SILENCE_MS = 35000;
 const signal = document.getElementById("signal");
 const log = document.getElementById("log");
@@ -75,19 +74,7 @@ function expectSoon() {
 function lost() {
   disconnect();
   show("Reconnecting");
-  timer = setTimeout(async () => {
-    const options = { method: "HEAD", signal: AbortSignal.timeout(RETRY_MS) };
-    const answer = await fetch(location.pathname, options).catch(() => null);
-    if (answer?.status === 404) leave();
-    else connect();
-  }, RETRY_MS);
-}
-
-// The secrets leave the screen with the link.
-function leave() {
-  disconnect();
-  document.body.replaceChildren();
-  location.replace(location.pathname + "?gone");
+  timer = setTimeout(connect, RETRY_MS);
 }
 
 function disconnect() {
@@ -103,11 +90,12 @@ function connect() {
   source = new EventSource(document.body.dataset.stream);
   source.addEventListener("message", update);
   source.addEventListener("beat", heard);
-  source.addEventListener("gone", leave);
+  source.addEventListener("gone", () => (disconnect(), leave()));
   source.addEventListener("error", lost);
   expectSoon();
 }
 
+isStreaming = () => Boolean(source) && source.readyState !== EventSource.CLOSED;
 document.addEventListener("scroll", () => heldLog && placeAll({ log: heldLog }), true);
 document.addEventListener("visibilitychange", connect);
 window.addEventListener("offline", lost);

@@ -6,13 +6,8 @@ const ODDS_DELAY_MS = 250;
 const ANSWER_MS = 330000;
 const TRAY_MS = 12000;
 const tray = document.getElementById("tray");
-// For each form that has had no answer: the value that makes a retry count once.
-const unanswered = new Map();
+const inquiries = new Map();
 let lastTap = { time: -Infinity }, oddsTimer, trayTimer, latest = 0;
-
-function newOnce() {
-  return [...crypto.getRandomValues(new Uint32Array(4))].map((n) => n.toString(36)).join("_");
-}
 
 // By its place, since the first tap may have put another button under the finger.
 function isSecondTap(button) {
@@ -55,32 +50,60 @@ function clear(fields) {
   }
 }
 
+// Gives the answer's element, and whether it settles the tap. It throws if nothing comes.
+async function post(url, body) {
+  const response = await fetch(url, { method: "POST", body, signal: AbortSignal.timeout(ANSWER_MS) });
+  if (response.status === 404) leave();
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  const answer = page.getElementById("answer") ?? failure(page.body.textContent.trim().slice(0, 300));
+  return { answer, settled: response.status < 500 };
+}
+
+function conclude(tap, answer, fields) {
+  noteAnswered(tap);
+  clearTimeout(inquiries.get(tap));
+  if (fields && "beside" in answer.dataset && !("keep" in answer.dataset)) clear(fields);
+  const beside = "beside" in answer.dataset ? document.getElementById(answer.dataset.beside) : fields;
+  present(answer, beside);
+}
+
 async function send(form, button) {
   const data = new FormData(form), fields = button.closest("[data-fields]") ?? form;
   data.append(button.name, button.value);
-  const key = JSON.stringify([...data].map(([name, value]) => [name, value.name ?? value]));
-  if (!unanswered.has(key)) unanswered.set(key, newOnce());
-  data.set("once", unanswered.get(key));
-  const body = form.enctype.startsWith("multipart") ? data : new URLSearchParams(data);
-  const mine = ++latest;
+  const isPreview = button.name === "preview", tap = isPreview ? newTap() : tapFor(data);
+  const sent = digestOf(new FormData(form)), mine = ++latest;
+  data.set("tap", tap);
+  if (lastTap.button === button) lastTap.tap = tap;
+  clearTimeout(inquiries.get(tap));
   button.ariaBusy = "true";
-  try {
-    const options = { method: "POST", body, signal: AbortSignal.timeout(ANSWER_MS) };
-    const response = await fetch(form.action, options), text = await response.text();
-    if (response.status === 404) return leave();
-    const page = new DOMParser().parseFromString(text, "text/html");
-    const answer = page.getElementById("answer");
-    if (response.status < 500) unanswered.delete(key);
-    if (!answer) return present(failure(page.body.textContent.trim().slice(0, 300)), fields);
-    if (button.name === "preview" && mine !== latest) return;
-    if (!("keep" in answer.dataset)) clear(fields);
-    present(answer, document.getElementById(answer.dataset.beside));
-  } catch {
-    present(failure("No answer came. Send it again: it counts once."), fields);
-  } finally {
-    button.ariaBusy = null;
-  }
+  const body = form.enctype.startsWith("multipart") ? data : new URLSearchParams(data);
+  const { answer, settled } = await post(form.action, body).catch(() => ({
+    answer: failure("No answer came. Send it again: it counts once."),
+  }));
+  button.ariaBusy = null;
+  if (isPreview ? mine !== latest : !isUnanswered(tap)) return;
+  if (settled) return conclude(tap, answer, fields);
+  present(answer, fields);
+  if (!isPreview) inquireSoon(tap, () => digestOf(new FormData(form)) === sent && fields);
 }
+
+function inquireSoon(tap, fieldsToClear) {
+  clearTimeout(inquiries.get(tap));
+  inquiries.set(tap, setTimeout(inquire, RETRY_MS, tap, fieldsToClear));
+}
+
+// Asks what became of a tap. If it has not been obeyed by now, it never will be.
+async function inquire(tap, fieldsToClear = () => null) {
+  const body = new URLSearchParams({ seal: document.body.dataset.seal, form: "inquiry", tap });
+  const { answer, settled } = await post(home, body).catch(() => ({}));
+  if (!isUnanswered(tap)) return;
+  if (!settled) return inquireSoon(tap, fieldsToClear);
+  conclude(tap, answer, fieldsToClear());
+  // A finger that was on its way to retry must not make a new tap. An X-card may always be new.
+  if (lastTap.tap === tap && lastTap.button.form?.id !== "x-card") lastTap.time = performance.now();
+}
+
+for (const tap of unanswered.values()) inquire(tap);
 
 document.addEventListener("submit", (event) => {
   event.preventDefault();

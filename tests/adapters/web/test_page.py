@@ -241,3 +241,12 @@ async def test_the_log_marks_a_verdict_unless_the_adapter_has_not_asked_for_that
     table.web.takes_styles = frozenset()
     styles = {span.style for entry in (await table.read(link)).log for span in entry.spans}
     assert styles == {"plain", "bold", "code"}
+
+
+async def test_a_graph_says_when_it_leaves_tracks_out(table, look, monkeypatch):
+    monkeypatch.setattr("nightref._views.page.MAX_SERIES", 1)
+    link, _ = await table.links()
+    await table.say("gm: !tension +1")
+    assert "More have moved" not in (await look(link)).text
+    await table.say("gm: !sp Ida -1")
+    assert "More have moved" in (await look(link)).text

@@ -132,6 +132,22 @@ async def test_long_and_arabic_names_keep_their_places_on_a_small_phone(table, b
     assert "\u2068فاطمة\u2069 rolls" in await page.locator("#latest").inner_text()
 
 
+async def test_every_kind_of_tab_closes_with_its_link(table, browser):
+    await table.say("gm (private): whisper Ida Under the oar.")
+    gm, ida = await table.own_link("gm"), await table.own_link("ida")
+    links = (gm, f"{gm}/story?at=3", f"{ida}/story?words=oar")
+    hidden, *_ = tabs = [await open_page(browser, link) for link in links]
+    await hidden.evaluate("""() => {
+        Object.defineProperty(document, "hidden", { value: true });
+        document.dispatchEvent(new Event("visibilitychange"));
+    }""")
+    for tab in tabs:
+        await expect(tab.locator("body")).to_contain_text("Under the oar")
+    await table.say("gm: !page revoke")
+    for tab in tabs:
+        await expect(tab.locator("h1")).to_have_text("This link opens nothing")
+
+
 async def test_an_ended_campaigns_forms_go_and_come_back(table, browser):
     page = await open_page(browser, await table.own_link("gm"))
     await table.say("gm: !campaign end")

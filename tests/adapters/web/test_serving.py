@@ -38,6 +38,10 @@ def configure(tmp_path):
         ('listen = ":9000"', "http://127.0.0.1:9000/token"),
         ('listen = "[::1]:9000"', "http://[::1]:9000/token"),
         ('listen = "0.0.0.0:80"\npublic_url = "https://example.org/"', "https://example.org/token"),
+        *(
+            (f'public_url = "http://{host}"', f"http://{host}/token")
+            for host in ("192.168.1.20:8613", "[fd00::1]", "100.64.0.7", "attic", "attic.local")
+        ),
     ],
 )
 def test_links_lead_to_loopback_unless_the_operator_says_otherwise(configure, keys, url):
@@ -56,6 +60,18 @@ def test_the_example_works_with_its_comments_taken_out(configure):
         ('listen = "localhost:70000"', "an address and a port"),
         ('listen = "0.0.0.0:80"', "set public_url"),
         ('public_url = "example.org"', "a whole address"),
+        ('listen = "203.0.113.5:8613"', "unencrypted"),
+        *(
+            (f'public_url = "{url}"', "unencrypted.*https://")
+            for url in (
+                *("http://table.example.org", "HTTP://203.0.113.5", "http://[2001:db8::1]:8613"),
+                *(
+                    "http://localhost.example.org",
+                    "http://10.0.0.1.example.org",
+                    "http://0xcb007105",
+                ),
+            )
+        ),
         ('public_uri = "https://example.org"', "Did you mean public_url"),
     ],
 )
