@@ -15,7 +15,7 @@ from nightref._features.checks import begins_with_a_stat
 from nightref._files.pictures import seems_a_picture
 from nightref._game.budget import Budget
 from nightref._game.game import Game, Surroundings
-from nightref._game.menu import Menu, signature_of
+from nightref._game.menu import Menu
 from nightref._game.players import Player, Sender
 from nightref._game.speech import Picture
 from nightref._game.subject import Subject
@@ -199,9 +199,9 @@ class CommandContext:
             g.typed.label = ""
             self.voice.label(label, since=said)
         unused = self.source and self.source.message.file and not self.effects.took_file
-        if unused and signature_of(command).takes_lines:
-            carried = "no file but a picture" if upload_of(command) else "no file"
-            self.voice.answer_here(f"(Only the text was taken: {command.name} carries {carried}.)")
+        if unused and (upload := upload_of(command)) and upload.picture:
+            note = f"(Only the text was taken: {command.name} carries no file but a picture.)"
+            self.voice.answer_here(note)
 
     def is_a_check(self, text: str) -> bool:
         """Whether what is no command begins with a stat, as `!escape` does."""

@@ -27,6 +27,7 @@ from nightref._engine.reading import ReadAhead
 from nightref._engine.relay import Relay, Relayed
 from nightref._engine.runner import Runner
 from nightref._engine.story import Hearing, Recorder
+from nightref._engine.uploads import upload_among
 from nightref._features.safety import is_x_card
 from nightref._game.budget import BUDGET_SECONDS, Budget
 from nightref._game.menu import Menu
@@ -50,6 +51,7 @@ _OUT_OF_TIME = (
 )
 _PREPARES = "it came with a preparation"
 _MAY_PREPARE = "it came after a line that I could not read"
+_TAKES_NO_FILE = "I passed over the file: that command takes none."
 _SENT_TWICE = "That was done already, and counts once. To do it again, send it once more."
 _REFUSED_BEFORE = "That was sent before, and refused. To try it afresh, send it once more."
 _NOW_IN_THE_CLEAR = (
@@ -265,7 +267,13 @@ class Engine:
         if origin.private and ran and (unread := post.unread):
             notice = f'I passed over "{shorten(unread)}": that command takes only one line.'
             run.queue(letter_to(place_of(origin), [Span(notice)], run.now))
+        if ran and message.file and post.commands:
+            self._tell_of_unwanted_file(run, origin, post)
         return ran
+
+    def _tell_of_unwanted_file(self, run: Runner, origin: Origin, post: Post) -> None:
+        if not upload_among(menu_for(self.services.catalog, None), post.commands):
+            run.queue(letter_to(place_of(origin), [Span(_TAKES_NO_FILE)], run.now))
 
     def _menus(self, origin: Origin) -> list[Menu]:
         """In private, a command may be for any of the sender's campaigns."""

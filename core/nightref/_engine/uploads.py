@@ -1,5 +1,6 @@
 """Telling a network which upload to fetch, before the message is heard."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 from nightref._base.errors import Refusal
@@ -18,7 +19,7 @@ from nightref._store.database import StoreFailure
 
 def upload_for(services: Services, network: int, message: Message) -> Upload | None:
     """Only the core's commands take uploads, and the story a picture that is posted as talk."""
-    room, menu, uploads = None, menu_for(services.catalog, None), []
+    room, menu = None, menu_for(services.catalog, None)
     with suppress(StoreFailure):
         room = services.store.rooms.find(network, message.room or "")
     prefix = room.prefix if room else DEFAULT_PREFIX
@@ -27,6 +28,12 @@ def upload_for(services: Services, network: int, message: Message) -> Upload | N
         with suppress(StoreFailure):
             if wants_picture(services, network, message):
                 return Upload(MAX_PICTURE_BYTES, picture=True)
+    return upload_among(menu, commands)
+
+
+def upload_among(menu: Menu, commands: Iterable[str]) -> Upload | None:
+    """What any of a post's commands would take."""
+    uploads = []
     for text in commands:
         with suppress(Refusal):
             if (found := menu.find(_as_meant(menu, text))) and (upload := upload_of(found[0])):
