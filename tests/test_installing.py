@@ -34,6 +34,7 @@ def nightref(site, *arguments, input="", alone=False):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.slow
 def test_it_plays_when_installed_from(source, tmp_path):
     site = tmp_path / "site"
     if source == "wheel":
@@ -109,6 +110,7 @@ def strangers(tmp_path_factory):
     return folder / "site"
 
 
+@pytest.mark.thorough
 def test_a_ruleset_and_a_plugin_play_from_packages_of_their_own(strangers):
     (strangers.parent / "vigil.txt").write_text(
         """
@@ -153,6 +155,7 @@ def test_a_ruleset_and_a_plugin_play_from_packages_of_their_own(strangers):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+@pytest.mark.thorough
 def test_an_adapter_plays_from_a_package_of_its_own_beside_a_broken_plugin(strangers):
     (strangers.parent / "pipe.toml").write_text('data = "data"\n[pipe.shell]\nroom = "crypt"\n')
     said = "gm !campaign new Bad cracked\ngm !campaign new Wake vigil\nida !dare\n"
@@ -177,6 +180,7 @@ def configure(site, name, more):
     return path
 
 
+@pytest.mark.thorough
 def test_plugins_keep_their_state_and_read_their_section_under_the_real_bot(strangers):
     config = configure(strangers, "bot", '[plugins.Oracle]\nBook = "book.txt"')
     config.with_name("book.txt").write_text("Beware the stairs.")
@@ -188,6 +192,7 @@ def test_plugins_keep_their_state_and_read_their_section_under_the_real_bot(stra
     assert "squall 5m (default 30m): How long into a scene" in answers
 
 
+@pytest.mark.thorough
 def test_the_doctor_names_what_is_wrong_with_plugins(strangers):
     config = configure(strangers, "doctor", "[plugins.wether]\n")
     done = nightref(strangers, "doctor", "--config", config)
@@ -198,6 +203,7 @@ def test_the_doctor_names_what_is_wrong_with_plugins(strangers):
     assert "[plugins.wether], but no such plugin" in failures
 
 
+@pytest.mark.thorough
 def test_a_mistake_in_a_plugins_section_stops_the_start(strangers):
     config = configure(strangers, "typo", '[plugins.oracle]\nbok = "book.txt"')
     done = nightref(strangers, "run", "--config", config)

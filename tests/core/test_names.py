@@ -41,6 +41,7 @@ def rivals(name):
 
 @seeded
 @given(NAMES, CASES, st.data())
+@pytest.mark.thorough
 def test_a_characters_name(name, case, data):
     tables, typed = table_with("char", name, data.draw(rivals(name))), case(name)
     for who, command, expected in [
@@ -64,6 +65,7 @@ def test_a_characters_name(name, case, data):
 
 @seeded
 @given(NAMES, CASES, st.data())
+@pytest.mark.thorough
 def test_a_name_before_a_whisper(name, case, data):
     rival = data.draw(rivals(name))
     tables = table_with("char", name, rival)
@@ -76,6 +78,7 @@ def test_a_name_before_a_whisper(name, case, data):
 
 @seeded
 @given(NAMES, CASES, st.data())
+@pytest.mark.thorough
 def test_a_foes_name(name, case, data):
     tables, typed = table_with("monster", name, data.draw(rivals(name))), case(name)
     for who, command, expected in [

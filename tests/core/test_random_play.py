@@ -145,6 +145,7 @@ def game_of(tables):
 
 @pytest.mark.parametrize("ruleset", GAMES)
 @pytest.mark.parametrize("seed", range(8))
+@pytest.mark.thorough
 def test_no_secret_leaves_its_audience(ruleset, seed):
     for _, answers in random_game(ruleset, seed, waits=True):
         for place in set(answers.places):
@@ -155,6 +156,7 @@ def test_no_secret_leaves_its_audience(ruleset, seed):
 
 
 @pytest.mark.parametrize(("seed", "ruleset"), list(enumerate(random_games.GAMES)))
+@pytest.mark.thorough
 def test_whatever_is_played_its_export_imports_and_exports_again_the_same(ruleset, seed):
     *_, (tables, _) = any_play(ruleset, seed)
     assert_exports_come_back_the_same(tables)
@@ -168,6 +170,7 @@ PREPARATIONS = [
 
 
 @pytest.mark.parametrize(("seed", "ruleset"), list(enumerate(random_games.GAMES)))
+@pytest.mark.thorough
 def test_nothing_in_a_private_post_that_prepares_is_heard_by_the_table(ruleset, seed):
     rng, tables = random.Random(seed), Tables().lodge(ruleset)
     for text in random_games.opening(ruleset):
@@ -186,6 +189,7 @@ def test_nothing_in_a_private_post_that_prepares_is_heard_by_the_table(ruleset, 
 
 @pytest.mark.parametrize("ruleset", GAMES)
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.thorough
 def test_undoing_a_run_gives_back_each_state_before_it(ruleset, seed):
     states = {}
     for tables, _ in random_game(ruleset, seed, waits=False):
@@ -202,6 +206,7 @@ def test_undoing_a_run_gives_back_each_state_before_it(ruleset, seed):
 
 
 @pytest.mark.parametrize("ruleset", GAMES)
+@pytest.mark.thorough
 def test_undoing_everything_gives_back_the_start_whatever_timers_fired(ruleset):
     start = Tables()
     start.say("gm", f"!campaign new Lodge {ruleset}")
@@ -266,6 +271,7 @@ WORDS = st.sampled_from(
 @pytest.mark.parametrize("ruleset", GAMES)
 @settings(derandomize=True, max_examples=25, deadline=None, database=None)
 @given(st.lists(st.lists(WORDS | st.text(max_size=5), max_size=5), min_size=3, max_size=3))
+@pytest.mark.thorough
 def test_any_words_after_any_command_get_an_answer_and_never_a_bug(ruleset, tails):
     tables = Tables().lodge(ruleset)
     for text in ("!char new Gwen", "!npc new Owlman", "!scene start Dusk"):

@@ -40,6 +40,7 @@ def test_the_mean_of_one_die_is_the_known_one(rank, sides, mean):
 
 
 @pytest.mark.parametrize("ties", ["fail", "succeed"])
+@pytest.mark.thorough
 def test_opposed_odds_equal_a_count_of_all_outcomes(ties):
     tables = table_with("running=1")
     tables.say("gm", f"!rules set ties {ties}")

@@ -1,5 +1,6 @@
 """What any released version saved, this one opens whole."""
 
+import functools
 import json
 import shutil
 import sqlite3
@@ -24,13 +25,26 @@ def saved(request):
     return FOLDER / f"format-{request.param}"
 
 
+@pytest.fixture(scope="module")
+def imported(tmp_path_factory):
+    """A folder with a format's exports in its store. It is made once, since an import is slow."""
+
+    @functools.cache
+    def imported(saved):
+        folder = tmp_path_factory.mktemp("imported")
+        for name in GAMES:
+            import_campaign(Config(folder), saved / f"{name}.json")
+        return folder
+
+    return imported
+
+
 @pytest.fixture(params=["store", "exports"])
-def tables(request, saved, tmp_path):
+def tables(request, saved, imported, tmp_path):
     if request.param == "store":
         shutil.copy(saved / FILE_NAME, tmp_path)
     else:
-        for name in GAMES:
-            import_campaign(Config(tmp_path), saved / f"{name}.json")
+        shutil.copytree(imported(saved), tmp_path, dirs_exist_ok=True)
     with open_to_write(tmp_path) as database:
         tables = Tables(database)
         tables.stage.now += 60

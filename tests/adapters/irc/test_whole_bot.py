@@ -106,6 +106,7 @@ async def test_a_url_is_enough_to_start_and_sigterm_says_goodbye(ngircd, connect
             bot.kill()
 
 
+@pytest.mark.slow
 async def test_ten_busy_channels_never_get_the_bot_dropped(tmp_path, tidy, connect, run):
     """This server drops a client that gets ten lines ahead of one a second."""
     server = tidy.enter_context(Inspircd(tmp_path, services=False, stock_limits=True))

@@ -149,6 +149,7 @@ async def test_a_games_board_survives_a_kill_and_an_upgrade(synapse, ida, tmp_pa
         assert "Traceback" not in bot.log
 
 
+@pytest.mark.slow
 async def test_under_the_default_limit_the_board_takes_one_slot_from_answers_at_most(tmp_path):
     """It counts the answers that pass at once. Each one fewer is a slot more for the rest."""
 

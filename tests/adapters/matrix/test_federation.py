@@ -30,6 +30,7 @@ async def ida(servers):
 
 
 @pytest.mark.parametrize("encrypted", [False, True], ids=["plain", "encrypted"])
+@pytest.mark.slow
 async def test_a_private_chat_is_heard_from_its_invitation_on(bot, ida, encrypted):
     await bot.stop()
     chat = await ida.create_room(encrypted=encrypted)
@@ -48,6 +49,7 @@ async def test_a_private_chat_is_heard_from_its_invitation_on(bot, ida, encrypte
     await ida.hears(chat, "An answer.")
 
 
+@pytest.mark.slow
 async def test_an_encrypted_table_with_a_file_a_whisper_and_an_upgrade(bot, ida):
     table = await bot.room_with(ida, encrypted=True)
     await ida.upload(table, "a.toml", b"rules", caption="!rules load")
@@ -65,6 +67,7 @@ async def test_an_encrypted_table_with_a_file_a_whisper_and_an_upgrade(bot, ida)
     await ida.hears(new, "Moved.")
 
 
+@pytest.mark.slow
 async def test_a_join_that_outruns_its_invitation_is_tried_again(bot, ida, servers):
     async with Proxy(servers[0]) as proxy:
         bot.config["homeserver"] = proxy.url
@@ -77,6 +80,7 @@ async def test_a_join_that_outruns_its_invitation_is_tried_again(bot, ida, serve
         await bot.stop()
 
 
+@pytest.mark.slow
 async def test_a_whisper_is_kept_when_its_invitation_is_declined(bot, ida):
     sending = asyncio.create_task(bot.send("A whisper.", account=ida.id))
     (chat,) = await ida.until(lambda: ida.client.invited_rooms)
