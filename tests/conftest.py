@@ -56,7 +56,12 @@ def postgres_server():
 
 
 @pytest.fixture
-def postgres(postgres_server):
+def postgres(postgres_server, monkeypatch):
+    from nightref._store.postgres import _HURRIED
+
+    # A bot in this process cannot renew its lease while the test holds their one event loop.
+    for setting in ("idle_session_timeout", "idle_in_transaction_session_timeout"):
+        monkeypatch.setitem(_HURRIED, setting, "10min")
     yield postgres_server
     if not postgres_server.running:
         postgres_server.start()

@@ -68,6 +68,7 @@ WAYS = {
 
 
 @pytest.mark.parametrize("way", WAYS)
+@pytest.mark.thorough
 def test_every_way_to_grow_the_store_ends_in_a_refusal(tables, way):
     def size():
         tables.store.database.run("DELETE FROM outbox")

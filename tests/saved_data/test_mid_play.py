@@ -14,7 +14,6 @@ from nightref._store.migrations import current_version, stored_version
 from nightref._store.sqlite import FILE_NAME
 from tests.saved_data.make import FOLDER
 from tests.saved_data.mid_play import BEFORE, go_on
-from tests.support.postgres import PostgresServer
 from tests.support.tables import Tables
 
 SAVED = FOLDER / "format-1-in-mid-play"
@@ -47,8 +46,7 @@ def from_exports(folder, _):
 
 def from_postgres(folder, request):
     """The release's own tables, with the rows of its SQLite store."""
-    server = PostgresServer().__enter__()
-    request.addfinalizer(server.__exit__)
+    server = request.getfixturevalue("postgres")
     import psycopg
 
     url, schemas = server.new_database(), read("schemas.json")

@@ -11,9 +11,7 @@ from tests.support.browser import PHONE, chromium
 from tests.support.matrix import Player
 from tests.support.nginx import Nginx
 from tests.support.pictures import png
-from tests.support.postgres import PostgresServer
 from tests.support.processes import BotProcess, free_port
-from tests.support.synapse import Synapse
 
 MANUAL = Path(__file__).parents[3] / "docs/page.md"
 
@@ -41,9 +39,10 @@ async def test_behind_nginx_with_tls_and_a_path(launch, tidy, tmp_path):
     assert page.complaints == []
 
 
-async def test_a_matrix_table_on_postgresql_is_played_from_a_phone(tidy, tmp_path):
-    synapse = tidy.enter_context(Synapse(tmp_path / "synapse"))
-    database = tidy.enter_context(PostgresServer()).new_database()
+async def test_a_matrix_table_on_postgresql_is_played_from_a_phone(
+    synapse, postgres, tidy, tmp_path
+):
+    database = postgres.new_database()
     user = synapse.register("Nightref")
     config = f'database = "{database}"\n{synapse.section(user)}\n[web]\nlisten = {free_port()}\n'
     bot = tidy.enter_context(BotProcess(tmp_path / "bot", config))
