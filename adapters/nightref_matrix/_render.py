@@ -43,7 +43,7 @@ def render(spans: Iterable[Span], speaker: str | None = None) -> Json:
     people = list(dict.fromkeys(user for span in safe if (user := _mentioned(span))))
     content: Json = {
         "msgtype": "m.text" if people or is_prose else "m.notice",
-        "body": "".join(_HIDDEN if span.style == "spoiler" else span.text for span in safe),
+        "body": without_markup(safe),
         # With this present, even empty, no name or @room in the text notifies anyone.
         "m.mentions": {"user_ids": people} if people else {},
     }
@@ -57,6 +57,11 @@ def render(spans: Iterable[Span], speaker: str | None = None) -> Json:
         content["format"] = "org.matrix.custom.html"
         content["formatted_body"] = "".join(markup)
     return content
+
+
+def without_markup(spans: Iterable[Span]) -> str:
+    """Plain text cannot cover a spoiler, so it is left out."""
+    return "".join(_HIDDEN if span.style == "spoiler" else span.text for span in spans)
 
 
 def _speech(spans: list[Span]) -> list[Span]:

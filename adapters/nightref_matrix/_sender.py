@@ -2,7 +2,7 @@
 
 import json
 
-from nightref.adapter import File, Parcel, Span, Unreachable, plain_text
+from nightref.adapter import File, Parcel, Span, Unreachable
 from nightref_matrix import _files, _limits, _offers, _threads
 from nightref_matrix._chats import Chats
 from nightref_matrix._client import Client, RequestError, path
@@ -10,7 +10,7 @@ from nightref_matrix._encryption import Encryption
 from nightref_matrix._heisenbridge import drops_notices
 from nightref_matrix._json import Json, text_at
 from nightref_matrix._pace import Pace
-from nightref_matrix._render import render
+from nightref_matrix._render import render, without_markup
 from nightref_matrix._room import Room
 from nightref_matrix._room_keys import ENCRYPTED
 from nightref_matrix._rooms import Rooms
@@ -49,7 +49,7 @@ class Sender:
         spans, file = parcel.spans, parcel.file
         content = render(spans, parcel.speaker)
         if len(json.dumps(content | _offers.as_content(parcel.offers))) > _limits.CONTENT_BYTES:
-            text = plain_text(spans)
+            text = without_markup(spans)
             whole = File("answer.txt", text.encode(errors="replace"), "text/plain; charset=utf-8")
             opening = Span(text.strip().partition("\n")[0][:200] + " …")
             caption = render([opening]) | {"m.mentions": content["m.mentions"]}

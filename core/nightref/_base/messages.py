@@ -95,8 +95,9 @@ class Message:
     reaction: str | None = None
     """A reaction to `reply`, in place of any text."""
     spans: tuple[Span, ...] = ()
-    """If it has emphasis: its words as they are shown, in `italic`, `bold`, `bold italic` and
-    `struck`, or as a `spoiler`. The styles are taken from these, and the words from `text`."""
+    """If it has emphasis or mentions: its words as they are shown, in `italic`, `bold`,
+    `bold italic` and `struck`, or as a `spoiler`. The words themselves are taken from `text`.
+    A span with an `account` is a mention: in a command, its words mean that account."""
     retracts: str | None = None
     """The id of a message that the sender deletes, in place of any text."""
 

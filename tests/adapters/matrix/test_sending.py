@@ -86,3 +86,11 @@ async def test_what_the_server_will_never_take_does_not_block_the_room(bot, ida)
     assert "would not take huge.json" in (await ida.hears(room, "The export."))["body"]
     await bot.send("In no thread.", room=room, thread=f"{room} $gone")
     assert "m.relates_to" not in await ida.hears(room, "In no thread.")
+
+
+async def test_an_answer_that_goes_as_a_file_uncovers_no_spoiler(bot, ida):
+    room, rest = await bot.room_with(ida), "\n" + "🎲" * 5_000
+    await bot.send("It was ", Span("the butler", "spoiler"), rest, room=room)
+    sent = await ida.hears(room, "It was")
+    assert "butler" not in str(sent)
+    assert await ida.download(sent) == f"It was [spoiler]{rest}".encode()
