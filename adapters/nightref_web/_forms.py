@@ -1,5 +1,6 @@
 """Each form, turned into the one command that its sender could have typed."""
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,7 @@ RULE_FILE = "rule-file"
 INQUIRY = "inquiry"
 """Asks what became of a tap. Its empty command uses up the tap's id, if nothing else has."""
 
-_QUOTES = ' "“”'
+_QUOTE = re.compile('["“”„]')
 
 
 def command_of(
@@ -36,9 +37,17 @@ def command_of(
         return Command("rules load", file=file)
     start = form.get("aloud") or form.get("private") or form.get("preview") or ""
     words = [value for key, value in form.items() if key.startswith("words")]
-    named = form.get("name") and f'"{form["name"].strip(_QUOTES)}"'
+    named = form.get("name") and _quoted(form["name"].strip())
     text = " ".join(filter(None, [start, named, *words])).replace("\r\n", "\n")
     return Command(text, aloud="aloud" in form, file=file)
+
+
+def _quoted(name: str) -> str:
+    """Quotation marks within a name are part of it, so the other kind must hold it together."""
+    before, *others = _QUOTE.split(name)
+    if len(others) == 2 and not (before or others[1]):
+        return name
+    return f"'{name}'" if others else f'"{name}"'
 
 
 def _file(form: "MultiDict[str]", upload: File | None) -> File | Answer:

@@ -117,3 +117,14 @@ def test_the_command_line_does_the_same_for_a_stopped_bot(tmp_path):
     assert campaigns("delete", "2")[0] == campaigns("purge", "1")[0] == 1
     (line,) = campaigns()[1].splitlines()
     assert line.startswith("#1 Lodge (dead-of-night): ended in home/#lodge")
+
+
+def test_help_for_admin_gives_each_command():
+    tables = Tables()
+    tables.stage.services.is_operator = lambda sender: sender.id == "op"
+    for who in ("op", "ida"):
+        answer = tables.say(who, "!help admin", room=None).text
+        assert "!help admin" not in answer
+        for verb in ("status", "campaigns", "end", "delete", "leave", "block", "unblock"):
+            assert f"!admin {verb}" in answer
+        assert "Ignore someone" in answer

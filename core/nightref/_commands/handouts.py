@@ -20,7 +20,7 @@ from nightref._game.speech import Bold, Code, joined
 from nightref._game.uploads import takes_picture
 from nightref._parsing.names import is_whole, name_length, named, pick_name
 from nightref._parsing.reader import Reader
-from nightref._parsing.signature import RawLongText, RawText, Text
+from nightref._parsing.signature import LongText, Text
 from nightref._parsing.words import fold, shorten
 
 _EXAMPLE = "!handout new letter Meet me at the mill."
@@ -65,7 +65,7 @@ def handout_list(c: CommandContext) -> None:
 
 @core.command(gm=True, secret=True, topic="prepare")
 @takes_picture
-def handout_new(c: CommandContext, name_and_text: RawLongText) -> None:
+def handout_new(c: CommandContext, name_and_text: LongText) -> None:
     """Prepare a secret text, a picture or both. A name of several words goes in quotes.
 
     Example: !handout new letter Meet me at the mill.
@@ -73,10 +73,12 @@ def handout_new(c: CommandContext, name_and_text: RawLongText) -> None:
     reader = Reader(name_and_text)
     word = reader.take()
     name = word.text if word.quoted else word.text.rstrip(":")
-    if word.key is not None or (fold(name) in _ARTICLES and not word.quoted):
+    # A letter of the alphabet is a name, unless a sentence goes on from it.
+    is_a_letter = len(name) == 1 and not reader.rest[:1].islower()
+    if word.key is not None or (fold(name) in _ARTICLES and not (word.quoted or is_a_letter)):
         raise Refusal(
-            'First comes its name: one word, or several in quotes. Example: !handout new "The'
-            ' letter" Meet me at the mill.'
+            f'"{shorten(word.written)}" may be only the start of its name. Give one word, or'
+            ' several in quotes. Example: !handout new "The letter" Meet me at the mill.'
         )
     g, text, picture = c.game, reader.take_rest(), c.take_picture()
     if not (text or picture):
@@ -88,7 +90,7 @@ def handout_new(c: CommandContext, name_and_text: RawLongText) -> None:
 
 
 @core.command(gm=True)
-def handout_show(c: CommandContext, name_and_who: RawText) -> None:
+def handout_show(c: CommandContext, name_and_who: Text) -> None:
     """Show a handout to the table, or whisper it to those that you name after it.
 
     Example: !handout show letter

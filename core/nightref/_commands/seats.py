@@ -5,7 +5,7 @@ from nightref._commands.context import CommandContext
 from nightref._commands.registry import core_on
 from nightref._game.players import Player
 from nightref._game.speech import joined
-from nightref._parsing.signature import Text
+from nightref._parsing.signature import Words
 from nightref._parsing.words import matches
 
 core = core_on("gm")
@@ -25,7 +25,7 @@ def gm_add(c: CommandContext, player: Player) -> None:
 
 
 @core.command(gm=True)
-def gm_remove(c: CommandContext, name: Text) -> None:
+def gm_remove(c: CommandContext, name: Words) -> None:
     """Take a GM's seat away. Example: !gm remove bram"""
     gms, name = c.campaign.roster.gms(), c.game.address_of(name)
     named = [gm for gm in gms if gm.name in matches(name, [gm.name for gm in gms])]

@@ -42,9 +42,6 @@ Words = Annotated[str, "the rest of the line, made plain"]
 Curly quotes and full-width signs are made plain, and quotes around all of it are dropped.
 """
 
-RawText = Text
-RawLongText = LongText
-
 
 class Finders(Protocol):
     """What only the table knows."""

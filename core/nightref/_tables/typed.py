@@ -3,7 +3,7 @@
 import re
 
 from nightref._base.errors import Refusal
-from nightref._parsing.words import plainly, within
+from nightref._parsing.words import QUOTED, plainly, within
 from nightref._tables import dice, markdown
 from nightref._tables.drafts import Draft, split_die
 from nightref._tables.files import MAX_NAME, finish, typable
@@ -15,7 +15,7 @@ from nightref._tables.ranges import follows, read_range, split_range, split_rows
 
 EXAMPLE = "Example: !table new weather 1-4 Fog | 5-6 Sleet"
 
-_QUOTED = re.compile(r"""(["'])(.+?)\1:?(?= |\||$)""")
+_QUOTED = re.compile(rf"""(?:{QUOTED}|'(?P<single>.+?)'):?(?= |\||$)""")
 _BAR = re.compile(r"\\?\|")
 
 
@@ -49,7 +49,8 @@ def read_lines(text: str) -> RandomTable:
 def _split_name(first: str, lines: list[str]) -> tuple[str, str]:
     """One word, unless it is in quotes, or has the line to itself, or numbered rows follow it."""
     if quoted := _QUOTED.match(plainly(first)):
-        return first[slice(*quoted.span(2))], first[quoted.end() :].strip()
+        name = first[slice(*quoted.span("single" if quoted["single"] else "double"))]
+        return name, first[quoted.end() :].strip()
     head, *others = _BAR.split(first)
     rows = split_rows([row for row in map(str.strip, (*others, *lines)) if row])
     words, rest = head.split(), first[len(head) :]
