@@ -101,6 +101,7 @@ def edits(room, version):
 
 
 @pytest.mark.thorough
+@pytest.mark.slow
 def test_it_is_refused_or_plays_on():
     refused, bugs = 0, []
     for room, text, edit in [(r, *each) for r in BEFORE for v in (1, 2) for each in edits(r, v)]:

@@ -56,6 +56,7 @@ def follow(tables, who, topic):
 
 
 @pytest.mark.parametrize("game", GAMES)
+@pytest.mark.thorough
 def test_a_player_and_a_gm_can_type_each_line_of_their_lessons(game):
     tables = Tables()
     tables.say("gm", f"!campaign new Lodge {game}")
@@ -64,6 +65,7 @@ def test_a_player_and_a_gm_can_type_each_line_of_their_lessons(game):
 
 
 @pytest.mark.parametrize("game", GAMES)
+@pytest.mark.thorough
 def test_each_line_of_the_lesson_on_preparing_can_be_typed(game):
     follow(Tables().lodge(game), "gm", "prepare")
 

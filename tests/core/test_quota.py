@@ -147,6 +147,7 @@ def test_a_scenarios_pictures_count_for_whoever_starts_it(tables):
     assert used(tables, "ida") > 300_000
 
 
+@pytest.mark.thorough
 def test_it_outlasts_a_restart_a_joining_of_accounts_and_an_import(tables):
     fill(tables, "ida")
     until_full(lambda n: tables.say("ida", "!roll 1000d1000"))

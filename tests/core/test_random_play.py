@@ -157,6 +157,7 @@ def test_no_secret_leaves_its_audience(ruleset, seed):
 
 @pytest.mark.parametrize(("seed", "ruleset"), list(enumerate(random_games.GAMES)))
 @pytest.mark.thorough
+@pytest.mark.slow
 def test_whatever_is_played_its_export_imports_and_exports_again_the_same(ruleset, seed):
     *_, (tables, _) = any_play(ruleset, seed)
     assert_exports_come_back_the_same(tables)

@@ -7,7 +7,8 @@ import re
 import time
 from dataclasses import dataclass
 
-DEADLINE = 30
+DEADLINE = 120
+"""Only a test that fails waits this long, and a busy machine may need most of it."""
 _FORMATTING = re.compile(r"[\x02\x1e]")
 
 

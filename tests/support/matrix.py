@@ -14,7 +14,7 @@ import nio
 from nio.crypto import decrypt_attachment
 from nio.store import SqliteMemoryStore
 
-DEADLINE = 60
+DEADLINE = 120
 _FILTER = {"presence": {"not_types": ["*"]}, "room": {"timeline": {"limit": 100}}}
 
 

@@ -108,7 +108,7 @@ class BotProcess:
 
     def stop(self, how=signal.SIGTERM):
         self.process.send_signal(how)
-        return self.process.wait(30)
+        return self.process.wait(120)
 
     def kill(self):
         self.stop(signal.SIGKILL)

@@ -34,12 +34,13 @@ def pytest_collection_modifyitems(config, items):
     first_cases = {}
 
     def is_wanted(item):
-        if item.get_closest_marker("slow"):
-            return not config.option.quick and (config.option.slow or item.path in named)
-        if config.option.quick and item.get_closest_marker("thorough"):
-            test, _, case = item.nodeid.partition("[")
-            return bool(case) and first_cases.setdefault(test, case) == case
-        return True
+        slow, thorough = map(item.get_closest_marker, ("slow", "thorough"))
+        if config.option.quick:
+            whole = not (slow or thorough)
+        else:
+            whole = not slow or config.option.slow or item.path in named
+        test, _, case = item.nodeid.partition("[")
+        return whole or (thorough and case and first_cases.setdefault(test, case) == case)
 
     config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
     items[:] = filter(is_wanted, items)

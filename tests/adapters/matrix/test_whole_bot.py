@@ -171,6 +171,7 @@ async def test_a_declined_whisper_is_kept_through_a_kill_and_its_sender_told(
     assert "Traceback" not in bot.log
 
 
+@pytest.mark.slow
 async def test_with_default_limits_a_burst_is_answered_in_order_and_a_restart_survived(
     run, tmp_path
 ):

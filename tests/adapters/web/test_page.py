@@ -126,6 +126,7 @@ async def test_a_data_rulesets_graph_keeps_a_peak_that_passed_within_one_command
     assert "Ida's Stress began at 0, ranged from 0 to 9, and stands at 0." in labels
 
 
+@pytest.mark.thorough
 async def test_a_long_story_keeps_its_peaks_and_its_scenes(table, look):
     link, _ = await table.links()
 

@@ -16,7 +16,6 @@ from nightref.adapter import SetupError
 from nightref_web import WebAdapter
 from tests.adapters.web.rig import LODGE, event, link_in
 from tests.support.irc import DEADLINE, until
-from tests.support.postgres import PostgresServer
 from tests.support.processes import NIGHTREF, BotProcess, free_port
 
 
@@ -89,8 +88,8 @@ def test_a_port_that_is_taken_stops_the_start_with_advice(tmp_path):
     assert "Traceback" not in bot.log
 
 
-async def test_pages_work_on_postgresql(launch, tidy, http, look):
-    table = await launch(database=tidy.enter_context(PostgresServer()).new_database())
+async def test_pages_work_on_postgresql(launch, postgres, http, look):
+    table = await launch(database=postgres.new_database())
     await table.say(*LODGE, "gm: !tension +2")
     players, gms = await table.links()
     await http.post(gms, data=(await look(gms)).filled(tension_max="9"))

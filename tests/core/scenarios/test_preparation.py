@@ -159,6 +159,7 @@ def test_undo_takes_back_a_change_to_it():
 
 
 @pytest.mark.parametrize("game", Catalog().names())
+@pytest.mark.thorough
 def test_every_game_can_be_prepared_saved_and_loaded(game):
     tables = Tables()
     tables.stage.services.die = lambda low, high: high

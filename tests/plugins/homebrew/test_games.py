@@ -34,6 +34,7 @@ def test_a_files_own_examples_hold(path):
 
 
 @pytest.mark.parametrize("ruleset", SHIPPED)
+@pytest.mark.thorough
 def test_a_game_shows_all_its_outcomes_and_spends_and_its_lines_to_copy_work(ruleset):
     document = Document.read(homebrew.shipped / f"{ruleset}.toml")
     assert warnings_of(Catalog().build(document)) == []
@@ -146,6 +147,7 @@ def test_each_game_is_played_as_the_others_are(ruleset):
     ],
 )  # fmt: skip
 @pytest.mark.thorough
+@pytest.mark.slow
 def test_the_odds_are_a_count_of_every_real_check(ruleset, sheet, check, success):
     tables = table_with(ruleset, f"ann: !char new Ann {sheet}", "bram: !char new Bram")
     assert assert_odds_are_a_count(tables, "ann", check)[True] == success

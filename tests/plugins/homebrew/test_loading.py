@@ -113,6 +113,7 @@ def test_a_file_of_house_rules_alone_keeps_the_game(moor, text):
 
 
 @pytest.mark.parametrize("ruleset", [*SHIPPED, "dead-of-night", "horrors"])
+@pytest.mark.thorough
 def test_what_is_saved_loads_again(ruleset):
     tables = table_with(ruleset, "ida: !char new Ida", "gm: !rules set nudge_after 2h")
     before = tables.say("ida", "!sheet").text

@@ -51,6 +51,7 @@ def survives(text):
 
 @pytest.mark.parametrize("game", SHIPPED)
 @pytest.mark.thorough
+@pytest.mark.slow
 def test_a_changed_file_is_refused_with_its_line_or_plays_without_a_bug(game):
     text, rng = (homebrew.shipped / f"{game}.toml").read_text("utf-8"), random.Random(game)
     assert survives(text)
@@ -59,6 +60,7 @@ def test_a_changed_file_is_refused_with_its_line_or_plays_without_a_bug(game):
 
 @pytest.mark.parametrize("game", SHIPPED)
 @pytest.mark.thorough
+@pytest.mark.slow
 def test_its_commands_meet_no_bug_in_any_order_from_anyone_against_anyone(game):
     data, rng = Document.read(homebrew.shipped / f"{game}.toml").data, random.Random(game)
     sheet = data["example"].partition(" ")[2]
