@@ -3,6 +3,7 @@
 import asyncio
 import re
 
+import aiohttp
 import pytest
 
 from nightref._views.page.reading import HITS, PAGE_LENGTH, SCENES_LISTED
@@ -104,3 +105,17 @@ async def test_an_erased_post_leaves_the_story(table, look):
     assert "Ida My own words." in (await look(link)).text
     await table.say("ida: !story me off")
     assert "My own words" not in (await look(link)).text
+
+
+async def test_a_spoiler_is_covered_and_no_search_finds_it(table):
+    await table.say("gm: !story on", "ida: It was ||the butler|| after all")
+    link = await table.own_link("bram")
+    async with aiohttp.ClientSession() as session:
+        page, hit, miss = [
+            await (await session.get(f"{link}{path}")).text()
+            for path in ("", "/story?words=after", "/story?words=butl")
+        ]
+    covered = 'title="A spoiler"><span>the butler</span>'
+    assert covered in page
+    assert covered in hit
+    assert "butler" not in (page + hit).replace(covered, "") + miss
