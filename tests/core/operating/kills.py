@@ -77,8 +77,10 @@ def _kill_often(data, url, record, kills, longest):
         process = CONTEXT.Process(target=_live, args=(data, url, life, record))
         process.start()
         try:
-            # One in ten dies while it is still starting.
-            while life % 10 and f"added i{life}x".encode() not in _tail(record, size):
+            # One in ten dies while it is still starting. One in four lives to whisper, however
+            # little a busy machine does in the time that follows.
+            sign = f"secret{life}x" if life % 4 == 1 else f"added i{life}x"
+            while life % 10 and sign.encode() not in _tail(record, size):
                 assert process.is_alive()
                 assert time.monotonic() < deadline
                 time.sleep(0.002)
