@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from nightref._game.declarations import HOOKS
+from nightref._game.hooks import PUBLIC
 from tests.support.api_reference import entries
 from tests.support.public_api import MODULES
 from tests.support.reference import ROOT, regenerated
@@ -43,7 +43,7 @@ def test_every_public_name_and_member_has_a_docstring(module):
 
 def test_the_manual_names_every_hook():
     manual = (ROOT / "docs/plugins.md").read_text("utf-8")
-    assert [name for name in HOOKS if f"`{name}`" not in manual] == []
+    assert [name for name in PUBLIC if f"`{name}`" not in manual] == []
 
 
 def test_how_it_is_built_names_every_layer_and_only_files_that_exist():

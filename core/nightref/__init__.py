@@ -7,25 +7,26 @@ release to release. Everything else is private.
 from nightref._base.errors import Refusal
 from nightref._base.expectations import CharacterId
 from nightref._base.model import Model
+from nightref._base.sentences import Sentence, plural
+from nightref._campaign.players import Player
 from nightref._dice import Formula, Roll, chances, percent
+from nightref._features.belongings.conditions import Conditions
+from nightref._features.belongings.items import Items
 from nightref._features.clocks import Clocks
-from nightref._features.conditions import Conditions
-from nightref._features.decks import Card, Decks
-from nightref._features.items import Items
-from nightref._features.table_rolls import TableResult, read_table, roll_on
+from nightref._features.tables.decks import Card, Decks
+from nightref._features.tables.formats.model import RandomTable
+from nightref._features.tables.rolls import TableResult, read_table, roll_on
 from nightref._files.toml import Document
 from nightref._game.cast import Character
 from nightref._game.check import Check
-from nightref._game.declarations import Track
-from nightref._game.players import Player
+from nightref._game.hooks import Fact
 from nightref._game.plugin import Plugin, Ruleset, RulesFormat
-from nightref._game.sheets import Fact
 from nightref._game.speech import Bold, Code, Prose, Verdict
 from nightref._game.table import Scene, Table
 from nightref._game.tracks import Change
 from nightref._parsing.signature import LongText, Text, Words
 from nightref._parsing.words import fold, number, pick
-from nightref._tables.model import RandomTable
+from nightref._rules.declarations import Track
 
 __all__ = [
     "Bold",
@@ -53,6 +54,7 @@ __all__ = [
     "RulesFormat",
     "Ruleset",
     "Scene",
+    "Sentence",
     "Table",
     "TableResult",
     "Text",
@@ -64,6 +66,7 @@ __all__ = [
     "number",
     "percent",
     "pick",
+    "plural",
     "read_table",
     "roll_on",
 ]

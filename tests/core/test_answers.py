@@ -3,9 +3,9 @@
 import pytest
 
 from nightref._base.spans import FALLBACKS, in_styles
-from nightref._campaign.entries import Edition
-from nightref._views.page import page_of
-from nightref._views.view import View
+from nightref._features.page import page_of
+from nightref._game.entries import Edition
+from nightref._game.view import View
 from tests.support.tables import Tables
 
 RELEASED_STYLES = {"plain", "bold", "code", "struck", "mention", "seam"}

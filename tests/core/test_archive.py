@@ -6,9 +6,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 from nightref._base.errors import SetupError
-from nightref._campaign.entries import Edition
-from nightref._views import archive
-from nightref._views.view import View
+from nightref._features.archive import copying as archive
+from nightref._game.entries import Edition
+from nightref._game.view import View
 from tests.support.exports import import_into, resealed
 from tests.support.tables import Tables
 

@@ -14,13 +14,14 @@ import pytest
 
 from nightref import Ruleset
 from nightref._base.errors import SetupError
-from nightref._campaign.catalog import Catalog
-from nightref._campaign.entries import Edition
 from nightref._cli.moving import import_campaign
+from nightref._features.all import FEATURES
+from nightref._features.archive import copying as archive
+from nightref._features.page import page_of
+from nightref._game.entries import Edition
+from nightref._game.view import View
+from nightref._rules.catalog import Catalog
 from nightref._runtime.config import Config
-from nightref._views import archive
-from nightref._views.page import page_of
-from nightref._views.view import View
 from tests.saved_data.make import FOLDER
 from tests.saved_data.mid_play import AFTER, BEFORE
 from tests.support.exports import import_into, resealed
@@ -28,7 +29,7 @@ from tests.support.tables import Tables
 
 EDITS = int(os.environ.get("NIGHTREF_EDITS", "4"))
 SEED = os.environ.get("NIGHTREF_SEED", "")
-CATALOG = Catalog()
+CATALOG = Catalog(FEATURES)
 GONE = object()
 WRONG = {
     bool: [True, False],

@@ -5,6 +5,8 @@ import random
 import pytest
 
 from nightref._engine.posts import is_urgent
+from nightref._features.all import FEATURES
+from nightref._rules.catalog import Catalog
 from nightref._runtime.shares import LONGEST_PENALTY_SECONDS, FairQueue, Ticket
 from nightref.adapter import Account, Message
 
@@ -123,4 +125,4 @@ def test_every_job_is_done_in_its_lanes_order_and_a_cursor_after_all_before_it(d
     ],
 )
 def test_only_an_x_card_passes_the_queue(text, room, urgent):
-    assert is_urgent(Message(Account("ida", "ida"), room, text)) == urgent
+    assert is_urgent(Catalog(FEATURES), Message(Account("ida", "ida"), room, text)) == urgent

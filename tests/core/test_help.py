@@ -5,14 +5,14 @@ import re
 import pytest
 
 from nightref import Plugin
-from nightref._campaign.catalog import Catalog
-from nightref._commands import menu_for
-from nightref._commands.lessons import LESSONS
+from nightref._features.all import FEATURES
+from nightref._features.help.lessons import LESSONS
+from nightref._rules.catalog import Catalog
 from nightref.adapter import Span
 from nightref_irc._text import render
 from tests.support.tables import Tables
 
-GAMES = Catalog().names()
+GAMES = Catalog(FEATURES).names()
 
 # What must have happened for a line of a lesson to make sense: who says what.
 FIRST = {
@@ -87,7 +87,7 @@ def test_every_commands_example_is_one_that_its_grammar_reads(game):
     tables.say("bram", "!char new Bram")
     for line in lines_to_copy(tables.say("gm", "!help prepare")):
         tables.say("gm", line)
-    menu = menu_for(tables.stage.services.catalog, tables.campaign())
+    menu = tables.stage.services.menu_for(tables.campaign())
     # The first lesson's test types that one, which would replace this campaign.
     commands = [command for command in menu if command.name != "scenario start"]
     # These take away what the others' examples name.
@@ -192,7 +192,7 @@ def test_help_is_found_by_ordinary_words(asked, same_as):
 def test_every_command_can_be_listed_within_a_page():
     tables = Tables().lodge()
     answers = tables.say("ida", "!help all")
-    menu = menu_for(tables.stage.services.catalog, tables.campaign())
+    menu = tables.stage.services.menu_for(tables.campaign())
     heads = {f"!{command.name.split()[0]}" for command in menu if command.topic != "admin"}
     assert heads <= set(answers.text.split())
     assert len(irc_lines(answers)) <= 4

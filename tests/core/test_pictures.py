@@ -6,12 +6,12 @@ import pytest
 
 from nightref._base.errors import SetupError
 from nightref._base.spans import pictures_in
-from nightref._campaign.entries import Edition
 from nightref._engine.uploads import upload_for
+from nightref._features.archive import copying as archive
+from nightref._features.archive.format import checksum, read_export
 from nightref._files.pictures import MAX_PICTURE_BYTES, key_of
-from nightref._views import archive
-from nightref._views.archive_format import checksum, read_export
-from nightref._views.view import View
+from nightref._game.entries import Edition
+from nightref._game.view import View
 from nightref.adapter import Account, File, Message, Upload
 from tests.support.pictures import OTHERS, png
 from tests.support.tables import Tables

@@ -5,8 +5,8 @@ import asyncio
 import pytest
 
 from nightref import Document, Fact, Model, Plugin, Refusal, Ruleset, Table, Text
-from nightref._campaign import catalog
 from nightref._engine import answers
+from nightref._rules import catalog
 from nightref.testing import TranscriptError, play
 from tests.support.tables import Tables
 

@@ -5,11 +5,12 @@ from datetime import timedelta
 import pytest
 
 from nightref import Model, Plugin, Refusal, Ruleset, Table
-from nightref._campaign.catalog import Catalog
-from nightref._campaign.entries import Edition
 from nightref._cli.doctor.trial import Trial
-from nightref._views.page import page_of
-from nightref._views.view import View
+from nightref._features.all import FEATURES
+from nightref._features.page import page_of
+from nightref._game.entries import Edition
+from nightref._game.view import View
+from nightref._rules.catalog import Catalog
 from nightref.adapter import File
 from nightref.testing import play
 from tests.support.examples import import_plugin
@@ -26,7 +27,7 @@ def weather(tmp_path_factory):
 
 
 def install(tables, *plugins, **folders):
-    tables.stage.services.catalog = Catalog(extra=plugins, **folders)
+    tables.stage.services.catalog = Catalog(FEATURES, extra=plugins, **folders)
 
 
 @pytest.fixture
@@ -102,7 +103,7 @@ def test_it_outlasts_a_change_of_game(weather):
 @pytest.mark.parametrize("game", GAMES)
 def test_its_settings_are_in_presets_rule_files_and_the_gms_page(weather, game, tmp_path):
     (tmp_path / "gale.toml").write_text('Squall = "5 minutes"')
-    tables = Tables(catalog=Catalog(extra=[weather], presets=tmp_path)).lodge(game)
+    tables = Tables(catalog=Catalog(FEATURES, extra=[weather], presets=tmp_path)).lodge(game)
     assert "squall 30m→5m" in tables.say("gm", "!rules preset gale").text
     saved = tables.say("gm", "!rules save").letters[0].parcel.file
     assert "squall 5m→30m" in tables.say("gm", "!rules reset all").text
@@ -202,7 +203,7 @@ def test_one_that_cannot_read_its_state_stops_only_itself(stormy, weather, steps
 
 
 def test_the_doctor_names_one_that_cannot_read_its_state(stormy):
-    trial = Trial(stormy.store, Catalog(extra=[renamed()]))
+    trial = Trial(stormy.store, Catalog(FEATURES, extra=[renamed()]))
     with pytest.raises(Refusal, match="weather cannot read its saved state"):
         trial.play(stormy.campaign().heading, None)
 

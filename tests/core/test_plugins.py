@@ -7,7 +7,8 @@ import pytest
 from pydantic import Field
 
 from nightref import Character, Model, Player, Plugin, Refusal, Ruleset, Table, Text, Track
-from nightref._campaign.catalog import Catalog
+from nightref._features.all import FEATURES
+from nightref._rules.catalog import Catalog
 from nightref.testing import TranscriptError, play
 from tests.support.tables import Tables
 
@@ -131,7 +132,7 @@ def upgraded(tables, step=None):
     def count(t: Table):
         t.reply(f"{t.state.flames} flames.")
 
-    tables.stage.services.catalog = Catalog(extra=[rules])
+    tables.stage.services.catalog = Catalog(FEATURES, extra=[rules])
 
 
 def rename(data):
@@ -156,7 +157,7 @@ def fail(data):
     [
         upgraded,
         lambda tables: upgraded(tables, fail),
-        lambda tables: setattr(tables.stage.services, "catalog", Catalog()),
+        lambda tables: setattr(tables.stage.services, "catalog", Catalog(FEATURES)),
     ],
     ids=["renamed without a migration", "failed migration", "uninstalled"],
 )
@@ -176,7 +177,7 @@ def test_a_ruleset_in_trouble_freezes_only_its_own_campaigns(trouble):
     assert '"candles":6' in tables.say("gm", "!export json").text
     assert "6 burn" in tables.say("gm", "!export").text
 
-    tables.stage.services.catalog = Catalog(extra=[rules])
+    tables.stage.services.catalog = Catalog(FEATURES, extra=[rules])
     assert tables.wait(600).text.startswith("The wick gutters. (This is late")
 
 

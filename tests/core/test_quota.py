@@ -5,8 +5,8 @@ from itertools import count
 import pytest
 
 from nightref._campaign.quota import MEGABYTES_PER_PERSON, TIMERS
+from nightref._features.archive import copying as archive
 from nightref._runtime.config import Settings
-from nightref._views import archive
 from nightref.adapter import File
 from tests.support.exports import import_into
 from tests.support.hogs import busy_posts

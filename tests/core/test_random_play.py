@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nightref._commands import menu_for
 from tests.core.test_archive import assert_exports_come_back_the_same
 from tests.support import random_games
 from tests.support.any_play import any_play
@@ -278,7 +277,7 @@ def test_any_words_after_any_command_get_an_answer_and_never_a_bug(ruleset, tail
     for text in ("!char new Gwen", "!npc new Owlman", "!scene start Dusk"):
         tables.say("gm", text)
     leaving = ("forget me", "campaign end", "campaign new", "x", "pause")
-    for command in menu_for(tables.stage.services.catalog, tables.campaign()):
+    for command in tables.stage.services.menu_for(tables.campaign()):
         for tail in tails if command.name not in leaving else ():
             assert tables.say("gm", " ".join([f"!{command.name}", *tail])).letters, (
                 command.name,

@@ -7,11 +7,12 @@ import pytest
 from nightref import Model, Ruleset, Table
 from nightref._base.errors import Refusal
 from nightref._campaign.campaign import REST_SECONDS
-from nightref._campaign.catalog import Catalog
 from nightref._cli.doctor.trial import Trial
 from nightref._engine import runner
 from nightref._engine.guards import BACKLOG_MINUTES, RateLimit
+from nightref._features.all import FEATURES
 from nightref._game import budget
+from nightref._rules.catalog import Catalog
 from tests.support.tables import Tables
 
 NOW = 1_800_000_000.0
@@ -132,7 +133,7 @@ def test_the_doctor_passes_timers_that_fit(tables):
 
 
 def try_campaign(tables):
-    trial, campaigns = Trial(tables.store, Catalog(extra=[toil])), tables.store.campaigns
+    trial, campaigns = Trial(tables.store, Catalog(FEATURES, extra=[toil])), tables.store.campaigns
     due = campaigns.next_due()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("time.time", lambda: tables.stage.now)

@@ -11,17 +11,16 @@ from dataclasses import replace
 
 import pytest
 
-from nightref._campaign.entries import Edition
-from nightref._commands import menu_for
+from nightref._features.board.text import board_of
+from nightref._features.page import page_of
+from nightref._features.page.reading import story_at
+from nightref._features.record.chronicle import chronicle
+from nightref._features.record.documents import document
+from nightref._game.entries import Edition
+from nightref._game.view import View
 from nightref._state.arrangements import ARRANGEMENTS
 from nightref._state.parts import Parts
 from nightref._state.records import CAST, ROOM, RULES, SCENE, TIMERS, TRACKS, character_part
-from nightref._views.board import board_of
-from nightref._views.chronicle import chronicle
-from nightref._views.documents import document
-from nightref._views.page import page_of
-from nightref._views.page.reading import story_at
-from nightref._views.view import View
 from nightref.adapter import File
 from nightref_homebrew import homebrew
 from tests.support.pictures import png
@@ -67,7 +66,7 @@ class Twins:
                 tables.whisper("gm", f"npc new {self.rng.choice(HIDDEN)}")
         for line in opening(ruleset):
             self.both("gm", line.lstrip("!"), private=line[0] != "!")
-        menu = menu_for(self.pair[0].stage.services.catalog, self.pair[0].campaign())
+        menu = self.pair[0].stage.services.menu_for(self.pair[0].campaign())
         self.commands = [command.name for command in menu if command.name != "forget me"]
 
     def scenario(self, count):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from nightref._game.declarations import HOOKS
+from nightref._game.hooks import PUBLIC
 from tests.support.public_api import broken_promises, describe
 from tests.support.reference import SIGNATURES
 
@@ -18,7 +18,7 @@ PROMISED = (HERE / "api-325781b.txt").read_text()
 
 
 def test_the_released_api_is_kept():
-    assert list(broken_promises(PROMISED, describe(HOOKS))) == []
+    assert list(broken_promises(PROMISED, describe(PUBLIC))) == []
 
 
 def test_the_list_of_it_is_as_it_was_released():
@@ -27,7 +27,7 @@ def test_the_list_of_it_is_as_it_was_released():
 
 def test_todays_api_is_listed():
     """So that no name becomes public unseen. To update: python -m tests.support.reference"""
-    assert describe(HOOKS) == SIGNATURES.read_text()
+    assert describe(PUBLIC) == SIGNATURES.read_text()
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,10 @@ from contextlib import closing
 import pytest
 
 from nightref._cli.moving import import_campaign
+from nightref._features.archive import copying as archive
 from nightref._runtime.config import Config
 from nightref._store.migrations import current_version
 from nightref._store.sqlite import FILE_NAME, in_memory, open_to_write
-from nightref._views import archive
 from nightref.adapter import plain_text
 from tests.saved_data.make import FOLDER, GAMES, make
 from tests.support.tables import Tables

@@ -3,8 +3,8 @@
 import json
 
 from nightref._cli.import_trial import try_out
-from nightref._views import archive
-from nightref._views.archive_format import checksum, read_export
+from nightref._features.archive import copying as archive
+from nightref._features.archive.format import checksum, read_export
 
 
 def import_into(tables, text):

@@ -127,7 +127,8 @@ def _member(title, kind, name):
 
 def describe(hooks):
     """`hooks` gives what each hook gets after the table."""
-    lines = [f"hook.{name}({', '.join(['table', *given])})" for name, given in hooks.items()]
+    parameters = {name: hook.signature.parameters for name, hook in hooks.items()}
+    lines = [f"hook.{name}({', '.join(['table', *given])})" for name, given in parameters.items()]
     classes = [thing for _, _, thing in public_names() if inspect.isclass(thing)]
     for module, name, thing in public_names():
         title = f"{module}.{name}"

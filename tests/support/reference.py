@@ -7,10 +7,10 @@ import re
 from pathlib import Path
 
 from nightref import Document
-from nightref._campaign.catalog import Catalog
-from nightref._commands import menu_for
-from nightref._game.declarations import HOOKS
-from nightref._game.menu import Menu, usage_of
+from nightref._features.all import FEATURES
+from nightref._game.hooks import PUBLIC
+from nightref._rules.catalog import Catalog
+from nightref._rules.menu import Menu, usage_of
 from nightref._state.records import ROOM
 from nightref_homebrew import homebrew
 from tests.support.api_reference import api
@@ -30,9 +30,9 @@ def _table(headings, rows):
 
 def commands(which):
     if which in ("anyone", "gm"):
-        found = [c for c in menu_for(Catalog(), None) if c.gm == (which == "gm")]
+        found = [c for c in Catalog(FEATURES).menu if c.gm == (which == "gm")]
     else:
-        rules, foes, *_ = Catalog().installed(which).members.values()
+        rules, foes, *_ = Catalog(FEATURES).installed(which).members.values()
         found = [rules.check, *Menu([rules, foes])]
     mark = {True: "" if which == "gm" else "GM: ", False: ""}
     rows = [[f"`{usage_of(c)}`", mark[c.gm] + c.help] for c in sorted(found, key=lambda c: c.name)]
@@ -40,7 +40,7 @@ def commands(which):
 
 
 def settings(which):
-    rules = Catalog().installed("horrors" if which == "room" else which).house_rules
+    rules = Catalog(FEATURES).installed("horrors" if which == "room" else which).house_rules
     rules = {key: rule for key, rule in rules.items() if (rule.part == ROOM) == (which == "room")}
     rows = [[f"`{key}`", f"`{rule.default}`", rule.meaning] for key, rule in rules.items()]
     return _table(["Key", "Default", "Meaning"], rows)
@@ -70,7 +70,7 @@ def regenerated(page):
 
 
 if __name__ == "__main__":
-    SIGNATURES.write_text(describe(HOOKS))
+    SIGNATURES.write_text(describe(PUBLIC))
     for page in (ROOT / "docs").glob("*.md"):
         if regenerated(page) != page.read_text("utf-8"):
             page.write_text(regenerated(page), "utf-8")

@@ -1,10 +1,10 @@
 """Reading back what a story has kept, and the searches that each kind of database must pass."""
 
-from nightref._campaign.entries import Edition
+from nightref._features.story.reading import Posted, whole
+from nightref._features.story.search import search
+from nightref._game.entries import Edition
+from nightref._game.view import View
 from nightref._parsing.search import Query
-from nightref._views.search import search
-from nightref._views.story import Posted, whole
-from nightref._views.view import View
 from nightref.adapter import plain_text
 
 POSTS = [

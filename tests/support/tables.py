@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from nightref._campaign.catalog import Catalog
+from nightref._features.all import FEATURES
+from nightref._rules.catalog import Catalog
 from nightref._state.parts import LASTING, Parts
 from nightref._store import Store
 from nightref._store.sqlite import in_memory
@@ -70,7 +71,7 @@ class Tables:
 
     def __init__(self, database=None, catalog=None, *, plugins=()):
         self.store = Store(database or in_memory())
-        self.stage = Stage(self.store, catalog or Catalog(extra=plugins))
+        self.stage = Stage(self.store, catalog or Catalog(FEATURES, extra=plugins))
         self.stage.now = self.stage.services.started = 1_800_000_000.0
         with self.store.database.transaction():
             ids = self.store.rooms.register([("irc", "home", None), ("matrix", "home", None)])

@@ -1,8 +1,16 @@
 """The failures that are told to a person rather than logged as bugs."""
 
+from nightref._base.sentences import Sentence
+
 
 class Refusal(Exception):
-    """A command cannot be obeyed. The text tells the player why, and the game stays as it was."""
+    """A command cannot be obeyed. The text tells the player why, and the game stays as it was.
+
+    With `values`, the text is a `Sentence`'s template: `Refusal("{who} is out.", who=character)`.
+    """
+
+    def __init__(self, text: object = "", /, **values: object) -> None:
+        super().__init__(str(Sentence(str(text), **values) if values else text))
 
 
 class SetupError(Exception):
@@ -13,7 +21,11 @@ class Frozen(Refusal):
     """A campaign's ruleset is missing or cannot read it. All that needs no rules still works."""
 
     def __init__(self, campaign: str, cause: str) -> None:
-        super().__init__(f"{campaign} is frozen. {cause} Nothing is lost: tell whoever hosts me.")
+        super().__init__(
+            "{campaign} is frozen. {cause} Nothing is lost: tell whoever hosts me.",
+            campaign=campaign,
+            cause=cause,
+        )
         self.cause = cause
 
 

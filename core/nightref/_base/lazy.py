@@ -1,7 +1,7 @@
 """An attribute that is worked out when it is first read."""
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 _T = TypeVar("_T")
 
@@ -19,3 +19,7 @@ class Lazy(Generic[_T]):
     def __get__(self, instance: object, owner: type | None = None) -> _T:
         value = instance.__dict__[self._name] = self._work_out(instance)
         return value
+
+    if TYPE_CHECKING:
+        # Only for the type checker: at run time it would be called at every reading.
+        def __set__(self, instance: object, value: _T) -> None: ...

@@ -1,6 +1,7 @@
 """The neutral form of whatever the bot says. It knows no network's markup."""
 
 from collections.abc import Container, Iterable
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 Style = Literal[
@@ -63,9 +64,12 @@ class Faces(Span):
     __slots__ = ()
 
 
+_TEXT = attrgetter("text")
+
+
 def plain_text(spans: Iterable[Span]) -> str:
     """The words without their styles."""
-    return "".join([span.text for span in spans])
+    return "".join(map(_TEXT, spans))
 
 
 def pictures_in(spans: Iterable[Span]) -> list[str]:

@@ -1,26 +1,26 @@
-"""One campaign, as one command has it. Its state is read only if the command needs it."""
+# mypy: disable-error-code="empty-body"
+"""One campaign. The writer's lives for as long as it is in play, and reads its state only once."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from nightref._base.errors import Frozen, Refusal
-from nightref._base.model import Model
-from nightref._campaign.cache import Cache, Loaded
-from nightref._campaign.catalog import Catalog
+from nightref._base.lazy import Lazy
 from nightref._campaign.history import History
 from nightref._campaign.pictures import CampaignPictures
 from nightref._campaign.roster import Roster
 from nightref._campaign.texts import Texts
-from nightref._campaign.timers import Timer, timers
+from nightref._campaign.timers import Timer, set_timers
 from nightref._campaign.upgrading import open_parts
-from nightref._features.calls import CALLS, called
-from nightref._features.order import ORDER
-from nightref._game.declarations import RULES_KEY, Declarations
-from nightref._game.rulebook import Rulebook
+from nightref._rules.catalog import Catalog
+from nightref._rules.declarations import RULES_KEY, Declarations
+from nightref._rules.hooks import BotHook
+from nightref._rules.menu import Menu
+from nightref._rules.rulebook import Rulebook
 from nightref._state.arrangements import ARRANGEMENTS
 from nightref._state.parts import Changes, Parts
-from nightref._state.records import CAST, ROOM, RULES, SCENE, TIMERS
+from nightref._state.records import DEFAULT_PREFIX, ROOM, RULES, TIMERS
 from nightref._store import Store
 from nightref._store.campaigns import Heading
 from nightref._store.database import StoreFailure, dump
@@ -31,85 +31,99 @@ RETRY_SECONDS = 600
 REST_SECONDS = 60
 """How often a resting timer looks whether its room can be reached."""
 
-_SCHEDULING = {ARRANGEMENTS.key, TIMERS.key, ROOM.key, CAST.key, SCENE.key, ORDER.key}
-"""A change to any other part can only make the next timer later, which does no harm."""
-
 _log = logging.getLogger(__name__)
 
 
+@BotHook
+def feature_timers(campaign: "Campaign") -> Iterable[Timer]:
+    """Give the timers that follow from a feature's state. See `Feature.timers`."""
+
+
 class Campaign:
-    """With a cache, it is the writer's. Without one, it writes only when told to `save`."""
+    """Unless it is `the_writers`, it writes only when it is told to `save`."""
+
+    size = 0
+    """Of its state in bytes, once that has been read."""
+    timers_moved = False
+    is_outdated = False
+    """It holds something that the store has taken back, and must be read anew."""
+    _written = False
 
     def __init__(
-        self, store: Store, catalog: Catalog, heading: Heading, cache: Cache | None = None
+        self, store: Store, catalog: Catalog, heading: Heading, *, the_writers: bool = False
     ) -> None:
         self.store = store
+        self.catalog = catalog
         self.heading = heading
         self.id = heading.id
         self.name = heading.name
         self.roster = Roster(store.campaigns, heading.id)
+        self.history = History(store.journal, heading.id)
         self.pictures = CampaignPictures(store.pictures, heading.id)
-        self.timers_moved = False
-        self._catalog = catalog
-        self._cache = cache
-        self._loaded: Loaded | None = None
-        self._rulebook: Rulebook | None = None
-        self._written = False
+        self._the_writers = the_writers
 
-    @property
-    def history(self) -> History:
-        return History(self.store.journal, self.id)
+    @Lazy
+    def parts(self) -> Parts:
+        """Only the core's own can be relied on until `rulebook` has been asked for."""
+        parts = Parts(self.store.campaigns.parts(self.id))
+        self.size = parts.size
+        return parts
 
-    @property
+    @Lazy
     def texts(self) -> Texts:
         return Texts(self.store, self.id, self.parts)
 
-    @property
-    def configs(self) -> Mapping[str, Model]:
-        return self._catalog.configs
-
-    @property
-    def is_open(self) -> bool:
-        return self._loaded is not None
-
-    @property
-    def parts(self) -> Parts:
-        return (self._loaded or self._load()).parts
-
-    @property
+    @Lazy
     def installed_rulebook(self) -> Rulebook:
         """Enough to know its commands, without reading its state. Raises `Frozen`."""
         digest, copies = self.heading.source, partial(self.store.campaigns.sources, self.id)
         try:
             if digest is None:
-                return self._catalog.installed(self.heading.ruleset)
-            return self._catalog.of_copy(digest, copies)
+                return self.catalog.installed(self.heading.ruleset)
+            return self.catalog.of_copy(digest, copies)
         except Refusal as refusal:
             raise Frozen(self.name, str(refusal)) from None
 
-    @property
+    @Lazy
     def rulebook(self) -> Rulebook:
-        """One that is known to read the state. Raises `Frozen`."""
-        if self._rulebook is None:
-            loaded, installed = self._loaded or self._load(), self.installed_rulebook
-            if loaded.checked_against is not installed or loaded.rulebook is None:
-                loaded.rulebook, loaded.checked_against = self._check(installed), installed
-            self._rulebook = loaded.rulebook
-        return self._rulebook
+        """The rulebook, after checking that it can read the saved state. Raises `Frozen`."""
+        return self._check(self.installed_rulebook)
 
-    def minds_silence(self) -> bool:
-        """Whether it has an `idle_after`. A no is remembered, so that plain rolls load no state."""
-        never_idle = self._cache.never_idle if self._cache else set()
-        if self.id not in never_idle and self.parts.read(ROOM).idle_after is None:
-            never_idle.add(self.id)
-        return self.id not in never_idle
+    def require_rules(self) -> Rulebook:
+        """Raise `Frozen` if the ruleset is missing, or cannot read the saved state."""
+        return self.rulebook
 
-    def has_calls(self) -> bool:
-        """Whether a called check is open. A no is remembered, so that plain rolls load no state."""
-        uncalled = self._cache.uncalled if self._cache else set()
-        if self.id not in uncalled and not called(self.parts):
-            uncalled.add(self.id)
-        return self.id not in uncalled
+    @property
+    def is_frozen(self) -> bool:
+        try:
+            self.require_rules()
+        except Frozen:
+            return True
+        return False
+
+    @property
+    def menu(self) -> Menu:
+        try:
+            return self.installed_rulebook.menu
+        except Frozen:
+            return self.catalog.menu
+
+    @property
+    def rooms(self) -> Sequence[RoomRow]:
+        """Those that it runs in."""
+        return self.store.rooms.playing(self.id)
+
+    @property
+    def prefix(self) -> str:
+        """What a command starts with in its rooms."""
+        return self.rooms[0].prefix if self.rooms else DEFAULT_PREFIX
+
+    def refresh(self, heading: Heading) -> None:
+        """Take up what others may have changed in the store: its heading, and its players."""
+        if heading != self.heading:
+            self._forget_rules()
+        self.heading, self.name = heading, heading.name
+        self.roster.forget()
 
     def follow_rules(self) -> None:
         """Take up the ruleset that the parts now name, after a revision or an undo."""
@@ -117,20 +131,19 @@ class Campaign:
         if (record.ruleset, record.source) != self.heading[2:]:
             self.heading = self.heading._replace(ruleset=record.ruleset, source=record.source)
             self.store.campaigns.set_rules(self.id, record.ruleset, record.source)
-            self._rulebook, self._written = None, True
+            self._written = True
+            self._forget_rules()
 
     def save(self, now: float, changes: Changes | None = None, *, reschedule: bool = False) -> None:
         changes = changes or self.parts.changes()
-        keys = {row.key for row in changes.rows}
         self._write(changes)
-        if self._cache and any(key.startswith(CALLS) for key in keys):
-            self._cache.uncalled.discard(self.id)
-        if ROOM.key in keys:
-            room = self.parts.read(ROOM)
-            self.store.rooms.set_prefix(self.id, room.prefix, room.inline_rolls)
-            if self._cache:
-                self._cache.never_idle.discard(self.id)
-        if reschedule or keys & _SCHEDULING:
+        timed_by = (ARRANGEMENTS.key, TIMERS.key, *self.catalog.timed_by)
+        for key, _, _ in changes.rows:
+            reschedule = reschedule or key.startswith(timed_by)
+            if key == ROOM.key:
+                room = self.parts.read(ROOM)
+                self.store.rooms.set_prefix(self.id, room.prefix, room.inline_rolls)
+        if reschedule:
             self.schedule(now)
 
     def schedule(self, now: float, rests: Callable[[Timer], bool] = lambda _: False) -> None:
@@ -139,18 +152,16 @@ class Campaign:
         stopped = self.parts.read(ARRANGEMENTS).stopped_at is not None
         if not stopped or self.store.rooms.playing(self.id):
             for timer in self.timers():
-                wait = RETRY_SECONDS if timer.kind == "orphan" else REST_SECONDS * rests(timer)
+                wait = RETRY_SECONDS if timer.orphaned else REST_SECONDS * rests(timer)
                 times.append(max(timer.due, now + wait) if wait else timer.due)
-            if self._rulebook is None:
+            if self.is_frozen:
                 times.append(now + RETRY_SECONDS)
         self.store.campaigns.set_due(self.id, min(times, default=None))
         self.timers_moved = True
 
     def timers(self) -> list[Timer]:
-        try:
-            return list(timers(self.parts, self.rulebook))
-        except Frozen:
-            return list(timers(self.parts, None))
+        of_features = [t for some in self.catalog.call(feature_timers, self) for t in some]
+        return [*(() if self.is_frozen else set_timers(self.parts, self.rulebook)), *of_features]
 
     def end(self, now: float) -> Sequence[RoomRow]:
         """Stop its clocks and take it out of its rooms. Give those rooms."""
@@ -169,23 +180,27 @@ class Campaign:
         self._written = True
         self.abandon()
 
+    def finish(self) -> None:
+        """After a command that went well: make ready for the next."""
+        self._written = self.timers_moved = False
+        self.roster.newcomers = []
+        self.pictures.added = set()
+
     def abandon(self) -> None:
         """After a failed command: leave nothing in memory that the store does not have."""
-        if self._loaded:
-            self._loaded.parts.discard()
-        if self._cache and self._written:
-            self._cache.drop(self.id)
+        if "parts" in vars(self):
+            self.parts.discard()
+        self.is_outdated |= self._written
+        self.roster.forget()
+        self.finish()
 
-    def _load(self) -> Loaded:
-        cached = self._cache.get(self.id) if self._cache else None
-        self._loaded = cached or Loaded(Parts(self.store.campaigns.parts(self.id)))
-        if self._cache:
-            self._cache.keep(self.id, self._loaded)
-        return self._loaded
+    def _forget_rules(self) -> None:
+        for name in ("installed_rulebook", "rulebook"):
+            vars(self).pop(name, None)
 
     def _write(self, changes: Changes) -> None:
         if changes.rows:
-            self._written = True
+            self._written, self.size = True, self.parts.size
             self.store.campaigns.save_parts(self.id, changes.rows)
             meter = self.store.database.meter
             meter.added += max(changes.growth, 0)
@@ -220,9 +235,9 @@ class Campaign:
         changes = trial.changes()
         for key in {row.key for row in changes.rows}:
             parts.replace(key, trial.plain(key))
-        if self._cache:
+        if self._the_writers:
             self._write(parts.changes())
-        if self._cache and before:
+        if self._the_writers and before:
             whose = "" if member.key == RULES_KEY else f"{member.name}-"
             name = f"before-{whose}version-{member.version}"
             self.store.campaigns.add_source(self.id, name, dump(before))

@@ -8,8 +8,8 @@ from collections.abc import Container
 
 from nightref._base.errors import Refusal
 from nightref._base.messages import File
+from nightref._campaign.players import Player
 from nightref._files.pictures import key_of, read_picture
-from nightref._game.players import Player
 from nightref._store.pictures import PictureRow, Pictures
 
 GMS_LIMIT = 300, 30
@@ -26,7 +26,7 @@ class CampaignPictures:
     def __init__(self, pictures: Pictures, campaign: int) -> None:
         self._pictures = pictures
         self._campaign = campaign
-        self._new: set[str] = set()
+        self.added: set[str] = set()
         """The command at hand has added these, and has yet to store what refers to them."""
 
     def __contains__(self, key: object) -> bool:
@@ -37,7 +37,7 @@ class CampaignPictures:
         picture = read_picture(content, name)
         key, size = key_of(picture.content), len(picture.content)
         new = PictureRow(key, GMS if player is None or player.is_gm else player.id, size)
-        self._new.add(key)
+        self.added.add(key)
         old = next((row for row in self.rows() if row.key == key), None)
         if old is None or old.player != new.player == GMS:
             if self._limit_passed(new):
@@ -58,7 +58,7 @@ class CampaignPictures:
 
     def out_of_the_game(self) -> set[str]:
         """The keys of those that the state does not hold now."""
-        keys = {row.key for row in self.rows()} - self._new
+        keys = {row.key for row in self.rows()} - self.added
         return keys and keys - self._pictures.in_the_game(self._campaign)
 
     def prune(self) -> None:

@@ -1,6 +1,6 @@
 """The people at one table."""
 
-from nightref._game.players import Player
+from nightref._campaign.players import Player
 from nightref._state.players import PlayerRow
 from nightref._store.campaigns import Campaigns
 
@@ -10,11 +10,17 @@ class Roster:
         self._campaigns = campaigns
         self._campaign = campaign
         self._rows: dict[int, PlayerRow] = {}
+        self._seats: dict[int, Player] = {}
+        """By person."""
         self.newcomers: list[Player] = []
         """Those who have taken their first seat in this command."""
 
     def __getitem__(self, number: int) -> Player:
         return Player(self.row(number))
+
+    def forget(self) -> None:
+        """Read each player from the store again."""
+        self._rows, self._seats = {}, {}
 
     def row(self, number: int) -> PlayerRow:
         if number not in self._rows:
@@ -33,8 +39,11 @@ class Roster:
         return [player for player in self.everyone() if player.is_gm]
 
     def of_person(self, person: int) -> Player | None:
-        row = self._campaigns.player_of(self._campaign, person)
-        return self._player(row) if row else None
+        if person not in self._seats:
+            if (row := self._campaigns.player_of(self._campaign, person)) is None:
+                return None
+            self._seats[person] = self._player(row)
+        return self._seats[person]
 
     def admit(self, person: int, name: str, player: Player | None = None) -> Player:
         """A person's place at the table, made if they have none, under their present name."""
@@ -56,6 +65,7 @@ class Roster:
         for field, value in changes.items():
             setattr(row, field, value)
         self._campaigns.save_player(self._campaign, row)
+        self._seats.clear()
 
     def _player(self, row: PlayerRow) -> Player:
         return Player(self._rows.setdefault(row.number, row))

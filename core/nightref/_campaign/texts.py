@@ -5,15 +5,15 @@ from collections.abc import Mapping
 
 from nightref._base.errors import Refusal
 from nightref._state.parts import Parts
+from nightref._state.records import TEXT_PREFIX
 from nightref._store import Store
 from nightref._store.database import dump
-from nightref._tables.bundles import PREFIX
 
 MAX_BYTES = 16 * 2**20
 """With those that only an undo could bring back."""
 
 
-_KEY = re.compile(PREFIX + "[0-9a-f]+")
+_KEY = re.compile(TEXT_PREFIX + "[0-9a-f]+")
 
 
 class Texts:
@@ -32,7 +32,7 @@ class Texts:
         """Store them, and drop any that neither the state nor its history names any more."""
         campaigns = self._store.campaigns
         sizes = campaigns.source_sizes(self._campaign)
-        others = [key for key in sizes if key.startswith(PREFIX) and key not in texts]
+        others = [key for key in sizes if key.startswith(TEXT_PREFIX) and key not in texts]
         size = sum(map(len, texts.values())) + sum(sizes[key] for key in others)
         # Reading the history is slow, so it waits until the room is needed.
         if size > MAX_BYTES:

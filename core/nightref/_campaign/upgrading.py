@@ -3,7 +3,7 @@
 from typing import Any
 
 from nightref._base.errors import Refusal
-from nightref._game.declarations import Declarations, Rules
+from nightref._rules.declarations import Declarations, Rules
 from nightref._state.parts import Parts
 from nightref._state.records import CAST, RULES
 

@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from nightref._base.errors import SetupError
-from nightref._campaign.erasing_again import erase_again
+from nightref._features.people.erasing_again import erase_again
 from nightref._runtime.config import Config
 from nightref._runtime.restored import mark_restored
 from nightref._store import Store, sqlite

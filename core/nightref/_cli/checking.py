@@ -5,11 +5,12 @@ from enum import IntEnum, auto
 from pathlib import Path
 
 from nightref._base.errors import SetupError
-from nightref._campaign.catalog import Catalog
-from nightref._commands.review import warnings_of
+from nightref._features.all import FEATURES
+from nightref._features.rules.review import warnings_of
+from nightref._features.scenarios.files import open_path
+from nightref._features.scenarios.reading import is_a_scenario, read
 from nightref._files.toml import Document
-from nightref._scenarios.files import open_path
-from nightref._scenarios.reading import is_a_scenario, read
+from nightref._rules.catalog import Catalog
 from nightref._transcript.player import check_afresh
 from nightref.testing import TranscriptError, play
 
@@ -54,7 +55,7 @@ def _kind_of(path: Path) -> _Kind:
 
 
 def _check_scenario(path: Path, rulesets: list[Document]) -> None:
-    built = read(Catalog(extra=rulesets), open_path(path, str(path)))
+    built = read(Catalog(FEATURES, extra=rulesets), open_path(path, str(path)))
     # The examples of a ruleset that it holds are its tests too.
     if (own := built.package.rules.document) and not built.package.rules.key:
         _play_examples(own, path)
@@ -67,7 +68,7 @@ def _check_ruleset(path: Path) -> Document:
 
 
 def _play_examples(document: Document, path: Path) -> None:
-    catalog = Catalog()
+    catalog = Catalog(FEATURES)
     format, _ = catalog.read(document)
     for warning in warnings_of(catalog.build(document)):
         print(f"Warning: {warning}")

@@ -6,21 +6,21 @@ from contextlib import closing, contextmanager, suppress
 
 from nightref._base.errors import Frozen, Refusal, SetupError
 from nightref._campaign.campaign import Campaign
-from nightref._campaign.catalog import Catalog
-from nightref._campaign.entries import Edition
-from nightref._campaign.soundness import first_fault, missing_table, tables_in
 from nightref._cli.doctor.trial import place_of
 from nightref._engine.runner import Runner
-from nightref._game.declarations import Command
+from nightref._features.archive import copying as archive
+from nightref._features.archive.format import Saved
+from nightref._features.archive.soundness import first_fault, missing_table, tables_in
+from nightref._features.page import page_of
+from nightref._features.record.recap import recap
+from nightref._game.entries import Edition
+from nightref._game.view import View
+from nightref._rules.catalog import Catalog
+from nightref._rules.declarations import Command
 from nightref._state.records import CAST, character_part
 from nightref._store import Store
 from nightref._store.sqlite import in_memory
 from nightref._transcript.stage import Stage
-from nightref._views import archive
-from nightref._views.archive_format import Saved
-from nightref._views.page import page_of
-from nightref._views.recap import recap
-from nightref._views.view import View
 from nightref.adapter import Account, Message
 
 _CHARACTERS_TRIED = 12

@@ -12,9 +12,14 @@ from typing import IO
 
 from nightref._base.errors import SetupError
 from nightref._campaign.campaign import Campaign
-from nightref._campaign.entries import Edition
 from nightref._cli.import_trial import try_out
+from nightref._features.archive import copying as archive
+from nightref._features.archive.format import FORMAT, MAX_BYTES, read_export
+from nightref._features.record.chronicle import chronicle
+from nightref._features.record.documents import BOOKS, file_name
 from nightref._files.text import read_text
+from nightref._game.entries import Edition
+from nightref._game.view import View
 from nightref._parsing.words import matches
 from nightref._runtime.config import Config
 from nightref._store import Store
@@ -22,11 +27,6 @@ from nightref._store.campaigns import Heading
 from nightref._store.copying import check_moved, upgraded_copy
 from nightref._store.files import whole_file, writing
 from nightref._store.migrations import current_version, stored_version
-from nightref._views import archive
-from nightref._views.archive_format import FORMAT, MAX_BYTES, read_export
-from nightref._views.chronicle import chronicle
-from nightref._views.documents import BOOKS, file_name
-from nightref._views.view import View
 
 _BY_ENDING = {".md": "markdown", ".markdown": "markdown", ".html": "html", ".epub": "epub"}
 
@@ -63,7 +63,7 @@ def _write(view: View, format: str, file: IO[bytes]) -> None:
     from rich.console import Console
     from rich.progress import Progress
 
-    from nightref._views.book.formats import WRITERS
+    from nightref._features.record.book.formats import WRITERS
 
     store, id, console = view.campaign.store, view.campaign.id, Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from nightref._base.errors import Refusal, SetupError
-from nightref._campaign.catalog import Catalog
-from nightref._features.house_rules import changed_settings
+from nightref._features.rules.house_rules import changed_settings
 from nightref._files.toml import Document
-from nightref._game.rulebook import Rulebook
 from nightref._parsing.words import fold
+from nightref._rules.catalog import Catalog
+from nightref._rules.rulebook import Rulebook
 from nightref._state.parts import Parts
 
 

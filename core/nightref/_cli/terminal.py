@@ -15,9 +15,9 @@ from tempfile import TemporaryDirectory
 
 from nightref._base.errors import Frozen, SetupError
 from nightref._base.messages import File
-from nightref._campaign.entries import Edition
-from nightref._commands import menu_for
 from nightref._files.text import decode, read_text
+from nightref._game.entries import Edition
+from nightref._game.view import View
 from nightref._runtime.config import TERMINAL, Config, NetworkConfig, default_data, load_adapter
 from nightref._store import Store
 from nightref._store.sqlite import in_memory
@@ -35,7 +35,6 @@ from nightref._transcript.lines import (
 )
 from nightref._transcript.player import Performance
 from nightref._transcript.stage import TABLE, Heard, OnStage, Stage
-from nightref._views.view import View
 
 _CHUNK = 1024 * 1024
 _MORE_SECONDS = 0.05
@@ -213,7 +212,7 @@ async def _sit_down(config: Config, store: Store, opening: str, folder: Path) ->
         room = store.rooms.enter(next(iter(bot.adapters)), TABLE)
         services = bot.engine.services
         campaign = services.campaign(room.campaign, to_read=True)
-        commands = [room.prefix + command.name for command in menu_for(services.catalog, campaign)]
+        commands = [room.prefix + command.name for command in services.menu_for(campaign)]
         try:
             known = View(campaign, Edition(), bot.now()).game.cast.known() if campaign else []
         except Frozen:

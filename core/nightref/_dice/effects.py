@@ -37,7 +37,7 @@ Conditions: TypeAlias = tuple[Condition, ...]
 
 def meets(face: Number, conditions: Conditions) -> bool:
     """Whether any of the conditions holds for the face."""
-    for comparison, number in conditions:  # noqa: SIM110 (three times as quick as `any`)
+    for comparison, number in conditions:
         if COMPARISONS[comparison](face, number):
             return True
     return False

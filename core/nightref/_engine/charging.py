@@ -3,26 +3,26 @@
 from math import inf
 
 from nightref._campaign.quota import RESERVE, TIMERS
-from nightref._commands.context import CommandContext
 from nightref._game.events import Rolled
+from nightref._game.game import Game
 
 _WINDING_DOWN = {"pause", "resume", "campaign end", "gm add", "gm remove", "story off", "story me"}
 
 
-def charge(c: CommandContext) -> None:
-    meter, campaign, g = c.store.database.meter, c.at_table, c.game
+def charge(g: Game) -> None:
+    meter, campaign = g.store.database.meter, g.at_table
     # An X-card, a line or a veil is never refused, and is counted against no name.
     if campaign is None or not (meter.added or meter.pictures) or g.voice.anonymous:
         return
-    if c.source is None:
-        payer = c.on_behalf_of.id if c.on_behalf_of else TIMERS
-        c.store.tallies.add(campaign.id, payer, "play", meter.added)
+    if g.source is None:
+        payer = g.effects.on_behalf_of.id if g.effects.on_behalf_of else TIMERS
+        g.store.tallies.add(campaign.id, payer, "play", meter.added)
         return
-    quota, person, command = c.services.quota, c.source.person.id, g.typed.command
+    quota, person, command = g.services.quota, g.source.person.id, g.typed.command
     if meter.pictures:
         quota.require(person, meter.added)
     reserve: float = 0
-    if meter.shrank or c.effects.erased:
+    if meter.shrank or g.effects.erased:
         reserve = inf
     elif (command and command.name in _WINDING_DOWN) or Rolled in map(type, g.voice.events):
         reserve = RESERVE

@@ -5,9 +5,8 @@ from dataclasses import replace
 from nightref._base.errors import Refusal
 from nightref._base.messages import Message
 from nightref._campaign.campaign import Campaign
-from nightref._commands import menu_for
-from nightref._commands.services import Origin, Services
 from nightref._engine.posts import read_post
+from nightref._game.services import Origin, Services
 from nightref._parsing.words import shorten
 from nightref._store.people import PersonRow
 
@@ -26,7 +25,6 @@ def origin_of(
         room,
         latest._replace(network=network, key=message.sender.id),
         PersonRow(person, latest.id, store.people.profile(person)),
-        store.rooms.rolls(room.id, latest.id) or "{}",
         latest,
     )
 
@@ -36,7 +34,7 @@ def command_in(services: Services, campaign: Campaign, message: Message) -> str:
     bare = replace(message, room=None, text=message.text.strip())
     if bare.text[:1].isalnum():
         bare = replace(bare, text=f"!{bare.text}")
-    post = read_post(bare, "!", lambda: [menu_for(services.catalog, campaign)], inline=False)
+    post = read_post(bare, "!", lambda: [services.menu_for(campaign)], inline=False)
     if not post.commands:
         raise Refusal("Type a command, such as roll 2d6. For them all: help")
     if extra := [*post.commands[1:], *post.talk]:

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from nightref._game.services import Memory, Services
 from nightref._parsing.words import fold
 
 BACKLOG_MINUTES = 10
@@ -80,6 +81,13 @@ class RateLimit:
         return times, time
 
 
+class CommandLimit(RateLimit, Memory):
+    survives_rollback = False
+
+    def __init__(self, services: Services) -> None:
+        super().__init__(services.commands_per_minute)
+
+
 class _Said(NamedTuple):
     time: float
     room: int
@@ -89,10 +97,12 @@ class _Said(NamedTuple):
     relayed: bool
 
 
-class Echoes:
+class Echoes(Memory):
     """Knows a bridge's copy of a command, and our own relayed talk coming back."""
 
-    def __init__(self) -> None:
+    survives_rollback = False
+
+    def __init__(self, services: Services) -> None:
         self._commands: dict[str, list[_Said]] = {}
         self._swept = 0.0
         self._relayed: deque[tuple[float, int, str]] = deque(maxlen=500)
@@ -131,4 +141,7 @@ class Echoes:
     def is_own_relay(self, now: float, campaign: int | None, text: str) -> bool:
         while self._relayed and now - self._relayed[0][0] > 5 * _MINUTE:
             self._relayed.popleft()
-        return any(where == campaign and line in text for _, where, line in self._relayed)
+        for _, where, line in self._relayed:
+            if where == campaign and line in text:
+                return True
+        return False

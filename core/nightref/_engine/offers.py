@@ -1,77 +1,78 @@
 """Taking up offers, by their ids or by a reaction to their message."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 
-from nightref._base.reactions import AGAIN, reaction_key
-from nightref._commands.context import CommandContext
-from nightref._commands.repeats import Repeat, only_roll, repeats_in
-from nightref._commands.services import Origin
+from nightref._base.errors import Frozen
+from nightref._base.reactions import reaction_key
+from nightref._campaign.players import Player
+from nightref._engine import hooks
 from nightref._engine.addressing import place_of
-from nightref._engine.runner import Action, Runner
-from nightref._features.offers import offers_to
+from nightref._engine.runner import Deed, Runner
 from nightref._game.events import OpenOffer
+from nightref._game.game import Game
+from nightref._game.services import Origin
 
-REPEAT_SECONDS = 7 * 86_400
-"""Less than the time for which the inbox remembers that a roll has been repeated."""
 
-_Take = tuple[int | None, Action]
-"""A campaign, and a command to run in it."""
+def open_offers(g: Game, player: Player | None = None) -> Iterator[OpenOffer]:
+    """Whoever they are for. A frozen campaign still has those that need no rules."""
+    for offers in g.services.catalog.call(hooks.offers, g, player):
+        with suppress(Frozen):
+            yield from offers
+
+
+def offers_to(g: Game, player: Player | None, *, gm: bool) -> Iterator[OpenOffer]:
+    for offer in open_offers(g, player):
+        if offer.anyone or (gm if offer.player is None else offer.player == player):
+            yield offer
 
 
 def take_offers(run: Runner, origin: Origin, admits: Callable[[], bool]) -> bool:
-    """One that has lapsed, or is someone else's, does nothing and counts against no limit."""
+    """An offer that has lapsed, or is someone else's, does nothing and counts against no limit."""
     message = origin.message
     key = None if message.offer is not None else reaction_key(message.reaction or "")
     ids = message.reply.offers if key and message.reply else (message.offer or "",)
-    takes = _repeat(run, origin, ids) if key in (None, AGAIN) else []
-    for campaign in _campaigns(run, origin, ids) if not takes and key != AGAIN else ():
+    campaigns = _campaigns(run, origin, ids)
+    deeds = filter(None, run.services.catalog.call(hooks.offer_taken, run, origin, ids, key))
+    takes = [(next(iter(campaigns), origin.room.campaign), deed) for deed in deeds]
+    for campaign in () if takes else campaigns:
         takes += [
-            (campaign, partial(_take, offer))
-            for offer in _open_offers(run, origin, campaign, ids)
+            (campaign, _deed_of(offer))
+            for offer in _open_to_sender(run, origin, campaign, ids)
             if key in (None, offer.offer.reaction)
         ]
     if not takes and message.offer is not None and not origin.overheard and admits():
         run.refuse(place_of(origin), "That is no longer open to you.")
     ran = False
-    for number, action in takes:
-        ran |= admits() and run.command(origin, run.services.campaign(number), action)
+    for number, deed in takes:
+        ran |= admits() and run.command(origin, run.services.campaign(number), deed)
     return ran
 
 
 def _campaigns(run: Runner, origin: Origin, ids: Sequence[str]) -> list[int]:
-    """Those that made the offers, of the ones that the sender can play in from here."""
+    """The campaigns that made the offers, of those that the sender can play in from here."""
     seats = run.services.store.campaigns.seating(origin.person.id) if origin.private else []
     owners = {id.partition("/")[0] for id in ids}
     return [number for number in (*seats, origin.room.campaign) if number and str(number) in owners]
 
 
-def _open_offers(run: Runner, origin: Origin, campaign: int, ids: Sequence[str]) -> list[OpenOffer]:
+def _open_to_sender(
+    run: Runner, origin: Origin, campaign: int, ids: Sequence[str]
+) -> list[OpenOffer]:
     found: list[OpenOffer] = []
 
-    def look(c: CommandContext) -> None:
-        seat = c.campaign.roster.of_person(origin.person.id)
-        found.extend(offers_to(c.game, seat, gm=c.sender.is_gm))
+    def look(g: Game) -> None:
+        found.extend(offers_to(g, g.roster.of_person(origin.person.id), gm=g.sender.is_gm))
 
     run.command(origin, run.services.campaign(campaign), look, quietly=True)
     return [offer for offer in found if f"{campaign}/{offer.offer.id}" in ids]
 
 
-def _take(offer: OpenOffer, c: CommandContext) -> None:
-    c.game.cast.actor = None if offer.character is None else c.game.cast[offer.character]
-    c.run(offer.offer.command)
+def _deed_of(offer: OpenOffer) -> Deed:
+    return partial(_take, offer)
 
 
-def _repeat(run: Runner, origin: Origin, ids: Sequence[str]) -> list[_Take]:
-    own = [repeat for repeat in repeats_in(ids) if repeat.person == origin.person.id]
-    if not own or own[0].time < run.now - REPEAT_SECONDS:
-        return []
-    if run.services.store.mail.has_run(origin.room.network, f"again {own[0].token}"):
-        return []
-    campaign = next(iter(_campaigns(run, origin, ids)), origin.room.campaign)
-    return [(campaign, partial(_roll_again, own))]
-
-
-def _roll_again(own: list[Repeat], c: CommandContext) -> None:
-    c.run(f"roll {only_roll(own)}")
-    c.store.mail.mark_handled(c.origin.room.network, f"again {own[0].token}", c.now, ran=True)
+def _take(offer: OpenOffer, g: Game) -> None:
+    g.cast.actor = None if offer.character is None else g.cast[offer.character]
+    g.run(offer.offer.command)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from nightref._base.messages import Parcel
 from nightref._base.spans import Span, pictures_in
-from nightref._commands.services import Services
+from nightref._game.services import Services
 from nightref._store.mail import Letter
 
 _GONE = "(There was a picture, which is no longer kept.)"

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from nightref._features.safety import is_x_card
-from nightref._game.declarations import Command
-from nightref._game.menu import Menu, signature_of
 from nightref._parsing.inline import DICE, INLINE
 from nightref._parsing.words import plainly, storable
+from nightref._rules.catalog import Catalog
+from nightref._rules.declarations import Command
+from nightref._rules.menu import Menu
 from nightref.adapter import Message
 
 MAX_POST_LENGTH = 70_000
@@ -17,7 +17,6 @@ MAX_POST_LENGTH = 70_000
 _LONGEST_URGENT = 2000
 _MOST_INLINE = 100
 """In one line. Far fewer are refused."""
-_MAY_BE_URGENT = re.compile(r"\bx(?:card)?\b", re.IGNORECASE)
 _ANY_PREFIX = re.compile(r"""[^\w\s>`\[/"']{1,3} ?(?=[^\W_])""")
 _BLANK_LINES = re.compile(r"\n{3,}")
 
@@ -52,7 +51,7 @@ class Post:
     @property
     def unread(self) -> str | None:
         """The first line after a command that the sender may have meant as more of it."""
-        if self.preamble is None or self.inline_rolls or any(map(is_x_card, self.commands)):
+        if self.preamble is None or self.inline_rolls:
             return None
         return next(iter(self.talk[self.preamble :]), None)
 
@@ -75,15 +74,16 @@ def read_post(message: Message, prefix: str, menus: Menus, *, inline: bool = Tru
     lines, post, place = _read_lines(message, prefix), Post(), 0
     if message.room is None and not (message.action or any(line.command for line in lines)):
         _find_bare_commands(lines, menus)
-    while place < len(lines):
+    count = len(lines)
+    while place < count:
         line, place = lines[place], place + 1
-        goes_on = len(lines) > 1 or line.text.endswith(":")
-        may_prepare = message.room is None and goes_on and not (message.action or line.quoted)
+        may_prepare = message.room is None and not (message.action or line.quoted)
+        may_prepare = may_prepare and (count > 1 or line.text.endswith(":"))
         if may_prepare and _prepares(line.command or line.text, menus):
             line.command, post.prepares = line.command or line.text, True
         if line.command:
             command = line.written[-len(line.command) :]
-            if text := _text_after(line, lines[place:], prefix, menus):
+            if place < count and (text := _text_after(line, lines[place:], prefix, menus)):
                 place += len(text)
                 # The space lets the first line's last word end as any other does.
                 command = _BLANK_LINES.sub("\n\n", "\n".join([f"{command} ", *text]).strip())
@@ -96,17 +96,17 @@ def read_post(message: Message, prefix: str, menus: Menus, *, inline: bool = Tru
     return post
 
 
-def is_urgent(message: Message) -> bool:
-    """Whether its only command is an X-card."""
+def is_urgent(catalog: Catalog, message: Message) -> bool:
+    """Whether its only command is an urgent one."""
     text = message.text
-    if len(text) > _LONGEST_URGENT or message.edits or not _MAY_BE_URGENT.search(text):
+    if len(text) > _LONGEST_URGENT or message.edits or not catalog.urgent.search(text):
         return False
     # Read as in private, where any room's prefix will do.
     lines = _read_lines(replace(message, room=None), "!")
     commands = [line.command for line in lines if line.command]
     if message.room is None and not commands:
         commands = [line.text for line in lines if line.text]
-    return len(commands) == 1 and "[[" not in text and is_x_card(commands[0])
+    return len(commands) == 1 and "[[" not in text and catalog.is_urgent(commands[0])
 
 
 def _read_lines(message: Message, prefix: str) -> list[_Line]:
@@ -114,9 +114,9 @@ def _read_lines(message: Message, prefix: str) -> list[_Line]:
     fenced, addressed = False, message.addressed
     for written in map(storable, message.text[:MAX_POST_LENGTH].splitlines()):
         text = plainly(written)
-        if text.startswith("```") and text.count("```") == 1:
+        if text[:3] == "```" and text.count("```") == 1:
             fenced = not fenced
-        lines.append(line := _Line(text, written, fenced or text.startswith((">", "`"))))
+        lines.append(line := _Line(text, written, fenced or text[:1] in (">", "`")))
         if text and not (line.quoted or message.action):
             marked = _ANY_PREFIX.match(text) if message.room is None else None
             line.command = text[marked.end() :] if marked else _after_prefix(text, prefix)
@@ -142,7 +142,7 @@ def _meanings(text: str, menus: Menus) -> list[Command]:
 
 
 def _takes_lines(command: Command) -> bool:
-    return signature_of(command).takes_lines
+    return command.signature.takes_lines
 
 
 def _prepares(text: str, menus: Menus) -> bool:
@@ -154,7 +154,7 @@ def _text_after(first: _Line, rest: list[_Line], prefix: str, menus: Menus) -> l
 
     Notes keep their commands too, but for one that prepares more and follows no colon.
     """
-    commands = _meanings(first.command or "", menus) if rest else []
+    commands = _meanings(first.command or "", menus)
     if not any(map(_takes_lines, commands)):
         return []
     are_notes, text, before = any(command.takes_notes for command in commands), [], first.text
@@ -186,9 +186,9 @@ def _add_inline(post: Post, line: str, prefix: str, menus: Menus) -> None:
 
 def _after_prefix(line: str, prefix: str) -> str | None:
     # Some clients put Markdown's backslash before a sign.
-    line = line if line.startswith(prefix) else line.removeprefix("\\")
-    if not line.startswith(prefix):
+    before, found, rest = line.partition(prefix)
+    if not found or before not in ("", "\\"):
         return None
     # Phones put a space after punctuation.
-    rest = line[len(prefix) :].lstrip()
+    rest = rest.lstrip()
     return rest if rest[:1].isalnum() else None

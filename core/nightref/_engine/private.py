@@ -6,9 +6,11 @@ from functools import partial
 from nightref._base.errors import NoCampaign
 from nightref._base.messages import Message
 from nightref._campaign.campaign import Campaign
-from nightref._commands import menu_for
-from nightref._commands.context import CommandContext
-from nightref._commands.services import (
+from nightref._engine.addressing import place_of
+from nightref._engine.posts import Post
+from nightref._engine.runner import Runner
+from nightref._game.game import Game
+from nightref._game.services import (
     CHOICE_SECONDS,
     Origin,
     Services,
@@ -16,10 +18,6 @@ from nightref._commands.services import (
     campaigns_of,
     numbered,
 )
-from nightref._engine.addressing import place_of
-from nightref._engine.posts import Post
-from nightref._engine.runner import Runner
-from nightref._features.safety import is_x_card
 
 PASTE_SECONDS = 10
 """How long the later lines of a pasted post may take, on a network that sends each by itself."""
@@ -54,7 +52,7 @@ class PrivateChats:
         text, earlier = post.commands[0], waiting.post
         options = self._options(origin, earlier.commands[0])
         found = campaigns_meant(self._services, options, text)
-        if waiting.until <= run.now or is_x_card(text) or not found:
+        if waiting.until <= run.now or self._is_urgent(text) or not found:
             return origin, post, None
         file, spans = waiting.message.file, waiting.message.spans
         origin = replace(origin, message=replace(origin.message, file=file, spans=spans))
@@ -74,8 +72,8 @@ class PrivateChats:
     ) -> bool:
         """Run one of a post's commands. If a question must come first, the rest wait with it."""
         text = post.commands[place]
-        # What an operator does is no part of any game that they sit at.
-        if text.lower().startswith("admin ") and self._services.is_operator(origin.message.sender):
+        command = self._services.catalog.menu.named_by(text)
+        if command and command.for_operators and self._services.is_operator(origin.message.sender):
             return self._run(run, origin, None, text, named=False)
         if chosen and place == 0:
             return self._run(run, origin, self._services.campaign(chosen.id), text, named=True)
@@ -84,17 +82,15 @@ class PrivateChats:
             return self._run(run, origin, options[0] if options else None, text, named=False)
         number, until = self._services.chosen.get(origin.person.id, (0, 0))
         for campaign in options:
-            if campaign.id == number and until > run.now and not is_x_card(text):
+            if campaign.id == number and until > run.now and not self._is_urgent(text):
                 return self._run(run, origin, campaign, text, named=True)
         if self._is_the_cores(options, text):
             try:
-                return run.command(
-                    origin, None, partial(CommandContext.run, text=text), undecided=True
-                )
+                return run.command(origin, None, partial(Game.run, text=text), undecided=True)
             except NoCampaign:
                 pass
         # An X-card must not wait behind a command that was typed before it.
-        rest = sorted(post.commands[place:], key=is_x_card, reverse=True)
+        rest = sorted(post.commands[place:], key=self._is_urgent, reverse=True)
         self._waiting[origin.person.id] = _Waiting(
             Post(rest, prepares=post.prepares), origin.message, run.now + CHOICE_SECONDS
         )
@@ -120,32 +116,35 @@ class PrivateChats:
         for person in [person for person, (_, until) in chosen.items() if until <= now]:
             del chosen[person]
 
+    def _is_urgent(self, text: str) -> bool:
+        return self._services.catalog.is_urgent(text)
+
     def _options(self, origin: Origin, text: str) -> list[Campaign]:
         """A reply means the campaign whose message it is to."""
-        options = campaigns_of(self._services, origin, watched=is_x_card(text))
+        options = campaigns_of(self._services, origin, watched=self._is_urgent(text))
         reply = origin.message.reply
         owners = {id.partition("/")[0] for id in reply.offers} if reply else set()
         meant = [campaign for campaign in options if str(campaign.id) in owners]
-        return meant if meant and not is_x_card(text) else options
+        return meant if meant and not self._is_urgent(text) else options
 
     def _is_the_cores(self, options: list[Campaign], text: str) -> bool:
         """Whether the command can be tried with no campaign, to see if it needs one."""
-        catalog = self._services.catalog
-        if menu_for(catalog, None).split(text) is None:
-            return not any(menu_for(catalog, campaign).split(text) for campaign in options)
+        services = self._services
+        if services.menu_for(None).split(text) is None:
+            return not any(services.menu_for(campaign).split(text) for campaign in options)
         # Words such as `!char spec` belong to a ruleset, under one of the core's.
         name = " ".join(text.lower().split()[:2])
-        ours = menu_for(catalog, None).get(name)
-        return all(menu_for(catalog, campaign).get(name) is ours for campaign in options)
+        ours = services.menu_for(None).get(name)
+        return all(services.menu_for(campaign).get(name) is ours for campaign in options)
 
     def _run(
         self, run: Runner, origin: Origin, campaign: Campaign | None, text: str, *, named: bool
     ) -> bool:
-        def action(c: CommandContext) -> None:
+        def action(g: Game) -> None:
             if campaign and named:
-                c.voice.answer_here(f"[{c.title}]")
-            c.run(text)
+                g.voice.answer_here(f"[{g.title}]")
+            g.run(text)
 
-        if campaign and named and not is_x_card(text):
+        if campaign and named and not self._is_urgent(text):
             self._services.chosen[origin.person.id] = (campaign.id, run.now + CHOICE_SECONDS)
         return run.command(origin, campaign, action)

@@ -1,26 +1,25 @@
 """Finding the files that a job would have to read, so that a thread can read them first.
 
 A large ruleset takes longer to read than the other tables may be kept waiting. The catalog keeps
-what was read, and the job finds it there. `_commands/uploads.py` does so for any command's file.
+what was read, and the job finds it there. `_game/reading_files.py` does so for any command's file.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from nightref._base.errors import Refusal
 from nightref._base.messages import Account, Message
-from nightref._commands.scenario_names import work_before
-from nightref._commands.services import Services
-from nightref._commands.timers import due_campaigns
-from nightref._commands.uploads import work_for
+from nightref._engine import hooks
+from nightref._engine.hooks import Work
 from nightref._engine.posts import MAX_POST_LENGTH
+from nightref._engine.timers import due_campaigns
+from nightref._game.reading_files import work_for
+from nightref._game.services import Services
 from nightref._parsing.words import matches
 from nightref._state.records import RULES
-
-Work = Callable[[], object]
 
 _OTHER_RULES = re.compile(r"\b(?:undo|redo|campaign resume\b(?P<name>.*))", re.IGNORECASE)
 _SEARCHED = 200
@@ -38,8 +37,8 @@ class ReadAhead:
         works = [work for id in self._campaigns(network, message) if (work := self.for_rules(id))]
         if found := _OTHER_RULES.search(message.text, 0, _SEARCHED):
             works += filter(None, self._for_other_rules(network, message, found["name"]))
-        if work := work_before(self._services, network, message):
-            works.append(work)
+        for more in catalog.call(hooks.read_ahead, self._services, network, message):
+            works += filter(None, more)
         if message.file:
             works += work_for(catalog, message.text[:MAX_POST_LENGTH], message.file)
         return partial(_do_all, works) if works else None

@@ -1,3 +1,4 @@
+# mypy: disable-error-code="empty-body"
 """Running one command or timer so that all of it is kept, or none of it."""
 
 import logging
@@ -9,11 +10,7 @@ from time import perf_counter
 from nightref._base.errors import NoCampaign, Refusal
 from nightref._base.spans import Span
 from nightref._campaign.campaign import RETRY_SECONDS, Campaign
-from nightref._campaign.story import Draft
-from nightref._commands import menu_for
-from nightref._commands.context import CommandContext
-from nightref._commands.services import Origin, Services
-from nightref._commands.timers import drop_timer, fire_timer, reschedule, stop_timers
+from nightref._campaign.players import Sender
 from nightref._engine.addressing import (
     Addresser,
     Place,
@@ -23,17 +20,19 @@ from nightref._engine.addressing import (
     private_place,
 )
 from nightref._engine.bridged import NO_PRIVATE_ANSWER, is_bridged, tell_of_unreachable
-from nightref._engine.cards import uphold_x_card
 from nightref._engine.charging import charge
 from nightref._engine.concluding import conclude, holds_secret, keep_from_players, stays_secret
-from nightref._features.requests import request
-from nightref._game.budget import Budget, OverBudget
-from nightref._game.game import AwaitsApproval
+from nightref._engine.timers import drop_timer, fire_timer, reschedule, stop_timers
+from nightref._game.budget import NO_LIMIT, Budget, OverBudget
+from nightref._game.events import Event
+from nightref._game.game import AwaitsApproval, Game, Typed
+from nightref._game.services import Origin, Services
 from nightref._game.speech import with_prefix
-from nightref._game.uploads import upload_of
 from nightref._parsing.words import storable
+from nightref._rules.hooks import BotHook
 from nightref._store.database import Meter, StoreFailure
 from nightref._store.mail import Letter
+from nightref._store.rooms import RoomRow
 
 APOLOGY = "Sorry, I tripped over a bug of my own. Nothing has changed, and my log has the details."
 
@@ -42,9 +41,14 @@ TIMER_SHARE_SECONDS = 10
 _OVERRUN_SECONDS = 4
 """What a timer counts as when it passes its budget, so that the third in a row stops them."""
 
-Action = Callable[[CommandContext], None]
+Deed = Callable[[Game], None]
 
 _log = logging.getLogger(__name__)
+
+
+@BotHook
+def approval_needed(g: Game, typed: Typed, actor: int | None, asked: AwaitsApproval) -> None:
+    """A command has stopped to ask the GM, and all that it did has been dropped."""
 
 
 @dataclass
@@ -70,7 +74,7 @@ class Runner:
         self.services = services
         self.now = now
         self.outcome = Outcome()
-        self.budget = Budget()
+        self.budget: Budget = NO_LIMIT
         """For the message or the timer at hand."""
         self.campaign: int | None = None
         """The one that the latest command or timer was for."""
@@ -83,16 +87,20 @@ class Runner:
         """A command of the message at hand was secret or anonymous, even if it was refused."""
         self.hushed: str | None = None
         """If the players must hear nothing of the private post at hand: why."""
-        self.drafts: list[Draft] = []
-        """What the message at hand adds to the story, in order."""
+        self.events: list[Event] = []
+        """Those of the message at hand, from its commands that went well."""
         self.on_rollback: list[Callable[[], object]] = []
         """What must be put back in memory if the transaction fails."""
+
+    def begin_message(self) -> None:
+        self.budget, self.events, self.hushed = Budget(), [], None
+        self.typed_secret = self.heard_secret = self.picture_claimed = False
 
     def command(
         self,
         origin: Origin,
         campaign: Campaign | None,
-        action: Action,
+        deed: Deed,
         *,
         undecided: bool = False,
         quietly: bool = False,
@@ -101,62 +109,60 @@ class Runner:
 
         If `undecided`, `NoCampaign` is raised. If `quietly`, a failure gets no answer.
         """
-        c = self._context(campaign, origin)
-        c.game.cast.may_guess = not origin.private
+        g = self._context(campaign, origin)
+        g.cast.may_guess = not origin.private
         try:
             try:
-                self._attempt(c, action)
+                self._attempt(g, deed)
             except Refusal:
-                if not c.game.cast.guessed:
+                if not g.cast.guessed:
                     raise
                 # A right guess at a hidden name must get the very answer that a wrong one does.
-                c = self._again(c)
-                self._attempt(c, action)
+                g = self._again(g)
+                self._attempt(g, deed)
         except AwaitsApproval as asked:
-            typed, actor = c.game.typed, c.game.cast.actor
-            ask = partial(request, typed=typed, actor=actor.id if actor else None, asked=asked)
-            campaign = self.services.campaign(c.campaign.id)
-            return not quietly and self.command(origin, campaign, lambda c: ask(c.game))
+            typed, actor = g.typed, g.cast.actor
+            ask = partial(_ask, typed, actor.id if actor else None, asked)
+            campaign = self.services.campaign(g.campaign.id)
+            return not quietly and self.command(origin, campaign, ask)
         except StoreFailure:
             raise
         except Refusal as refusal:
             if undecided and isinstance(refusal, NoCampaign):
                 raise
-            cast = c.game.cast
-            secret = c.sender.is_gm and (
-                c.game.typed.secret or cast.saw_secret or bool(cast.untold)
-            )
-            self.typed_secret |= secret or c.game.typed.secret or c.voice.anonymous
+            cast = g.cast
+            secret = g.sender.is_gm and (g.typed.secret or cast.saw_secret or bool(cast.untold))
+            self.typed_secret |= secret or g.typed.secret or g.voice.anonymous
             if not quietly:
-                reason = with_prefix(str(refusal), c.voice.prefix)
+                reason = with_prefix(str(refusal), g.voice.prefix)
                 if secret and is_bridged(self.services, origin.account.network, origin.account.key):
                     secret, reason = False, NO_PRIVATE_ANSWER
                 self.refuse(place_of(origin, privately=secret), reason, str(origin.person.id))
         except Exception as bug:
             # The words are left out: they may be a secret, or an anonymous line.
-            command = c.game.typed.command
+            command = g.typed.command
             _log.exception("A bug in the command %s", command and command.name)
             self.outcome.bugs.append(bug)
             self.typed_secret |= command is not None
             if not quietly:
                 self.queue(letter_to(place_of(origin), [Span(APOLOGY)], self.now))
         else:
-            self.heard_secret |= holds_secret(c.game)
-            self.typed_secret |= stays_secret(c.game)
+            self.heard_secret |= holds_secret(g)
+            self.typed_secret |= stays_secret(g)
             return True
         finally:
-            if upload := upload_of(c.game.typed.command):
-                self.picture_claimed |= upload.picture
-            c.game.close()
+            if g.typed.command and g.typed.command.upload:
+                self.picture_claimed |= g.typed.command.upload.picture
+            g.close()
         return False
 
-    def is_a_check(self, origin: Origin, campaign: Campaign | None, text: str) -> bool:
+    def is_meant(self, origin: Origin, campaign: Campaign | None, text: str) -> bool:
         """Whether an unknown command is ours after all. Nothing changes."""
         if campaign is None:
             return False
-        c = self._context(campaign, origin)
+        g = self._context(campaign, origin)
         try:
-            return c.is_a_check(text)
+            return g.stands_for(text) is not None
         except StoreFailure:
             raise
         except Exception:
@@ -164,7 +170,7 @@ class Runner:
             return False
         finally:
             campaign.abandon()
-            c.game.close()
+            g.close()
 
     def fire(self, campaign: int) -> None:
         """Fire the earliest of a campaign's timers that are due."""
@@ -189,15 +195,19 @@ class Runner:
     def refuse(self, place: Place, reason: str, cause: str | None = None) -> None:
         self.queue(letter_to(place, [Span(storable(reason))], self.now, refused=True, cause=cause))
 
+    def tell_room(self, room: RoomRow, text: str) -> None:
+        spans = [Span(with_prefix(text, room.prefix))]
+        self.queue(letter_to(Place(room.network, room.key, None), spans, self.now))
+
     def queue(self, *letters: Letter) -> None:
         for letter in letters:
             if not letter.parcel.chatter:
                 self.services.store.mail.queue(letter)
         self.outcome.letters += letters
 
-    def _timer_step(self, campaign: int, action: Action) -> Exception | None:
+    def _timer_step(self, campaign: int, deed: Deed) -> Exception | None:
         try:
-            self._attempt(self._context(self.services.campaign(campaign), None), action)
+            self._attempt(self._context(self.services.campaign(campaign), None), deed)
         except StoreFailure:
             raise
         except Refusal as refusal:
@@ -208,55 +218,61 @@ class Runner:
             return bug
         return None
 
-    def _context(self, campaign: Campaign | None, origin: Origin | None) -> CommandContext:
-        menu = menu_for(self.services.catalog, campaign)
-        return CommandContext(self.services, self.now, campaign, origin, menu, self.budget)
+    def _context(self, campaign: Campaign | None, origin: Origin | None) -> Game:
+        g = Game(self.services, campaign, self.now, origin or Sender(is_timer=True), self.budget)
+        g.arrival = self.arrival
+        return g
 
-    def _again(self, failed: CommandContext) -> CommandContext:
+    def _again(self, failed: Game) -> Game:
         return self._context(self.services.campaign(failed.opened[0].id), failed.source)
 
-    def _attempt(self, c: CommandContext, action: Action) -> None:
+    def _attempt(self, g: Game, deed: Deed) -> None:
         started = perf_counter()
         self.services.store.database.meter = Meter()
         try:
             with self.services.store.database.attempt():
                 self.budget.check()
-                action(c)
-                uphold_x_card(c, self.arrival)
-                conclude(c)
-                tell_of_unreachable(c)
-                if self.hushed and c.source:
-                    keep_from_players(c.game, self.hushed)
-                if c.source is None:
-                    reschedule(c)
-                addresser = Addresser(c, self.arrival)
+                deed(g)
+                conclude(g)
+                tell_of_unreachable(g)
+                if self.hushed and g.source:
+                    keep_from_players(g, self.hushed)
+                if g.source is None:
+                    reschedule(g)
+                addresser = Addresser(g)
                 letters, questions = addresser.letters(), addresser.questions()
-                charge(c)
+                charge(g)
                 for letter in letters:
                     self.services.store.mail.queue(letter)
         except BaseException:
-            for campaign in c.opened:
+            for campaign in g.opened:
                 campaign.abandon()
             raise
         finally:
-            for campaign in c.opened[:1]:
+            for campaign in g.opened[:1]:
                 self.campaign = campaign.id
                 self.services.load.add(campaign.id, perf_counter() - started, self.now)
-        self._collect(c, letters, questions)
+        self._collect(g, letters, questions)
 
-    def _collect(self, c: CommandContext, letters: list[Letter], questions: list[Question]) -> None:
-        outcome, effects = self.outcome, c.effects
+    def _collect(self, g: Game, letters: list[Letter], questions: list[Question]) -> None:
+        outcome, effects = self.outcome, g.effects
         outcome.letters += letters
         outcome.questions += questions
         outcome.erased |= effects.erased
         outcome.boards_changed |= effects.boards_changed
-        self.drafts += effects.drafts
-        for campaign in c.opened:
+        self.events += g.voice.events
+        for campaign in g.opened:
             outcome.campaigns.add(campaign.id)
             outcome.timers_moved |= campaign.timers_moved
-        outcome.moved += [(private_place(account), None) for account in effects.forgotten]
+            campaign.finish()
+        for account in effects.forgotten:
+            outcome.moved.append((private_place(account), None))
         for room in effects.leaving:
             outcome.leaving.append(place := Place(room.network, room.key, None))
             outcome.moved.append((place, None))
         if effects.moved_from:
-            outcome.moved.append((private_place(effects.moved_from), place_of(c.origin)))
+            outcome.moved.append((private_place(effects.moved_from), place_of(g.origin)))
+
+
+def _ask(typed: Typed, actor: int | None, asked: AwaitsApproval, g: Game) -> None:
+    g.services.catalog.call(approval_needed, g, typed, actor, asked)

@@ -5,8 +5,9 @@ from typing import Annotated, Any
 from nightref._base.errors import Refusal
 from nightref._base.expectations import between
 from nightref._base.model import Model
+from nightref._game import hooks
+from nightref._game.feature import Feature
 from nightref._game.game import Game
-from nightref._game.plugin import Feature
 from nightref._game.speech import BREAK, Bold, Code
 from nightref._game.table import Table, game_of
 from nightref._parsing.names import named, pick_name
@@ -81,8 +82,7 @@ def clock(g: Game) -> None:
         g.voice.confide(BREAK, hidden)
 
 
-@feature.amend(prepares=True)
-@feature.command(gm=True)
+@feature.command(gm=True, prepares=True)
 def clock_new(g: Game, *name_and_size: Word) -> None:
     """Start a progress clock, of 4 segments or as many as you say.
 
@@ -141,18 +141,18 @@ def clock_remove(g: Game, name: Text) -> None:
     tell(f"The clock {name} is put away.")
 
 
-@feature.hook
+@feature.on(hooks.status)
 def status(g: Game) -> list[object]:
     clocks = _described(g)
     return [Bold("Clocks:"), ", ".join(clocks) + "."] if clocks else []
 
 
-@feature.hook
+@feature.on(hooks.lists)
 def lists(g: Game) -> dict[str, list[str]]:
     return {"Clocks": _described(g)}
 
 
-@feature.hook
+@feature.on(hooks.gm_status)
 def gm_status(g: Game) -> list[object]:
     clocks = _described(g, hidden=True)
     return [Bold("Clocks not yet shown:"), ", ".join(clocks) + "."] if clocks else []
@@ -176,13 +176,13 @@ def _add(g: Game, name: str, size: str, *, hidden: bool) -> None:
 
 def _show(g: Game, name: str) -> None:
     """It goes last, so that its place does not tell when it was made."""
-    g.hook("before_clock_moves", name)
+    g.hook(hooks.before_clock_moves, name)
     clocks = g.state.edit(STATE).clocks
     clocks[name] = clocks.pop(name).model_copy(update={"hidden": False})
 
 
 def tick(g: Game, name: str, by: int) -> int:
-    g.hook("before_clock_moves", name)
+    g.hook(hooks.before_clock_moves, name)
     moved = g.state.edit(STATE).clocks[name]
     tell = g.voice.confide if moved.hidden else g.voice.say
     old, moved.filled = moved.filled, max(0, min(moved.filled + by, moved.size))

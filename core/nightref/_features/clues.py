@@ -2,8 +2,9 @@
 
 from nightref._base.errors import Refusal
 from nightref._base.model import Model
+from nightref._game import hooks
+from nightref._game.feature import Feature
 from nightref._game.game import Game
-from nightref._game.plugin import Feature
 from nightref._game.speech import BREAK, Bold, Code, Prose
 from nightref._parsing.signature import LongText
 from nightref._parsing.words import within
@@ -74,7 +75,7 @@ def clues(g: Game, first: int | None = None) -> None:
         g.voice.reply(BREAK, "For the earlier ones:", Code("!clues 1"))
 
 
-@feature.hook
+@feature.on(hooks.status)
 def status(g: Game) -> list[object]:
     if not g.state.read(STATE).clues:
         return []
@@ -84,7 +85,7 @@ def status(g: Game) -> list[object]:
 
 def _from_hooks(g: Game) -> dict[str, list[str]]:
     lists: dict[str, list[str]] = {}
-    for given in g.hook("lists"):
+    for given in g.hook(hooks.lists):
         for title, items in (given or {}).items():
             lists.setdefault(title, []).extend(items)
     return lists

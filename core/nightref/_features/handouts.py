@@ -1,16 +1,22 @@
 """Handouts: texts and pictures that are secret until a GM shows them."""
 
+import re
 from collections.abc import Sequence
 
 from nightref._base.errors import Refusal
 from nightref._base.expectations import PlayerId
 from nightref._base.model import Model
+from nightref._campaign.players import Player
+from nightref._features.whispers import find_listeners
+from nightref._game import hooks
+from nightref._game.feature import Feature
 from nightref._game.game import Game
-from nightref._game.players import Player
-from nightref._game.plugin import Feature
-from nightref._game.speech import Bold, Mention, Picture, Prose
-from nightref._parsing.names import is_whole
-from nightref._parsing.words import fold, is_quotable, quote, within
+from nightref._game.speech import Bold, Code, Mention, Picture, Prose, joined
+from nightref._game.uploads import A_PICTURE, take_picture
+from nightref._parsing.names import is_whole, name_length, named, pick_name
+from nightref._parsing.reader import Reader
+from nightref._parsing.signature import LongText, Text
+from nightref._parsing.words import fold, is_quotable, quote, shorten, within
 
 MAX_HANDOUTS = 200
 MAX_NAME = 60
@@ -18,6 +24,10 @@ MAX_TEXT = 10_000
 MAX_TEXT_IN_ALL = 300_000
 
 _VERBS = ("new", "show", "list", "remove")
+_EXAMPLE = "!handout new letter Meet me at the mill."
+_NONE_MADE = f"There is no handout yet. Example: {_EXAMPLE}"
+_ARTICLES = ("a", "an", "the")
+_EVERYONE = re.compile(r"(?:to )?(?:all|everyone|everybody|(?:the )?table)\.?|", re.IGNORECASE)
 
 
 class Handout(Model):
@@ -35,6 +45,7 @@ class State(Model):
 
 feature = Feature("handouts")
 STATE = feature.state(State)
+feature.alias("handouts", "handout list")
 
 
 def all_handouts(g: Game) -> dict[str, Handout]:
@@ -83,7 +94,7 @@ def show_handout(g: Game, name: str, players: Sequence[Player] = ()) -> None:
     for player in players:
         if player not in [g.roster[number] for number in handout.shown_to]:
             handout.shown_to.append(player.id)
-        opening = Mention(player), f", a handout for you in {g.dispatcher.title}:"
+        opening = Mention(player), f", a handout for you in {g.title}:"
         g.voice.tell(player, [*opening, *parts_of(name, handout)])
 
 
@@ -93,6 +104,121 @@ def parts_of(name: str, handout: Handout) -> list[object]:
     return [Bold(name), text and Prose(text), picture and Picture(picture)]
 
 
-@feature.hook
+@feature.on(hooks.lists)
 def lists(g: Game) -> dict[str, list[str]]:
     return {"Handouts": list(handouts_of(g, None))}
+
+
+@feature.command
+def handout(g: Game, name: Text = "") -> None:
+    """Read a handout again. One that only you were shown is whispered. Example: !handout letter"""
+    if not name:
+        handout_list(g)
+        return
+    public, own = handouts_of(g, None), _senders(g)
+    # So that a GM's slip is refused in private, where the secret names may be listed.
+    g.typed.secret = g.sender.is_gm
+    found = named(name, own)
+    # What a room hears must not depend on what only the asker was shown.
+    choices = own if g.sender.private or g.sender.is_gm or len(found) == 1 else public
+    if not choices:
+        raise Refusal(_NONE_MADE if g.sender.is_gm else "No handout has been shown yet.")
+    name = pick_name(name, choices, "handout")
+    (g.voice.reply if name in public else g.voice.confide)(*parts_of(name, own[name]))
+
+
+@feature.command
+def handout_list(g: Game) -> None:
+    """List the handouts that you have been shown. A GM is whispered all, and who has seen each."""
+    public, own = handouts_of(g, None), _senders(g)
+    if not (g.sender.private and own):
+        _list(g, [Bold(name) for name in public], privately=False)
+    if g.sender.is_gm and own:
+        g.voice.confide("Handouts:", joined([_standing(g, *each) for each in own.items()]), ".")
+    elif own and (g.sender.private or own != public):
+        _list(g, [Bold(name) for name in own], privately=True)
+
+
+@feature.command(gm=True, secret=True, topic="prepare", upload=A_PICTURE)
+def handout_new(g: Game, name_and_text: LongText) -> None:
+    """Prepare a secret text, a picture or both. A name of several words goes in quotes.
+
+    Example: !handout new letter Meet me at the mill.
+    """
+    reader = Reader(name_and_text)
+    word = reader.take()
+    name = word.text if word.quoted else word.text.rstrip(":")
+    # A letter of the alphabet is a name, unless a sentence goes on from it.
+    is_a_letter = len(name) == 1 and not reader.rest[:1].islower()
+    if word.key is not None or (fold(name) in _ARTICLES and not (word.quoted or is_a_letter)):
+        raise Refusal(
+            f'"{shorten(word.written)}" may be only the start of its name. Give one word, or'
+            ' several in quotes. Example: !handout new "The letter" Meet me at the mill.'
+        )
+    text, picture = reader.take_rest(), take_picture(g)
+    if not (text or picture):
+        raise Refusal(f"Missing: the text, or a picture. Example: {_EXAMPLE}")
+    add_handout(g, name, text, picture)
+    held = [text and f'"{shorten(" ".join(text.split()), 60)}"', picture and "a picture"]
+    g.voice.confide("A new handout,", Bold(name), ":", " and ".join(filter(None, held)) + ".")
+    g.voice.confide("It is secret until you", Code(f"!handout show {name}"))
+
+
+@feature.command(gm=True)
+def handout_show(g: Game, name_and_who: Text) -> None:
+    """Show a handout to the table, or whisper it to those that you name after it.
+
+    Example: !handout show letter
+    """
+    g.typed.secret = True
+    name, who = _split(name_and_who, list(all_handouts(g)))
+    if _EVERYONE.fullmatch(g.address_of(who)):
+        show_handout(g, name)
+        return
+    g.typed.keep_secret()
+    players = find_listeners(g, who)
+    show_handout(g, name, players)
+    if players != [g.sender.player]:
+        g.voice.confide(Bold(name), "is shown to", joined(players), ".")
+
+
+@feature.command(gm=True, topic="prepare")
+def handout_remove(g: Game, name: Text) -> None:
+    """Delete a handout, without telling the table. Example: !handout remove letter"""
+    g.typed.secret = True
+    name = pick_name(name, all_handouts(g), "handout")
+    if picture := remove_handout(g, name).picture:
+        g.store.pictures.revoke(g.campaign.id, [picture])
+    g.voice.confide("The handout", Bold(name), "is removed.")
+
+
+def _senders(g: Game) -> dict[str, Handout]:
+    return all_handouts(g) if g.sender.is_gm else handouts_of(g, g.sender.player)
+
+
+def _list(g: Game, names: list[Bold], *, privately: bool) -> None:
+    say = g.voice.confide if privately else g.voice.reply
+    if names:
+        say("Handouts:", joined(names), ". To read one:", Code(f"!handout {names[0]}"))
+    else:
+        hint = ["A GM prepares one with", Code(_EXAMPLE)] if g.sender.is_gm else None
+        say("No handout has been shown yet.", hint)
+
+
+def _standing(g: Game, name: str, handout: Handout) -> list[object]:
+    readers = ["the table"] if handout.shown else [g.roster[n] for n in handout.shown_to]
+    return [Bold(name), "(", ["shown to", joined(readers)] if readers else "secret", ")"]
+
+
+def _split(typed: str, names: list[str]) -> tuple[str, str]:
+    """A handout's name, and what follows it."""
+    if not names:
+        raise Refusal(_NONE_MADE)
+    reader, quoted = Reader(typed), Reader(typed).peek().quoted
+    first = reader.take(lambda words: name_length(words, names)).text
+    name, words = pick_name(first, names, "handout"), first.split()
+    # With both `map` and `map Ida`, the wrong reading would show a secret to everyone.
+    for length in () if quoted else range(1, len(words)):
+        if other := next((n for n in names if is_whole(" ".join(words[:length]), n)), None):
+            raise Refusal(f'That could be "{other}" or "{name}". Put the name in quotes.')
+    return name, reader.rest

@@ -9,11 +9,14 @@ from nightref._base.expectations import CharacterId, PlayerId
 from nightref._base.messages import Offer
 from nightref._base.model import Model
 from nightref._base.reactions import NO, YES
+from nightref._campaign.players import Player, Sender
+from nightref._engine import hooks as engine
+from nightref._engine.runner import approval_needed
+from nightref._game import hooks
 from nightref._game.cast import AnyCharacter
 from nightref._game.events import OpenOffer
+from nightref._game.feature import Feature
 from nightref._game.game import AwaitsApproval, Game, Typed
-from nightref._game.players import Sender
-from nightref._game.plugin import Feature
 from nightref._game.speech import BREAK, Code, Mention, joined
 from nightref._parsing.names import named
 from nightref._parsing.signature import Text
@@ -48,6 +51,7 @@ feature = Feature("requests")
 REQUESTS = feature.state(Requests)
 
 
+@feature.on(approval_needed)
 def request(g: Game, typed: Typed, actor: int | None, asked: AwaitsApproval) -> None:
     """Keep a command that stopped to ask, and tell the GMs."""
     assert typed.command
@@ -109,7 +113,7 @@ def deny(g: Game, who_and_why: Text = "") -> None:
         g.voice.say("Denied:", _asker(g, waiting), shorten(waiting.summary, 120))
     for name in () if chosen else names or [""]:
         whose = g.cast.find(name) if name and fold(name) != "all" else None
-        if not any(g.hook("deny", whose)):
+        if not any(g.hook(hooks.deny, whose)):
             raise Refusal("There is nothing to deny.")
     _give_reason(g, reason, chosen)
     _mention_the_rest(g)
@@ -121,29 +125,29 @@ def withdraw_own(g: Game, command: str) -> None:
     _drop(g, [r for r in waiting if g.roster[r.player] == g.sender.player])
 
 
-@feature.hook
+@feature.on(hooks.withdraw)
 def withdraw(g: Game, character: AnyCharacter, command: str | None) -> None:
     waiting = g.state.read(REQUESTS).waiting
     _drop(g, [r for r in waiting if r.character == character.id and command in (None, r.command)])
 
 
-@feature.hook
+@feature.on(hooks.scene_end)
 def scene_end(g: Game) -> None:
     _lapse(g, [waiting for waiting in g.state.read(REQUESTS).waiting if waiting.this_scene])
 
 
-@feature.hook
+@feature.on(hooks.revise)
 def revise(g: Game) -> None:
     _lapse(g, g.state.read(REQUESTS).waiting)
 
 
-@feature.hook
+@feature.on(hooks.status)
 def status(g: Game) -> str | None:
     count = len(g.state.read(REQUESTS).waiting)
     return f"Waiting for the GM's approval: {count}." if count else None
 
 
-@feature.hook
+@feature.on(hooks.gm_status)
 def gm_status(g: Game) -> list[object]:
     return [
         [BREAK, _asker(g, r), shorten(r.summary, 120), Code(f"!approve #{r.number}")]
@@ -151,8 +155,8 @@ def gm_status(g: Game) -> list[object]:
     ]
 
 
-@feature.hook
-def offers(g: Game) -> Iterator[OpenOffer]:
+@feature.on(engine.offers)
+def offers(g: Game, player: Player | None) -> Iterator[OpenOffer]:
     for waiting in g.state.read(REQUESTS).waiting:
         yield from map(OpenOffer, offers_of(waiting))
 
@@ -172,12 +176,12 @@ def offers_of(waiting: Request) -> list[Offer]:
 def _run(g: Game, waiting: Request) -> None:
     """With the GM's approval, but not with the GM's rights."""
     player, cast, typed = g.roster[waiting.player], g.cast, g.typed
-    before = (cast.sender, cast.actor, cast.may_guess, typed.command, typed.text)
-    cast.sender = Sender(lambda: player, player.is_gm, waiting.private, approved=True)
+    before = (g.sender, cast.actor, cast.may_guess, typed.command, typed.text)
+    g.sender = Sender(lambda: player, player.is_gm, waiting.private, approved=True)
     cast.actor = None if waiting.character is None else cast[waiting.character]
     cast.may_guess = not waiting.private
     try:
-        g.dispatcher.run(waiting.text)
+        g.run(waiting.text)
         cast.tell_named()
     except Refusal as refusal:
         raise Refusal(
@@ -185,7 +189,7 @@ def _run(g: Game, waiting: Request) -> None:
         ) from None
     finally:
         cast.guessed = False
-        cast.sender, cast.actor, cast.may_guess, typed.command, typed.text = before
+        g.sender, cast.actor, cast.may_guess, typed.command, typed.text = before
 
 
 def _asker(g: Game, waiting: Request) -> object:

@@ -1,42 +1,48 @@
 """Stopping the game, and what the table will not have in it. None of this is ever undone."""
 
-import re
+from functools import partial
 
 from nightref._base.errors import Refusal
+from nightref._campaign.players import Player
+from nightref._game.feature import Feature
 from nightref._game.game import Game
-from nightref._game.plugin import Feature
+from nightref._game.services import Memory, Services
 from nightref._game.speech import Bold, Code, Mention, joined
 from nightref._parsing.signature import Text
-from nightref._parsing.words import fold, pick, plainly, sentence, within
+from nightref._parsing.words import fold, pick, sentence, within
 
 MAX_TOPICS = 100
 GMS_TOPICS = 50
 """How many more a GM can add to a list that is full."""
 MAX_TOPIC = 200
 
-_X_CARD = re.compile(r"x(-?card)?[:,.!?]*( |$)", re.IGNORECASE)
-
 feature = Feature("safety", topic="safety")
-first = Feature("x-card", topic="safety")
+first = Feature("x-card", topic="safety", first=True)
 first.alias("xcard", "x")
 first.alias("x-card", "x")
 
 
-def is_x_card(text: str) -> bool:
-    return _X_CARD.match(plainly(text)) is not None
+class _LatestCards(Memory):
+    """An X-card passes the messages that wait, so it may run before an earlier `!resume`."""
+
+    def __init__(self, services: Services) -> None:
+        self.arrivals: dict[int, int] = {}
+        """By campaign."""
 
 
-@first.command
+@first.command(urgent=True)
 def x(g: Game, anything: Text = "") -> None:
     """Stop the game and call the GMs, with no reason given.
 
     Sent to me in private, nobody learns who asked. Example: !x
     """
-    g.voice.anonymous = True
-    if not (g.has_campaign or g.sender.private):
+    g.voice.anonymous, g.effects.urgency = True, "card"
+    if not (g.at_table or g.sender.private):
         g.voice.say(Bold("X-card."), "Please leave this topic. Nobody needs to explain.")
         return
     _pause(g)
+    cards = g.services.of(_LatestCards).arrivals
+    cards[g.campaign.id] = max(g.arrival, cards.get(g.campaign.id, 0))
     g.voice.mark("safety")
     g.voice.say(
         Bold("X-card."), "The game is paused, and nobody needs to explain. Leave or rewind what"
@@ -45,8 +51,23 @@ def x(g: Game, anything: Text = "") -> None:
     # Every GM, whoever sent it and whoever is away.
     if gms := g.roster.gms():
         g.voice.say("(calling", joined(map(Mention, gms)), ")")
+    for gm in filter(partial(_is_elsewhere, g), gms):
+        news = "X-card in {campaign}. The game is paused, and the table needs a GM."
+        g.voice.whisper(gm, news, campaign=g.title)
     if g.sender.private:
         g.voice.confide("(Nobody is told that this came from you.)")
+
+
+def _is_elsewhere(g: Game, gm: Player) -> bool:
+    """Whether neither the answer nor a mention in the campaign's rooms would reach them."""
+    person = g.roster.person_of(gm)
+    rooms = {(room.network, room.key) for room in g.store.rooms.playing(g.campaign.id)}
+    return person != g.origin.person.id and not any(
+        (account.network, room) in rooms
+        for account in ([] if person is None else g.store.people.accounts(person))
+        if (adapter := g.services.networks.get(account.network))
+        for room in adapter.rooms_of(account.key)
+    )
 
 
 @feature.command(gm=True)
@@ -65,6 +86,9 @@ def resume(g: Game) -> None:
     arranged = g.arrange()
     if not (arranged.paused or arranged.timers_stopped):
         raise Refusal("The game is not paused.")
+    if g.arrival < g.services.of(_LatestCards).arrivals.get(g.campaign.id, 0):
+        raise Refusal("An X-card came after you sent that. When all are ready, say !resume again.")
+    g.effects.resumes = True
     if arranged.paused:
         arranged.paused = False
         arranged.start_clock(g.now)

@@ -6,13 +6,14 @@ A ruleset with the hook `threshold_texts` keeps and says them itself.
 from nightref._base.errors import Refusal
 from nightref._base.expectations import Whole
 from nightref._base.model import Model
+from nightref._game import hooks
 from nightref._game.cast import AnyCharacter
-from nightref._game.declarations import Track
+from nightref._game.feature import Feature
 from nightref._game.game import Game
-from nightref._game.plugin import Feature
 from nightref._game.speech import BREAK, Code, Prose
 from nightref._parsing.signature import LongText
 from nightref._parsing.words import listed, within
+from nightref._rules.declarations import Track
 
 MAX_TEXT = 2000
 
@@ -28,7 +29,7 @@ STATE = feature.state(State)
 
 def texts_of(g: Game) -> dict[int, str]:
     """By their levels, to change in place."""
-    own = next((texts for texts in g.hook("threshold_texts") if texts is not None), None)
+    own = next((texts for texts in g.hook(hooks.threshold_texts) if texts is not None), None)
     return g.state.edit(STATE).texts if own is None else own
 
 
@@ -69,7 +70,7 @@ def prepare(g: Game, level: int | None = None, text: LongText = "") -> None:
         raise Refusal(f"No track in {g.rules.title} has thresholds.")
 
 
-@feature.hook
+@feature.on(hooks.threshold)
 def threshold(g: Game, track: Track, level: int, owner: AnyCharacter | None) -> None:
     state = g.state.read(STATE)
     waiting = level in state.texts and level not in state.spoken

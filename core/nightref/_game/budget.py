@@ -43,3 +43,11 @@ class Budget:
         if len(sys.modules) != self._modules:
             self._started, self._modules = thread_time(), len(sys.modules)
         return thread_time() - self._started
+
+
+class _NoLimit(Budget):
+    def check(self) -> None:
+        """A page or a trial is on no writer's time."""
+
+
+NO_LIMIT = _NoLimit()

@@ -8,49 +8,47 @@ secret thing and a thing that does not exist get the same answer.
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Final, Generic, Protocol, TypeVar
 
 from nightref._base.errors import Refusal
 from nightref._base.model import Model
-from nightref._game.declarations import Declarations, Rules
-from nightref._game.players import Player, Players, Sender
+from nightref._campaign.players import Player, Sender
+from nightref._campaign.roster import Roster
 from nightref._parsing.names import is_whole, name_length, named, pick_name
+from nightref._parsing.signature import Named
 from nightref._parsing.words import fold, nearest
+from nightref._rules.declarations import Declarations, Rules
 from nightref._state.parts import Parts
 from nightref._state.records import CAST, CharacterRecord, Told, character_part
 
 SheetT = TypeVar("SheetT", bound=Model)
 
 
-class Character(Generic[SheetT]):
+class Character(Named, Generic[SheetT]):
     """A player's character or one of the GM's. As a parameter's type, it is typed by name."""
 
-    __slots__ = ("_cast", "_id")
+    __slots__ = ("_cast", "id")
 
     def __init__(self, cast: "Cast", id: int) -> None:
         self._cast = cast
-        self._id = id
-
-    @property
-    def id(self) -> int:
+        self.id: Final[int] = id
         """A number to keep in a ruleset's state. `Table.character_by_id` finds it again."""
-        return self._id
 
     @property
     def name(self) -> str:
         """As the table knows it. After a GM's secret renaming, that is still the old one."""
-        record = self._cast.record(self._id)
+        record = self._cast.record(self.id)
         return (record.told or record).name
 
     @property
     def kind(self) -> str:
         """`player`, `npc`, or the ruleset's `foe`."""
-        return self._cast.record(self._id).kind
+        return self._cast.record(self.id).kind
 
     @property
     def sheet(self) -> SheetT:
         """The ruleset's sheet for it. Change it in place."""
-        sheet: SheetT = self._cast.game.state.edit(self._cast.game.rules.sheet(self._id))
+        sheet: SheetT = self._cast.game.state.edit(self._cast.game.rules.sheet(self.id))
         return sheet
 
     @property
@@ -59,28 +57,28 @@ class Character(Generic[SheetT]):
 
         Set it when a check is rolled. It is cleared when the scene ends.
         """
-        state, part = self._cast.game.state, self._cast.game.rules.latest_check(self._id)
+        state, part = self._cast.game.state, self._cast.game.rules.latest_check(self.id)
         return state.edit(part) if part in state else None
 
     @latest_check.setter
     def latest_check(self, record: Model | None) -> None:
-        self._cast.game.state.put(self._cast.game.rules.latest_check(self._id), record)
+        self._cast.game.state.put(self._cast.game.rules.latest_check(self.id), record)
 
     @property
     def player(self) -> Player | None:
         """Whose it is. None for the GM's, and for a ready one that nobody has taken."""
-        number = self._cast.record(self._id).player
+        number = self._cast.record(self.id).player
         return None if number is None else self._cast.game.roster[number]
 
     @property
     def secret(self) -> bool:
         """It is the GM's, so its numbers are not for the table."""
-        return self._cast.record(self._id).secret
+        return self._cast.record(self.id).secret
 
     @property
     def known(self) -> bool:
         """The table has heard its name. Passing the character to `Table.say` makes it so."""
-        return self._cast.record(self._id).public is not None
+        return self._cast.record(self.id).public is not None
 
     @property
     def out(self) -> bool:
@@ -88,17 +86,17 @@ class Character(Generic[SheetT]):
 
         In a player's command, this is what the table has been told. See `Table.set_out`.
         """
-        return self._cast.is_out(self._id)
+        return self._cast.is_out(self.id)
 
     @out.setter
     def out(self, out: bool) -> None:
-        self._cast.set_out(self._id, out)
+        self._cast.set_out(self.id, out)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Character) and other.id == self._id
+        return isinstance(other, Character) and other.id == self.id
 
     def __hash__(self) -> int:
-        return self._id
+        return self.id
 
     def __str__(self) -> str:
         return self.name
@@ -107,12 +105,14 @@ class Character(Generic[SheetT]):
 AnyCharacter = Character[Any]
 
 
-class Characters(list[AnyCharacter]):
+class Characters(list[AnyCharacter], Named):
     """As a parameter's type: one character by name, or `all` of the party who are not out."""
 
 
 class Source(Protocol):
     """What the cast and the tracks need of the game. Each is read only when it is asked for."""
+
+    sender: Sender
 
     @property
     def state(self) -> Parts: ...
@@ -121,7 +121,7 @@ class Source(Protocol):
     def rules(self) -> Rules: ...
 
     @property
-    def roster(self) -> Players: ...
+    def roster(self) -> Roster: ...
 
     def receiver(self, owner: Declarations) -> Any: ...
 
@@ -133,9 +133,8 @@ class Source(Protocol):
 class Cast:
     """The characters during one command."""
 
-    def __init__(self, game: Source, sender: Sender) -> None:
+    def __init__(self, game: Source) -> None:
         self.game = game
-        self.sender = sender
         self.actor: AnyCharacter | None = None
         """Who acts, once that is known."""
         self.opponent: AnyCharacter | None = None
@@ -171,9 +170,9 @@ class Cast:
 
     def everyone(self) -> list[AnyCharacter]:
         """A ruleset's handler gets the hidden ones too, whoever gave the command."""
-        if self.sender.sees_secrets:
+        if self.game.sender.sees_secrets:
             return [self[id] for id, record in self.records().items() if not record.retired]
-        if self.sender.admit is None:
+        if self.game.sender.admit is None:
             return self.known()
         return [self[id] for id, r in self.records().items() if not (r.public or r).retired]
 
@@ -196,12 +195,13 @@ class Cast:
         raise Refusal("No player's character is in the story.")
 
     def present(self) -> list[AnyCharacter]:
-        return [self[id] for id in self.game.state.read(CAST).present if not self.seems_out(id)]
+        ids = self.game.state.read(CAST).present
+        return [self[id] for id in ids if not self.seems_out(id)] if ids else []
 
     def is_out(self, id: int) -> bool:
         """As far as the sender knows."""
         seems = self.seems_out(id)
-        if self.sender.sees_secrets and self.record(id).out != seems:
+        if self.game.sender.sees_secrets and self.record(id).out != seems:
             self.saw_secret = True
             return not seems
         return seems
@@ -233,7 +233,7 @@ class Cast:
         """
         (known, secret), name = self._names(kind), self.game.address_of(name)
         found = self._find_secret(name, known, secret) or self._find_known(name, known, kind, what)
-        if self.record(found.id).retired and self.sender.sees_secrets and not removed:
+        if self.record(found.id).retired and self.game.sender.sees_secrets and not removed:
             self.saw_secret = True
             raise Refusal(f"{found} has been removed, though the players do not know it.")
         if self.is_untold(found.id) and not (found.known and named(name, [found.name])):
@@ -246,7 +246,7 @@ class Cast:
         names = [*known, *(player.name for player in self.game.roster.everyone())]
         if self._gms_words:
             names += [name for name, character in secret.items() if character.known]
-        elif self.sender.is_gm:
+        elif self.game.sender.is_gm:
             names += secret
         length = name_length(words, names, in_part=in_part)
         if guessing and self.may_guess:
@@ -276,7 +276,7 @@ class Cast:
         try:
             return known[pick_name(name, known, what or kind or "character")]
         except Refusal as refusal:
-            if self.sender.is_gm or kind or named(name, known) or nearest(name, known):
+            if self.game.sender.is_gm or kind or named(name, known) or nearest(name, known):
                 raise
             raise Refusal(f"{refusal} Any others are the GM's secret.") from None
 
@@ -291,7 +291,7 @@ class Cast:
         if not any(match in secret for match in found):
             return None
         character, whole = everyone[found[0]], is_whole(name, found[0])
-        if not self.sender.is_gm:
+        if not self.game.sender.is_gm:
             if not (whole and self.may_guess) or character.known:
                 return None
             self.guessed = True
@@ -299,20 +299,20 @@ class Cast:
         if any(everyone[match] != character for match in found):
             self.untold += [secret[match] for match in found if match in secret]
             raise Refusal("Several names fit that. Type more of it.")
-        if whole and not self.sender.private:
+        if whole and not self.game.sender.private:
             self.use_new_name(character)
         return character
 
     @contextmanager
     def as_the_table_sees(self, actor: AnyCharacter) -> Iterator[None]:
         """For reading a call's terms. They are a GM's, so they may hold a character's new name."""
-        before = self.sender, self.actor, self.may_guess, len(self.untold)
-        self.sender = replace(self.sender, is_gm=False, is_timer=False)
+        before = self.game.sender, self.actor, self.may_guess, len(self.untold)
+        self.game.sender = replace(self.game.sender, is_gm=False, is_timer=False)
         self.actor, self.may_guess, self._gms_words = actor, False, True
         try:
             yield
         finally:
-            self.sender, self.actor, self.may_guess, named = before
+            self.game.sender, self.actor, self.may_guess, named = before
             self._gms_words = False
             del self.untold[named:]
 
@@ -340,7 +340,10 @@ class Cast:
 
     def named_in_passing(self) -> AnyCharacter | None:
         """A hidden character that the table has heard of, though nothing meant to introduce it."""
-        return next((self[id] for id in self._first_heard if id not in self._new_names), None)
+        for id in self._first_heard:
+            if id not in self._new_names:
+                return self[id]
+        return None
 
     def tell_named(self) -> None:
         """The table is about to hear the hidden names that the command used."""
@@ -360,8 +363,8 @@ class Cast:
         It has if the character was named to it, or if it heard anything of a command that did not
         name the character only in secret.
         """
-        told = []
-        for id, was_out in self._falls.items():
+        told, falls, self._falls = [], self._falls, {}
+        for id, was_out in falls.items():
             record = self.edit(id)
             if record.secret and not (record.told and self.mentioned.get(id, announced)):
                 continue
@@ -369,5 +372,4 @@ class Cast:
                 record.told.out = record.out
             if record.out != was_out:
                 told.append((id, record.out))
-        self._falls.clear()
         return told

@@ -15,7 +15,7 @@ def runs_of_steps(events: list[Event]) -> list[_Run]:
     for event in events:
         if type(event) is Said and (step := event.step):
             runs.setdefault((event.audience, step.track, step.owner), []).append((event, step))
-    return [run for run in runs.values() if len(run) > 1]
+    return [run for run in runs.values() if len(run) > 1] if runs else []
 
 
 def dim_all_but_last(run: _Run) -> None:

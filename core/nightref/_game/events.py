@@ -6,12 +6,12 @@ so that nothing has to read the words to know what took place.
 
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 from nightref._base.messages import Offer
 from nightref._base.spans import Span
+from nightref._campaign.players import Player
 from nightref._dice import Roll
-from nightref._game.players import Player
 
 
 class To(Enum):
@@ -36,6 +36,7 @@ Mark = Literal[
 @dataclass(slots=True)
 class Event:
     audience: Audience
+    has_words: ClassVar[bool] = False
 
 
 class Step(NamedTuple):
@@ -56,6 +57,7 @@ class Said(Event):
     spans: list[Span]
     """A span that names a player holds their number as its `account`, until it is addressed."""
     step: Step | None = None
+    has_words: ClassVar[bool] = True
 
 
 @dataclass(slots=True)
@@ -121,6 +123,16 @@ class Marked(Event):
     """The log keeps this command, and can find it by its kind, even if it changed nothing."""
 
     mark: Mark
+
+
+@dataclass(slots=True)
+class Seated(Event):
+    """Someone has taken their first seat. The roster's `newcomers` are who."""
+
+
+@dataclass(slots=True)
+class Edited(Event):
+    """Some part of the state may have changed."""
 
 
 @dataclass(frozen=True, slots=True)

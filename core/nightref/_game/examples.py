@@ -7,9 +7,9 @@ import re
 from collections.abc import Sequence
 
 from nightref._game.cast import Cast
-from nightref._game.declarations import Command, Rules
-from nightref._game.menu import usage_of
 from nightref._parsing.words import fold, quote
+from nightref._rules.declarations import Command, Rules
+from nightref._rules.menu import usage_of
 
 _NPC = "Guard"
 _BLANK = re.compile(r"\{(command|check|sheet|foe|foe sheet|stat|fact)\}")

@@ -1,97 +1,54 @@
-"""The game as one command, timer or page has it."""
+# mypy: disable-error-code="empty-body"
+"""The one context: a campaign, and the bot around it, as one command, timer or page has them."""
 
-from collections.abc import Callable, Container, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, Protocol
+from functools import partial
+from typing import Any
 
 from nightref import _dice
 from nightref._base.errors import Frozen, NoCampaign, Refusal
 from nightref._base.lazy import Lazy
-from nightref._base.model import Model
-from nightref._game.budget import Budget
+from nightref._campaign.campaign import Campaign
+from nightref._campaign.players import Player, Sender
+from nightref._campaign.roster import Roster
+from nightref._game import hooks
+from nightref._game.budget import NO_LIMIT, Budget
 from nightref._game.cast import AnyCharacter, Cast, Character, Characters
-from nightref._game.declarations import Command, Declarations, Handler, Rules
+from nightref._game.effects import Effects
 from nightref._game.events import Fell, Rolled, To
 from nightref._game.examples import example_of, names_for_examples
-from nightref._game.menu import signature_of
-from nightref._game.players import Player, Players, Sender
-from nightref._game.rulebook import Rulebook
+from nightref._game.people import find_player
+from nightref._game.services import Origin, Services
+from nightref._game.several import further_names
 from nightref._game.speech import Bold
 from nightref._game.subject import Subject
 from nightref._game.tracks import Tracks
 from nightref._game.voice import Voice
 from nightref._parsing.mentions import Mentions
 from nightref._parsing.names import is_whole
+from nightref._parsing.reader import Reader
 from nightref._parsing.signature import Arguments
-from nightref._parsing.words import matches, sentence
+from nightref._parsing.words import matches, sentence, shorten
+from nightref._rules.declarations import Command, Declarations, Handler, Rules
+from nightref._rules.hooks import BotHook, Hook, P, R
+from nightref._rules.rulebook import Rulebook
 from nightref._state.arrangements import ARRANGEMENTS, Arrangements
 from nightref._state.parts import Parts
+from nightref._state.players import PlayerRow
 from nightref._state.records import DEFAULT_PREFIX, TIMERS
+from nightref._store.rooms import RoomRow
 
 MAX_TIMERS = 200
-
-
-class StoredTexts(Protocol):
-    """Long texts that never change, kept beside the state so that other commands pass them by."""
-
-    def __getitem__(self, key: str) -> str: ...
-
-    def keep(self, texts: Mapping[str, str]) -> None: ...
-
-
-class Saved(Protocol):
-    """What a game needs of its campaign."""
-
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def parts(self) -> Parts:
-        """Only the core's own can be relied on until `rulebook` has been asked for."""
-
-    @property
-    def rulebook(self) -> Rulebook:
-        """Raises `Frozen` if the ruleset is missing, or cannot read its state."""
-
-    @property
-    def roster(self) -> Players: ...
-
-    @property
-    def texts(self) -> StoredTexts: ...
-
-    @property
-    def pictures(self) -> Container[str]:
-        """The keys of those that it keeps."""
-
-    def follow_rules(self) -> None: ...
-
 
 _NO_MENTIONS = Mentions()
 
 
-class Dispatcher(Protocol):
-    """What the engine lends to a game."""
-
-    @property
-    def title(self) -> str:
-        """The campaign's name, for a private message."""
-
-    def run(self, text: str) -> None:
-        """Run a command, written without its prefix."""
-
-    def find_player(self, name: str) -> Player: ...
-
-
-@dataclass
-class Surroundings:
-    now: float
-    die: _dice.Die = _dice.secure_die
-    prefix: str = DEFAULT_PREFIX
-    configs: Mapping[str, Model] = field(default_factory=dict)
-    """The plugins' sections of the configuration, by their keys."""
-    budget: Budget | None = None
+@BotHook
+def unknown_command(g: "Game", text: str) -> str | None:
+    """Give the command that a line stands for, though it begins with no command's name."""
 
 
 @dataclass(slots=True)
@@ -132,86 +89,73 @@ class AwaitsApproval(BaseException):
 class Game:
     """With no campaign there are still dice and a voice, and all else raises `NoCampaign`."""
 
-    dispatcher: Dispatcher
+    arrival = 0
+    """The place of its message, in the order in which the messages came."""
+    counts_as_change = False
+    """Even if nothing differs, the command can be undone, and waits out a pause."""
+    beyond_undo = False
+    """The command is an undo, a redo or a campaign's start, none of which can be undone."""
+    replaying = False
+    """The thresholds that are being told were crossed by such a command."""
+    checked: tuple[int, str] | None = None
+    """The character who has made a check in this command, and the check's title."""
+    has_read_state = False
 
-    def __init__(self, saved: Saved | None, sender: Sender, surroundings: Surroundings) -> None:
-        self._saved = saved
-        self.surroundings = surroundings
-        self.now = surroundings.now
+    def __init__(
+        self,
+        services: Services,
+        campaign: Campaign | None,
+        now: float,
+        by: Origin | Sender,
+        budget: Budget = NO_LIMIT,
+    ) -> None:
+        """`by` is where a command came from, or else the timer or the reader that has no origin."""
+        self.services = services
+        self.store = services.store
+        self.now = now
         self.typed = Typed()
-        self.cast = Cast(self, sender)
-        self.voice = Voice(self.cast, surroundings.budget, surroundings.prefix)
-        self.tracks = Tracks(self.voice)
-        self.counts_as_change = False
-        """Even if nothing differs: it can be undone, and waits out a pause."""
-        self.checked: tuple[int, str] | None = None
-        """The character who has made a check in this command, and its title."""
-        self.replaying = False
-        """The thresholds that are being told were crossed by an undo or a redo."""
-        self._receivers: dict[Declarations, object] = {}
+        self.effects = Effects()
+        self.opened: list[Campaign] = []
+        """Every campaign that the command may have changed."""
+        self.source: Origin | None = None
+        if isinstance(by, Sender):
+            self.sender = by
+        else:
+            self.source = self.origin = by
+            self.typed.ref = by.message.ref
+            if by.message.spans:
+                self.typed.mentions = Mentions(by.message.spans)
+            if reply := by.message.reply:
+                ran = self.store.mail.has_run(by.room.network, reply.ref)
+                number = campaign.id if campaign else 0
+                self.typed.subject = Subject(reply.ref, reply.offers, number, ran)
+        self._sit_at(campaign, budget)
 
-    @property
-    def has_campaign(self) -> bool:
-        return self._saved is not None
-
-    @property
-    def saved(self) -> Saved:
-        if self._saved is not None:
-            return self._saved
-        if self.sender.private:
-            raise NoCampaign("You are in no running campaign. Try this in the game's room.")
-        raise NoCampaign(
-            "No campaign runs here. To start one: !campaign new NAME RULESET."
-            " For a game in another room, send me a direct message."
-        )
-
-    @property
-    def sender(self) -> Sender:
-        return self.cast.sender
-
-    @property
-    def roster(self) -> Players:
-        return self.saved.roster
+    # Who and where
 
     @Lazy
-    def rulebook(self) -> Rulebook:
-        return self.saved.rulebook
-
-    @Lazy
-    def rules(self) -> Rules:
-        return self.rulebook.rules
-
-    @Lazy
-    def state(self) -> Parts:
-        """The parts, once the rules are known to read them."""
-        self.rulebook  # noqa: B018
-        # Set first, because the tracks read it.
-        parts = vars(self)["state"] = self.saved.parts
-        self.tracks.open()
-        return parts
+    def origin(self) -> Origin:
+        """As `source`, for a command."""
+        raise RuntimeError("A timer has no player.")
 
     @property
-    def has_read_state(self) -> bool:
-        return "state" in vars(self)
-
-    def follow_rules(self) -> None:
-        """Take up the ruleset that the parts now name, after a revision or an undo."""
-        self.saved.follow_rules()
-        vars(self).update(rulebook=self.saved.rulebook, rules=self.saved.rulebook.rules)
+    def room(self) -> RoomRow:
+        return self.origin.require_room()
 
     @property
-    def arrangements(self) -> Arrangements:
-        """To look at. They can be had while the campaign is frozen."""
-        return self.saved.parts.read(ARRANGEMENTS)
+    def is_operator(self) -> bool:
+        return self.services.is_operator(self.origin.message.sender)
 
-    def arrange(self) -> Arrangements:
-        """The arrangements, to change."""
-        return self.saved.parts.edit(ARRANGEMENTS)
+    def require_gm(self, deed: str) -> None:
+        roster = self.roster
+        if not self.sender.is_gm:
+            names = ", ".join(gm.name for gm in roster.gms())
+            advice = f"Ask {names}." if names else "See !gm take"
+            raise Refusal(f"Only a GM can {deed}. {advice}")
 
-    @property
-    def time(self) -> float:
-        """On the game's clock."""
-        return self.arrangements.game_time(self.now)
+    def needs_approval(self, summary: str, *, this_scene: bool = False) -> None:
+        if not (self.sender.approved or self.sender.is_gm):
+            raise AwaitsApproval(summary, this_scene)
 
     @property
     def character(self) -> AnyCharacter:
@@ -225,37 +169,139 @@ class Game:
             raise Refusal(f"You have no character. {hint} one: !char new {self.rules.example}")
         return cast.actor
 
-    def next_offer_number(self) -> int:
-        self.arrange().offers_made += 1
-        return self.arrangements.offers_made
+    # The campaign
+
+    @Lazy
+    def campaign(self) -> Campaign:
+        """As `at_table`, for a command that needs one."""
+        if self.sender.private:
+            raise NoCampaign("You are in no running campaign. Try this in the game's room.")
+        raise NoCampaign(
+            "No campaign runs here. To start one: !campaign new NAME RULESET."
+            " For a game in another room, send me a direct message."
+        )
+
+    @property
+    def title(self) -> str:
+        """The campaign's name for a private message: with its room, if a reader might doubt it."""
+        campaign = self.campaign
+        is_doubtful = self.store.campaigns.has_namesake(campaign.id, campaign.name)
+        return self.services.title_of(campaign) if is_doubtful else campaign.name
+
+    @property
+    def roster(self) -> Roster:
+        return self.campaign.roster
+
+    @Lazy
+    def rulebook(self) -> Rulebook:
+        return self.campaign.rulebook
+
+    @Lazy
+    def rules(self) -> Rules:
+        return self.campaign.rulebook.rules
+
+    def follow_rules(self) -> None:
+        """Take up the ruleset that the parts now name, after a revision or an undo."""
+        self.campaign.follow_rules()
+        self.rulebook, self.rules = self.campaign.rulebook, self.campaign.rulebook.rules
+
+    @Lazy
+    def state(self) -> Parts:
+        """The campaign's parts, after checking that its rules can read them."""
+        self.rulebook = self.campaign.rulebook
+        self.rules = self.rulebook.rules
+        # Set first, because the tracks read it.
+        self.state, self.has_read_state = self.campaign.parts, True
+        self.tracks.open()
+        return self.campaign.parts
+
+    @property
+    def lasting(self) -> Parts:
+        """The same parts, for the lasting ones, which can be had while the campaign is frozen."""
+        return self.campaign.parts
+
+    @property
+    def arrangements(self) -> Arrangements:
+        return self.campaign.parts.read(ARRANGEMENTS)
+
+    def arrange(self) -> Arrangements:
+        """The arrangements, to change."""
+        return self.campaign.parts.edit(ARRANGEMENTS)
+
+    @property
+    def time(self) -> float:
+        """On the game's clock."""
+        return self.arrangements.game_time(self.now)
 
     def is_away(self, player: Player | None) -> bool:
         return player is not None and self.arrangements.away.get(player.id, 0) > self.now
 
-    def require_gm(self, deed: str) -> None:
-        roster = self.roster
-        if not self.sender.is_gm:
-            names = ", ".join(gm.name for gm in roster.gms())
-            advice = f"Ask {names}." if names else "See !gm take"
-            raise Refusal(f"Only a GM can {deed}. {advice}")
+    def next_offer_number(self) -> int:
+        self.arrange().offers_made += 1
+        return self.arrangements.offers_made
 
-    def needs_approval(self, summary: str, *, this_scene: bool = False) -> None:
-        if not (self.sender.approved or self.sender.is_gm):
-            raise AwaitsApproval(summary, this_scene)
+    def open(self, id: int) -> Campaign:
+        """Another campaign, or this one, to change."""
+        campaign = next((c for c in self.opened if c.id == id), None) or self.services.campaign(id)
+        assert campaign
+        if campaign not in self.opened:
+            self.opened.append(campaign)
+        return campaign
+
+    def turn_to(self, campaign: Campaign | None, prefix: str | None = None) -> None:
+        """Go on with another campaign, when a command has replaced the room's."""
+        before, self.has_read_state = self.voice, False
+        for name in ("campaign", "state", "rulebook", "rules"):
+            vars(self).pop(name, None)
+        self._sit_at(campaign, before.budget)
+        self.voice.prefix, self.voice.events = prefix or before.prefix, before.events
+
+    # Running commands, hooks, timers and dice
+
+    def run(self, text: str) -> None:
+        """Run a command, written without its prefix."""
+        menu = self.services.menu_for(self.at_table)
+        found = menu.find(text)
+        if found is None and (meant := self.stands_for(text)):
+            found = menu.find(text := meant)
+        if found is None:
+            near = menu.suggestion(text)
+            hint = f"Did you mean !{near}?" if near else "See !help"
+            raise Refusal(f'There is no command "{shorten(text.partition(" ")[0])}". {hint}')
+        (command, rest), typed = found, self.typed
+        typed.command, typed.text = command, text
+        if command.secret:
+            typed.keep_secret()
+        if command.gm:
+            self.require_gm(f"use !{command.name}")
+        arguments, said = self.read(command, rest), len(self.voice.events)
+        command.handler(self.receiver(command.owner), *arguments.ordered, **arguments.named)
+        if label := typed.label:
+            typed.label = ""
+            self.voice.label(label, since=said)
+        unused = self.source and self.source.message.file and not self.effects.took_file
+        if unused and command.upload and command.upload.picture:
+            note = "(Only the text was taken: {command} carries no file but a picture.)"
+            self.voice.answer_here(note, command=command.name)
+
+    def stands_for(self, text: str) -> str | None:
+        """The command that a line means, though it begins with no command's name."""
+        return next(filter(None, self.services.catalog.call(unknown_command, self, text)), None)
 
     def receiver(self, owner: Declarations) -> Any:
         """The first argument of an owner's handlers."""
-        receiver = self._receivers.get(owner)
-        if receiver is None:
-            receiver = self._receivers[owner] = owner.receiver(self, owner)
-        return receiver
+        if owner.table is None:
+            return self
+        if owner not in self._tables:
+            self._tables[owner] = owner.table(self, owner)
+        return self._tables[owner]
 
-    def hook(self, name: str, *arguments: object) -> list[Any]:
-        """Call all that listen: the ruleset's, the features', the plugins'. Give their results."""
+    def hook(self, hook: Hook[P, R], *arguments: P.args, **_: P.kwargs) -> list[R]:
+        """Call all that listen, and give their results."""
         results = []
-        for owner, hook in self.rulebook.hooks.get(name, ()):
-            self.voice.check_budget()
-            results.append(hook(self.receiver(owner), *arguments))
+        for owner, listener in self.rulebook.listeners.get(hook, ()):
+            self.voice.budget.check()
+            results.append(listener(self.receiver(owner), *arguments))
         return results
 
     def after(self, delay: timedelta | None, timer: Handler, key: str = "") -> None:
@@ -273,8 +319,8 @@ class Game:
             timers[name] = round(self.time + max(delay.total_seconds(), 0.1), 3)
 
     def roll(self, expression: str, *, secret: bool = False) -> _dice.Roll:
-        self.voice.check_budget()
-        roll = _dice.roll(expression, self.surroundings.die, self.sheet_number)
+        self.voice.budget.check()
+        roll = _dice.roll(expression, self.services.die, self.sheet_number)
         self.voice.events.append(Rolled(To.GMS if secret else To.TABLE, roll))
         return roll
 
@@ -290,14 +336,16 @@ class Game:
         if character is None:
             return None
         numbers = {name: value for (name, _), value in self.tracks.values([character]).items()}
-        for more in self.hook("sheet_numbers", character):
+        for more in self.hook(hooks.sheet_numbers, character):
             numbers |= more or {}
         found = matches(word, numbers)
         return numbers[found[0]] if len(found) == 1 else None
 
+    # Reading arguments
+
     def read(self, command: Command, typed: str, *, whole: bool = True) -> Arguments:
         """A command's arguments. Unless `whole`, some may be missing."""
-        signature = signature_of(command)
+        signature = command.signature
         try:
             arguments = signature.read(typed, self)
             if whole:
@@ -313,7 +361,7 @@ class Game:
     def find(self, kind: type, name: str) -> object:
         if kind is Characters:
             return self.cast.find_all(name)
-        return self.dispatcher.find_player(name) if kind is Player else self.cast.find(name)
+        return self.find_player(name) if kind is Player else self.cast.find(name)
 
     def name_length(self, kind: type, words: Sequence[str], *, in_part: bool = True) -> int:
         if length := self.typed.mentions.length(words):
@@ -322,16 +370,25 @@ class Game:
             return self.cast.name_length(words, in_part=in_part, guessing=kind is Character)
         return 1
 
+    def further_names(self, reader: Reader, first: str, *, before_text: bool) -> Iterator[str]:
+        return further_names(self, reader, first, before_text)
+
     def address_of(self, name: str) -> str:
         """The address of whoever the message mentions by this name, or else the name."""
         return self.typed.mentions.resolve(name)
 
+    def find_player(self, name: str) -> Player:
+        self.typed.names_people = True
+        if self.source is None:
+            raise Refusal("No player can be named here.")
+        return find_player(self.services, self.campaign, self.address_of(name))
+
     def player_called(self, name: str) -> Player | None:
-        """The one who has this very name at the table, or this address."""
+        """The player who has this very name at the table, or this address."""
         found = [player for player in self.roster.everyone() if is_whole(name, player.name)]
         if not found and name.startswith("@"):
             with suppress(Refusal):
-                found = [self.dispatcher.find_player(name)]
+                found = [self.find_player(name)]
         self.typed.names_people |= bool(found)
         return found[0] if len(found) == 1 else None
 
@@ -342,42 +399,69 @@ class Game:
             rules, party = self.rules, names_for_examples(self.cast)
         return example_of(command, rules, party, gm=self.sender.is_gm)
 
+    # The end of a command
+
     def settle(self) -> None:
         """Record the falls that the table has heard of, and let the features follow them."""
         for id, out in self.cast.settle_falls(announced=self.voice.announced):
             if out:
                 self.voice.events.append(Fell(To.TABLE, id))
-            self.hook("cast_change")
+            self.hook(hooks.cast_change)
 
-    def finish(self, *, replaying: bool = False) -> None:
+    def finish(self) -> None:
         """Tell what follows from the command as a whole: falls, and thresholds."""
         if not self.has_read_state:
             return
         self.settle()
         self.tracks.settle()
-        self.replaying, told = replaying, 0
-        for track, level, owner, hook in self.tracks.crossings():
+        self.replaying, told = self.beyond_undo, 0
+        for track, level, owner, rising in self.tracks.crossings():
             # Thresholds with nothing said between them share a line.
             if len(self.voice.events) > told:
                 self.voice.new_line()
-            if hook == "threshold":
+            if rising:
                 self.voice.say(owner, Bold(f"{track.name} threshold {level}."))
             told = len(self.voice.events)
-            if replaying:
-                self._speak_only(lambda: self.hook(hook, track, level, owner))  # noqa: B023
-            else:
-                self.hook(hook, track, level, owner)
+            with self._speaking_only() if self.replaying else nullcontext():
+                self.hook(hooks.threshold if rising else hooks.falling, track, level, owner)
         self.settle()
 
     def close(self) -> None:
         """Break its reference cycles, so that it is freed at once, which is a tenth faster."""
         self.cast.actor = self.cast.opponent = None
-        del self.cast, self.voice, self.tracks, self.dispatcher, self._receivers
+        del self.cast, self.voice, self.tracks, self._tables
 
-    def _speak_only(self, action: Callable[[], object]) -> None:
+    @contextmanager
+    def _speaking_only(self) -> Iterator[None]:
         """An undo restores a state exactly, so what would change it is dropped, words and all."""
         said = len(self.voice.events)
         with self.state.on_trial() as changed:
-            action()
+            yield
         if changed:
             del self.voice.events[said:]
+
+    def _sit_at(self, campaign: Campaign | None, budget: Budget) -> None:
+        self.at_table, source = campaign, self.source
+        if campaign:
+            self.campaign = campaign
+            if campaign not in self.opened:
+                self.opened.append(campaign)
+        if source:
+            self.sender = _sender(source, campaign)
+        if source and not source.private:
+            prefix = source.room.prefix
+        else:
+            prefix = campaign.prefix if campaign else DEFAULT_PREFIX
+        self.cast = Cast(self)
+        self.voice = Voice(self.cast, budget, prefix)
+        self.tracks = Tracks(self.voice)
+        self._tables: dict[Declarations, object] = {}
+
+
+def _sender(source: Origin, campaign: Campaign | None) -> Sender:
+    person, name = source.person.id, source.account.name
+    if campaign is None:
+        return Sender(lambda: Player(PlayerRow(0, person, name)), private=source.private)
+    seat = campaign.roster.of_person(person)
+    admit = partial(campaign.roster.admit, person, name, seat)
+    return Sender(admit, seat is not None and seat.is_gm, source.private)

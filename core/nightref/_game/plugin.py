@@ -1,42 +1,38 @@
-"""How an author declares a ruleset or a plugin, and how the core declares a feature."""
+"""How an author declares a ruleset or a plugin."""
 
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable
-from copy import copy
-from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar, get_args, overload
+from typing import TypeVar, overload
 
 from nightref._base.model import Model
 from nightref._files.toml import Document
 from nightref._game.check import Check
-from nightref._game.declarations import (
-    HOOKS,
+from nightref._game.hooks import PUBLIC
+from nightref._game.table import Table
+from nightref._game.track_commands import Limit, Move, track_handler
+from nightref._rules.declarations import (
     RULES_KEY,
     Command,
     Declarations,
+    Declaring,
     Empty,
+    HandlerT,
     Rules,
     Topic,
     Track,
 )
-from nightref._game.table import Table
-from nightref._game.track_commands import Limit, Move, track_handler
-from nightref._state.parts import ModelT, Part
 
-HandlerT = TypeVar("HandlerT", bound=Callable[..., Any])
 _CheckT = TypeVar("_CheckT", bound=Callable[..., Check])
 
 
-class Plugin:
+class Plugin(Declaring):
     """Commands, hooks and timers for every game, named in the group `nightref.plugins`.
 
     `state` is what it keeps in each campaign, and the fields of `settings` are house rules.
     `config` is the model of its section of the configuration, `[plugins.NAME]`.
     """
-
-    _topic: Topic | None = None
 
     def __init__(
         self,
@@ -82,19 +78,7 @@ class Plugin:
         `gm` keeps it for GMs. `secret` says that what is typed must never be repeated in a room.
         `topic` is where `!help` lists it: by default `play`, or `gm` if it is for GMs.
         """
-        where = topic or self._topic or ("gm" if gm else "play")
-        if where not in get_args(Topic):
-            raise ValueError(f"No help topic is named {where}: {', '.join(get_args(Topic))}")
-
-        def register(handler: HandlerT) -> HandlerT:
-            words = (name or handler.__name__.replace("_", " ")).lower().split()
-            if not 1 <= len(words) <= 2:
-                raise ValueError(f"A command's name is one word or two: {' '.join(words)}")
-            prepares = where == "prepare" and (gm or secret)
-            command = Command(" ".join(words), handler, self._declared, gm, secret, where, prepares)
-            self._declared.commands[command.name] = command
-            return handler
-
+        register = self._declared.command(name, gm=gm, secret=secret, topic=topic)
         return register(handler) if handler else register
 
     def alias(self, name: str, means: str) -> None:
@@ -111,9 +95,9 @@ class Plugin:
 
     def hook(self, handler: HandlerT, /) -> HandlerT:
         """Have a function called at the event that it is named after. The manual lists them."""
-        if handler.__name__ not in HOOKS and not self._declared.is_core:
-            raise ValueError(f"No hook is named {handler.__name__}: {', '.join(sorted(HOOKS))}")
-        self._declared.hooks.append(handler)
+        if handler.__name__ not in PUBLIC:
+            raise ValueError(f"No hook is named {handler.__name__}: {', '.join(sorted(PUBLIC))}")
+        self._declared.listeners.append((PUBLIC[handler.__name__], handler))
         return handler
 
     def migration(self, step: HandlerT, /) -> HandlerT:
@@ -240,53 +224,3 @@ class RulesFormat(ABC):
     def transcripts(self, document: Document) -> Iterable[str]:
         """The example games that a file holds as its own tests."""
         return ()
-
-
-class Feature(Plugin):
-    """A plugin of the core's. Its handlers get the `Game` itself, and it may add hooks.
-
-    `topic` is that of its commands, unless one names its own.
-    """
-
-    def __init__(self, name: str, *, topic: Topic | None = None) -> None:
-        super().__init__(name)
-        self._topic = topic
-        self.declared = self._declared = Declarations(name, f"core.{name}", lambda game, _: game)
-
-    def on(self, topic: Topic) -> "Feature":
-        """The same feature, for declaring commands on another topic."""
-        other = copy(self)
-        other._topic = topic  # noqa: SLF001
-        return other
-
-    def amend(self, **fields: Any) -> Callable[[HandlerT], HandlerT]:
-        """Above `@command`: set fields of the `Command` that only the core's commands have."""
-
-        def amended(handler: HandlerT) -> HandlerT:
-            commands = self.declared.commands
-            commands |= {
-                n: replace(c, **fields) for n, c in commands.items() if c.handler is handler
-            }
-            return handler
-
-        return amended
-
-    def state(self, model: type[ModelT]) -> Part[ModelT]:
-        self.declared.state_model = model
-        assert self.declared.state
-        return self.declared.state
-
-    def per_character(self, name: str, model: type[ModelT]) -> Callable[[int], Part[ModelT]]:
-        return self.declared.per_character(name, model)
-
-
-@overload
-def declarations_of(plugin: Ruleset) -> Rules: ...
-
-
-@overload
-def declarations_of(plugin: Plugin) -> Declarations: ...
-
-
-def declarations_of(plugin: Plugin) -> Declarations:
-    return plugin._declared  # noqa: SLF001

@@ -53,7 +53,7 @@ def _whether_secret(cast: Cast) -> dict[str, bool]:
     """By each name that the sender may use. A player's name stands for their character."""
     names = {each.player.name: False for each in cast.party() if each.player}
     names |= {each.name: each.secret for each in cast.known()}
-    if cast.sender.is_gm:
+    if cast.game.sender.is_gm:
         names |= {cast.record(each.id).name: each.secret for each in cast.everyone()}
     return names
 

@@ -1,28 +1,16 @@
 """Putting a sheet into words."""
 
-from dataclasses import dataclass
-
+from nightref._game import hooks
 from nightref._game.cast import AnyCharacter
 from nightref._game.game import Game
+from nightref._game.hooks import Fact
 from nightref._game.speech import BREAK, Bold
 from nightref._parsing.words import sentence
 
 
-@dataclass(frozen=True)
-class Fact:
-    """One thing that a sheet shows: `Fact("Escape", 7)`."""
-
-    label: str
-    """What it is."""
-    value: object
-    """A number, or anything that prints as text."""
-    revealed: bool = False
-    """On a GM's character: the table may see it, as it stands, once it has heard the name."""
-
-
 def own_facts(g: Game, character: AnyCharacter) -> list[Fact]:
     """As the ruleset and the plugins describe it."""
-    return [fact for facts in g.hook("describe_sheet", character) for fact in facts or ()]
+    return [fact for facts in g.hook(hooks.describe_sheet, character) for fact in facts or ()]
 
 
 def facts_of(g: Game, character: AnyCharacter) -> list[Fact]:
@@ -66,7 +54,7 @@ def announce_edit(g: Game, character: AnyCharacter, changes: str) -> None:
         g.voice.confide(character, ":", sentence(changes))
     else:
         g.voice.say(character, ":", sentence(changes))
-        g.hook("cast_change")
+        g.hook(hooks.cast_change)
 
 
 def set_out(g: Game, character: AnyCharacter, out: bool, *, secret: bool = False) -> None:

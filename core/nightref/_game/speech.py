@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from nightref._base.messages import File
+from nightref._base.sentences import Sentence, as_text, pieces_of
 from nightref._base.spans import Span, Style
+from nightref._campaign.players import Player
 from nightref._dice import Roll
 from nightref._dice.result import spans_of
-from nightref._game.players import Player
 
 _SPACE = Span(" ")
 _ATTACHES = re.compile(r"[,.:;)](\s|$|[,.:;)])|\n|'s\b")
@@ -118,8 +119,22 @@ def joined(items: Iterable[object], separator: str = ",") -> list[object]:
     return [part for item in items for part in (separator, item)][1:]
 
 
+def _filled(sentence: Sentence, prefix: str, name: Naming) -> list[Span]:
+    spans: list[Span] = []
+    for text, key, bold in pieces_of(sentence.template):
+        if key is None:
+            spans.append(Span(text, "bold" if bold else "plain"))
+            continue
+        value = sentence.values[key]
+        more = to_spans([as_text(value, text) if text else value], prefix, name)
+        spans += [s._replace(style="bold") if bold and s.style == "plain" else s for s in more]
+    return spans
+
+
 def _render(part: object, prefix: str, name: Naming) -> list[Span]:
     match part:
+        case Sentence():
+            return _filled(part, prefix, name)
         case Bold():
             return [Span(str(part), "bold")]
         case list():

@@ -8,15 +8,15 @@ from typing import Any, Generic, TypeVar
 
 from nightref._base.errors import Refusal
 from nightref._base.model import Model
+from nightref._campaign.players import Player
 from nightref._dice import Roll
-from nightref._game import sheets
+from nightref._game import hooks, sheets
 from nightref._game.cast import Character
-from nightref._game.declarations import Declarations, Track
 from nightref._game.events import To
 from nightref._game.game import Game
-from nightref._game.players import Player
 from nightref._game.tracks import Change
 from nightref._parsing.words import is_number, number, shorten
+from nightref._rules.declarations import Declarations, Track
 from nightref._state.parts import Part
 from nightref._state.records import SCENE
 
@@ -82,7 +82,7 @@ class Table(Generic[StateT, SettingsT]):
         """A plugin's section of the configuration, as its `config` model."""
         if self._owner.config_model is None:
             raise TypeError(f"{self._owner.name} was declared with no config")
-        return self._game.surroundings.configs[self._owner.key]
+        return self._game.services.catalog.configs[self._owner.key]
 
     @property
     def now(self) -> datetime:
@@ -164,9 +164,12 @@ class Table(Generic[StateT, SettingsT]):
         actor = self._game.cast.actor
         return self._game.roll(expression, secret=secret or (actor is not None and actor.secret))
 
-    def say(self, *parts: object) -> None:
-        """Tell the table. Parts are joined by spaces, and all that is said is one message."""
-        self._game.voice.say(*parts)
+    def say(self, *parts: object, **values: object) -> None:
+        """Tell the table. Parts are joined by spaces, and all that is said is one message.
+
+        With `values`, the first part is a `Sentence`'s template, here and wherever parts are said.
+        """
+        self._game.voice.say(*parts, **values)
 
     def new_line(self) -> None:
         """Give what the table hears next a line of its own, where the network allows it."""
@@ -176,21 +179,21 @@ class Table(Generic[StateT, SettingsT]):
         """Say something from a sheet, after its name: to the table, or of the GM's to the GMs."""
         self._game.voice.say_of(character, *parts)
 
-    def reply(self, *parts: object) -> None:
+    def reply(self, *parts: object, **values: object) -> None:
         """Answer where the command was given: for what changes nothing."""
-        self._game.voice.reply(*parts)
+        self._game.voice.reply(*parts, **values)
 
-    def confide(self, *parts: object) -> None:
+    def confide(self, *parts: object, **values: object) -> None:
         """Answer in private, wherever the command was given."""
-        self._game.voice.confide(*parts)
+        self._game.voice.confide(*parts, **values)
 
-    def whisper(self, player: Player, *parts: object) -> None:
+    def whisper(self, player: Player, *parts: object, **values: object) -> None:
         """Tell one player, in private."""
-        self._game.voice.tell(player, parts)
+        self._game.voice.whisper(player, *parts, **values)
 
-    def tell_gms(self, *parts: object) -> None:
+    def tell_gms(self, *parts: object, **values: object) -> None:
         """Tell each GM, in private."""
-        self._game.voice.tell_gms(*parts)
+        self._game.voice.tell_gms(*parts, **values)
 
     def keep_secret(self) -> None:
         """Treat this use of a command as `secret`: even a refusal of it is sent in private."""
@@ -285,7 +288,7 @@ class Table(Generic[StateT, SettingsT]):
 
     def withdraw(self, command: str, character: Character[Any]) -> None:
         """Drop a character's requests for approval of one command."""
-        self._game.hook("withdraw", character, command)
+        self._game.hook(hooks.withdraw, character, command)
 
     def _rolled_amount(self, typed: str, owner: Character[Any] | None) -> int:
         if typed[0] not in "+-":

@@ -6,10 +6,10 @@ from typing import Any
 
 from nightref._base.errors import Refusal
 from nightref._game.cast import Character, Characters
-from nightref._game.declarations import Handler, Track
 from nightref._game.table import Table, game_of
 from nightref._parsing.signature import Text
 from nightref._parsing.words import number
+from nightref._rules.declarations import Handler, Track
 
 _Table = Table[Any, Any]
 _Owner = Character[Any] | None

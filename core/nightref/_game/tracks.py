@@ -6,12 +6,12 @@ from typing import Any, TypeVar
 from nightref._base.expectations import CharacterId
 from nightref._base.model import Model
 from nightref._game.cast import AnyCharacter
-from nightref._game.declarations import Track
 from nightref._game.emphasis import movement
 from nightref._game.events import Step, To, TrackChanged
 from nightref._game.speech import Bold
 from nightref._game.voice import Voice
 from nightref._parsing.words import LARGEST_NUMBER, sentence, shorten
+from nightref._rules.declarations import Track
 from nightref._state.records import CAST, TRACKS
 
 _T = TypeVar("_T")
@@ -53,7 +53,8 @@ class Tracks:
 
     def open(self) -> None:
         """Note where the shared tracks stand: `extra` can move them with no call to `change`."""
-        self._last_told = {track.name: self.value(track) for track in self.of(None)}
+        for track in self._game.rules.shared_tracks:
+            self._last_told[track.name] = self.value(track)
 
     def reset(self, owner: Owner) -> None:
         """Write the starting values out, so that no later change of the rules moves them."""
@@ -98,7 +99,7 @@ class Tracks:
         self._edit(owner)[track.name] = self._clamp(track, value)
 
     def change(self, track: Track, by: int, owner: Owner, cause: str, secret: bool) -> Change:
-        self._voice.check_budget()
+        self._voice.budget.check()
         self._settle([each for each in self.of(None) if each.extra or each is track], "")
         kept, old = self.kept(track, owner), self.value(track, owner)
         self.set_start(track, owner, kept + by)
@@ -114,7 +115,7 @@ class Tracks:
         self, track: Track, owner: Owner, old: int, cause: str, *, secret: bool = False
     ) -> None:
         """Announce and record that a track has moved from `old` to where it is now."""
-        voice, sender, new = self._voice, self._cast.sender, self.value(track, owner)
+        voice, sender, new = self._voice, self._cast.game.sender, self.value(track, owner)
         if owner is None:
             self._last_told[track.name] = new
         if new == old:
@@ -126,34 +127,38 @@ class Tracks:
         audience, named = To.GMS, owner is not None
         if secret or (owner and sender.private and not owner.known):
             step = Step(track.name, owner_id, old, new, named, exact=True)
-            voice.tell(To.GMS, (owner, change, why), step)
+            voice.tell(To.GMS, (owner, change, why), step=step)
         elif owner and owner.secret:
             step = Step(track.name, owner_id, old, new, named, exact=False)
             moved = movement(new - old, track.name)
-            voice.say(owner, moved, "." if sender.private else why, step=step)
+            voice.announced = True
+            voice.tell(To.TABLE, (owner, moved, "." if sender.private else why), step=step)
             if sender.private and sender.is_gm:
-                voice.tell(To.SENDER, (change, why), step._replace(named=False, exact=True))
+                voice.tell(To.SENDER, (change, why), step=step._replace(named=False, exact=True))
         else:
             audience, named = To.TABLE, named and owner != self._cast.actor
             if cause and self.causes_are_secret:
                 cause, reason, why = "", cause, "."
             step = Step(track.name, owner_id, old, new, named, exact=True)
-            voice.say(owner if named else None, change, why, step=step)
+            voice.announced = True
+            voice.tell(To.TABLE, (owner if named else None, change, why), step=step)
             if reason:
                 voice.tell_gms(f"Only the GMs hear why: {sentence(reason)}")
         voice.events.append(TrackChanged(audience, track.name, owner_id, old, new, cause, reason))
 
-    def crossings(self) -> Iterator[tuple[Track, int, Owner, str]]:
+    def crossings(self) -> Iterator[tuple[Track, int, Owner, bool]]:
         """Each level that the whole command has crossed, once, as what follows moves more.
 
-        With it comes the hook to call.
+        With it comes whether the track rose.
         """
-        given: set[tuple[str, int, Owner, str]] = set()
-        while new := next((c for c in self._crossed() if (c[0].name, *c[1:]) not in given), None):
+        given: set[tuple[str, int, Owner, bool]] = set()
+        while self._at_start and (
+            new := next((c for c in self._crossed() if (c[0].name, *c[1:]) not in given), None)
+        ):
             given.add((new[0].name, *new[1:]))
             yield new
 
-    def _crossed(self) -> Iterator[tuple[Track, int, Owner, str]]:
+    def _crossed(self) -> Iterator[tuple[Track, int, Owner, bool]]:
         # The table's own come first.
         for (name, id), old in sorted(self._at_start.items(), key=lambda item: item[0][1] > 0):
             track = self._game.rules.tracks.get(name)
@@ -167,9 +172,9 @@ class Tracks:
                 if owner and owner.secret:
                     continue
                 rising = [n for n in self.thresholds(track) if old < n <= new]
-                yield from ((track, level, owner, "threshold") for level in rising)
+                yield from ((track, level, owner, True) for level in rising)
                 falling = sorted(n for n in self._given(track.falling) if new <= n < old)
-                yield from ((track, level, owner, "falling") for level in reversed(falling))
+                yield from ((track, level, owner, False) for level in reversed(falling))
 
     def _settle(self, tracks: list[Track], cause: str) -> None:
         for track in tracks:

@@ -1,29 +1,44 @@
-"""Which commands take an upload. A network fetches one only for those."""
+"""The file that came with a command. The command must declare it, as its `upload`."""
 
-from collections.abc import Callable
+from nightref._base.errors import Refusal
+from nightref._base.messages import File, Upload
+from nightref._files.pictures import MAX_PICTURE_BYTES, seems_a_picture
+from nightref._game.game import Game
+from nightref._game.speech import Picture
+from nightref._parsing.words import clean, shorten
 
-from nightref._base.messages import Upload
-from nightref._files.pictures import MAX_PICTURE_BYTES
-from nightref._game.declarations import Command, Handler
-from nightref._game.plugin import HandlerT
-
-_uploads: dict[Handler, Upload] = {}
-
-
-def takes_file(limit: int, *, picture: bool = False) -> Callable[[HandlerT], HandlerT]:
-    """For a command that calls `take_file`. The limit is in bytes, up to `MAX_UPLOAD_BYTES`."""
-
-    def declare(handler: HandlerT) -> HandlerT:
-        _uploads[handler] = Upload(limit, picture)
-        return handler
-
-    return declare
+A_PICTURE = Upload(MAX_PICTURE_BYTES, picture=True)
 
 
-def takes_picture(handler: HandlerT) -> HandlerT:
-    """For a command that calls `take_picture`."""
-    return takes_file(MAX_PICTURE_BYTES, picture=True)(handler)
+def takes_files(g: Game) -> bool:
+    """Whether the sender can send a file from where they are, and be sent one."""
+    return g.services.networks[g.origin.account.network].takes_files
 
 
-def upload_of(command: Command | None) -> Upload | None:
-    return _uploads.get(command.handler) if command else None
+def take_file(g: Game) -> File | None:
+    file, upload = g.origin.message.file, g.typed.command and g.typed.command.upload
+    assert upload, "No network fetches the file of a command that declares no upload"
+    g.effects.took_file = True
+    if file is None:
+        return None
+    name, limit = shorten(clean(file.name[:1000]), 60) or "That file", upload.limit
+    if not file.fetched:
+        raise Refusal(f"I could not fetch {name}, so nothing was done. Send it again.")
+    if len(file.content) > limit:
+        size = f"{limit >> 20} MB" if limit % 2**20 == 0 else f"{limit >> 10:,} KB"
+        raise Refusal(f"{name} is over the limit of {size}.")
+    return file
+
+
+def take_picture(g: Game) -> Picture | None:
+    """Keep the picture that came with the command."""
+    campaign, file = g.campaign, g.origin.message.file
+    if not (file and seems_a_picture(file) and take_file(g)):
+        return None
+    return Picture(campaign.pictures.add(file.content, file.name, g.sender.player))
+
+
+def how_to_attach(g: Game) -> str:
+    if takes_files(g):
+        return "Send it with the command as its caption, or reply to it with the command."
+    return "This network carries none. To send it from one that does, see !help iam"

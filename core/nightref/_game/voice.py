@@ -1,11 +1,13 @@
 """Saying things, each to its audience."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from nightref._base.messages import Offer
+from nightref._base.sentences import Sentence
 from nightref._base.spans import Span
+from nightref._campaign.players import Player
 from nightref._game.budget import Budget
 from nightref._game.cast import Cast, Character
 from nightref._game.events import Audience, Event, Mark, Marked, Offered, Said, Step, To
@@ -23,7 +25,7 @@ class SlowAnswer:
 class Voice:
     """Collects one command's events."""
 
-    def __init__(self, cast: Cast, budget: Budget | None, prefix: str) -> None:
+    def __init__(self, cast: Cast, budget: Budget, prefix: str) -> None:
         self.cast = cast
         self.prefix = prefix
         self.events: list[Event] = []
@@ -34,25 +36,22 @@ class Voice:
         """Nothing may record who sent the command."""
         self.logged = False
         """What was said has an entry in the log."""
-        self._budget = budget
+        self.budget = budget
 
     @property
     def here(self) -> To:
         """Who hears an answer that is given where the command was."""
-        return To.SENDER if self.cast.sender.private else To.TABLE
+        return To.SENDER if self.cast.game.sender.private else To.TABLE
 
     @property
     def reply_audience(self) -> To:
         actor = self.cast.actor
         return To.SENDER if actor and actor.secret else self.here
 
-    def check_budget(self) -> None:
-        if self._budget:
-            self._budget.check()
-
-    def say(self, *parts: object, step: Step | None = None) -> None:
+    def say(self, *parts: object, **values: object) -> None:
+        """Tell the table."""
         self.announced = True
-        self.tell(To.TABLE, parts, step)
+        self.tell(To.TABLE, parts, values)
 
     def say_of(self, character: Character[Any], *parts: object) -> None:
         """Something from a sheet, after its name: to the table, or of the GM's to the GMs."""
@@ -62,22 +61,35 @@ class Voice:
         """For the table, where the network allows it."""
         self.events.append(Said(To.TABLE, [BREAK]))
 
-    def reply(self, *parts: object) -> None:
-        self.tell(self.reply_audience, parts)
+    def reply(self, *parts: object, **values: object) -> None:
+        self.tell(self.reply_audience, parts, values)
 
-    def answer_here(self, *parts: object) -> None:
+    def answer_here(self, *parts: object, **values: object) -> None:
         """Only where the command came from, and not in linked rooms."""
-        self.tell(To.ORIGIN, parts)
+        self.tell(To.ORIGIN, parts, values)
 
-    def confide(self, *parts: object) -> None:
-        self.tell(To.SENDER, parts)
+    def confide(self, *parts: object, **values: object) -> None:
+        self.tell(To.SENDER, parts, values)
 
-    def tell_gms(self, *parts: object) -> None:
-        self.tell(To.GMS, parts)
+    def tell_gms(self, *parts: object, **values: object) -> None:
+        self.tell(To.GMS, parts, values)
 
-    def tell(self, audience: Audience, parts: Iterable[object], step: Step | None = None) -> None:
-        self.check_budget()
-        sender = self.cast.sender
+    def whisper(self, player: Player, /, *parts: object, **values: object) -> None:
+        self.tell(player, parts, values)
+
+    def tell(
+        self,
+        audience: Audience,
+        parts: Sequence[object],
+        values: Mapping[str, object] | None = None,
+        *,
+        step: Step | None = None,
+    ) -> None:
+        """With `values`, the first part is a `Sentence`'s template."""
+        if values:
+            parts = Sentence(str(parts[0]), **values), *parts[1:]
+        self.budget.check()
+        sender = self.cast.game.sender
         if audience is To.SENDER and sender.is_timer:
             audience = To.GMS
 
@@ -100,20 +112,22 @@ class Voice:
         self.events.append(Marked(audience, mark))
 
     def offer(self, *offers: Offer) -> None:
-        self.events += [Offered(To.TABLE, offer) for offer in offers]
+        for offer in offers:
+            self.events.append(Offered(To.TABLE, offer))
 
     def label(self, label: str, since: int) -> None:
         """Put a typed label before the first thing said. One typed in private stays private."""
         said = ((n, e) for n, e in enumerate(self.events[since:], since) if isinstance(e, Said))
         place, first = next(said, (0, None))
         text = f"[{shorten(label, 100)}]"
-        if first and first.audience is To.TABLE and self.cast.sender.private:
-            self.tell_gms(self.cast.actor or self.cast.sender.player, "'s label:", text)
+        if first and first.audience is To.TABLE and self.cast.game.sender.private:
+            self.tell_gms(self.cast.actor or self.cast.game.sender.player, "'s label:", text)
         elif first:
             self.events.insert(place, Said(first.audience, [Span(text)]))
 
     def has_said(self, audience: Audience | None = None) -> bool:
         """Anything, or anything to that audience."""
-        return any(
-            isinstance(event, Said) and audience in (None, event.audience) for event in self.events
-        )
+        for event in self.events:
+            if event.has_words and audience in (None, event.audience):
+                return True
+        return False

@@ -24,4 +24,4 @@ def digest_of(code: str) -> str:
 
 def digests_in(text: str) -> list[str]:
     """Of all that looks like a code."""
-    return [digest_of("".join(groups)) for groups in _CODE.findall(text)[:_MOST_IN_A_POST]]
+    return list(map(digest_of, map("".join, _CODE.findall(text)[:_MOST_IN_A_POST])))

@@ -39,10 +39,10 @@ class Reader:
     def __init__(self, text: str) -> None:
         self._written = text.strip()
         self._text = plainly(self._written)
-        self._at = 0
+        self._at, self._end = 0, len(self._text)
 
     def __bool__(self) -> bool:
-        return self._at < len(self._text)
+        return self._at < self._end
 
     @property
     def rest(self) -> str:
@@ -58,13 +58,13 @@ class Reader:
             start, end = match.span("single" if match["single"] else "double")
             text = self._written[start:end].strip()
             return Word(text, key, True, match.end(), written.removesuffix(":"))
-        if name_length and match.end() < len(self._text):
+        if name_length and match.end() < self._end:
             start = match.start("bare")
             words = self._text[start : start + _LONGEST_NAME].partition("\n")[0].split(" ")
             if len(words) > 1 and (length := name_length(words)) > 1:
                 name = " ".join(words[:length])
                 following = self._text[start + len(name) :].lstrip(", \n")
-                end = len(self._text) - len(following)
+                end = self._end - len(following)
                 written = self._written[self._at : end].rstrip(", \n")
                 return Word(name.rstrip(","), key, True, end, written)
         return Word(_unescaped(bare.rstrip(",")), key, False, match.end(), _unescaped(written))
@@ -77,8 +77,8 @@ class Reader:
         return word
 
     def take_rest(self) -> str:
-        rest = self.rest.replace(" \n", "\n")
-        self._at = len(self._text)
+        rest = self._written[self._at :].replace(" \n", "\n")
+        self._at = self._end
         return rest
 
     @property

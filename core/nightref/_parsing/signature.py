@@ -43,6 +43,12 @@ Curly quotes and full-width signs are made plain, and quotes around all of it ar
 """
 
 
+class Named:
+    """The base of the types whose values are typed by name, and which `Finders` finds."""
+
+    __slots__ = ()
+
+
 class Finders(Protocol):
     """What only the table knows."""
 
@@ -52,9 +58,9 @@ class Finders(Protocol):
     def name_length(self, kind: type, words: Sequence[str], *, in_part: bool) -> int:
         """How many of the words make one name, where a parameter of that kind is read."""
 
+    def further_names(self, reader: Reader, first: str, *, before_text: bool) -> Iterable[str]:
+        """For a parameter that is a list: the names that follow the first."""
 
-FurtherNames = Callable[[Any, Reader, str, bool], Iterable[str]]
-"""Reads on from a first name, for a parameter that is a list. True means that free text follows."""
 
 _CHOICES_IN_USAGE = 4
 _AMOUNT = re.compile(r"(?i)[+-][\d(d]\S*|\d+(?:d\d\S*)?")
@@ -77,24 +83,16 @@ def without_none(annotation: Any) -> Any:
     return annotation
 
 
-@dataclass(frozen=True)
 class _Parameter:
-    name: str
-    kind: Any
-    default: Any
-    findable: bool = False
-
-    @property
-    def is_text(self) -> bool:
-        return self.kind in (Text, LongText, Words)
-
-    @property
-    def required(self) -> bool:
-        return self.default is inspect.Parameter.empty
-
-    @property
-    def base(self) -> Any:
-        return typing.get_origin(self.kind) or self.kind
+    def __init__(self, name: str, kind: Any, default: Any) -> None:
+        self.name = name
+        self.kind = kind
+        self.default = default
+        self.required = default is inspect.Parameter.empty
+        self.base: Any = typing.get_origin(kind) or kind
+        self.is_text = kind in (Text, LongText, Words)
+        self.is_unquoted = kind == Words
+        self.findable = isinstance(self.base, type) and issubclass(self.base, Named)
 
     @property
     def placeholder(self) -> str:
@@ -135,23 +133,19 @@ class Arguments:
 
 
 class Signature:
-    def __init__(
-        self, handler: Callable[..., object], findable: tuple[type, ...], further: FurtherNames
-    ) -> None:
-        self._further = further
+    def __init__(self, handler: Callable[..., object]) -> None:
         hints = typing.get_type_hints(handler, include_extras=True)
         self._ordered: list[_Parameter] = []
         self._named: dict[str, _Parameter] = {}
         self._more: _Parameter | None = None
         self._takes_any_key = False
-        readable = (str, int, bool, timedelta, Literal, tuple, Word, *findable)
+        readable = (str, int, bool, timedelta, Literal, tuple, Word)
         everything = list(inspect.signature(handler).parameters.values())
         self._taken = {p.name for p in everything if p.kind is p.POSITIONAL_OR_KEYWORD}
         for given in everything[1:]:
             kind = without_none(hints.get(given.name, str))
-            base = typing.get_origin(kind) or kind
-            parameter = _Parameter(given.name, kind, given.default, base in findable)
-            if not parameter.is_text and base not in readable:
+            parameter = _Parameter(given.name, kind, given.default)
+            if not (parameter.is_text or parameter.findable or parameter.base in readable):
                 raise TypeError(f"{handler.__name__}: nobody can type {given.name} as {kind}")
             if given.kind is given.VAR_KEYWORD:
                 self._takes_any_key = True
@@ -161,10 +155,7 @@ class Signature:
                 self._named[fold(given.name)] = parameter
             else:
                 self._ordered.append(parameter)
-
-    @property
-    def takes_words(self) -> bool:
-        return bool(self._ordered or self._more)
+        self.takes_words = bool(self._ordered or self._more)
 
     @property
     def takes_lines(self) -> bool:
@@ -199,7 +190,7 @@ class Signature:
             slot = self._ordered[place] if place < len(self._ordered) else self._more
             if slot and slot.is_text and not (self._named and self._keyword(reader.peek())):
                 rest = reader.take_rest()
-                arguments.ordered.append(unquoted(plainly(rest)) if slot.kind == Words else rest)
+                arguments.ordered.append(unquoted(plainly(rest)) if slot.is_unquoted else rest)
                 arguments.free_text = True
             elif reader.at_label:
                 arguments.label_at = len(text.rstrip()) - len(reader.rest)
@@ -213,10 +204,8 @@ class Signature:
         return arguments
 
     def require(self, arguments: Arguments) -> None:
-        absent = self._ordered[len(arguments.ordered) :]
-        absent += [p for p in self._named.values() if p.name not in arguments.named]
-        for parameter in absent:
-            if parameter.required:
+        for parameter in (*self._ordered[len(arguments.ordered) :], *self._named.values()):
+            if parameter.required and parameter.name not in arguments.named:
                 raise Refusal(f"Missing: the {parameter.name.replace('_', ' ')}.")
 
     def _keyword(self, word: Word) -> _Parameter | None:
@@ -292,7 +281,7 @@ class Signature:
                     text += f" {reader.take().text}"
             value = slot.convert(text, finders)
             if isinstance(value, list):
-                for name in self._further(finders, reader, text, not in_part):
+                for name in finders.further_names(reader, text, before_text=not in_part):
                     more = typing.cast(list[object], slot.convert(name, finders))
                     value += [each for each in more if each not in value]
             arguments.ordered.append(value)

@@ -55,7 +55,7 @@ def storable(line: str) -> str:
 
 def fold(name: str) -> str:
     """A name as it is compared: without case, accents, quotation marks or its kind of space."""
-    return _fold(name) if len(name) > _LONGEST_WORD else _fold_again(name)
+    return _fold(name) if name[_LONGEST_WORD:] else _fold_again(name)
 
 
 def _fold(name: str) -> str:
@@ -116,9 +116,14 @@ def listed(items: Iterable[str], joiner: str = "and") -> str:
 
 def matches(word: str, options: Iterable[str]) -> list[str]:
     """The option that `word` names exactly, or else all those that it begins."""
-    wanted = fold(word)
-    begun = [option for option in options if wanted and fold(option).startswith(wanted)]
-    return [option for option in begun if fold(option) == wanted][:1] or begun
+    wanted, begun = fold(word), []
+    for option in options if wanted else ():
+        folded = fold(option)
+        if folded == wanted:
+            return [option]
+        if folded.startswith(wanted):
+            begun.append(option)
+    return begun
 
 
 def nearest(word: str, options: Iterable[str]) -> str | None:

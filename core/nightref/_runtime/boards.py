@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import partial
 
 from nightref._base.spans import Span, in_styles
-from nightref._commands.services import Services
 from nightref._engine.runner import Outcome
+from nightref._features.board.text import board_of
+from nightref._game.services import Services
 from nightref._store.database import StoreFailure
-from nightref._views.board import board_of
 
 GATHER_SECONDS = 1.0
 

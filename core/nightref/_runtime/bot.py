@@ -14,12 +14,12 @@ from typing import Any, TypeVar
 from nightref._base.errors import SetupError
 from nightref._base.spans import Span
 from nightref._campaign.pictures import CampaignPictures
-from nightref._commands.services import Services
 from nightref._dice import Die, secure_die
 from nightref._engine.addressing import Place, Question, letter_to
 from nightref._engine.answers import answer_apart
 from nightref._engine.engine import Engine
 from nightref._engine.runner import Outcome, Runner
+from nightref._game.services import Services
 from nightref._runtime.alarm_clock import AlarmClock
 from nightref._runtime.boards import Boards
 from nightref._runtime.config import Config

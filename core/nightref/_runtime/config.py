@@ -12,13 +12,14 @@ from pydantic import Field, ValidationError, field_validator
 
 from nightref._base.errors import SetupError
 from nightref._base.model import Model
-from nightref._campaign.catalog import Catalog, plugin_configs
 from nightref._campaign.quota import MEGABYTES_PER_PERSON
+from nightref._features.all import FEATURES
 from nightref._files.fields import ConfigPath, Secret
 from nightref._files.text import read_text
 from nightref._files.toml import MAX_BYTES, Document
 from nightref._parsing.settings import explain
 from nightref._parsing.words import fold
+from nightref._rules.catalog import Catalog, plugin_configs
 from nightref._store import sqlite
 from nightref._store.database import Database
 from nightref.adapter import Adapter
@@ -100,6 +101,7 @@ class Config:
 
     def catalog(self) -> Catalog:
         return Catalog(
+            FEATURES,
             presets=self.settings.presets or self.data / "presets",
             rulesets=self.settings.rulesets or self.data / "rulesets",
             scenarios=self.settings.scenarios or self.data / "scenarios",

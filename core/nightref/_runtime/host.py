@@ -142,7 +142,7 @@ class NetworkHost:
         return bot.writer.submit(incoming, self._lanes(message), prepare=prepare)
 
     def _lanes(self, message: Message) -> Lanes:
-        if is_urgent(message) and not self._is_old(message):
+        if is_urgent(self._bot.engine.services.catalog, message) and not self._is_old(message):
             return (("x-card", self._network, message.room or message.sender.id),)
         person = person_lane(self._network, message.sender.id)
         if message.room is None:

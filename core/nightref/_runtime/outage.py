@@ -39,7 +39,9 @@ async def tell_of_outages(
             message = incoming.message
             account = message.sender.id if message.room is None else None
             place = Place(incoming.network, message.room, account, message.thread)
-            is_card = message.room is not None and is_urgent(message)
+            is_card = message.room is not None and is_urgent(
+                incoming.engine.services.catalog, message
+            )
             if is_card and place[:3] not in carded and holds_a_command(rooms, incoming):
                 carded.add(place[:3])
                 outbox.add(

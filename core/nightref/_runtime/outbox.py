@@ -11,11 +11,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from nightref._base.messages import Parcel
-from nightref._commands.services import Services
 from nightref._engine.addressing import Place
 from nightref._engine.guards import RateLimit
 from nightref._engine.runner import Outcome, Runner
 from nightref._engine.urgency import cut_short, is_recital
+from nightref._game.services import Services
 from nightref._runtime import backlog
 from nightref._runtime.backlog import KEEP_SECONDS, MAX_STUCK, Change
 from nightref._runtime.sender import SUSPECT_AFTER, Queue, Sender

@@ -7,19 +7,19 @@ from typing import Literal, TypeVar
 
 from nightref._base.errors import Refusal
 from nightref._campaign.campaign import Campaign
-from nightref._campaign.entries import Edition
-from nightref._campaign.story import catch_up_index
 from nightref._engine.posts import is_urgent
 from nightref._engine.runner import Runner
+from nightref._features.page import page_of
+from nightref._features.page.graph import Outlines
+from nightref._features.page.reading import story_at
+from nightref._features.record.documents import document
+from nightref._features.story.rows import catch_up_index
+from nightref._game.entries import Edition
+from nightref._game.view import View
 from nightref._runtime.runtime import Runtime
 from nightref._runtime.shares import Lanes, Work, room_lane
 from nightref._store.database import StoreFailure
 from nightref._store.pages import TABLE
-from nightref._views.documents import document
-from nightref._views.page import page_of
-from nightref._views.page.graph import Outlines
-from nightref._views.page.reading import story_at
-from nightref._views.view import View
 from nightref.adapter import File, Message
 from nightref.pages import Link, Page, Story, Unavailable
 
@@ -109,7 +109,11 @@ class BotPages:
             owner = self._owner(token)
             return engine.reading.for_page(*owner, message) if owner else None
 
-        lanes = (("x-card", token),) if is_urgent(message) else self._lanes(token)
+        lanes = (
+            (("x-card", token),)
+            if is_urgent(engine.services.catalog, message)
+            else self._lanes(token)
+        )
         await self._bot.writer.submit(obey, lanes, prepare=prepare)
         return answers
 

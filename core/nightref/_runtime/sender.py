@@ -15,11 +15,11 @@ from typing import Any, Protocol
 
 from nightref._base.messages import Parcel, Urgency
 from nightref._base.spans import in_styles
-from nightref._commands.services import Services
 from nightref._engine.addressing import Place
 from nightref._engine.pictures import with_picture
 from nightref._engine.runner import Runner
 from nightref._engine.urgency import cut_short, is_recital
+from nightref._game.services import Services
 from nightref._runtime.backlog import KEEP_SECONDS
 from nightref._runtime.chatter import take_earlier
 from nightref._runtime.merging import merge_into

@@ -64,18 +64,21 @@ class _Parsed:
     def __init__(self, value: Any, rows: _Rows) -> None:
         self.value = value
         self.rows = rows
-        self.copies = {f: copy(getattr(value, f)) for f in rows if f} if len(rows) > 1 else {}
+        self.copies = {}
+        for field in rows:
+            if field != _REST:
+                self.copies[field] = copy(getattr(value, field))
 
     def rewritten(self) -> "_Parsed | None":
         """None if nothing has changed. A value that could not be loaded again raises."""
         value, same = self.value, {}
-        for field, kept in self.copies.items():
-            if getattr(value, field) == kept:
+        for field in self.copies:
+            if getattr(value, field) == self.copies[field]:
                 same[field] = self.rows[field]
         rows = _write(value, same)
         if rows == self.rows:
             return None
-        loaded = type(value).model_validate_json(_joined(_without(rows, same)))
+        loaded = value.__pydantic_validator__.validate_json(_joined(rows, same))
         for field in same:
             vars(loaded)[field] = getattr(value, field)
         return _Parsed(loaded, rows)
@@ -99,13 +102,17 @@ class Parts:
     def __contains__(self, part: Part[Any]) -> bool:
         return part.key in self._rows
 
+    @property
+    def is_edited(self) -> bool:
+        return bool(self._edited or self._stored)
+
     def read(self, part: Part[ModelT]) -> ModelT:
         """The part, or its model's defaults. Never change it."""
-        parsed = self._parsed.get(part.key)
-        if parsed is None or type(parsed.value) is not part.model:
-            value = part.model.model_validate_json(_joined(self._rows.get(part.key, {})))
-            parsed = self._parsed[part.key] = _Parsed(value, _write(value, {}))
-        return parsed.value  # type: ignore[no-any-return]
+        key = part.key
+        if key not in self._parsed or type(self._parsed[key].value) is not part.model:
+            value = part.model.model_validate_json(_joined(self._rows.get(key, {})))
+            self._parsed[key] = _Parsed(value, _write(value, {}))
+        return self._parsed[key].value  # type: ignore[no-any-return]
 
     def edit(self, part: Part[ModelT]) -> ModelT:
         value = self.read(part)
@@ -119,8 +126,9 @@ class Parts:
             return
         if type(value) is not part.model:
             raise TypeError(f"{part.key} holds a {part.model.__name__}, not {value!r}")
+        if part.key not in self._rows:
+            self._set(part.key, {_REST: b"{}"})
         # With no rows to compare, it counts as changed and is checked to load.
-        self._set(part.key, self._rows.get(part.key) or {_REST: b"{}"})
         self._parsed[part.key] = _Parsed(value, {})
         self._edited[part.key] = None
 
@@ -159,7 +167,7 @@ class Parts:
     def differing(self, key: str) -> tuple[Json | None, Json | None]:
         """A changed part as stored and as it is, without the long fields that are the same."""
         stored, rows = self._stored[key], self._rows.get(key, {})
-        old, new = _joined(_without(stored, rows)), _joined(_without(rows, stored))
+        old, new = _joined(stored, rows), _joined(rows, stored)
         return from_json(old) if stored else None, from_json(new) if rows else None
 
     def changes(self) -> Changes:
@@ -170,11 +178,13 @@ class Parts:
         growth = 0
         for key, stored in self._stored.items():
             rows = self._rows.get(key, {})
-            new, old = _without(rows, stored), _without(stored, rows)
-            for field in old.keys() | new.keys():
-                written.append(Row(key, field, new[field].decode() if field in new else None))
-            if (new or old) and not key.startswith(LASTING):
-                now, before = _joined(new), _joined(old)
+            for field in stored | rows:
+                if field not in rows:
+                    written.append(Row(key, field, None))
+                elif field not in stored or stored[field] != rows[field]:
+                    written.append(Row(key, field, rows[field].decode()))
+            if rows != stored and not key.startswith(LASTING):
+                now, before = _joined(rows, stored), _joined(stored, rows)
                 growth += len(now) - len(before)
                 if rows and stored:
                     back += patch.difference(from_json(now), from_json(before), (key,))
@@ -217,7 +227,8 @@ class Parts:
 
     def _set(self, key: str, rows: _Rows) -> None:
         old = self._rows.pop(key, {})
-        self._stored.setdefault(key, old)
+        if key not in self._stored:
+            self._stored[key] = old
         self.size += _size(rows) - _size(old)
         if rows:
             self._rows[key] = rows
@@ -257,15 +268,13 @@ def _is_flat(value: object) -> bool:
     return all(isinstance(item, str | int | float) for item in items)
 
 
-def _without(rows: _Rows, others: _Rows) -> _Rows:
-    return dict(rows.items() - others.items())
-
-
-def _joined(rows: _Rows) -> bytes:
-    """One JSON object."""
-    if len(rows) == 1:
-        return next(iter(rows.values()))
-    return b"{%b}" % b",".join([text[1:-1] for text in rows.values() if text != b"{}"])
+def _joined(rows: _Rows, unless_in: _Rows | None = None) -> bytes:
+    """One JSON object of the rows, without those that the others have just the same."""
+    others, fields = unless_in or {}, b""
+    for field in rows:
+        if rows[field] != b"{}" and not (field in others and others[field] == rows[field]):
+            fields += b"," + rows[field][1:-1]
+    return b"{%b}" % fields[1:]
 
 
 def _size(rows: _Rows) -> int:

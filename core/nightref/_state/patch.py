@@ -12,16 +12,22 @@ Patch = list[list[Any]]
 
 def difference(source: Json, target: Json, path: tuple[str, ...] = ()) -> Patch:
     """The steps that turn `source` into `target`."""
-    steps: Patch = [[[*path, key]] for key in source if key not in target]
-    for key, wanted in target.items():
-        found = source.get(key, ...)
+    steps: Patch = []
+    for key in source | target:
+        if key not in target:
+            steps.append([[*path, key]])
+            continue
+        found, wanted = source[key] if key in source else ..., target[key]
         if found == wanted:
             continue
-        if isinstance(found, dict) and isinstance(wanted, dict):
+        if type(found) is dict and type(wanted) is dict:
             steps += difference(found, wanted, (*path, key))
-        elif isinstance(found, list) and isinstance(wanted, list):
-            shared = min(len(found), len(wanted))
-            same = next((i for i in range(shared) if found[i] != wanted[i]), shared)
+        elif type(found) is list and type(wanted) is list:
+            same = 0
+            for old, new in zip(found, wanted, strict=False):
+                if old != new:
+                    break
+                same += 1
             steps.append([[*path, key], same, wanted[same:]])
         else:
             steps.append([[*path, key], wanted])

@@ -13,6 +13,8 @@ from nightref._state.parts import Part
 
 DEFAULT_PREFIX = "!"
 PLAYER_KIND = "player"
+TEXT_PREFIX = "t-"
+"""Begins the key of a long text that lies beside the state, and not of a copy of the rules."""
 
 
 class RulesRecord(Model):

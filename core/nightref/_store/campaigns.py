@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from nightref._state.parts import Row
 from nightref._state.players import PlayerRow
+from nightref._state.records import TEXT_PREFIX
 from nightref._store.database import Database, remembered, to_stamp
 from nightref._store.purging import Purge
 from nightref._store.query import GIVEN, fn, insert_row, select
 from nightref._store.schema import Campaign, Code, Part, Picture, Player, Room, Source
 from nightref._store.tallies import size_of
-from nightref._tables.bundles import PREFIX
 
 _CAMPAIGN_BYTES = 4000
 """What an empty one takes in rows and indexes, about."""
@@ -165,7 +165,7 @@ class Campaigns:
             lambda: (
                 _sources(campaign)
                 .columns(Source.digest, Source.text)
-                .where(fn.substr(Source.digest, 1, len(PREFIX)) != PREFIX)
+                .where(fn.substr(Source.digest, 1, len(TEXT_PREFIX)) != TEXT_PREFIX)
             )
         )
         return dict(rows)

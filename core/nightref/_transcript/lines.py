@@ -80,12 +80,12 @@ def read_line(raw: str, speaker: str | None = None) -> Line | None:
     """With a `speaker`, that is who says a line that names nobody."""
     first, *more = raw.split("\n")
     line = _read_one(first, speaker)
-    if isinstance(line, Spoken):
-        later = [text.partition("|")[2].removeprefix(" ") for text in more]
-        return replace(line, text="\n".join([line.text, *later]))
-    if more:
+    if not more:
+        return line
+    if not isinstance(line, Spoken):
         raise TranscriptError(_STRAY_BAR)
-    return line
+    later = [text.partition("|")[2].removeprefix(" ") for text in more]
+    return replace(line, text="\n".join([line.text, *later]))
 
 
 def _read_one(raw: str, speaker: str | None) -> Line | None:

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterable
 from contextlib import closing
+from operator import attrgetter
 from pathlib import Path
 
 from nightref._base.messages import File
-from nightref._campaign.catalog import Catalog
+from nightref._features.all import FEATURES
 from nightref._files.toml import Document
 from nightref._game.plugin import Plugin
 from nightref._parsing.words import clean
+from nightref._rules.catalog import Catalog
 from nightref._store import Store
 from nightref._store.sqlite import in_memory
 from nightref._transcript.files import attachment
@@ -31,6 +33,7 @@ from nightref._transcript.lines import (
 from nightref._transcript.stage import TABLE, Heard, Stage
 from nightref.adapter import Message
 
+_IS_REFUSAL = attrgetter("parcel.refused")
 _OWN_NAME = re.compile(r"^@?nightref\b[:,]? *", re.IGNORECASE)
 
 
@@ -73,8 +76,7 @@ class Performance:
             case Wait(seconds):
                 letters = stage.advance(stage.now + seconds)
             case Spoken(person, text, private):
-                self._begun = True
-                letters = stage.advance(stage.now)
+                letters, self._begun = [] if self._begun else stage.advance(stage.now), True
                 if self._faces is not None:
                     stage.dice.load(self._faces)
                 text, addressed = _OWN_NAME.subn("", text)
@@ -82,10 +84,10 @@ class Performance:
                 sender, file, self._file = stage.cast.account(person), self._file, None
                 message = Message(sender, room, text, addressed=bool(addressed), file=file)
                 answers = stage.hear(message)
-                refused = any(letter.parcel.refused for letter in answers)
+                refused = any(map(_IS_REFUSAL, answers))
                 misfit, self._faces = stage.dice.finish(refused=refused), None
                 letters += [] if misfit and refused else answers
-                letters += stage.advance(stage.now)
+                letters += stage.advance(stage.now) if stage.timers_moved else []
             case _:
                 return
         heard += [stage.heard(letter, number) for letter in letters]
@@ -106,7 +108,7 @@ def check_afresh(
     text: str, name: str, extra: Iterable[Plugin | Document], folder: Path | None
 ) -> list[Heard]:
     with closing(in_memory()) as database:
-        return check(Stage(Store(database), Catalog(extra=extra)), text, name, folder)
+        return check(Stage(Store(database), Catalog(FEATURES, extra=extra)), text, name, folder)
 
 
 def check(stage: Stage, text: str, name: str, folder: Path | None = None) -> list[Heard]:

@@ -7,12 +7,12 @@ from typing import Any
 
 from nightref._base.model import Model
 from nightref._base.spans import plain_text
-from nightref._campaign.catalog import Catalog
-from nightref._commands.services import Services
 from nightref._engine.answers import answer
 from nightref._engine.engine import Engine
 from nightref._engine.pictures import with_picture
 from nightref._engine.runner import Runner
+from nightref._game.services import Services
+from nightref._rules.catalog import Catalog
 from nightref._store import Store
 from nightref._store.mail import Letter
 from nightref._transcript.dice import ScriptedDice
@@ -51,7 +51,9 @@ class Cast(Adapter[Any]):
         self.people: dict[str, Account] = {}
 
     def account(self, name: str) -> Account:
-        return self.people.setdefault(name.lower(), Account(name.lower(), name))
+        if (id := name.lower()) not in self.people:
+            self.people[id] = Account(id, name)
+        return self.people[id]
 
     def find(self, room: str, name: str) -> Account | None:
         return self.people.get(name.lower())
@@ -77,12 +79,15 @@ class Stage:
         self.services = Services(store, catalog, self.networks, self.now, die=self.dice)
         self.engine = Engine(self.services)
         self.bugs: list[Exception] = []
+        self.timers_moved = False
+        """By the latest message."""
 
     def hear(self, message: Message, network: int | None = None) -> list[Letter]:
         run = Runner(self.services, self.now)
         with self.services.store.database.transaction():
             self.engine.hear(run, network or self.network, message)
             self.services.store.mail.remove(run.outcome.letters)
+        self.timers_moved = run.outcome.timers_moved
         return self._deliver(run)
 
     def advance(self, to: float) -> list[Letter]:
@@ -108,12 +113,12 @@ class Stage:
         self.services.store.erasures.copy_out()
         if run.outcome.erased:
             self.services.store.scrub()
-        outcomes = [
-            run.outcome,
-            *(answer(question, self.now) for question in run.outcome.questions),
-        ]
-        self.bugs += [bug for outcome in outcomes for bug in outcome.bugs]
-        letters = [letter for outcome in outcomes for letter in outcome.letters]
+        letters = run.outcome.letters
+        self.bugs += run.outcome.bugs
+        for question in run.outcome.questions:
+            outcome = answer(question, self.now)
+            letters += outcome.letters
+            self.bugs += outcome.bugs
         for letter in letters:
             letter.parcel = with_picture(self.services, letter)
         return letters

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from nightref._campaign.history import UNDO_DEPTH
-from nightref._views.page import LOG_ENTRIES
-from nightref._views.page.graph import INTERVALS
+from nightref._features.page import LOG_ENTRIES
+from nightref._features.page.graph import INTERVALS
 from nightref.adapter import Account, Message, Span, plain_text
 from nightref.pages import Faces
 from nightref_web._dice import pieces
@@ -245,7 +245,7 @@ async def test_the_log_marks_a_verdict_unless_the_adapter_has_not_asked_for_that
 
 
 async def test_a_graph_says_when_it_leaves_tracks_out(table, look, monkeypatch):
-    monkeypatch.setattr("nightref._views.page.MAX_SERIES", 1)
+    monkeypatch.setattr("nightref._features.page.MAX_SERIES", 1)
     link, _ = await table.links()
     await table.say("gm: !tension +1")
     assert "More have moved" not in (await look(link)).text

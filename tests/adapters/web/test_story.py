@@ -6,7 +6,7 @@ import re
 import aiohttp
 import pytest
 
-from nightref._views.page.reading import HITS, PAGE_LENGTH, SCENES_LISTED
+from nightref._features.page.reading import HITS, PAGE_LENGTH, SCENES_LISTED
 from nightref.adapter import Account, Message, plain_text
 
 

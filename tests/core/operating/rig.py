@@ -5,7 +5,8 @@ import resource
 from datetime import timedelta
 
 from nightref import Model, Ruleset, Table
-from nightref._campaign.catalog import Catalog
+from nightref._features.all import FEATURES
+from nightref._rules.catalog import Catalog
 from nightref._runtime.config import Config, NetworkConfig, Settings
 from nightref._runtime.service import Service
 from nightref.adapter import Account, Adapter, Message, Unreachable, plain_text
@@ -90,7 +91,7 @@ class Wire(Adapter):
 
 class WithTally(Config):
     def catalog(self):
-        return Catalog(extra=[tally])
+        return Catalog(FEATURES, extra=[tally])
 
 
 def configure(data, url, *, adapter=Wire, **settings):

@@ -13,8 +13,9 @@ from pathlib import Path
 import pytest
 
 from nightref import Ruleset
-from nightref._campaign.catalog import Catalog
 from nightref._cli.doctor import examine, folder
+from nightref._features.all import FEATURES
+from nightref._rules.catalog import Catalog
 from nightref._runtime.config import Config, Settings
 from nightref._store import Store, migrations, sqlite
 from nightref.adapter import File
@@ -183,7 +184,7 @@ def test_it_finds_a_ruleset_that_cannot_begin_and_a_timer_that_will_fail(
         tables = Tables(database, plugins=[late])
         for command in ("!campaign new Lodge late", "!wind"):
             assert not tables.say("gm", command).refused
-    monkeypatch.setattr(Config, "catalog", lambda _: Catalog(extra=[late, early]))
+    monkeypatch.setattr(Config, "catalog", lambda _: Catalog(FEATURES, extra=[late, early]))
     found = doctor()
     assert "A timer fails, with KeyError at operating/test_doctor_findings.py" in found.pop(LODGE)
     assert "KeyError" in found.pop("ruleset early")

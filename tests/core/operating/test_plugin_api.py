@@ -5,7 +5,8 @@ import asyncio
 import pytest
 
 from nightref import Plugin, Table
-from nightref._campaign.catalog import Catalog
+from nightref._features.all import FEATURES
+from nightref._rules.catalog import Catalog
 from tests.core.operating.rig import WithTally, tally
 from tests.support.irc import until
 
@@ -22,7 +23,7 @@ async def test_the_game_goes_on_while_an_async_answer_waits(start, monkeypatch):
 
         t.reply_later(work)
 
-    monkeypatch.setattr(WithTally, "catalog", lambda _: Catalog(extra=[tally, plugin]))
+    monkeypatch.setattr(WithTally, "catalog", lambda _: Catalog(FEATURES, extra=[tally, plugin]))
     wire = (await start()).wire
     await wire.open_table()
     await wire.say("!ask")

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from nightref._campaign.catalog import Catalog
+from nightref._features.all import FEATURES
+from nightref._rules.catalog import Catalog
 from nightref._runtime.config import Config, Settings
 from nightref._store import Store
 from nightref._store.copying import fill_postgres, upgraded_copy
@@ -49,7 +50,9 @@ def database(shared):
     "path", sorted(TRANSCRIPTS.rglob("*.txt")), ids=lambda path: f"{path.parent.name}/{path.name}"
 )
 def test_a_transcript_plays(database, path):
-    assert check(Stage(Store(database), Catalog()), path.read_text("utf-8"), path.name, path.parent)
+    assert check(
+        Stage(Store(database), Catalog(FEATURES)), path.read_text("utf-8"), path.name, path.parent
+    )
 
 
 def test_links_identities_and_erasing_work_as_on_sqlite(database):
@@ -135,7 +138,7 @@ def test_one_command_moves_a_store_and_play_goes_on(postgres, tmp_path):
             assert sorted(new.all(select), key=str) == sorted(old.all(select), key=str)
         # Each of these takes a new id, which must follow those that were copied.
         assert "Attic" in Tables(new).say("new", "!campaign new Attic horrors", "#attic").text
-        check(Stage(Store(new), Catalog()), "gm: !redo\ngm: !status\n> Bram 4 SP", "more")
+        check(Stage(Store(new), Catalog(FEATURES)), "gm: !redo\ngm: !status\n> Bram 4 SP", "more")
 
 
 def test_a_second_writer_is_refused_but_a_reader_is_not(postgres, tmp_path):

@@ -6,7 +6,7 @@ from itertools import count
 
 import pytest
 
-from nightref._campaign.catalog import Catalog
+from nightref._rules.catalog import Catalog
 from nightref._runtime import bot as bots
 from nightref._runtime.writer import Incoming
 from nightref._store.database import StoreFailure

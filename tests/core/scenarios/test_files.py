@@ -6,11 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from nightref._campaign.catalog import Catalog
 from nightref._cli.checking import check_files
 from nightref._cli.doctor import _check_scenarios
 from nightref._cli.doctor.report import Report
-from nightref._scenarios.library import Library
+from nightref._features.all import FEATURES
+from nightref._features.scenarios.library import Library
+from nightref._game.services import Services
+from nightref._rules.catalog import Catalog
 from nightref.adapter import File
 from tests.core.scenarios.rig import FERRY, load, loaded, save, zipped
 from tests.support.hogs import long_evening
@@ -157,7 +159,7 @@ def test_the_operators_folder(tmp_path, capsys):
     (folder / "barge.zip").write_bytes(zipped({"a.toml": FERRY.replace("Night Ferry", "Barge")}))
     prying = WITH_A_MAP.replace("Night Ferry", "Punt").replace("art/Map", "../private")
     (folder / "punt.toml").write_text(prying)
-    tables = Tables(catalog=Catalog(scenarios=folder))
+    tables = Tables(catalog=Catalog(FEATURES, scenarios=folder))
     listed = tables.say("ida", "!scenario list").text
     assert "The Barge (dead-of-night), The Night Ferry (dead-of-night)" in listed
     assert "The Barge begins" in tables.say("gm", "!scenario start barge").text
@@ -165,7 +167,9 @@ def test_the_operators_folder(tmp_path, capsys):
     assert tables.say("gm", "!handout show map").pictures
     answer = tables.say("gm", "!scenario start punt").text
     assert "(punt.toml, line 33)" in answer and "map" not in answer
-    _check_scenarios(report := Report(), Library(Catalog(scenarios=folder)))
+    _check_scenarios(
+        report := Report(), Library(Services.without_store(Catalog(FEATURES, scenarios=folder)))
+    )
     assert len(report.failures) == 1
     assert 'no picture "../private.png"' in capsys.readouterr().out
     assert check_files([folder / "ferry.toml", folder / "barge.zip"])
@@ -173,7 +177,7 @@ def test_the_operators_folder(tmp_path, capsys):
 
 def test_doctor_names_the_scenarios_past_the_limit(tmp_path, monkeypatch, capsys):
     (tmp_path / "ferry.toml").write_text(FERRY)
-    library = Library(Catalog(scenarios=tmp_path))
+    library = Library(Services.without_store(Catalog(FEATURES, scenarios=tmp_path)))
     monkeypatch.setattr("nightref._cli.doctor.MAX_FILES", len(library.paths()) - 1)
     _check_scenarios(report := Report(), library)
     assert len(report.failures) == 1

@@ -4,8 +4,9 @@ import tomllib
 
 import pytest
 
-from nightref._campaign.catalog import Catalog
-from nightref._features.preparation import copy_part
+from nightref._features.all import FEATURES
+from nightref._features.scenarios.preparation import copy_part
+from nightref._rules.catalog import Catalog
 from nightref.adapter import File
 from tests.core.scenarios.rig import FERRY, do, load, loaded, save, saved
 from tests.support.exports import import_into
@@ -158,7 +159,7 @@ def test_undo_takes_back_a_change_to_it():
         assert saved(tables) == before
 
 
-@pytest.mark.parametrize("game", Catalog().names())
+@pytest.mark.parametrize("game", Catalog(FEATURES).names())
 @pytest.mark.thorough
 def test_every_game_can_be_prepared_saved_and_loaded(game):
     tables = Tables()

@@ -10,8 +10,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from nightref._views import documents
-from nightref._views.book import formats
+from nightref._features.record import documents
+from nightref._features.record.book import formats
 from nightref.adapter import File, Span
 from tests.support.pictures import OTHERS, png
 from tests.support.processes import missing

@@ -5,9 +5,9 @@ from contextlib import closing
 import pytest
 from markdown_it import MarkdownIt
 
-from nightref._campaign.story import MAX_POST
 from nightref._cli.moving import export_campaign, import_campaign
 from nightref._engine.engine import Engine
+from nightref._features.story.rows import MAX_POST
 from nightref._files.pictures import key_of
 from nightref._runtime.config import Config
 from nightref._store.sqlite import in_memory

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nightref import Decks, Plugin, RandomTable, Refusal, Table, read_table
-from nightref._tables.model import as_rows, row_for
+from nightref._features.tables.formats.model import as_rows, row_for
 from nightref.testing import play
 
 D66 = [f"{tens}1-{tens}6 Row {tens}" for tens in range(1, 7)]

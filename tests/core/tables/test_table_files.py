@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from nightref._base.errors import Refusal, SetupError
 from nightref._campaign import texts
-from nightref._tables.files import MAX_BYTES, read_tables
-from nightref._tables.grids import write_sheet
-from nightref._tables.model import as_rows, rows_of
-from nightref._tables.typed import read_typed
+from nightref._features.tables.formats.files import MAX_BYTES, read_tables
+from nightref._features.tables.formats.grids import write_sheet
+from nightref._features.tables.formats.model import as_rows, rows_of
+from nightref._features.tables.formats.typed import read_typed
 from nightref.adapter import File
 from tests.core.test_archive import exported
 from tests.support.exports import import_into, resealed

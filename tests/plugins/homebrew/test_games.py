@@ -7,8 +7,9 @@ from itertools import product
 import pytest
 
 from nightref import Document, percent
-from nightref._campaign.catalog import Catalog
-from nightref._commands.review import warnings_of
+from nightref._features.all import FEATURES
+from nightref._features.rules.review import warnings_of
+from nightref._rules.catalog import Catalog
 from nightref.testing import play
 from nightref_homebrew import homebrew
 from tests.plugins.homebrew.rig import (
@@ -37,7 +38,7 @@ def test_a_files_own_examples_hold(path):
 @pytest.mark.thorough
 def test_a_game_shows_all_its_outcomes_and_spends_and_its_lines_to_copy_work(ruleset):
     document = Document.read(homebrew.shipped / f"{ruleset}.toml")
-    assert warnings_of(Catalog().build(document)) == []
+    assert warnings_of(Catalog(FEATURES).build(document)) == []
     data, examples = document.data, " ".join(document.data["examples"].values()).lower()
     bands = [name for check in data["checks"].values() for name in check.get("bands", ())]
     spends = [s.get("command", name.split()[0]) for name, s in data.get("spends", {}).items()]

@@ -2,7 +2,8 @@
 
 import pytest
 
-from nightref._campaign.catalog import Catalog
+from nightref._features.all import FEATURES
+from nightref._rules.catalog import Catalog
 from tests.plugins.homebrew.rig import SHIPPED, load, table_with
 from tests.support.tables import Tables
 
@@ -135,12 +136,12 @@ def test_a_file_replaces_a_built_in_game_only_before_it_has_sheets():
 def test_a_campaign_keeps_its_copy_of_the_operators_file(tmp_path):
     (tmp_path / "Moor.toml").write_text(FIRST)
     (tmp_path / "bad.toml").write_text('name = "bad"\nstast = 1')
-    tables = Tables(catalog=Catalog(rulesets=tmp_path))
+    tables = Tables(catalog=Catalog(FEATURES, rulesets=tmp_path))
     refusal = tables.say("gm", "!campaign new Test bad").text
     assert refusal.startswith("bad.toml, line 2: stast")
     tables.lodge("moor")
     (tmp_path / "Moor.toml").unlink()
-    tables.stage.services.catalog = Catalog()
+    tables.stage.services.catalog = Catalog(FEATURES)
     assert "2 vs 7" in tables.say("ida", "!check grit", dice=[1, 1]).text
 
 

@@ -4,8 +4,8 @@ import pytest
 
 from nightref import Document
 from nightref._base.errors import SetupError
-from nightref._campaign.catalog import Catalog
-from nightref._commands import menu_for
+from nightref._features.all import FEATURES
+from nightref._rules.catalog import Catalog
 from nightref_homebrew import homebrew
 from nightref_homebrew._names import CORE_COMMANDS
 from tests.plugins.homebrew.rig import play_examples
@@ -200,5 +200,5 @@ def test_a_missed_example_is_placed_by_the_files_own_lines():
 
 def test_the_names_kept_from_tracks_are_commands_of_the_core():
     """The list must never grow: that would refuse files that load today."""
-    menu = menu_for(Catalog(), None)
+    menu = Catalog(FEATURES).menu
     assert [name for name in CORE_COMMANDS if menu.split(name) is None] == []

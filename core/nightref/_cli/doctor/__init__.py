@@ -6,14 +6,15 @@ from contextlib import closing
 from pathlib import Path
 
 from nightref._base.errors import Refusal, SetupError
-from nightref._campaign.catalog import Catalog
 from nightref._cli.doctor import folder, networks, store
 from nightref._cli.doctor.report import Report
 from nightref._cli.doctor.trial import Trial
 from nightref._cli.presets import faulty_presets
 from nightref._cli.serving import NO_NETWORK
+from nightref._features.scenarios.library import MAX_FILES, Library
+from nightref._game.services import Services
+from nightref._rules.catalog import Catalog
 from nightref._runtime.config import Config, load_config
-from nightref._scenarios.library import MAX_FILES, Library
 from nightref._store import Store, checking
 from nightref._store.sqlite import in_memory
 
@@ -73,7 +74,7 @@ def _check_rules(report: Report, catalog: Catalog) -> None:
     report.ok("rulesets", ", ".join(usable) or "none")
     for preset, fault in faulty_presets(catalog, list(usable.values())):
         report.fail(f"preset {preset}", fault)
-    _check_scenarios(report, Library(catalog))
+    _check_scenarios(report, Library(Services.without_store(catalog)))
     if catalog.plugins:
         report.ok("plugins", f"{len(catalog.plugins)} loaded")
 

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from nightref._base.errors import Refusal
-from nightref._campaign.catalog import Catalog, digest_of
 from nightref._cli.doctor.report import Report
 from nightref._engine.runner import TIMER_SHARE_SECONDS
+from nightref._rules.catalog import Catalog, digest_of
 from nightref._runtime.config import Config
 from nightref._state.arrangements import ARRANGEMENTS
 from nightref._store import Store

@@ -1,0 +1,1 @@
+"""An operator's controls, in chat and for the command line."""

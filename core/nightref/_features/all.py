@@ -1,0 +1,102 @@
+"""Every feature of the core. They hear each hook in this order."""
+
+from nightref._features import (
+    campaigns,
+    clocks,
+    clues,
+    handouts,
+    pictures,
+    requests,
+    safety,
+    talk,
+    thresholds,
+    undo,
+    whispers,
+)
+from nightref._features.admin import commands as admin
+from nightref._features.belongings import conditions, items
+from nightref._features.board import commands as board
+from nightref._features.characters import about, endings, npcs, portraits, ready, sheets
+from nightref._features.characters import making as characters
+from nightref._features.checks import calls, outcomes, voiding
+from nightref._features.help import commands as help
+from nightref._features.page import links as page_links
+from nightref._features.people import erasing, links, relay, seats
+from nightref._features.record import commands as record
+from nightref._features.record import notes
+from nightref._features.reminders import commands as reminders
+from nightref._features.reminders import night
+from nightref._features.rolls import macros
+from nightref._features.rolls import rolling as rolls
+from nightref._features.rules import files as rules_files
+from nightref._features.rules import house_rules
+from nightref._features.scenarios import commands as scenarios
+from nightref._features.scenarios import preparation
+from nightref._features.scenes import opening as scenes
+from nightref._features.scenes import plans
+from nightref._features.story import amending, catching_up, consent, recording, speaking
+from nightref._features.tables import commands as tables
+from nightref._features.tables import decks
+from nightref._features.tables import uploads as tables_uploads
+from nightref._features.turns import activity, asks, nudges, order, owed
+
+_FEATURES = (
+    safety.first,
+    night.feature,
+    npcs.feature,
+    characters.feature,
+    ready.feature,
+    sheets.feature,
+    items.feature,
+    conditions.feature,
+    about.feature,
+    endings.feature,
+    outcomes.feature,
+    voiding.feature,
+    scenes.feature,
+    plans.feature,
+    preparation.feature,
+    thresholds.feature,
+    calls.feature,
+    asks.feature,
+    activity.feature,
+    requests.feature,
+    clocks.feature,
+    tables.feature,
+    decks.feature,
+    order.feature,
+    handouts.feature,
+    portraits.feature,
+    clues.feature,
+    house_rules.feature,
+    safety.feature,
+    rolls.feature,
+    macros.feature,
+    relay.feature,
+    talk.feature,
+    amending.feature,
+    recording.feature,
+    consent.feature,
+    catching_up.feature,
+    speaking.feature,
+    admin.feature,
+    board.feature,
+    campaigns.feature,
+    erasing.feature,
+    links.feature,
+    seats.feature,
+    help.feature,
+    record.feature,
+    notes.feature,
+    nudges.feature,
+    owed.feature,
+    page_links.feature,
+    pictures.feature,
+    reminders.feature,
+    rules_files.feature,
+    scenarios.feature,
+    tables_uploads.feature,
+    undo.feature,
+    whispers.feature,
+)
+FEATURES = [feature.declared for feature in _FEATURES]

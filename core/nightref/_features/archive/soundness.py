@@ -1,0 +1,95 @@
+"""Checking a state that came from outside: every part loads, and meets its expectations."""
+
+import re
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from pydantic import ValidationError
+
+from nightref._base.errors import Refusal
+from nightref._base.expectations import Numbers, faults
+from nightref._features.tables import decks
+from nightref._features.tables import library as table_library
+from nightref._features.tables.formats.bundles import names_in
+from nightref._parsing.settings import explain
+from nightref._rules.declarations import Declarations
+from nightref._state.arrangements import ARRANGEMENTS
+from nightref._state.parts import Part, Parts
+from nightref._state.records import (
+    CAST,
+    REMOVED_NOTES,
+    ROOM,
+    RULES,
+    SCENE,
+    TEXT_PREFIX,
+    TIMERS,
+    TRACKS,
+    character_part,
+)
+
+_OF_A_CHARACTER = re.compile(r"(?:character|(?:game|core\.\w+)/\w+)/(.*)")
+
+
+def first_fault(
+    parts: Parts, players: Collection[int], members: Iterable[Declarations] = ()
+) -> str | None:
+    """As `PLACE: FAULT`. Only the parts of the core and of these members are read."""
+    return next(_faults(parts, players, members), None)
+
+
+def tables_in(texts: Mapping[str, str]) -> set[tuple[str | None, str | None]]:
+    """Each table in the sound ones of these stored texts, after its bundle's key."""
+    found: set[tuple[str | None, str | None]] = {(None, None)}
+    for key, text in texts.items():
+        with suppress(ValueError, Refusal):
+            found.update(
+                (key, name) for name in (names_in(text) if key.startswith(TEXT_PREFIX) else ())
+            )
+    return found
+
+
+def missing_table(parts: Parts, stored: Container[tuple[str | None, str | None]]) -> str | None:
+    """As `PLACE: FAULT`. A deck of playing cards names none."""
+    named: list[tuple[str | None, str | None]] = []
+    named += [(key, name) for name, key in parts.read(table_library.STATE).bundles.items()]
+    named += [(deck.bundle, deck.table) for deck in parts.read(decks.STATE).decks.values()]
+    lost = [name for key, name in named if (key, name) not in stored]
+    return f"campaign.sources: the table {lost[0]} is missing, or unsound" if lost else None
+
+
+def describe(error: ValidationError, *within: str) -> str:
+    problem = error.errors()[0]
+    place = ".".join(map(str, (*within, *problem["loc"]))) or "campaign"
+    return f"{place}: {explain(problem['msg'])}"
+
+
+def _faults(
+    parts: Parts, players: Collection[int], members: Iterable[Declarations]
+) -> Iterator[str]:
+    keys = parts.keys()
+    known = Numbers(range(1, len(parts.names_under("character/")) + 1), players)
+    ids = set(map(str, known.characters))
+    for key in keys:
+        if (match := _OF_A_CHARACTER.fullmatch(key)) and match[1] not in ids:
+            yield f"{key}: it belongs to a character who is not in it"
+    for part in (RULES, ROOM, CAST, SCENE, TRACKS, TIMERS, REMOVED_NOTES, ARRANGEMENTS):
+        yield from _faults_of(parts, part, known)
+    if parts.read(CAST).count != len(ids):
+        yield f"cast.count: it must be {len(ids)}, the number of characters"
+    for id in known.characters:
+        yield from _faults_of(parts, character_part(id), known)
+    for member in members:
+        # The models do not describe a state that has still to be migrated.
+        if parts.read(RULES).versions.get(member.key, 1) == member.version:
+            for own in member.parts(len(ids)):
+                yield from _faults_of(parts, own, known) if own in parts else ()
+
+
+def _faults_of(parts: Parts, part: Part[Any], known: Numbers) -> Iterator[str]:
+    try:
+        value = parts.read(part)
+    except ValidationError as error:
+        yield describe(error, part.key)
+    else:
+        yield from faults(value, known, part.key)

@@ -1,0 +1,1 @@
+"""What characters carry and suffer: items and conditions."""

@@ -1,0 +1,320 @@
+"""Conditions, which may end by themselves. Those of the GM's characters are for the GMs alone."""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from datetime import timedelta
+from typing import Annotated, Any, Literal
+
+from nightref._base.errors import Refusal
+from nightref._base.expectations import CharacterId, Moment, Whole, between
+from nightref._base.model import Model
+from nightref._features.belongings.names import fitting, name_and_number, pick_one, spelling
+from nightref._features.turns.order import ORDER, is_still_to_come
+from nightref._game import hooks
+from nightref._game.cast import AnyCharacter, Character, Characters
+from nightref._game.feature import Feature
+from nightref._game.game import Game
+from nightref._game.hooks import Fact
+from nightref._game.speech import Bold, Code, joined
+from nightref._game.table import Table, game_of
+from nightref._parsing.durations import format_duration, parse_duration
+from nightref._parsing.signature import Text
+from nightref._parsing.time_words import NUMBER_WORD, whole_number
+from nightref._parsing.words import number, plainly, shorten, within
+
+MAX_CONDITIONS = 20
+MAX_NAME = 60
+MAX_ROUNDS = 100
+
+_IN_STATUS = 20
+_FOR = re.compile(r"(?i)(?:^|,? )(for|until) ")
+_SCENE = re.compile(
+    r"(?:the )?(?:(?:rest|end) of )?(?:(?:the|this|a|one|1) )?scene(?: ends?|'s end)?"
+)
+_ROUNDS = re.compile(rf"(?:([+-]?\d+)|({NUMBER_WORD})|a|the|this)? ?(?:rounds?|rds?)")
+_FOR_EVER = ("ever", "good", "now", "removed")
+_LOOKS_LIKE_AN_END = re.compile(rf"[+-]?\d|{NUMBER_WORD}\b|.*\b(?:round|turn|scene)s?$")
+_ENDS = "Say for 2 rounds, for scene or for 1h, or put the whole name in quotes."
+
+Lasts = int | timedelta | Literal["scene"] | None
+
+
+class Condition(Model):
+    number: Whole | None = None
+    scene: bool = False
+    """It ends with the scene."""
+    until: Moment | None = None
+    rounds: Annotated[int, between(0, MAX_ROUNDS)] | None = None
+    """How many rounds are still to end. In the next, it lasts until `turn` comes round."""
+    turn: CharacterId | None = None
+    """Whose turn it began in."""
+
+
+class Suffered(Model):
+    conditions: dict[str, Condition] = {}
+
+
+feature = Feature("conditions")
+suffered_part = feature.per_character("of", Suffered)
+feature.alias("conditions", "condition")
+
+
+class Conditions(Mapping[str, int | None]):
+    """A character's conditions by name, each with its number or None. It reads as `Items` does."""
+
+    def __init__(self, table: Table[Any, Any], character: Character[Any]) -> None:
+        self._game = game_of(table)
+        self._character = character
+
+    def __getitem__(self, name: str) -> int | None:
+        conditions = conditions_of(self._game, self._character)
+        return conditions[spelling(name, conditions) or name].number
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(list(conditions_of(self._game, self._character)))
+
+    def __len__(self) -> int:
+        return len(conditions_of(self._game, self._character))
+
+    def add(
+        self,
+        name: str,
+        number: int | None = None,
+        *,
+        lasts: int | timedelta | Literal["scene"] | None = None,
+    ) -> None:
+        """Give a condition, in place of any of that name.
+
+        It `lasts` for so many rounds, for a time, for the scene, or until it is removed.
+        """
+        set_condition(self._game, self._character, name, _starting(self._game, number, lasts))
+
+    def remove(self, name: str) -> bool:
+        """End a condition, and give whether there was one."""
+        found = spelling(name, self)
+        if found:
+            set_condition(self._game, self._character, found, None)
+        return found is not None
+
+
+def conditions_of(g: Game, character: AnyCharacter) -> Mapping[str, Condition]:
+    part = suffered_part(character.id)
+    return g.state.read(part).conditions if part in g.state else {}
+
+
+def shown_conditions(g: Game, character: AnyCharacter) -> list[str]:
+    return [_shown(g, *each) for each in conditions_of(g, character).items()]
+
+
+def typed_conditions(g: Game, character: AnyCharacter) -> list[str]:
+    """Each as it would be typed after `!condition add NAME`."""
+    typed = []
+    for name, each in conditions_of(g, character).items():
+        bare = name if each.number is None else f"{name}={each.number}"
+        with suppress(Refusal):
+            if _read(bare) == (name, each.number, None):
+                typed.append(f"{bare} {_left(g, each)}".strip())
+                continue
+        typed.append(f'"{name}"{bare[len(name) :]} {_left(g, each)}'.strip())
+    return typed
+
+
+def add_typed(g: Game, character: AnyCharacter, typed: str) -> None:
+    name, amount, lasts = _read(typed)
+    set_condition(g, character, name, _starting(g, amount, lasts))
+
+
+def start_countdowns(g: Game) -> None:
+    """For a scenario's conditions, which were given in a game whose clock stood at zero."""
+    for character in _affected(g):
+        for name, each in g.state.edit(suffered_part(character.id)).conditions.items():
+            if each.until is not None:
+                g.after(timedelta(seconds=each.until), run_out, f"{character.id} {name}")
+                each.until = round(each.until + g.time, 3)
+
+
+def set_condition(g: Game, character: AnyCharacter, name: str, new: Condition | None) -> bool:
+    """Give, replace or with None end a condition, and say so. Give whether anything changed."""
+    conditions = dict(conditions_of(g, character))
+    name = spelling(name, conditions) or within(name, MAX_NAME, "A condition's name")
+    if conditions.get(name) == new:
+        return False
+    if new is None:
+        del conditions[name]
+        g.voice.say_of(character, "'s condition ends:", Bold(name), ".")
+    else:
+        conditions[name] = new
+        g.voice.say_of(character, "has a condition:", Bold(_shown(g, name, new)), ".")
+    if len(conditions) > MAX_CONDITIONS:
+        raise Refusal(f"A sheet holds {MAX_CONDITIONS} conditions at most. See !condition remove")
+    left = None if new is None or new.until is None else timedelta(seconds=new.until - g.time)
+    g.after(left, run_out, f"{character.id} {name}")
+    g.state.put(
+        suffered_part(character.id), Suffered(conditions=conditions) if conditions else None
+    )
+    return True
+
+
+@feature.command
+def condition(g: Game) -> None:
+    """Show who has which conditions."""
+    nobody = ["None of the party has a condition. A GM gives one with", Code("!condition add")]
+    g.voice.reply(status(g) or nobody)
+    if g.sender.is_gm and g.sender.private:
+        g.voice.confide(gm_status(g))
+
+
+@feature.command(gm=True)
+def condition_add(g: Game, who: Characters, name: Text) -> None:
+    """Give a condition to a character, or to all: for 2 rounds, for scene, for 1h, or for good.
+
+    A number may follow its name.
+
+    Example: !condition add Ida soaked for scene
+    """
+    g.typed.secret |= any(each.secret for each in who)
+    name, amount, lasts = _read(name)
+    added = [set_condition(g, each, name, _starting(g, amount, lasts)) for each in who]
+    if not any(added):
+        raise Refusal("That would change nothing. To end a condition, use !condition remove")
+    if isinstance(lasts, int) and not g.state.read(ORDER).round:
+        tell = g.voice.tell_gms if all(each.secret for each in who) else g.voice.say
+        tell("Rounds are counted by", Code("!next"))
+
+
+@feature.command(gm=True)
+def condition_remove(g: Game, who: Characters, name: Text) -> None:
+    """End a character's condition, or all the party's. Example: !condition remove Ida soaked"""
+    g.typed.secret |= any(each.secret for each in who)
+    names = [known for each in who for known in conditions_of(g, each)]
+    if not names:
+        raise Refusal("There is no condition to remove. See !condition")
+    if not fitting(name, names):
+        name = re.sub(r" ?=? ?[+-]?\d+$", "", name) or name
+    name = pick_one(name, [spelling(known, names) or known for known in names], "condition")
+    for character in who:
+        set_condition(g, character, name, None)
+
+
+@feature.timer
+def run_out(g: Game, key: str) -> None:
+    id, _, name = key.partition(" ")
+    _end(g, lambda character, known, _: (str(character.id), known) == (id, name))
+
+
+@feature.on(hooks.scene_end)
+def scene_end(g: Game) -> None:
+    _end(g, lambda _, __, each: each.scene or each.rounds is not None)
+
+
+@feature.on(hooks.new_turn)
+def new_turn(g: Game, new_round: bool) -> None:
+    if new_round:
+        _end(g, lambda _, __, each: each.rounds == 0)
+        for character in _affected(g):
+            for each in g.state.edit(suffered_part(character.id)).conditions.values():
+                each.rounds = each.rounds and each.rounds - 1
+    _end(g, lambda _, __, each: each.rounds == 0 and not is_still_to_come(g.state, each.turn))
+
+
+@feature.on(hooks.describe_sheet)
+def describe_sheet(g: Game, character: AnyCharacter) -> list[Fact]:
+    described = _described(g, character)
+    return [Fact("Conditions", described)] if described else []
+
+
+@feature.on(hooks.status)
+def status(g: Game) -> list[object]:
+    return _listed(g, "Conditions:", secret=False)
+
+
+@feature.on(hooks.gm_status)
+def gm_status(g: Game) -> list[object]:
+    return _listed(g, "Secret conditions:", secret=True)
+
+
+def _affected(g: Game) -> list[AnyCharacter]:
+    ids = sorted(map(int, g.state.names_under(f"{feature.declared.key}/of/")))
+    return [g.cast[id] for id in ids if not g.cast.record(id).retired]
+
+
+def _end(g: Game, is_over: Callable[[AnyCharacter, str, Condition], bool]) -> None:
+    for character in _affected(g):
+        for name, each in list(conditions_of(g, character).items()):
+            if is_over(character, name, each):
+                set_condition(g, character, name, None)
+
+
+def _starting(g: Game, amount: int | None, lasts: Lasts) -> Condition:
+    if isinstance(lasts, timedelta):
+        return Condition(number=amount, until=round(g.time + lasts.total_seconds(), 3))
+    if isinstance(lasts, int):
+        rounds = number(str(lasts), "The number of rounds", 1, MAX_ROUNDS)
+        return Condition(number=amount, rounds=rounds, turn=g.state.read(ORDER).turn or None)
+    if lasts not in (None, "scene"):
+        raise TypeError(f"A condition cannot last {lasts!r}")
+    return Condition(number=amount, scene=lasts == "scene")
+
+
+def _read(typed: str) -> tuple[str, int | None, Lasts]:
+    text, lasts = _name_and_end(typed)
+    return *name_and_number(re.sub(r"(?<=[^=]) ([+−-]?\d+)$", r"=\1", text)), lasts
+
+
+def _name_and_end(text: str) -> tuple[str, Lasts]:
+    """`marked for death for 2 rounds`. What looks like an end is never taken for part of a name."""
+    found = list(_FOR.finditer(text, plainly(text).rfind('"') + 1))
+    if not found:
+        if re.search(r"(?i) \d+ ?(?:rounds?|turns?|[hm]|mins?|minutes?|hours?)$", text):
+            raise Refusal(_ENDS)
+        return text, None
+    name, end = text[: found[-1].start()], text[found[-1].end() :].lower().rstrip(".")
+    if end in _FOR_EVER:
+        return name, None
+    if _SCENE.fullmatch(end):
+        return name, "scene"
+    if found[-1][1].lower() == "until":
+        raise Refusal(_ENDS)
+    if rounds := _ROUNDS.fullmatch(end):
+        count = rounds[1] or str(whole_number(rounds[2]) if rounds[2] else 1)
+        return name, number(count, "The number of rounds")
+    try:
+        return name, parse_duration(end)
+    except Refusal as refusal:
+        if _LOOKS_LIKE_AN_END.match(end):
+            unread = f'I cannot tell how long "{shorten(end)}" is.'
+            raise Refusal(
+                f"{unread if shorten(end) in str(refusal) else refusal} {_ENDS}"
+            ) from None
+    return text, None
+
+
+def _shown(g: Game, name: str, each: Condition) -> str:
+    named = name if each.number is None else f"{name} {each.number}"
+    left = "ends this round" if each.rounds == 0 else _left(g, each)
+    return f"{named} ({left})" if left else named
+
+
+def _left(g: Game, each: Condition) -> str:
+    if each.until is not None:
+        left = max(each.until - g.time, 1)
+        step = 60 if left > 120 else 1
+        rounded = timedelta(seconds=math.ceil(round(left) / step) * step)
+        return f"for {format_duration(rounded)}"
+    if each.rounds is not None:
+        return f"for {each.rounds or 1} round{'s' * (each.rounds > 1)}"
+    return "for the scene" if each.scene else ""
+
+
+def _described(g: Game, character: AnyCharacter) -> str:
+    return ", ".join(shown_conditions(g, character))
+
+
+def _listed(g: Game, heading: str, *, secret: bool) -> list[object]:
+    characters = [character for character in _affected(g) if character.secret == secret]
+    described: list[object] = [[c, ":", _described(g, c)] for c in characters[:_IN_STATUS]]
+    if len(characters) > _IN_STATUS:
+        described.append(f"and {len(characters) - _IN_STATUS} more")
+    return [Bold(heading), joined(described, ";"), "."] if described else []

@@ -1,0 +1,250 @@
+"""What characters carry. A ruleset with the hook `sheet_items` keeps the list on its own sheets."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from nightref._base.errors import Refusal
+from nightref._base.expectations import Whole
+from nightref._base.model import Model
+from nightref._features.belongings.names import name_and_number, pick_one, spelling
+from nightref._game import hooks
+from nightref._game.cast import AnyCharacter, Character, Characters
+from nightref._game.feature import Feature
+from nightref._game.game import Game
+from nightref._game.hooks import Fact
+from nightref._game.speech import Bold
+from nightref._game.table import Table, game_of
+from nightref._parsing.signature import Text, Words
+from nightref._parsing.words import fold, listed, sentence, within
+
+MAX_ITEMS = 30
+MAX_ITEM = 120
+
+_LONGEST_NAME_IN_WORDS = 8
+
+
+class Carried(Model):
+    names: list[str] = []
+    numbers: dict[str, Whole] = {}
+    """By name, so two items of one name have the same."""
+
+
+feature = Feature("items")
+carried_part = feature.per_character("carried", Carried)
+feature.alias("items", "item")
+
+
+class Items(Mapping[str, int | None]):
+    """A character's items by name, each with its number or None. Case and accents do not count.
+
+    Each change is announced: to the table, or for one of the GM's characters to the GMs.
+    """
+
+    def __init__(self, table: Table[Any, Any], character: Character[Any]) -> None:
+        self._game = game_of(table)
+        self._character = character
+
+    def __getitem__(self, name: str) -> int | None:
+        items = dict(items_of(self._game, self._character))
+        return items[spelling(name, items) or name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(dict(items_of(self._game, self._character)))
+
+    def __len__(self) -> int:
+        return len(dict(items_of(self._game, self._character)))
+
+    def add(self, name: str, number: int | None = None) -> None:
+        """Give an item, or give this number to the one of that name."""
+        if name not in self or self[name] != number:
+            gain_item(self._game, self._character, name, number, another=False)
+
+    def remove(self, name: str) -> bool:
+        """Take an item away, and give whether there was one."""
+        found = spelling(name, self)
+        if found:
+            lose_item(self._game, self._character, found)
+        return found is not None
+
+
+def items_of(g: Game, character: AnyCharacter) -> list[tuple[str, int | None]]:
+    """Each with its number, oldest first."""
+    part = carried_part(character.id)
+    carried = g.state.read(part) if part in g.state else Carried()
+    names = _on_the_sheet(g, character)
+    return [(n, carried.numbers.get(n)) for n in (carried.names if names is None else names)]
+
+
+def shown_items(g: Game, character: AnyCharacter) -> list[str]:
+    return [_shown(*item) for item in items_of(g, character)]
+
+
+def give_item(g: Game, character: AnyCharacter, name: str, number: int | None = None) -> None:
+    """Put it on the sheet, without a word."""
+    if len(items_of(g, character)) >= MAX_ITEMS:
+        raise Refusal(f"A sheet holds {MAX_ITEMS} items at most. See !item drop")
+    _put(g, character, within(name, MAX_ITEM, "An item"), number)
+
+
+def lose_item(g: Game, character: AnyCharacter, name: str) -> None:
+    _take(g, character, name)
+    g.voice.say_of(character, sentence(f"no longer has {name}"))
+
+
+@feature.command
+def item(g: Game) -> None:
+    """Show what your character carries."""
+    character = g.character
+    tell = g.voice.confide if character.secret else g.voice.reply
+    tell(character, sentence(f"has {_described(g, character) or 'no items'}"))
+
+
+@feature.command(gm=True)
+def item_add(g: Game, who: Characters, text: Text) -> None:
+    """Give an item to a character, or to all. End it with =2 to give it a number.
+
+    Example: !item add Ida a torch
+    """
+    g.typed.secret |= any(each.secret for each in who)
+    name, number = name_and_number(text)
+    for character in who:
+        gain_item(g, character, name, number, another=number is None)
+
+
+@feature.command
+def item_give(g: Game, item_and_who: Words) -> None:
+    """Pass one of your items on. A GM can pass on anyone's. Example: !item give torch Ida"""
+    # Handing something over is no way to find out who is hiding.
+    g.cast.may_guess = False
+    typed, taker = _item_and_taker(g, item_and_who.replace('"', " ").split())
+    g.typed.secret |= taker.secret and g.sender.is_gm
+    giver, name = _holder(g, typed, but=taker)
+    if giver == taker:
+        raise Refusal(f"{taker} has that already. Name who gets it.")
+    number = _take(g, giver, name)
+    if taker.secret and not g.sender.is_gm:
+        # No refusal may rest on what a secret sheet holds.
+        _put(g, taker, name, number)
+    elif dict(items_of(g, taker)).get(name, number) != number:
+        raise Refusal(f"{taker} has one of that name, with another number. Drop one first.")
+    else:
+        give_item(g, taker, name, number)
+    if giver.secret or not taker.known:
+        g.voice.say_of(giver, sentence(f"no longer has {name}"))
+        g.voice.say_of(taker, "now has", Bold(_shown(name, number)), ".")
+    else:
+        g.voice.say(giver, "gives", Bold(_shown(name, number)), "to", taker, ".")
+
+
+@feature.command
+def item_drop(g: Game, item: Text) -> None:
+    """Take one of your items off the sheet. A GM can take anyone's. Example: !item drop torch"""
+    lose_item(g, *_holder(g, item))
+
+
+@feature.on(hooks.describe_sheet)
+def describe_sheet(g: Game, character: AnyCharacter) -> list[Fact]:
+    described = _described(g, character)
+    return [Fact("Items", described)] if described else []
+
+
+def gain_item(
+    g: Game, character: AnyCharacter, name: str, number: int | None, *, another: bool
+) -> None:
+    items = dict(items_of(g, character))
+    name = spelling(name, items) or name
+    if another or name not in items:
+        number = items.get(name, number)
+        give_item(g, character, name, number)
+    else:
+        _set_number(g, character, name, number)
+    g.voice.say_of(character, "now has", Bold(_shown(name, number)), ".")
+
+
+def _holder(g: Game, typed: str, but: AnyCharacter | None = None) -> tuple[AnyCharacter, str]:
+    """Whose item is meant, and its name. For a GM, that is whoever has it."""
+    if g.sender.is_gm and g.cast.actor is None:
+        characters = g.cast.everyone()
+    elif g.character.out and not g.sender.is_gm:
+        raise Refusal(f"{g.character} is out. A GM can move their items.")
+    else:
+        characters = [g.character]
+    holders: dict[str, dict[AnyCharacter, str]] = {}
+    for character in characters:
+        for name, _ in items_of(g, character):
+            holders.setdefault(fold(name), {})[character] = name
+    if not holders:
+        nobody = f"{characters[0]} has no" if g.cast.actor else "Nobody has any"
+        raise Refusal(f"{nobody} items. A GM gives one with !item add")
+    # A refusal may list the items.
+    secret = g.typed.secret
+    g.typed.secret |= any(character.secret for some in holders.values() for character in some)
+    names = [next(iter(some.values())) for some in holders.values()]
+    found = holders[fold(pick_one(typed, names, "item"))]
+    meant = [character for character in found if character != but] or list(found)
+    g.typed.secret = secret or any(character.secret for character in meant)
+    if len(meant) > 1:
+        command = g.typed.text
+        who = listed(character.name for character in meant[:8])
+        raise Refusal(f"{who} each have that. Say whose: !as {meant[0]} {command}")
+    return meant[0], found[meant[0]]
+
+
+def _item_and_taker(g: Game, words: list[str]) -> tuple[str, AnyCharacter]:
+    """`torch Bram Holt`, `the torch to Bram`, or failing those `Bram the torch`."""
+    if len(words) < 2:
+        raise Refusal("Say which item, and who gets it. Example: !item give torch Ida")
+    first = max(1, len(words) - _LONGEST_NAME_IN_WORDS)
+    cut = next(
+        n for n in range(first, len(words)) if g.name_length(str, words[n:]) == len(words) - n
+    )
+    item = words[: cut - 1] if cut > 1 and fold(words[cut - 1]) == "to" else words[:cut]
+    try:
+        return " ".join(item), g.cast.find(" ".join(words[cut:]))
+    except Refusal:
+        cut = g.name_length(str, words[:-1], in_part=False)
+        with suppress(Refusal):
+            return " ".join(words[cut:]), g.cast.find(" ".join(words[:cut]))
+        raise
+
+
+def _on_the_sheet(g: Game, character: AnyCharacter) -> list[str] | None:
+    return next(
+        (names for names in g.hook(hooks.sheet_items, character) if names is not None), None
+    )
+
+
+def _names(g: Game, character: AnyCharacter) -> list[str]:
+    """To change in place."""
+    names = _on_the_sheet(g, character)
+    return g.state.edit(carried_part(character.id)).names if names is None else names
+
+
+def _put(g: Game, character: AnyCharacter, name: str, number: int | None) -> None:
+    _names(g, character).append(name)
+    _set_number(g, character, name, number)
+
+
+def _take(g: Game, character: AnyCharacter, name: str) -> int | None:
+    number, names = dict(items_of(g, character))[name], _names(g, character)
+    names.remove(name)
+    if name not in names:
+        _set_number(g, character, name, None)
+    return number
+
+
+def _set_number(g: Game, character: AnyCharacter, name: str, number: int | None) -> None:
+    numbers = g.state.edit(carried_part(character.id)).numbers
+    if number is None:
+        numbers.pop(name, None)
+    else:
+        numbers[name] = number
+
+
+def _shown(name: str, number: int | None) -> str:
+    return name if number is None else f"{name} ({number})"
+
+
+def _described(g: Game, character: AnyCharacter) -> str:
+    return "; ".join(shown_items(g, character))

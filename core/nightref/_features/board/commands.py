@@ -1,0 +1,38 @@
+"""Turning a room's board on and off. `_runtime/boards.py` keeps it up to date."""
+
+from nightref._base.errors import Refusal
+from nightref._game.feature import Feature
+from nightref._game.game import Game
+from nightref._game.speech import Code
+
+feature = Feature("board", topic="gm")
+
+
+@feature.command
+def board(g: Game, shown: bool | None = None) -> None:
+    """As a GM, on Matrix: pin one status here, which is edited as the game goes.
+
+    It shows only what the players may see. Example: !board on
+    """
+    room, rooms = g.room, g.store.rooms
+    if not g.services.networks[room.network].takes_boards:
+        raise Refusal(
+            "This network cannot edit a message, so it has no board. Use !status or !page"
+        )
+    was_shown = rooms.has_board(room)
+    if shown is None:
+        word, other = ("on", "off") if was_shown else ("off", "on")
+        g.voice.answer_here(f"The board is {word}. A GM can say", Code(f"!board {other}"))
+        return
+    # A board outlasts its campaign, and then there is no GM to turn it off.
+    if shown or (g.at_table and not (g.origin.message.moderator or g.is_operator)):
+        g.campaign  # noqa: B018
+        g.require_gm(f"turn the board {'on' if shown else 'off'}")
+    if shown != was_shown:
+        rooms.set_board(room, shown=shown)
+        g.effects.boards_changed = True
+    g.voice.answer_here(
+        "The board is on: one status, which I edit as the game goes."
+        if shown
+        else "The board is off."
+    )

@@ -1,0 +1,236 @@
+"""Starting, ending and resuming a room's campaigns."""
+
+from collections.abc import Collection
+from fnmatch import fnmatchcase
+
+from nightref._base.errors import Refusal, SetupError
+from nightref._features.rules.house_rules import apply_saved
+from nightref._features.rules.review import warn
+from nightref._features.story.consent import tell_of_recording
+from nightref._files.toml import Document
+from nightref._game import hooks
+from nightref._game.feature import Feature
+from nightref._game.game import Game
+from nightref._game.services import CHOICE_SECONDS, campaigns_meant, campaigns_of, numbered
+from nightref._game.speech import BREAK, Bold, Code, joined
+from nightref._parsing.reader import Word, as_name
+from nightref._parsing.signature import Text
+from nightref._parsing.words import fold, listed, pick, quote, shorten, within
+from nightref._rules.catalog import digest_of
+from nightref._rules.rulebook import Rulebook
+from nightref._rules.titles import plain
+from nightref._state.arrangements import ARRANGEMENTS
+from nightref._state.records import CAST, ROOM, RULES, SCENE, TIMERS, TRACKS, RoomRules, RulesRecord
+
+MAX_NAME = 60
+MAX_CAMPAIGNS_IN_A_ROOM = 100
+
+feature = Feature("campaigns", topic="start")
+
+
+@feature.command
+def campaign_new(g: Game, name: Word | None = None, *ruleset: Word) -> None:
+    """Start a campaign here, with you as its GM. One that runs is ended and kept.
+
+    Example: !campaign new "The Lodge" RULESET
+    """
+    g.origin.require_room()
+    catalog = g.services.catalog
+    typed = [name, *ruleset] if name else []
+    words = [word.text for word in typed]
+    # The ruleset may be typed with spaces, and the name without its quotes.
+    whole = {fold(known) for known in catalog.names()}
+    endings = {n: " ".join(words[n:]) for n in range(max(1, len(words) - 12), len(words))}
+    cut = next((n for n, ending in endings.items() if fold(ending) in whole), -1)
+    if cut < 0:
+        others = catalog.other_names()
+        cut = next((n for n, ending in endings.items() if plain(ending) in others), -1)
+    if not ruleset:
+        games = catalog.names()
+        example = f"!campaign new {quote(as_name(typed) or 'The Lodge')} {games[0]}"
+        raise Refusal(f"Give a name and a game: {listed(games, 'or')}. Example: {example}")
+    title = within(as_name(typed[:cut]), MAX_NAME, "A campaign's name")
+    key, rulebook, document = catalog.choose(" ".join(words[cut:]))
+    try:
+        begin(g, title, rulebook, document, key)
+    except SetupError as error:
+        raise Refusal(str(error)) from None
+
+
+def begin(
+    g: Game,
+    name: str,
+    rulebook: Rulebook,
+    document: Document | None,
+    key: str = "",
+    *,
+    hints: bool = True,
+) -> None:
+    """Start a campaign. `key` is the name of the entry point, for a ruleset that is not a file."""
+    room, catalog = g.room, g.services.catalog
+    shelf = g.store.rooms.shelf(room.id)
+    if fold(name) in map(fold, shelf.values()):
+        raise Refusal(f"This room already has {name}. Choose another name, or see !campaign list")
+    _check_shelf(g, shelf)
+    _make_way(g, "start another")
+    _check_may_run(g)
+    digest = digest_of(document.text) if document else None
+    rules = rulebook.rules
+    key = rules.name if document else key
+    campaign = g.open(g.store.campaigns.create(name, key, digest).id)
+    if document and digest:
+        g.store.campaigns.add_source(campaign.id, digest, document.text)
+    g.store.rooms.play(room.id, campaign.id, home=True)
+    versions = {key: m.version for key, m in rulebook.members.items() if m.version > 1}
+    campaign.parts.put(RULES, RulesRecord(ruleset=key, source=digest, versions=versions))
+    campaign.parts.put(ROOM, RoomRules(prefix=room.prefix, inline_rolls=room.inline))
+    # The defaults are written out, so that no upgrade changes a running game.
+    parts = [part for member in rulebook.members.values() for part in member.parts()]
+    parts += [ARRANGEMENTS, CAST, SCENE, TRACKS, TIMERS]
+    for part in parts:
+        campaign.parts.put(part, part.model())
+    founder = campaign.roster.admit(g.origin.person.id, g.origin.account.name)
+    campaign.roster.update(founder, gm=1, seated=1)
+    g.turn_to(campaign)
+    g.tracks.reset(None)
+    g.beyond_undo = True
+    g.voice.mark("campaign")
+    g.voice.say(Bold(name), f"begins: {rules.title}, with", g.sender.player, "as GM.")
+    if hints:
+        g.voice.say(f"Its ready-made house rules are called {listed(catalog.presets(rules))}.")
+        g.voice.say(BREAK, "GM, your next steps are in", Code("!help gm"), BREAK)
+        # Last, so that the line to copy has nothing after it.
+        g.voice.say("Players, copy this and make it yours:", Code(f"!char new {rules.example}"))
+    if document:
+        apply_saved(g, document)
+        warn(g, rulebook)
+    g.hook(hooks.campaign_start)
+
+
+@feature.command
+def campaign_list(g: Game) -> None:
+    """List this room's campaigns, or in private the running ones that you are in."""
+    if g.sender.private:
+        campaigns = campaigns_of(g.services, g.origin)
+        running: list[int | None] = [campaign.id for campaign in campaigns]
+    else:
+        ids = g.store.rooms.shelf(g.origin.room.id)
+        campaigns = [campaign for id in ids if (campaign := g.services.campaign(id))]
+        running = [g.origin.room.campaign]
+    described = [
+        [
+            f"{number}." if g.sender.private else None,
+            Bold(g.services.title_of(each) if g.sender.private else each.name),
+            f"({each.heading.ruleset}, {'running' if each.id in running else 'ended'})",
+        ]
+        for number, each in enumerate(campaigns, 1)
+    ]
+    if described:
+        g.voice.answer_here(joined(described), ".")
+    else:
+        g.voice.answer_here(
+            "No campaigns yet. Start one in a room:", Code("!campaign new NAME RULESET")
+        )
+
+
+@feature.command
+def campaign_end(g: Game) -> None:
+    """End the running campaign. It is kept, and can be resumed."""
+    name = g.campaign.name
+    _make_way(g, "end it")
+    g.voice.say("To go on with it later:", Code(f"!campaign resume {quote(name)}"))
+
+
+@feature.command
+def campaign_resume(g: Game, name: Text = "") -> None:
+    """Go on with one of this room's earlier campaigns. Example: !campaign resume "The Lodge" """
+    room = g.room
+    ids = {name: id for id, name in g.store.rooms.shelf(room.id).items()}
+    ended = [name for name, id in ids.items() if id != room.campaign]
+    if not ended:
+        raise Refusal("This room has no ended campaign to resume.")
+    campaign = g.open(ids[pick(name, ids, "campaign") if name else ended[-1]])
+    if campaign.id == room.campaign:
+        raise Refusal(f"{campaign.name} is running already.")
+    seat = campaign.roster.of_person(g.origin.person.id)
+    if not (g.services.oversees(g.origin, campaign) or (seat and seat.is_gm)):
+        raise Refusal(f"Only a GM of {campaign.name}, a moderator or an operator can resume it.")
+    _make_way(g, "resume another")
+    _check_share(g)
+    if g.store.rooms.playing(campaign.id):
+        raise Refusal(f"{campaign.name} runs in another room. Its GM can !link this one to it.")
+    g.store.rooms.play(room.id, campaign.id)
+    house_rules = campaign.parts.read(ROOM)
+    g.store.rooms.set_prefix(campaign.id, house_rules.prefix, house_rules.inline_rolls)
+    g.turn_to(campaign, house_rules.prefix)
+    g.arrange().start_clock(g.now)
+    campaign.save(g.now, reschedule=True)
+    g.voice.mark("campaign")
+    gms = joined(campaign.roster.gms()) or "nobody"
+    g.voice.say(Bold(campaign.name), "goes on, with", gms, "as GM.")
+    if g.arrangements.paused:
+        g.voice.say("It is still paused, until", Code("!resume"))
+    tell_of_recording(g, everyone=True)
+
+
+@feature.command
+def campaign_use(g: Game, name: Text) -> None:
+    """In private, say which of your campaigns you mean: by its name, its room or its number.
+
+    Example: !campaign use Lodge
+    """
+    options = campaigns_of(g.services, g.origin)
+    found = campaigns_meant(g.services, options, name)
+    if len(found) != 1:
+        problem = "Several of your campaigns fit" if found else "No campaign of yours fits"
+        choices = f" Give a number or a room: {numbered(g.services, options)}." if options else ""
+        raise Refusal(f'{problem} "{shorten(name)}".{choices if g.sender.private else ""}')
+    campaign = found[0]
+    g.services.chosen[g.origin.person.id] = (campaign.id, g.now + CHOICE_SECONDS)
+    g.voice.events.clear()
+    g.voice.confide(f"Your private commands now go to {g.services.title_of(campaign)}.")
+
+
+def _make_way(g: Game, deed: str) -> None:
+    """End the running campaign, if there is one and the sender may."""
+    if g.at_table is None:
+        return
+    if not (g.sender.is_gm or g.services.oversees(g.origin, g.at_table)):
+        hint = " To take this room out of it: !unlink" if g.origin.message.moderator else ""
+        raise Refusal(
+            f"{g.at_table.name} is running. Only a GM, a moderator of its first room or an"
+            f" operator can {deed}.{hint}"
+        )
+    g.effects.left_rooms = [*g.effects.left_rooms, *g.at_table.end(g.now)]
+    g.voice.say(f"{g.at_table.name} has ended.")
+
+
+def _check_shelf(g: Game, shelf: Collection[int]) -> None:
+    """Each person has a share of a room, so that nobody can fill it against the rest."""
+    theirs = sum(
+        bool((seat := g.store.campaigns.player_of(id, g.origin.person.id)) and seat.gm)
+        for id in shelf
+    )
+    if theirs >= MAX_CAMPAIGNS_IN_A_ROOM:
+        raise Refusal(
+            f"A room keeps {MAX_CAMPAIGNS_IN_A_ROOM} campaigns of yours at most."
+            " See !campaign delete"
+        )
+    in_charge = g.origin.message.moderator or g.is_operator
+    if len(shelf) >= 3 * MAX_CAMPAIGNS_IN_A_ROOM and not in_charge:
+        raise Refusal("This room keeps so many campaigns that only a moderator can add another.")
+
+
+def _check_may_run(g: Game) -> None:
+    patterns = g.services.campaigns_from
+    login = (g.origin.message.sender.login or "").lower()
+    named = login and any(fnmatchcase(login, pattern) for pattern in patterns or ())
+    if not (patterns is None or named or g.is_operator):
+        raise Refusal("Whoever hosts me has not let you start campaigns. Dice still work.")
+    _check_share(g)
+
+
+def _check_share(g: Game) -> None:
+    most = g.services.campaigns_per_person
+    if most and not g.is_operator and len(g.store.campaigns.run_by(g.origin.person.id)) >= most:
+        raise Refusal(f"One person may run {most} at once here. End one first with !campaign end")

@@ -1,0 +1,1 @@
+"""The players' characters and the GM's, with their sheets."""

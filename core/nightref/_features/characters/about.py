@@ -1,0 +1,36 @@
+"""A character's description. Like any fact, one of the GM's is secret until it is revealed."""
+
+from nightref._base.model import Model
+from nightref._game import hooks
+from nightref._game.cast import AnyCharacter
+from nightref._game.feature import Feature
+from nightref._game.game import Game
+from nightref._game.hooks import Fact
+from nightref._parsing.words import within
+
+MAX_ABOUT = 500
+
+
+class About(Model):
+    text: str = ""
+
+
+feature = Feature("about")
+about_part = feature.per_character("of", About)
+
+
+def about_of(g: Game, character: AnyCharacter) -> str:
+    part = about_part(character.id)
+    return g.state.read(part).text if part in g.state else ""
+
+
+def set_about(g: Game, character: AnyCharacter, text: str) -> None:
+    """Without a word. An empty text removes it."""
+    about = About(text=within(text, MAX_ABOUT, "A description")) if text else None
+    g.state.put(about_part(character.id), about)
+
+
+@feature.on(hooks.describe_sheet)
+def describe_sheet(g: Game, character: AnyCharacter) -> list[Fact]:
+    text = about_of(g, character)
+    return [Fact("About", text)] if text else []

@@ -1,0 +1,74 @@
+"""Telling a new character's name from the values that follow it without equals signs."""
+
+from collections.abc import Mapping, Sequence
+
+from nightref._base.errors import Refusal
+from nightref._game import hooks
+from nightref._game.budget import OverBudget
+from nightref._game.game import Game
+from nightref._game.sheets import own_facts
+from nightref._parsing.reader import Word, as_name
+from nightref._parsing.words import fold, is_number, matches, nearest, shorten
+from nightref._state.records import CAST, CharacterRecord, character_part
+
+
+def read_new_sheet(
+    g: Game, kind: str, words: Sequence[Word], values: Mapping[str, str]
+) -> tuple[str, dict[str, str]]:
+    """`Father Amos strength 2` has a name of two words, and so has `Goblin 2 hp=7`."""
+    length = 0 if "name" in values else _name_length(g, kind, words, keyed=bool(values))
+    texts, values = [word.text for word in words], dict(values)
+    if (len(texts) - length) % 2:
+        raise Refusal(f'"{shorten(texts[-1])}" needs a value, as in {shorten(texts[-1])}=1')
+    for key, value in zip(texts[length::2], texts[length + 1 :: 2], strict=True):
+        if values.setdefault(fold(key), value) != value:
+            raise Refusal(f"{shorten(key)} is given twice.")
+    return as_name(words[:length]) or values.pop("name", ""), values
+
+
+def _name_length(g: Game, kind: str, words: Sequence[Word], *, keyed: bool) -> int:
+    if len(words) < 2 or words[0].quoted:
+        return min(len(words), 1)
+    for place, word in enumerate(words):
+        value = words[place + 1].text if place + 1 < len(words) else None
+        if value is not None and is_number(value):
+            # Where a sheet may hold any stat, only the spelling tells Giant Rat 2 from Ida luck 2.
+            alone = place + 2 == len(words) and value.isdigit()
+            could_be_name = alone and (place == 0 or keyed or not word.text.islower())
+            if not could_be_name or _is_key(g, kind, word.text, exactly=place == 0):
+                return place
+        elif place and _is_key(g, kind, word.text, value=value, exactly=not word.quoted):
+            return place
+    return len(words)
+
+
+def _is_key(g: Game, kind: str, word: str, *, value: str | None = None, exactly: bool) -> bool:
+    """Whether a blank sheet has it, or takes that value for it."""
+    keys = _keys(g, kind, word, value)
+    near = nearest(word, keys) or (word.islower() and matches(word, keys))
+    return fold(word) in map(fold, keys) or bool(near and not exactly)
+
+
+def is_the_games_key(g: Game, kind: str, key: str, value: str) -> bool:
+    """Whether the ruleset has its own use for a key that the core would otherwise take."""
+    return key in g.rules.sheet_model.model_fields or bool(matches(key, _keys(g, kind, key, value)))
+
+
+def _keys(g: Game, kind: str, word: str, value: str | None) -> list[str]:
+    """Those of a blank sheet, once it has been offered that value."""
+    said, actor = len(g.voice.events), g.cast.actor
+    keys = [*g.rules.tracks, *(w.partition("=")[0] for w in g.rules.example.split() if "=" in w)]
+    with g.state.on_trial():
+        id = g.state.edit(CAST).count = g.state.read(CAST).count + 1
+        g.state.put(character_part(id), CharacterRecord(name="", kind=kind))
+        g.state.put(g.rules.sheet(id), g.rules.sheet_model())
+        try:
+            g.hook(hooks.edit_sheet, g.cast[id], {} if value is None else {fold(word): value}, True)
+            keys += [fact.label for fact in own_facts(g, g.cast[id])]
+        except OverBudget:
+            raise
+        except Refusal:
+            pass
+    del g.voice.events[said:]
+    g.cast.actor = actor
+    return keys

@@ -1,0 +1,166 @@
+"""The GM's characters: NPCs in every game, and whatever a ruleset calls its foes."""
+
+from collections.abc import Callable
+from functools import cache
+
+from nightref._base.errors import Refusal
+from nightref._features.characters.groups import members, numbered_names, read_count
+from nightref._features.characters.making import create, edit, retire
+from nightref._features.characters.new_sheets import read_new_sheet
+from nightref._features.characters.sheets import reveal
+from nightref._game import hooks
+from nightref._game.cast import AnyCharacter
+from nightref._game.feature import Feature
+from nightref._game.game import Game
+from nightref._game.sheets import gms_name, whole_sheet
+from nightref._game.speech import Bold, Code, joined
+from nightref._parsing import names
+from nightref._parsing.reader import Word
+from nightref._parsing.signature import Text
+from nightref._parsing.words import fold, listed
+from nightref._rules.declarations import Rules, Topic
+from nightref._state.records import CAST
+
+
+def commands_for(kind: str, *, foe: bool) -> Feature:
+    feature = Feature(f"cast.{kind}.foe" if foe else f"cast.{kind}")
+
+    def of_kind(g: Game) -> list[AnyCharacter]:
+        return [character for character in g.cast.everyone() if character.kind == kind]
+
+    def named(g: Game, name: str) -> AnyCharacter:
+        return g.cast.find(name, kind)
+
+    def new(g: Game, /, *name: Word, **values: str) -> None:
+        """Make one, with a secret sheet. Best sent in private. Alone, it gives an example.
+
+        With x3 after the name, make three that are numbered.
+
+        Example: !{command} {foe sheet}
+        """
+        words, count = read_count(name)
+        chosen, values = read_new_sheet(g, kind, words, values)
+        if not chosen:
+            example = g.example_of(feature.declared.commands[f"{kind} new"])
+            g.voice.confide("For example:", Code(example))
+            return
+        called = numbered_names(g, chosen, count) if count else [chosen]
+        sheets = [whole_sheet(g, create(g, each, kind, values)) for each in called]
+        if len(called) > 1 and len(set(sheets)) == 1:
+            g.voice.confide(Bold(listed(called)), "wait in the wings, each with:", sheets[0])
+            return
+        for each, sheet in zip(called, sheets, strict=True):
+            g.voice.confide(Bold(each), "waits in the wings:", sheet)
+
+    def set_(g: Game, name: str, /, **values: str) -> None:
+        """Change its secret sheet. Example: !{command} {foe} {stat}"""
+        edit(g, named(g, name), values)
+
+    def list_(g: Game) -> None:
+        """List them, in private."""
+        present = g.cast.present()
+        described = [
+            [
+                Bold(gms_name(g, c)),
+                ", ".join([*g.tracks.meters(c), *["out"] * c.out, *["here"] * (c in present)]),
+            ]
+            for c in of_kind(g)
+        ]
+        if described:
+            g.voice.confide(joined(described, ";"), ".")
+        else:
+            g.voice.confide("None yet. Make one with", Code(f"!{kind} new"))
+
+    def remove(g: Game, name: Text) -> None:
+        """Remove it. The table hears that only if it is in the scene, or you say this in a room.
+
+        Example: !{command} {foe}
+        """
+        g.typed.secret = True
+        for character in members(g, name, kind) or [g.cast.find(name, kind, removed=True)]:
+            remove_one(g, character)
+
+    def remove_one(g: Game, character: AnyCharacter) -> None:
+        if character in g.cast.present() or (character.known and not g.sender.private):
+            g.voice.say(character, "is gone.")
+            retire(g, character)
+            return
+        g.cast.edit(character.id).retired = True
+        g.voice.confide(character, "is removed.")
+        if character.known:
+            g.voice.confide("The players will not know until you say that in the room.")
+            g.hook(hooks.secret_removal, character)
+
+    def enter(g: Game, name: Text) -> None:
+        """Bring a foe into the scene. It stays until it leaves or the scene ends.
+
+        Example: !{command} {foe}
+        """
+        present = g.cast.present()
+        waiting = [each for each in members(g, name, kind) if not (each.out or each in present)]
+        for each in [g.cast.record(each.id).name for each in waiting] or [name]:
+            enter_one(g, each)
+
+    def enter_one(g: Game, name: str) -> None:
+        character = named(g, name)
+        if character.out or character in g.cast.present():
+            raise Refusal(f"{character} is {'out' if character.out else 'here already'}.")
+        by_old_name = character.known and names.named(name, [character.name])
+        bring_in(g, character, true_name=not by_old_name)
+
+    def leave(g: Game, name: Text = "") -> None:
+        """Take it out of the scene. Example: !{command} {foe}"""
+        present = g.cast.present()
+        if not present:
+            raise Refusal(f"No {kind} is in the scene.")
+        if not name and len(present) > 1:
+            raise Refusal(f"Several are here. Say which: !{kind} leave NAME")
+        group = [each for each in members(g, name, kind) if each in present]
+        for character in group or [named(g, name) if name else present[0]]:
+            if character not in present:
+                raise Refusal(f"{character} is not in the scene.")
+            g.state.edit(CAST).present.remove(character.id)
+            g.voice.say(character, "withdraws.")
+            g.hook(hooks.leave, character)
+
+    noun = f"{kind}s" if foe else "NPCs"
+    new.__doc__ = (new.__doc__ or "").replace("Make one", f"Make one of your {noun}")
+    handlers: list[Callable[..., None]] = [new, set_, list_, remove, reveal]
+    for handler in [*handlers, enter, leave] if foe else handlers:
+        name = f"{kind} {handler.__name__.rstrip('_')}"
+        topic: Topic = "prepare" if handler in (new, set_, list_, remove) else "gm"
+        feature.command(name=name, gm=True, secret=handler in (new, set_), topic=topic)(handler)
+    return feature
+
+
+feature = commands_for("npc", foe=False)
+
+
+@cache
+def _for_foes(kind: str) -> Feature:
+    return commands_for(kind, foe=True)
+
+
+@feature.for_each_game
+def for_its_foes(rules: Rules) -> Feature | None:
+    return _for_foes(rules.foe) if rules.foe else None
+
+
+def bring_in(g: Game, character: AnyCharacter, *, true_name: bool) -> None:
+    """A foe joins the scene. Of an NPC, the table only hears."""
+    if true_name:
+        _check_unlike_any_known(g, character)
+        g.cast.use_new_name(character)
+    g.voice.say(character, "is here.")
+    if character.kind == g.rules.foe:
+        cast = g.state.edit(CAST)
+        cast.present = [*(id for id in cast.present if id != character.id), character.id]
+        g.cast.set_out(character.id, False)
+        g.hook(hooks.enter, character)
+        g.tracks.settle(character.name)
+
+
+def _check_unlike_any_known(g: Game, character: AnyCharacter) -> None:
+    name = g.cast.record(character.id).name
+    if any(other != character and fold(other.name) == fold(name) for other in g.cast.known()):
+        raise Refusal(f"The table knows another {name}. Rename yours first.")

@@ -1,0 +1,57 @@
+"""Characters' portraits. One of the GM's is secret until the table has met the character."""
+
+from nightref._base.model import Model
+from nightref._game import hooks
+from nightref._game.cast import AnyCharacter
+from nightref._game.feature import Feature
+from nightref._game.game import Game
+from nightref._game.speech import Picture
+
+
+class Portrait(Model):
+    picture: str | None = None
+    """Its key among the campaign's pictures."""
+    met: bool = False
+    """For one of the GM's: it has entered a scene, or its portrait was revealed."""
+    waits: bool = False
+    """The picture came after the table had heard of the character, and has not been shown."""
+    earlier: str | None = None
+    """While the picture waits: the one that the table has seen."""
+
+
+feature = Feature("portraits")
+PORTRAIT = feature.per_character("portrait", Portrait)
+
+
+def portrait_of(g: Game, character: AnyCharacter, *, secrets: bool = False) -> Picture | None:
+    """If the table may see it, or with `secrets` if there is one."""
+    portrait = g.state.read(PORTRAIT(character.id))
+    # Only a foe enters a scene, so the table has met any other when it has heard of it.
+    met = portrait.met or (character.known and character.kind != g.rules.foe)
+    picture = portrait.earlier if portrait.waits and not secrets else portrait.picture
+    if picture and (met or secrets) and picture in g.campaign.pictures:
+        return Picture(picture)
+    return None
+
+
+def set_portrait(g: Game, character: AnyCharacter, picture: str | None) -> None:
+    """Without a word. `picture` is a key from `Campaign.pictures.add`."""
+    seen, portrait = portrait_of(g, character), g.state.edit(PORTRAIT(character.id))
+    in_the_open = not (g.sender.private or g.cast.is_untold(character.id))
+    portrait.waits = bool(picture and character.secret and character.known and not in_the_open)
+    portrait.picture, portrait.earlier = picture, seen if portrait.waits else None
+    portrait.met |= character in g.cast.present()
+
+
+def show_portrait(g: Game, character: AnyCharacter, *opening: object) -> None:
+    """To the table, which can then see it again on the sheet."""
+    portrait = g.state.edit(PORTRAIT(character.id))
+    portrait.met, portrait.waits, portrait.earlier = True, False, None
+    g.voice.say(*opening, portrait_of(g, character))
+
+
+@feature.on(hooks.enter)
+def enter(g: Game, foe: AnyCharacter) -> None:
+    """A foe that enters under a false name does not show its true face."""
+    if not (g.state.read(PORTRAIT(foe.id)).met or g.cast.is_untold(foe.id)):
+        show_portrait(g, foe)

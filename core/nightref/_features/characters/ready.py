@@ -1,0 +1,159 @@
+"""Ready characters: the GM offers them, and nobody plays one until a player takes it."""
+
+import re
+from collections.abc import Iterator
+
+from nightref._base.errors import Refusal
+from nightref._base.messages import Offer
+from nightref._campaign.players import Player
+from nightref._engine import hooks as engine
+from nightref._features.characters.making import create, is_awaited, put_down, take_up
+from nightref._features.characters.new_sheets import read_new_sheet
+from nightref._features.requests import withdraw_own
+from nightref._game import hooks
+from nightref._game.cast import AnyCharacter
+from nightref._game.events import OpenOffer
+from nightref._game.examples import unused_sheet
+from nightref._game.feature import Feature
+from nightref._game.game import Game
+from nightref._game.sheets import whole_sheet
+from nightref._game.speech import BREAK, Bold, Code, joined
+from nightref._parsing.names import is_word_of, named
+from nightref._parsing.reader import Word
+from nightref._parsing.signature import Text
+from nightref._parsing.words import fold, listed, shorten
+from nightref._state.records import PLAYER_KIND
+
+_OFFERED_AT_ONCE = 8
+_INSTEAD = re.compile(r" instead(?: of |$)", re.IGNORECASE)
+
+feature = Feature("ready")
+
+
+@feature.command(gm=True, topic="prepare")
+def char_offer(g: Game, /, *name: Word, **values: str) -> None:
+    """Make a ready character, for any player to take. Or put a player's back on offer.
+
+    Example: !char offer {sheet}
+    """
+    chosen, values = read_new_sheet(g, PLAYER_KIND, name, values)
+    if not chosen:
+        names = [each.name for each in (*g.cast.party(), *g.cast.ready())]
+        raise Refusal(f"The name is missing. Example: !char offer {unused_sheet(g.rules, names)}")
+    if not values and (played := _played(g, chosen)):
+        _free(g, played)
+        return
+    character = create(g, chosen, PLAYER_KIND, values)
+    g.voice.reply(Bold(character.name), "is ready:", whole_sheet(g, character), BREAK)
+    g.voice.reply("To play it:", Code(f"!char take {character}"))
+    if not g.sender.private:
+        g.voice.offer(offer_of(character))
+
+
+@feature.command(topic="start")
+def char_take(g: Game, name: Text = "") -> None:
+    """Take one of the GM's ready characters. Alone, list them.
+
+    To swap, end with: instead of NAME.
+
+    Example: !char take
+    """
+    if not name and g.cast.ready():
+        g.voice.reply(invitation(g))
+        if not g.sender.private:
+            g.voice.offer(*first_offers(g))
+        return
+    if not name:
+        raise Refusal(f"No character is on offer. Make your own: !char new {g.rules.example}")
+    player = g.sender.player
+    character, given_up = _read_swap(g, name)
+    if character.player == player and given_up in (None, character):
+        raise Refusal(f"{character} is yours already. To switch to it: !char play {character}")
+    if character.player not in (None, player):
+        raise Refusal(f"{character.player} plays {character}. To see who is free: !char list")
+    if character.out:
+        raise Refusal(f"{character} is out. To see who is free: !char list")
+    kept = [each for each in _standing(g) if each not in (character, given_up)]
+    swap = kept and not given_up and f"char take {character} instead of {kept[-1]}"
+    if g.cast.has_checked(player) or (given_up and is_awaited(g, given_up)):
+        asks = f"asks to take {character}" + (f" instead of {given_up}" if given_up else "")
+        if swap:
+            asks += f", and to keep {listed(map(str, kept))} too (to swap: {g.voice.prefix}{swap})"
+        g.needs_approval(asks)
+    if given_up:
+        withdraw_own(g, "char take")
+        _free(g, given_up)
+        g.voice.new_line()
+    g.cast.edit(character.id).player = player.id
+    g.cast.actor = character
+    take_up(g, player, character)
+    g.voice.say(player, "plays", Bold(character.name), ":", whole_sheet(g, character))
+    if swap:
+        g.voice.say(BREAK, player, "keeps", joined(kept), "too. To swap:", Code(f"!{swap}"))
+
+
+def _played(g: Game, typed: str) -> AnyCharacter | None:
+    """The one that a GM means to free, by words of its name or by its player's name."""
+    characters = {each.name: each for each in (*g.cast.party(), *g.cast.ready())}
+    found = named(typed, characters)
+    if not found:
+        player = g.player_called(typed)
+        return g.cast.played_by(player) if player else None
+    if len(found) > 1 or not is_word_of(typed, found[0]):
+        raise Refusal(
+            f'"{shorten(typed)}" could be {listed(found[:8], "or")}. Type more of the name, or for'
+            " a new character add a value."
+        )
+    if characters[found[0]].player is None:
+        raise Refusal(f"{found[0]} is on offer already. For a new character, add a value.")
+    return characters[found[0]]
+
+
+def _free(g: Game, character: AnyCharacter) -> None:
+    put_down(g, character)
+    g.cast.edit(character.id).player = None
+    g.voice.say(character, "is free for anyone:", Code(f"!char take {character}"))
+    g.voice.offer(offer_of(character))
+    g.hook(hooks.cast_change)
+
+
+def _standing(g: Game) -> list[AnyCharacter]:
+    """The sender's characters whom `!call all` would wait for."""
+    return [each for each in g.cast.party() if each.player == g.sender.player and not each.out]
+
+
+def _read_swap(g: Game, typed: str) -> tuple[AnyCharacter, AnyCharacter | None]:
+    """The character to take, and any to give up for it."""
+    wanted, *others = _INSTEAD.split(typed, maxsplit=1)
+    character = g.cast.find(wanted, PLAYER_KIND, "character")
+    if not others:
+        return character, None
+    own = [each for each in _standing(g) if each != character]
+    if others[0]:
+        own = [each for each in own if each == g.cast.find(others[0], PLAYER_KIND, "character")]
+    if len(own) != 1:
+        raise Refusal(f"Name one of yours who is still in: !char take {character} instead of NAME")
+    return character, own[0]
+
+
+@feature.on(engine.offers)
+def offers(g: Game, player: Player | None) -> Iterator[OpenOffer]:
+    return (OpenOffer(offer_of(character), anyone=True) for character in g.cast.ready())
+
+
+def invitation(g: Game) -> list[object]:
+    """Who is on offer, and how to take one."""
+    ready = g.cast.ready()
+    names = joined(Bold(character.name) for character in ready)
+    look, take = Code("!sheet NAME"), Code(f"!char take {ready[0]}")
+    return ["Ready to play:", names, ". Look at one with", look, ", and take one like this:", take]
+
+
+def first_offers(g: Game) -> list[Offer]:
+    return [offer_of(character) for character in g.cast.ready()[:_OFFERED_AT_ONCE]]
+
+
+def offer_of(character: AnyCharacter) -> Offer:
+    """By its name, since its number would tell how many secret characters came before it."""
+    name = character.name
+    return Offer(f"take/{fold(name)}", f"Play {name}", f"char take {name}")

@@ -1,0 +1,138 @@
+"""Showing characters and the table, and revealing what is on a secret sheet."""
+
+from nightref._base.errors import Refusal
+from nightref._features.characters.portraits import portrait_of, show_portrait
+from nightref._game import hooks
+from nightref._game.cast import AnyCharacter
+from nightref._game.events import Revealed, To
+from nightref._game.feature import Feature
+from nightref._game.game import Game
+from nightref._game.sheets import gms_name, own_facts, phrase, public_facts, set_out, whole_sheet
+from nightref._game.speech import BREAK, Bold, Code
+from nightref._parsing.signature import Text
+from nightref._parsing.words import fold, listed, pick
+from nightref._state.records import SCENE
+
+_FOES_IN_STATUS = 20
+
+feature = Feature("sheets")
+
+
+@feature.command
+def sheet(g: Game, name: Text = "") -> None:
+    """Show your sheet or another's. A secret one is whispered to a GM. Example: !sheet Ida"""
+    character = g.cast.find(name) if name.lower() not in ("", "me") else g.character
+    portrait = portrait_of(g, character, secrets=g.sender.is_gm)
+    if not character.secret:
+        whose = character.player or "ready to take"
+        g.voice.reply(Bold(character.name), "(", whose, "):", whole_sheet(g, character), portrait)
+    elif g.sender.is_gm:
+        title = Bold(gms_name(g, character))
+        g.voice.confide(title, f"({character.kind}):", whole_sheet(g, character), portrait)
+    elif known := [phrase(fact) for fact in public_facts(g, character)]:
+        g.voice.reply(
+            Bold(character.name), ", as far as you know:", "; ".join(known) + ".", portrait
+        )
+    elif portrait:
+        g.voice.reply(Bold(character.name), ": the rest is the GM's secret.", portrait)
+    else:
+        raise Refusal("That sheet is the GM's secret.")
+
+
+@feature.command
+def status(g: Game) -> None:
+    """Show the scene, the tracks, and what the table is waiting for.
+
+    In private, a GM also gets the secrets.
+    """
+    g.voice.reply(*status_parts(g))
+    if g.sender.is_gm and g.sender.private:
+        g.voice.confide(*[[BREAK, parts] for parts in g.hook(hooks.gm_status) if parts])
+
+
+def status_parts(g: Game) -> list[object]:
+    """What anyone may see. Some of them are empty."""
+    scene, meters, present = g.state.read(SCENE), g.tracks.meters(None), g.cast.present()
+    title = f"scene {scene.number}: {scene.title.rstrip('.')}." if scene.title else "no open scene."
+    return [
+        [Bold(g.campaign.name), ",", title],
+        Bold("Paused.") if g.arrangements.paused else None,
+        "Recording the story." if g.arrangements.recording else None,
+        [Bold(", ".join(meters)), "."] if meters else None,
+        _party(g),
+        f"Here: {listed(foe.name for foe in present)}." if present else None,
+        *g.hook(hooks.status),
+    ]
+
+
+def _party(g: Game) -> list[object]:
+    party = [
+        " ".join(filter(None, [c.name, ", ".join(g.tracks.meters(c)), "(out)" if c.out else ""]))
+        for c in g.cast.party()
+    ]
+    if party:
+        return ["; ".join(party) + "."]
+    if g.cast.ready():
+        return ["Nobody has taken a character yet:", Code("!char take")]
+    return ["No characters yet:", Code(f"!char new {g.rules.example}")]
+
+
+@feature.on(hooks.gm_status)
+def gm_status(g: Game) -> list[object]:
+    """The GM's characters, first those in the scene, and last those who are out."""
+    present = g.cast.present()
+    theirs = [character for character in g.cast.everyone() if character.secret]
+    theirs.sort(key=lambda character: (character not in present, character.out))
+    described = [
+        " ".join([gms_name(g, c), ", ".join(g.tracks.meters(c)), *["(out)"] * c.out]).rstrip()
+        for c in theirs[:_FOES_IN_STATUS]
+    ]
+    if len(theirs) > _FOES_IN_STATUS:
+        described.append(f"and {len(theirs) - _FOES_IN_STATUS} more")
+    return [Bold("Yours:"), "; ".join(described) + "."] if described else []
+
+
+@feature.command(gm=True)
+def reveal(g: Game, character: AnyCharacter, fact: Text) -> None:
+    """Tell the table one fact from a secret sheet, its name or portrait, or that it is out.
+
+    Example: !{command} {foe} {fact}
+    """
+    if not character.secret:
+        raise Refusal(f"{character}'s sheet is no secret.")
+    record = g.cast.record(character.id)
+    if not character.known:
+        g.cast.use_new_name(character)
+    if fold(fact) == "name":
+        was = f"{character} is really" if record.name != character.name else "You hear of"
+        g.cast.use_new_name(character)
+        g.voice.say(was, character, ".")
+        g.hook(hooks.cast_change)
+    elif fold(fact) == "portrait" and portrait_of(g, character, secrets=True):
+        show_portrait(g, character, "You see", character, ".")
+    elif fold(fact) == "out":
+        if record.out == (record.told is not None and record.told.out):
+            raise Refusal("The table knows that already.")
+        g.cast.tell(character.id)
+        set_out(g, character, record.out)
+    else:
+        _reveal_fact(g, character, fact)
+
+
+def _reveal_fact(g: Game, character: AnyCharacter, word: str) -> None:
+    facts: dict[str, int | str] = {
+        fact.label: fact.value if isinstance(fact.value, int) else str(fact.value)
+        for fact in own_facts(g, character)
+    }
+    facts |= {name: value for (name, _), value in g.tracks.values([character]).items()}
+    try:
+        label = pick(word, facts, "fact")
+    except Refusal:
+        # The refusal lists what is on the sheet.
+        g.typed.keep_secret()
+        raise
+    told = g.cast.tell(character.id)
+    assert told
+    told.facts[label] = facts[label]
+    g.voice.say("You learn something of", character, ".", Bold(f"{label}: {facts[label]}"))
+    g.voice.events.append(Revealed(To.TABLE, character.id, label, facts[label]))

@@ -1,0 +1,1 @@
+"""Checks by the game's rules: calling, rolling and voiding them."""

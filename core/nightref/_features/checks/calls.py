@@ -1,0 +1,395 @@
+"""`!check`, and the calls with which a GM asks for one."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from fractions import Fraction
+from functools import partial
+
+from nightref._base.errors import Frozen, Refusal
+from nightref._base.expectations import Moment
+from nightref._base.messages import Offer
+from nightref._base.model import Model
+from nightref._base.reactions import ROLL
+from nightref._campaign.players import Player
+from nightref._dice import percent
+from nightref._engine import hooks as engine
+from nightref._features.checks.rolling import (
+    begins_with_a_stat,
+    build,
+    example_terms,
+    grammar_of,
+    hiding_the_opponent,
+    is_a_sentence,
+    is_check,
+    refuse_any_guess,
+    roll,
+    roll_unasked,
+)
+from nightref._game import hooks
+from nightref._game.cast import AnyCharacter
+from nightref._game.check import Check
+from nightref._game.events import OpenOffer, To
+from nightref._game.feature import Feature
+from nightref._game.game import Game, unknown_command
+from nightref._game.speech import BREAK, Bold, Code, Mention, joined
+from nightref._parsing.names import is_whole
+from nightref._parsing.reader import Reader
+from nightref._parsing.signature import Arguments, Text
+from nightref._parsing.words import fold
+from nightref._state.parts import Parts
+from nightref._state.records import PLAYER_KIND
+
+_NAMED_AFTER_A_ROLL = 6
+
+
+class Call(Model):
+    """A check that the GM asked of one character."""
+
+    terms: str
+    title: str
+    at: Moment
+    number: int = 0
+
+
+feature = Feature("calls")
+call_part = feature.per_character("call", Call)
+CALLS = f"{feature.declared.key}/call/"
+"""What the keys of those parts begin with."""
+
+
+def called(state: Parts) -> list[int]:
+    """The characters who are still to roll."""
+    return sorted(map(int, state.names_under(CALLS)))
+
+
+def call_of(state: Parts, character: int) -> Call | None:
+    part = call_part(character)
+    return state.read(part) if part in state else None
+
+
+@feature.on(unknown_command)
+def check_by_its_stat(g: Game, text: str) -> str | None:
+    """`!escape` is `!check escape`."""
+    seat = g.at_table and g.roster.of_person(g.origin.person.id)
+    with suppress(Frozen):
+        character = g.cast.actor or (seat and g.cast.played_by(seat))
+        if character and begins_with_a_stat(g, character, text):
+            return f"check {text}"
+    return None
+
+
+@feature.command
+def check(g: Game, terms: Text = "") -> None:
+    """Make a check by the game's rules. After the GM's call, it needs no more words.
+
+    Example: !check {check}
+    """
+    grammar_of(g)
+    _follow_reply(g, terms)
+    character = g.character
+    try:
+        prepared, answers_call = _prepare_or_label(g, terms)
+    except Refusal:
+        # The ruleset has changed something that the call rested on.
+        if _lapse(g, [character.id]):
+            return
+        if call_of(g.state, character.id) is None:
+            refuse_any_guess(g, terms)
+        raise
+    if not answers_call:
+        roll_unasked(g, prepared, terms)
+        return
+    g.state.put(call_part(character.id), None)
+    roll(g, prepared, called=True)
+    # A fall may end other calls, which must come before the list of who is left.
+    g.settle()
+    g.voice.say(_still_to_roll(g, _NAMED_AFTER_A_ROLL))
+
+
+@feature.command
+def odds_check(g: Game, terms: Text = "") -> None:
+    """Give the exact chance of a check, with your sheet and this room's rules.
+
+    Example: !odds check {check}
+    """
+    for_the_gm = Refusal("Those odds would give away a secret sheet, so they are for the GM.")
+    with hiding_the_opponent(g, for_the_gm):
+        prepared = _to_weigh(g, terms)
+    sheets = filter(None, (g.character, g.cast.opponent))
+    secret = prepared.secret or any(character.secret for character in sheets)
+    if secret and not g.sender.is_gm:
+        raise for_the_gm
+    work = partial(_weigh, f"{g.character}, {prepared.title}", prepared.odds())
+    g.voice.later(To.SENDER if secret else g.voice.reply_audience, work)
+    g.typed.secret |= secret
+
+
+def _to_weigh(g: Game, terms: str) -> Check:
+    """The roll that `!check` would make. Terms that a call rules out are taken as they stand."""
+    try:
+        return _prepare(g, terms)[0]
+    except Refusal:
+        if not (call_of(g.state, g.character.id) and g.read(grammar_of(g), terms).ordered):
+            raise
+    return build(g, g.read(grammar_of(g), terms))
+
+
+def _weigh(title: str, odds: Callable[[], Fraction | str]) -> str:
+    chance = odds()
+    return f"{title}: {chance if isinstance(chance, str) else percent(chance) + ' to succeed.'}"
+
+
+@feature.command(gm=True)
+def call(g: Game, who_and_what: Text = "") -> None:
+    """Ask for a check: name the characters, or all, and then what would follow !check.
+
+    Alone, show who is still to roll.
+
+    Example: !call all {check}
+    """
+    if not who_and_what:
+        example = Code(f"!call all {example_terms(g)}")
+        nobody = ["Nobody is still to roll. To call a check:", example]
+        g.voice.reply(_still_to_roll(g, titles=True) or nobody)
+        return
+    reader = Reader(who_and_what)
+    characters = _read_names(g, reader)
+    terms = reader.rest
+    if fold(terms.partition(" ")[0]) == "check":
+        terms = terms[len("check") :].strip()
+    if not terms:
+        raise Refusal(f"Say which check. Example: !call all {example_terms(g)}")
+    arguments, number = g.read(grammar_of(g), terms), g.next_offer_number()
+    if arguments.label and g.sender.private:
+        terms = terms[: arguments.label_at].strip()
+    for character in characters:
+        g.cast.actor = character
+        title = build(g, arguments).title
+        g.state.put(
+            call_part(character.id), Call(terms=terms, title=title, at=g.time, number=number)
+        )
+    g.cast.actor = None
+    g.cast.tell_named()
+    _announce(g, characters, title, number)
+
+
+def call_again(g: Game, character: AnyCharacter, earlier: Call) -> None:
+    again = earlier.model_copy(update={"at": g.time, "number": g.next_offer_number()})
+    g.state.put(call_part(character.id), again)
+    g.voice.new_line()
+    _announce(g, [character], again.title, again.number)
+
+
+def _announce(g: Game, characters: list[AnyCharacter], title: str, number: int) -> None:
+    named = unless_away(g, [character.id for character in characters], addressed)
+    g.voice.say(named, ": the GM calls for", Bold(title), ". Roll it with", Code("!check"))
+    g.voice.offer(offer_of(number))
+
+
+@feature.command(gm=True)
+def call_cancel(g: Game, *characters: AnyCharacter) -> None:
+    """Withdraw the called checks, or only those of some characters. Example: !call cancel Ida"""
+    ids = [id for id in called(g.state) if not characters or g.cast[id] in characters]
+    if (meant := _replied_to(g)) is not None:
+        ids = [id for id in ids if id in meant]
+    if not ids:
+        raise Refusal("No such check has been called.")
+    _call_off(g, ids)
+
+
+@feature.on(hooks.cast_change)
+def cast_change(g: Game) -> None:
+    for id in called(g.state):
+        if g.cast.seems_out(id) or g.cast.record(id).retired or g.cast.record(id).ready:
+            g.state.put(call_part(id), None)
+    _lapse(g, called(g.state))
+
+
+@feature.on(hooks.secret_removal)
+def secret_removal(g: Game, character: AnyCharacter) -> None:
+    """To the table, it is as if the GM had withdrawn the calls against it."""
+    against = [
+        id
+        for id in called(g.state)
+        if is_check(g, g.cast[id], g.state.read(call_part(id)).terms)
+        and g.cast.opponent == character
+    ]
+    if against:
+        _call_off(g, against)
+
+
+@feature.on(hooks.rules_change)
+def rules_change(g: Game) -> None:
+    _lapse(g, called(g.state))
+
+
+@feature.on(hooks.scene_end)
+def scene_end(g: Game) -> None:
+    if ids := called(g.state):
+        unrolled = joined(_titled(g, g.cast[id]) for id in ids)
+        g.voice.tell_gms(BREAK, "The scene ended before the check of", unrolled, ".")
+        _call_off(g, ids)
+
+
+@feature.on(hooks.revise)
+def revise(g: Game) -> None:
+    if ids := called(g.state):
+        _call_off(g, ids)
+
+
+@feature.on(hooks.status)
+def status(g: Game) -> list[object]:
+    return _still_to_roll(g)
+
+
+@feature.on(engine.offers)
+def offers(g: Game, player: Player | None) -> Iterator[OpenOffer]:
+    for id in called(g.state):
+        yield OpenOffer(offer_of(g.state.read(call_part(id)).number), g.cast[id].player, id)
+
+
+def addressed(character: AnyCharacter) -> list[object]:
+    """A character, with its player notified."""
+    player = character.player
+    if player is None:
+        return [character]
+    if fold(player.name) == fold(character.name):
+        return [Mention(player)]
+    return [character, "(", Mention(player), ")"]
+
+
+def offer_of(number: int) -> Offer:
+    return Offer(f"call/{number}", "Roll", "check", ROLL)
+
+
+def _replied_to(g: Game) -> list[int] | None:
+    """For a command in reply to a call: who is still to roll that one."""
+    numbers = g.typed.replies_to("call")
+    if numbers is None:
+        return None
+    return [id for id in called(g.state) if str(g.state.read(call_part(id)).number) in numbers]
+
+
+def _follow_reply(g: Game, terms: str) -> None:
+    """A check in reply to a call is by the character who was called, and answers no other call."""
+    ids = _replied_to(g)
+    if ids is None:
+        return
+    named, player = g.cast.actor, g.sender.player
+    own = [id for id in ids if (id == named.id if named else g.cast[id].player == player)]
+    playing = named or g.cast.played_by(player)
+    if own:
+        g.cast.actor = playing if playing and playing.id in own else g.cast[own[0]]
+    elif not terms or (playing and call_of(g.state, playing.id)):
+        raise Refusal("That call is not open to you. To see what is: !owed")
+
+
+def _lapse(g: Game, ids: list[int]) -> bool:
+    """Drop those calls that can no longer be rolled, as when their opponent has fallen."""
+    calls = {id: call for id in ids if (call := call_of(g.state, id))}
+    if lapsed := [id for id, call in calls.items() if not is_check(g, g.cast[id], call.terms)]:
+        _call_off(g, lapsed)
+    return bool(lapsed)
+
+
+def _call_off(g: Game, ids: list[int]) -> None:
+    for id in ids:
+        g.state.put(call_part(id), None)
+    g.voice.say("The call is off for", joined(g.cast[id] for id in ids), ".")
+
+
+def _titled(g: Game, character: AnyCharacter) -> list[object]:
+    return [character, f"({g.state.read(call_part(character.id)).title})"]
+
+
+def _still_to_roll(g: Game, most: int | None = None, *, titles: bool = False) -> list[object]:
+    def name(character: AnyCharacter) -> object:
+        return _titled(g, character) if titles else character
+
+    ids = called(g.state)
+    more = f"and {len(ids) - most} more" if most and len(ids) > most else None
+    return ["Still to roll:", unless_away(g, ids[:most], name), more, "."] if ids else []
+
+
+def unless_away(g: Game, ids: list[int], name: Callable[[AnyCharacter], object]) -> list[object]:
+    characters = [g.cast[id] for id in ids]
+    if g.arrangements.away:
+        characters = [character for character in characters if not g.is_away(character.player)]
+    away = len(ids) - len(characters)
+    rest = [f"{away} who {'is' if away == 1 else 'are'} away"] if away else []
+    return joined([*map(name, characters), *rest])
+
+
+def _read_names(g: Game, reader: Reader) -> list[AnyCharacter]:
+    name_length, party = partial(g.name_length, str), g.cast.party()
+    first = reader.take(name_length).text
+    if fold(first) in ("all", "everyone"):
+        standing = [character for character in party if not character.out]
+        if not standing:
+            raise Refusal("No player's character is left to roll.")
+        return standing
+    characters = [g.cast.find(first, PLAYER_KIND, "player's character")]
+    while reader:
+        word = reader.peek(name_length)
+        if fold(word.text) not in ("and", "+", "&"):
+            try:
+                found = g.cast.find(word.text, PLAYER_KIND)
+            except Refusal:
+                break
+            # "id" could begin Ida or Identify. It is a name only if no check starts here.
+            exact = is_whole(word.text, found.name)
+            if word.key or (not exact and _starts_a_check(g, characters[0], reader.rest)):
+                break
+            characters.append(found)
+        reader.take(name_length)
+    for character in characters:
+        if character.out:
+            raise Refusal(f"{character} is out, and cannot roll.")
+        if character.player is None:
+            raise Refusal(f"Nobody plays {character} yet. To roll for it: !as {character} check")
+    return list(dict.fromkeys(characters))
+
+
+def _starts_a_check(g: Game, character: AnyCharacter, terms: str) -> bool:
+    g.cast.actor = character
+    with suppress(Refusal):
+        build(g, g.read(grammar_of(g), terms))
+        return True
+    return False
+
+
+def _prepare_or_label(g: Game, terms: str) -> tuple[Check, bool]:
+    """For someone who is called, a sentence in place of terms is a label."""
+    try:
+        return _prepare(g, terms)
+    except Refusal:
+        call = call_of(g.state, g.character.id)
+        if not (call and is_a_sentence(g, terms, beside=call.terms)):
+            raise
+    return _prepare(g, f"# {terms}")
+
+
+def _prepare(g: Game, terms: str) -> tuple[Check, bool]:
+    """The check to roll, and whether it answers a call."""
+    grammar, call = grammar_of(g), call_of(g.state, g.character.id)
+    typed = g.read(grammar, terms, whole=call is None)
+    if call is None:
+        return build(g, typed), False
+    with g.cast.as_the_table_sees(g.character):
+        asked = g.read(grammar, call.terms)
+        theirs = {key: v for key, v in typed.named.items() if key in g.rules.players_choose}
+        named = theirs | asked.named
+        wanted = build(g, Arguments(asked.ordered, named))
+    g.typed.label = typed.label or g.typed.label
+    if not (typed.ordered or typed.named.keys() - theirs.keys()):
+        return wanted, True
+    # Typed terms must come to the GM's, however they are spelled.
+    other = Refusal(f"The GM has called for {call.title}. Roll that with a bare !check")
+    with hiding_the_opponent(g, other):
+        same_terms = build(g, Arguments(asked.ordered, named | typed.named)).title == wanted.title
+    with g.cast.as_the_table_sees(g.character):
+        instead = build(g, Arguments(typed.ordered or asked.ordered, named))
+    answer = instead.instead_of(wanted) if same_terms else None
+    if answer is None:
+        raise other
+    return answer, True

@@ -1,0 +1,239 @@
+"""Help, generated from the commands' topics, signatures and docstrings."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+
+from nightref._base.errors import Frozen, Refusal
+from nightref._features.characters import ready
+from nightref._features.checks import calls
+from nightref._features.help.lessons import LESSONS, MAX_STEPS, steps_of
+from nightref._features.requests import REQUESTS
+from nightref._features.scenarios.library import Library
+from nightref._features.scenes import plans
+from nightref._game.examples import example_of, names_for_examples
+from nightref._game.feature import Feature
+from nightref._game.game import Game
+from nightref._game.speech import BREAK, Bold, Code, joined
+from nightref._parsing.signature import Words
+from nightref._parsing.words import listed, matches, nearest, shorten
+from nightref._rules.declarations import Command, Rules, Topic
+from nightref._rules.menu import usage_of
+from nightref._state.records import SCENE
+
+_MAX_LISTED = 30
+_FIRST_CLAUSE = re.compile(r"[.:;](?: |$)")
+_KEYWORD = re.compile(r"\w{4,}")
+_ONE_PLACEHOLDER = re.compile(r"\[?[A-Z_.]+\]?")
+
+feature = Feature("help", topic="start")
+
+
+@feature.command(name="help")
+def help_(g: Game, topic_or_command: Words = "") -> None:
+    """Say what you can do now, teach a topic, or explain a command. Example: !help dice"""
+    typed = topic_or_command.lower()
+    wanted, guide = typed.removeprefix(g.voice.prefix).removeprefix("!"), _Guide(g)
+    topic = next((topic for topic in guide.topics if topic == wanted), None)
+    command = g.services.menu_for(g.at_table).get(wanted)
+    if not wanted or (wanted in ("me", "topics") and not command):
+        guide.overview()
+    elif wanted in ("all", "commands", "list") and not command:
+        guide.list_commands()
+    elif topic and not (command and (wanted != typed or not command.owner.is_core)):
+        guide.teach(topic)
+    else:
+        guide.look_up(wanted)
+
+
+class _Guide:
+    """Help for one person at one table. With no game to go by, its examples are of a sample one."""
+
+    def __init__(self, g: Game) -> None:
+        self._game = g
+        self._say = g.voice.answer_here
+        self._commands = [
+            x for x in g.services.menu_for(g.at_table) if g.is_operator or x.topic != "admin"
+        ]
+        self.topics = [t for t in LESSONS if any(x.topic == t for x in self._commands)]
+        self._rules: Rules | None = None
+        self._party: list[str] = []
+        if g.at_table:
+            with suppress(Frozen):
+                self._rules = g.rules
+                self._party = names_for_examples(g.cast)
+
+    def overview(self) -> None:
+        topics = [[Code(topic), f"({LESSONS[topic].about})"] for topic in self.topics]
+        self._say(*self._what_now())
+        self._say("\n", Bold("Topics:"), joined(topics), ".", BREAK)
+        self._say("Ask for one, as in", Code("!help play"), ", or for a command:")
+        self._say(Code("!help roll"))
+        usual = _heads(x for x in self._commands if x.owner.is_core)
+        if added := [head for head in _heads(self._commands) if head not in usual]:
+            self._say("\n", Bold("Added here:"), _listed(added))
+
+    def teach(self, topic: Topic) -> None:
+        steps = steps_of(topic, self._commands, self._rules.foe if self._rules else None)
+        if not self._rules:
+            steps = [step for step in steps if step.name != "rules preset"]
+        self._say(Bold(f"{LESSONS[topic].about.capitalize()}."), LESSONS[topic].opening)
+        if self._game.at_table is None and topic in ("play", "gm", "prepare", "story"):
+            self._say("This needs a campaign: see", Code("!help start"))
+        self._show(steps, gm=topic in ("gm", "prepare"))
+        if rest := _heads(x for x in self._commands if x.topic == topic and x not in steps):
+            self._say(BREAK, Bold("More:"), _listed(rest), ". To have one explained:")
+            # Without its sign, a command that is named as the topic would lead back here.
+            self._say(Code(f"!help !{topic}" if topic in rest else f"!help {rest[0]}"))
+
+    def list_commands(self) -> None:
+        for topic in self.topics:
+            heads = _heads(x for x in self._commands if x.topic == topic)
+            self._say(BREAK, Bold(f"{topic}:"), _listed(heads))
+
+    def look_up(self, wanted: str) -> None:
+        menu = self._game.services.menu_for(self._game.at_table)
+        split = menu.split(wanted) or menu.split(self._command_among(wanted))
+        if split is None:
+            if topic := self._topic_among(wanted):
+                self.teach(topic)
+                return
+            near = menu.suggestion(wanted) or nearest(wanted, self.topics)
+            hint = f"Did you mean !help {near}?" if near else "See !help"
+            raise Refusal(f'There is no command "{shorten(wanted)}" here. {hint}')
+        head, rest = split
+        family = menu.family(head)
+        if len(found := matches(rest.partition(" ")[0], family)) == 1:
+            self._explain(family[found[0]])
+            return
+        if bare := menu.get(head):
+            self._explain(bare)
+        members = list(family.values())
+        self._show(members[:MAX_STEPS])
+        if more := [member.name for member in members[MAX_STEPS:]]:
+            self._say(BREAK, Bold("More:"), _listed(more))
+
+    def _command_among(self, question: str) -> str:
+        """The `char` of `characters`, or the `roll` of `how do I roll`."""
+        heads = sorted(_heads(self._commands), key=len, reverse=True)
+        words = _KEYWORD.findall(question)
+        return next((h for word in words for h in heads if len(h) > 3 and word.startswith(h)), "")
+
+    def _topic_among(self, question: str) -> Topic | None:
+        words = _KEYWORD.findall(question)
+        about = {topic: f" {topic} {LESSONS[topic].about}" for topic in self.topics}
+        return next((t for word in words for t in about if f" {word}" in about[t]), None)
+
+    def _show(self, commands: list[Command], *, gm: bool = False) -> None:
+        """What each is for, and last a line to copy."""
+        for command in commands:
+            purpose = _FIRST_CLAUSE.split(self._grammar(command).help, 1)[0] or command.name
+            whose = "(GM)" if command.gm and not gm else None
+            self._say(BREAK, shorten(purpose, 100), whose, ":", self._example(command, gm=gm))
+
+    def _what_now(self) -> list[object]:
+        g = self._game
+        if g.at_table is None:
+            return [
+                *("I roll dice and referee tabletop games. Try", Code("!roll 2d10+5"), BREAK),
+                *("To run a game in a room, choose from", Code("!rulesets"), "and start it:"),
+                self._line("campaign new"),
+            ]
+        if self._rules is None:
+            return ["This campaign's rules are not available. To see why:", Code("!status")]
+        if g.arrangements.paused:
+            return ["The game is paused, until a GM says", Code("!resume")]
+        seat = g.campaign.roster.of_person(g.origin.person.id)
+        character = g.cast.played_by(seat) if seat else None
+        if character and (call := calls.call_of(g.state, character.id)):
+            return ["The GM has called for", Bold(call.title), ". Roll it with", Code("!check")]
+        if g.sender.is_gm:
+            return ["You are a GM here.", *self._next_for_a_gm(), BREAK, "More:", Code("!help gm")]
+        if character is None or character.out:
+            lack = [character, "is out."] if character else ["You have no character yet."]
+            if g.cast.ready():
+                return [*lack, *ready.invitation(g)]
+            return [*lack, "Copy this, and change the name and numbers:", self._line("char new")]
+        check = ["Make a check:", self._line("check"), BREAK] if self._rules.check else []
+        return [
+            *("You play", character, ".", *check),
+            *("See your", Code("!sheet"), "and the table's", Code("!status"), "."),
+            *("To stop the game at any time:", Code("!x")),
+        ]
+
+    def _next_for_a_gm(self) -> list[object]:
+        state, steps = self._game.state, []
+        if state.read(REQUESTS).waiting:
+            steps.append(["A player is waiting:", Code("!approve"), "or", Code("!deny")])
+        if not self._party and self._game.cast.ready():
+            steps.append(["Have each player take a character:", Code("!char take")])
+        elif not self._party:
+            steps.append(["Have each player make a character:", self._line("char new")])
+        if plans.plans_of(self._game) and self._game.sender.private:
+            steps.append(["Open the next planned scene:", Code("!scene next")])
+        elif state.read(SCENE).title is None:
+            steps.append(["Open a scene:", self._line("scene start")])
+        if self._party and self._rules and self._rules.check:
+            steps.append(["Ask for a check:", self._line("call")])
+        if state.read(SCENE).title is not None:
+            steps.append(["Close the scene:", Code("!scene end")])
+        return [part for step in steps for part in (*step, BREAK)]
+
+    def _explain(self, command: Command) -> None:
+        command = self._grammar(command)
+        usage, example = usage_of(command), self._example(command)
+        has_example = example != usage
+        # A lone placeholder says less than the example does.
+        if has_example and _ONE_PLACEHOLDER.fullmatch(command.signature.usage):
+            usage = f"!{command.name}"
+        self._say(Code(usage), "(GM):" if command.gm else ":", command.help)
+        if has_example:
+            self._say("Example:", example)
+
+    def _grammar(self, command: Command) -> Command:
+        """For `!check`, the ruleset's own."""
+        if command.handler is calls.check and self._rules:
+            return self._rules.check or command
+        return command
+
+    def _line(self, name: str) -> Code:
+        command = self._game.services.menu_for(self._game.at_table).get(name)
+        return self._example(command) if command else Code(f"!{name}")
+
+    def _example(self, command: Command, *, gm: bool = False) -> Code:
+        catalog, rules = self._game.services.catalog, self._rules
+        if rules is None:
+            with suppress(Refusal):
+                rules = catalog.choose(catalog.sample())[1].rules
+        line = example_of(
+            self._grammar(command), rules, self._party, gm=gm or self._game.sender.is_gm
+        )
+        if line.endswith(" SCENARIO"):
+            shipped = self._game.services.of(Library).listed(shipped_only=True)
+            line = line.replace("SCENARIO", shipped[0].title if shipped else "NAME")
+        return Code(line.replace(" RULESET", f" {catalog.sample()}"))
+
+
+def _heads(commands: Iterable[Command]) -> list[str]:
+    return sorted({command.name.partition(" ")[0] for command in commands})
+
+
+def _listed(names: list[str]) -> Code:
+    more = " …" if len(names) > _MAX_LISTED else ""
+    return Code(" ".join(f"!{name}" for name in names[:_MAX_LISTED]) + more)
+
+
+@feature.command
+def rulesets(g: Game, name: Words = "") -> None:
+    """List the games that I can referee, or find one by any of its names. Example: !rulesets"""
+    catalog = g.services.catalog
+    if name:
+        name = catalog.name_for(name)
+        title, aliases = catalog.titles(name)
+        also = f"(also {listed(aliases, 'or')})" if aliases else None
+        g.voice.answer_here(Code(name), f"is {title}" if title else None, also, ".")
+    else:
+        g.voice.answer_here("I can referee", joined(map(Code, catalog.names())), ".")
+        g.voice.answer_here("To find one by its usual name:", Code("!rulesets NAME"), ".")
+    example = f'!campaign new "The Lodge" {name or catalog.sample()}'
+    g.voice.answer_here("To start it:" if name else "To start one:", Code(example))

@@ -1,0 +1,93 @@
+"""The shape of a story, over the numbers of its entries, so that no secret stretches it."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
+from threading import Lock
+from typing import NamedTuple
+
+from nightref._features.page.sheets import meter_of
+from nightref._game.view import View
+from nightref._state.positions import last_of, number_at
+from nightref._store.journal import EntryRow, TrackKey
+from nightref.pages import Series
+
+INTERVALS = 64
+"""At most, and in a long story at least half as many."""
+MAX_SERIES = 16
+
+_MOST_KEPT = 2000
+
+Steps = tuple[tuple[int, int], ...]
+
+
+class _Moment(NamedTuple):
+    """Where a journal stood when it was read."""
+
+    first: EntryRow | None
+    """A campaign's id may be given again, so this tells which is meant."""
+    undos: object
+    reach: int
+    until: int
+
+
+class Outlines:
+    """Each track's steps so far, so that the whole journal is read only once."""
+
+    def __init__(self) -> None:
+        self._kept: dict[TrackKey, tuple[_Moment, Steps]] = {}
+        self._lock = Lock()
+
+    def series(self, view: View, end: int) -> Iterator[Series]:
+        """Those that have moved: the table's, the party's, then for a GM their own cast's."""
+        g, journal, id = view.game, view.journal, view.campaign.id
+        now = _Moment(
+            first=journal.get(id, last_of(0) + 1),
+            undos=[journal.marked(id, verb, 1) for verb in ("undo", "redo")],
+            reach=view.campaign.history.reach(),
+            until=min(journal.end(id), last_of(end)),
+        )
+        cast = [character for character in g.cast.everyone() if character.secret and view.is_gm]
+        for owner in (None, *g.cast.party(), *cast):
+            for track in g.tracks.of(owner):
+                if steps := self._steps(view, view.key_of(track, owner), now):
+                    name, secret = (view.name_of(owner), owner.secret) if owner else (None, False)
+                    yield Series(name, secret, meter_of(view, track, owner), steps)
+
+    def _steps(self, view: View, track: TrackKey, now: _Moment) -> Steps:
+        after, steps = self._still_true(track, now)
+        shifts = view.journal.shifts_between(track, after, now.until)
+        if shifts or steps:
+            start = steps[0] if steps else (0, shifts[0][1])
+            moves = [*steps[1:], *((number_at(entry), new) for entry, _, new in shifts)]
+            steps = (start, *_thinned(moves, _width(now)))
+        with self._lock:
+            self._kept.pop(track, None)
+            self._kept[track] = now, steps
+            if len(self._kept) > _MOST_KEPT:
+                del self._kept[next(iter(self._kept))]
+        return steps
+
+    def _still_true(self, track: TrackKey, now: _Moment) -> tuple[int, Steps]:
+        """A position, and the steps up to it. After an undo, only whole intervals are kept."""
+        then, steps = self._kept.get(track, (None, ()))
+        if then is None or then.first != now.first or then.until > now.until:
+            return 0, ()
+        if then.undos == now.undos:
+            return then.until, steps
+        cut = number_at(min(then.reach, then.until)) // _width(then) * _width(then)
+        moves = tuple(move for move in steps[1:] if move[0] < cut)
+        return (last_of(cut - 1), (steps[0], *moves)) if moves else (0, ())
+
+
+def _width(moment: _Moment) -> int:
+    """Of an interval, in entries. It only ever doubles, so thinning can be repeated."""
+    return 1 << (number_at(moment.until) // INTERVALS).bit_length()
+
+
+def _thinned(moves: Iterable[tuple[int, int]], width: int) -> Iterator[tuple[int, int]]:
+    """Each interval's lowest, highest and last."""
+    for _, interval in groupby(moves, lambda move: move[0] // width):
+        found = list(interval)
+        extremes = (found.index(pick(found, key=itemgetter(1))) for pick in (min, max))
+        yield from (found[place] for place in sorted({*extremes, len(found) - 1}))

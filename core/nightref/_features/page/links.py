@@ -1,0 +1,110 @@
+"""Links to the live page. They are sent as slow answers, which the journal never holds."""
+
+from nightref._base.errors import Refusal
+from nightref._campaign.campaign import Campaign
+from nightref._game.events import To
+from nightref._game.feature import Feature
+from nightref._game.game import Game
+from nightref._game.speech import BREAK, Bold, Code
+from nightref._parsing.signature import Words
+from nightref._parsing.words import matches, pick
+from nightref._store.pages import TABLE
+
+_WHOSE = ("all", "players", "gm", "me")
+
+feature = Feature("page")
+
+
+@feature.command
+def page(g: Game) -> None:
+    """Get a link to the table's live page. A GM is also whispered their own, with the secrets.
+
+    On IRC, that is where a GM can upload and download files: rules, scenarios and tables.
+    """
+    table: list[object] = [Bold(g.campaign.name), "as it stands, live:", address(g, TABLE)]
+    if not g.sender.is_gm:
+        g.voice.later(To.ORIGIN, lambda: ["To play from a page:", Code("!page me"), BREAK, table])
+    elif g.origin.overheard:
+        g.voice.later(To.ORIGIN, lambda: table)
+        page_me(g)
+    else:
+        both = [table, "\n", _own(g)]
+        g.voice.later(To.SENDER, lambda: both)
+
+
+@feature.command
+def page_me(g: Game) -> None:
+    """Be whispered a page of your own, from which you can play with a tap."""
+    whisper = _own(g)
+    g.voice.later(To.SENDER, lambda: whisper)
+
+
+@feature.command(gm=True)
+def page_gm(g: Game) -> None:
+    """Be whispered the link to your own screen: the secrets, what you have prepared, and files."""
+    page_me(g)
+
+
+@feature.command(after_the_end=True)
+def page_revoke(g: Game, whose_and_campaign: Words = "") -> None:
+    """End the link to your own page. A GM ends all, or with players, gm or me only those.
+
+    An ended campaign's name may follow. Example: !page revoke
+    """
+    first, _, name = whose_and_campaign.partition(" ")
+    whose = next(iter(matches(first, _WHOSE)), None) if first else None
+    campaign = _meant(g, name if whose else whose_and_campaign)
+    links, roster = g.store.pages, campaign.roster
+    own, holders = roster.of_person(g.origin.person.id), links.holders(campaign.id)
+    if whose == "me" or not (whose or (own and own.is_gm)):
+        if not (own and own.id in holders):
+            raise Refusal("You have no page of your own. Only a GM can end the other links.")
+        links.revoke(campaign.id, own.id)
+        g.voice.confide("The link to your page is revoked. For a new one:", Code("!page me"))
+        return
+    if not (own and own.is_gm):
+        raise Refusal("Only a GM can end others' links. To end your own: !page revoke")
+    g.store.pictures.revoke_all(campaign.id)
+    for holder in holders:
+        if whose in (None, "all", "gm" if holder != TABLE and roster[holder].is_gm else "players"):
+            links.revoke(campaign.id, holder)
+    if campaign is not g.at_table:
+        g.voice.reply(f"Those links to the page of {campaign.name} are revoked.")
+    elif whose == "gm":
+        g.voice.reply("The links to the GM's page are revoked. For a new one:", Code("!page gm"))
+    elif whose == "players":
+        g.voice.say("The players' links to the page are revoked. For a new one:", Code("!page"))
+    else:
+        g.voice.say("Every link to the page is revoked. For a new one:", Code("!page"))
+
+
+def _meant(g: Game, name: str) -> Campaign:
+    """Without a name, the one that runs, or else the room's latest."""
+    if not name and (g.at_table or g.sender.private):
+        return g.campaign
+    ids = {known: id for id, known in g.store.rooms.shelf(g.room.id).items()}
+    if not ids:
+        return g.campaign
+    return g.open(ids[pick(name.strip('"'), ids, "campaign") if name else list(ids)[-1]])
+
+
+def _own(g: Game) -> list[object]:
+    name = g.campaign.name
+    return [
+        f"The GM's page for {name}, with its secrets."
+        if g.sender.is_gm
+        else f"Your page for {name}. Whoever has it can play as you.",
+        Bold("Keep this link to yourself:"),
+        address(g, g.sender.player.id),
+    ]
+
+
+def address(g: Game, player: int) -> str:
+    token = g.store.pages.token(g.campaign.id, player)
+    for adapter in g.services.networks.values():
+        if url := adapter.page_url(token):
+            return url
+    raise Refusal(
+        "The page is off. Whoever hosts me can add [web] to the configuration, or in the terminal"
+        " use nightref play --web"
+    )

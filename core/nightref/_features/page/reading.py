@@ -1,0 +1,106 @@
+"""The story in pages. Each takes a fixed number of seeks, however long the story."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from nightref._base.errors import Refusal
+from nightref._features.page.entries import entries_of, entry_of, spot_of
+from nightref._features.story import rows as story
+from nightref._features.story.reading import Piece, missed, pieces
+from nightref._features.story.search import search
+from nightref._game.view import Line, View
+from nightref._parsing.search import Query
+from nightref._state.positions import END, START, Spot, number_at
+from nightref._store.journal import EntryRow
+from nightref.pages import Entry, Scene, Story
+
+PAGE_LENGTH = 100
+HITS = 20
+SCENES_LISTED = 100
+
+_CONTEXT = 50
+"""A page goes back to its scene's opening, if that is no further."""
+_MOST_MISSED = 500
+
+
+def story_at(view: View, address: str, words: str) -> Story:
+    spot = spot_of(view, address)
+    problem = f"There is no such place in {view.campaign.name}." if address and not spot else None
+    entries: tuple[Entry, ...] = ()
+    earlier = later = None
+    try:
+        if words:
+            entries, earlier = _hits(view, Query(words), spot or END)
+        else:
+            entries, earlier, later = _page(view, spot or START)
+    except Refusal as refusal:
+        problem = str(refusal)
+    position, id = (spot or START).entry, view.campaign.id
+    before = view.journal.marked(id, "scene", SCENES_LISTED // 2, until=position)
+    after = view.journal.marked_after(id, "scene", position, SCENES_LISTED - len(before))
+    return Story(
+        name=view.campaign.name,
+        for_gm=view.is_gm,
+        scenes=scenes_of([*before, *after]),
+        scene=number_at(before[-1].position) if before and not words else None,
+        entries=entries,
+        earlier=earlier,
+        later=later,
+        left_off=_left_off(view),
+        problem=problem,
+    )
+
+
+def scenes_of(openings: list[EntryRow]) -> dict[int, Scene]:
+    return {number_at(e.position): Scene(e.body["scene"], e.body["title"]) for e in openings}
+
+
+def backwards(view: View, before: Spot = END) -> Iterator[Piece]:
+    return pieces(view, story.newest_first(view.campaign.store, view.campaign.id, START, before))
+
+
+def _page(view: View, spot: Spot) -> tuple[tuple[Entry, ...], str | None, str | None]:
+    """It never runs on into the next scene."""
+    store, id = view.campaign.store, view.campaign.id
+    just_before = (
+        Spot(spot.entry, spot.number - 1) if spot.number else Spot(spot.entry - 1, END.entry)
+    )
+    ahead = list(islice(pieces(view, story.oldest_first(store, id, just_before)), PAGE_LENGTH + 1))
+    length = next((n for n, piece in enumerate(ahead) if n and _opens(piece)), PAGE_LENGTH)
+    context = [] if ahead and _opens(ahead[0]) else _back_to_opening(view, spot)
+    if ahead and len(context) > _CONTEXT:
+        context = []
+    shown = [*reversed(context), *ahead[:length]]
+    earlier = _back_to_opening(view, shown[0].spot) if shown else []
+    return entries_of(view, shown), _address(view, earlier[-1:]), _address(view, ahead[length:])
+
+
+def _back_to_opening(view: View, before: Spot) -> list[Piece]:
+    """A page's worth at most, the latest first."""
+    found = []
+    for piece in islice(backwards(view, before), PAGE_LENGTH):
+        found.append(piece)
+        if _opens(piece):
+            break
+    return found
+
+
+def _hits(view: View, query: Query, before: Spot) -> tuple[tuple[Entry, ...], str | None]:
+    found = (hit.piece for hit in search(view, query) if hit.piece.spot < before)
+    hits = tuple(entry_of(view, piece) for piece in islice(found, HITS + 1))
+    return hits[:HITS], hits[HITS - 1].address if len(hits) > HITS else None
+
+
+def _left_off(view: View) -> str | None:
+    if view.edition.player is None:
+        return None
+    unread = list(islice(missed(view, END), _MOST_MISSED))
+    return _address(view, unread[-1:]) if len(unread) < _MOST_MISSED else None
+
+
+def _opens(piece: Piece) -> bool:
+    return isinstance(piece, Line) and piece.scene is not None
+
+
+def _address(view: View, pieces: list[Piece]) -> str | None:
+    return entry_of(view, pieces[0]).address if pieces else None

@@ -1,0 +1,1 @@
+"""Seats, accounts and linked rooms, and forgetting someone."""

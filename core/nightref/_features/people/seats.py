@@ -1,0 +1,61 @@
+"""Who is a GM. Seats are never undone."""
+
+from nightref._base.errors import Refusal
+from nightref._campaign.players import Player
+from nightref._game.feature import Feature
+from nightref._game.game import Game
+from nightref._game.speech import joined
+from nightref._parsing.signature import Words
+from nightref._parsing.words import matches
+
+feature = Feature("seats", topic="gm")
+
+
+@feature.command
+def gm(g: Game) -> None:
+    """Say who the GMs are."""
+    g.voice.reply("GM:", joined(g.campaign.roster.gms()) or "nobody", ".")
+
+
+@feature.command(gm=True)
+def gm_add(g: Game, player: Player) -> None:
+    """Make someone a GM too. They will see every secret. Example: !gm add bram"""
+    _seat(g, player)
+    g.voice.say(player, "is now a GM.")
+
+
+@feature.command(gm=True)
+def gm_remove(g: Game, name: Words) -> None:
+    """Take a GM's seat away. Example: !gm remove bram"""
+    gms, name = g.campaign.roster.gms(), g.address_of(name)
+    named = [gm for gm in gms if gm.name in matches(name, [gm.name for gm in gms])]
+    player = named[0] if len(named) == 1 else g.find_player(name)
+    if not player.is_gm:
+        raise Refusal(f"{player} is not a GM.")
+    if len(gms) == 1:
+        raise Refusal("A campaign needs a GM. First seat another with !gm add NAME")
+    g.campaign.roster.update(player, gm=0)
+    g.store.pages.revoke(g.campaign.id, player.id)
+    g.voice.mark("seat")
+    g.voice.say(player, "is no longer a GM.")
+
+
+@feature.command
+def gm_take(g: Game) -> None:
+    """As a moderator of the campaign's first room, or an operator, take a GM's seat."""
+    if not (g.services.oversees(g.origin, g.campaign) or g.sender.is_gm):
+        raise Refusal(
+            "Only a moderator of the room where the campaign began, or an operator, can take a"
+            " GM's seat."
+        )
+    _seat(g, g.sender.player)
+    g.voice.say(g.sender.player, "takes a GM's seat.")
+
+
+def _seat(g: Game, player: Player) -> None:
+    if player.is_gm:
+        raise Refusal(f"{player} is a GM already.")
+    g.campaign.roster.update(player, gm=1, seated=1)
+    # A link that was made for a player must not come to open the secrets.
+    g.store.pages.revoke(g.campaign.id, player.id)
+    g.voice.mark("seat")

@@ -1,0 +1,1 @@
+"""The record of a campaign: the log, notes, recaps, the chronicle and the book."""

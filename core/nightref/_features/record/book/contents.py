@@ -1,0 +1,102 @@
+"""What a book holds besides its chapters: its title page, its cast and its appendices."""
+
+from dataclasses import dataclass, field
+from datetime import date, datetime
+
+from nightref._base.errors import Frozen
+from nightref._base.zones import zone_named
+from nightref._features.characters.about import about_of
+from nightref._features.characters.portraits import portrait_of
+from nightref._features.clues import lists_of
+from nightref._features.handouts import Handout, all_handouts, handouts_of
+from nightref._features.story import rows as story
+from nightref._game.cast import AnyCharacter
+from nightref._game.sheets import facts_of, phrase, public_facts
+from nightref._game.view import View
+
+
+@dataclass(frozen=True)
+class Member:
+    """One of the cast."""
+
+    id: int
+    name: str
+    role: str
+    about: str
+    sheet: str
+    portrait: str | None
+
+
+@dataclass
+class Contents:
+    title: str
+    game: str
+    for_gm: bool
+    gms: list[str]
+    first_day: date
+    last_day: date
+    players: list[str] = field(default_factory=list)
+    cast: list[Member] = field(default_factory=list)
+    handouts: dict[str, Handout] = field(default_factory=dict)
+    lists: dict[str, list[str]] = field(default_factory=dict)
+
+
+def contents_of(view: View) -> Contents:
+    campaign, g = view.campaign, view.game
+    ends = [rows(campaign.store, campaign.id) for rows in (story.oldest_first, story.newest_first)]
+    # Only the table's own entries, so that no date tells of a secret.
+    first, last = (
+        day_of(view, next((row.time for row in rows if _is_public(row)), g.now)) for rows in ends
+    )
+    gms = [gm.name for gm in campaign.roster.gms()]
+    contents = Contents(campaign.name, campaign.heading.ruleset, view.is_gm, gms, first, last)
+    try:
+        contents.game = g.rules.title
+    except Frozen:
+        return contents
+    cast = [
+        g.cast[id] for id, r in g.cast.records().items() if not r.ready and (r.public or view.is_gm)
+    ]
+    cast.sort(key=lambda character: character.secret)
+    players = [character.player for character in cast if character.player and not character.secret]
+    contents.players = [player.name for player in dict.fromkeys(players) if not player.is_gm]
+    contents.cast = [_member(view, character) for character in cast]
+    contents.handouts = all_handouts(g) if view.is_gm else handouts_of(g, None)
+    contents.lists = {
+        title: items for title, items in lists_of(view.game).items() if title != "Handouts"
+    }
+    return contents
+
+
+def day_of(view: View, time: float) -> date:
+    return datetime.fromtimestamp(time, zone_named(view.game.arrangements.timezone)).date()
+
+
+def _is_public(row: story.Row) -> bool:
+    return "text" in row.body or any(readers is None for readers, _ in row.body["said"])
+
+
+def _member(view: View, character: AnyCharacter) -> Member:
+    g, whole = view.game, view.is_gm or not character.secret
+    record = g.cast.record(character.id)
+    seen = record if whole else record.public
+    assert seen
+    facts = (facts_of if whole else public_facts)(g, character)
+    about = about_of(g, character) if whole else ""
+    for fact in facts:
+        about = about or (str(fact.value) if fact.label == "Known About" else "")
+    others = [phrase(fact) for fact in facts if fact.label not in ("About", "Known About")]
+    role = [
+        character.player and not character.secret and f"played by {character.player}",
+        view.is_gm and character.secret and character.kind.replace("npc", "NPC"),
+        not character.known and "never met",
+        "fallen" if seen.out else seen.retired and "gone",
+    ]
+    return Member(
+        character.id,
+        view.name_of(character),
+        ", ".join(part for part in role if isinstance(part, str)),
+        about,
+        " · ".join([*(g.tracks.meters(character) if whole else ()), *others]),
+        portrait_of(g, character, secrets=view.is_gm),
+    )

@@ -1,0 +1,113 @@
+"""A campaign as a Markdown document."""
+
+import re
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+
+from nightref._base.errors import Frozen
+from nightref._base.spans import FALLBACKS, Span, in_styles
+from nightref._base.zones import zone_named
+from nightref._features.clues import lists_of
+from nightref._features.story.reading import Piece, Posted, whole
+from nightref._game.sheets import phrase, public_facts, whole_sheet
+from nightref._game.view import View
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>&~|#$@]|(?<=\w):(?=//)|(?<=www)\.")
+_OPENS_A_BLOCK = re.compile(r"^([-+=]|\d+(?=[.)]))")
+_FROM_WORD_TO_WORD = re.compile(r"[^\W_](?:.*[^\W_])?")
+_EMPHASIS = {"bold": "**", "italic": "*", "bold italic": "***"}
+_IN_POSTS = _EMPHASIS | {"struck": "~~"}
+"""A struck die says so in its text, but a post's struck words would read as meant."""
+
+
+def chronicle(view: View) -> str:
+    campaign, arranged = view.campaign, view.game.arrangements
+    edition = "the GM's edition, with its secrets" if view.is_gm else "the players' edition"
+    gms = ", ".join(gm.name for gm in campaign.roster.gms()) or "nobody"
+    try:
+        title, standing = view.game.rules.title, list(_standing(view))
+    except Frozen:
+        title = campaign.heading.ruleset
+        standing = ["", "The sheets are left out, because the ruleset is not available."]
+    lines = [
+        f"# {_text(campaign.name)}",
+        "",
+        f"A game of {_text(title)}, run by {_text(gms)}. This is {edition}."
+        f" Times are in {_text(arranged.timezone)}.",
+        *standing,
+    ]
+    lines += _section("Lines", arranged.lines)
+    lines += _section("Veils", arranged.veils)
+    return "\n".join([*lines, "", "## The story", "", *_story(view, whole(view)), ""])
+
+
+def _standing(view: View) -> Iterator[str]:
+    g, sheets = view.game, []
+    yield from _section("The table", g.tracks.meters(None))
+    for character in g.cast.everyone():
+        if g.cast.record(character.id).ready:
+            continue
+        if character.secret and not view.is_gm:
+            facts = map(phrase, public_facts(g, character))
+            sheet = "; ".join([*facts, *["out"] * character.out]) or "a mystery"
+        else:
+            sheet = whole_sheet(g, character)
+        whose = character.player or (character.kind if view.is_gm else "the GM's")
+        sheets.append(f"{view.name_of(character)} ({whose}): {sheet}")
+    yield from _section("Characters", sheets)
+    for title, items in lists_of(view.game).items():
+        yield from _section(title, items)
+
+
+def excerpt(view: View, title: str, pieces: Iterable[Piece]) -> str:
+    return "\n".join([f"# {_text(title)}", "", *_story(view, pieces), ""])
+
+
+def _story(view: View, pieces: Iterable[Piece]) -> Iterator[str]:
+    zone, in_list = zone_named(view.game.arrangements.timezone), False
+    for piece in pieces:
+        if isinstance(piece, Posted):
+            yield from ("", _post(piece), "") if in_list else (_post(piece), "")
+        else:
+            if piece.scene:
+                yield from ("", f"### {_text(piece.scene)}", "")
+            stamp = f"`{piece.citation}` {datetime.fromtimestamp(piece.time, zone):%Y-%m-%d %H:%M}"
+            undone = "*(undone)* " if piece.undone else ""
+            yield f"- {stamp} {undone}{''.join(map(_span, piece.spans))}"
+        in_list = not isinstance(piece, Posted)
+
+
+def _post(post: Posted) -> str:
+    lines = [""]
+    for span in in_styles(tuple(post.spans), _EMPHASIS):
+        for number, text in enumerate(span.text.split("\n")):
+            lines += [""] * bool(number)
+            lines[-1] += _span(span._replace(text=text), _IN_POSTS)
+    first, *rest = lines
+    text = "  \n".join([first, *(_OPENS_A_BLOCK.sub(_disarm, line) for line in rest)])
+    name = f"**{_text(post.speaker)}{'' if post.action else ':'}**"
+    return f"{name} {text}".replace("  \n  \n", "\n\n").rstrip()
+
+
+def _section(title: str, items: Iterable[str]) -> list[str]:
+    bullets = ["- " + _OPENS_A_BLOCK.sub(_disarm, _text(item)) for item in items]
+    return ["", f"## {_text(title)}", "", *bullets] if bullets else []
+
+
+def _disarm(start: re.Match[str]) -> str:
+    return f"{start[0]}\\" if start[0].isdigit() else f"\\{start[0]}"
+
+
+def _span(span: Span, emphasis: dict[str, str] = _EMPHASIS) -> str:
+    style = span.style if span.style in emphasis else FALLBACKS.get(span.style, span.style)
+    signs = emphasis.get(style)
+    # Markdown's signs must touch a letter, so any punctuation at the ends stays outside them.
+    if not (signs and (found := _FROM_WORD_TO_WORD.search(span.text))):
+        return _text(span.text)
+    before, after = span.text[: found.start()], span.text[found.end() :]
+    return f"{_text(before)}{signs}{_text(found[0])}{signs}{_text(after)}"
+
+
+def _text(text: str) -> str:
+    """Text that no Markdown reader takes for markup, a link or HTML."""
+    return _MARKUP.sub(lambda match: f"\\{match[0]}", text)

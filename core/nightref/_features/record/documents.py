@@ -1,0 +1,48 @@
+"""A campaign as a file that a network or the page can carry."""
+
+import io
+import re
+from typing import Any
+
+from nightref._base.errors import Refusal
+from nightref._base.messages import File
+from nightref._features.archive import copying as archive
+from nightref._features.record.chronicle import chronicle
+from nightref._game.view import View
+
+MAX_FILE_BYTES = 40 * 1024 * 1024
+BOOKS = ("html", "epub")
+
+_TOO_LARGE = "That is over the limit of 40 MB for a file. Ask for nightref export"
+
+
+class _Limited(io.BytesIO):
+    def write(self, content: Any, /) -> int:
+        if self.tell() + len(content) > MAX_FILE_BYTES:
+            raise Refusal(_TOO_LARGE)
+        return super().write(content)
+
+
+def document(view: View, format: str) -> File:
+    """`markdown`, `json` or one of `BOOKS`, in the view's edition."""
+    name, file = file_name(view.campaign.name) + "-gm" * view.is_gm, _Limited()
+    if format in BOOKS:
+        # Only now, so that a bot which makes no book never loads its templates.
+        from nightref._features.record.book.formats import WRITERS
+
+        write, media_type = WRITERS[format]
+        write(view, file)
+        return File(f"{name}.{format}", file.getvalue(), media_type)
+    if format == "markdown":
+        file.write(chronicle(view).encode())
+        return File(f"{name}.md", file.getvalue(), "text/markdown")
+    # Base64 adds a third.
+    if view.campaign.store.campaigns.pictures_size(view.campaign.id) * 4 // 3 > MAX_FILE_BYTES:
+        raise Refusal(_TOO_LARGE)
+    for piece in archive.export_in_pieces(view, whole=False):
+        file.write(piece.encode())
+    return File(f"{file_name(view.campaign.name)}.json", file.getvalue(), "application/json")
+
+
+def file_name(name: str) -> str:
+    return "-".join(re.findall(r"[^\W_]+", name.lower())) or "campaign"

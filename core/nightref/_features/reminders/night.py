@@ -1,0 +1,177 @@
+"""The next game night."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Literal
+
+from nightref._base.errors import Frozen, Refusal
+from nightref._base.messages import Offer
+from nightref._base.reactions import MAYBE, NO, YES
+from nightref._campaign.campaign import Campaign
+from nightref._campaign.players import Player
+from nightref._campaign.timers import Timer
+from nightref._engine import hooks as engine
+from nightref._engine.timers import lateness
+from nightref._features.record.recap import previously
+from nightref._features.reminders.commands import moment, own_zone
+from nightref._game.entries import Edition
+from nightref._game.events import OpenOffer
+from nightref._game.feature import Feature
+from nightref._game.game import Game
+from nightref._game.speech import Bold, Code, joined
+from nightref._game.view import View
+from nightref._parsing.schedules import format_repeat, format_time, next_occurrence
+from nightref._parsing.signature import Text, Words
+from nightref._parsing.time_advice import doubt
+from nightref._parsing.time_words import in_line
+from nightref._parsing.when import Appointment, read_when
+from nightref._state.arrangements import ARRANGEMENTS, Night
+
+_HOUR = 3600
+_WARNINGS = (86_400, 3_600, 0)
+"""How many seconds before a game night the table is reminded."""
+
+feature = Feature("night", topic="time")
+
+
+@feature.command
+def night(g: Game, when: Words = "") -> None:
+    """Show the next game night, or as a GM set it.
+
+    A GM's example: !night every friday 19:30
+    """
+    if not when:
+        g.voice.reply(Bold("Game night:"), _times(g, _planned(g)), _answers(g, _planned(g)))
+        g.voice.offer(*night_offers(g))
+        return
+    g.require_gm("set the game night")
+    with in_line("!night "):
+        read = read_when(when, moment(g), own_zone(g))
+    if isinstance(read, Appointment):
+        planned = Night(start=read.time.timestamp(), announced=g.now, repeat=read.repeat)
+    elif read.repeats or read.shortest != read.longest:
+        raise Refusal("Give a day and a time. Example: !night every friday 19:30")
+    else:
+        planned = Night(start=g.now + read.shortest.total_seconds(), announced=g.now)
+    g.arrange().night = planned
+    g.voice.say(Bold("Game night:"), _times(g, planned))
+    g.voice.say(doubt(when) if isinstance(read, Appointment) else None, "Can you come?")
+    g.voice.say(Code("!rsvp yes|no|maybe"))
+    g.voice.offer(*night_offers(g))
+
+
+@feature.command(gm=True)
+def night_cancel(g: Game) -> None:
+    """Call off the game night, and any that would follow it."""
+    _planned(g)
+    g.arrange().night = None
+    g.voice.say("Game night is called off.")
+
+
+@feature.command(gm=True)
+def night_skip(g: Game) -> None:
+    """Call off only the next of the regular game nights."""
+    _advance(g, _planned(g))
+    g.voice.say("The next game night is called off.")
+    if g.arrangements.night:
+        g.voice.say("After it:", _times(g, g.arrangements.night))
+        g.voice.offer(*night_offers(g))
+
+
+@feature.command
+def rsvp(g: Game, answer: Literal["yes", "no", "maybe"] = "yes", remark: Text = "") -> None:
+    """Say whether you will come to the next game night. Example: !rsvp maybe"""
+    planned = _planned(g)
+    meant = g.typed.replies_to("rsvp")
+    if meant is not None and f"{planned.start:.0f}/{answer}" not in meant:
+        raise Refusal("That game night is over, or was called off. For the next one, see !night")
+    planned.answers[g.sender.player.id] = answer
+    g.voice.say(_answers(g, planned))
+
+
+def fire(g: Game, due: float) -> None:
+    planned = _planned(g)
+    planned.announced = max(g.now, due)
+    left = planned.start - planned.announced
+    if left > 0:
+        soon = (
+            "in a day" if left > 23 * _HOUR else "in an hour" if 0.9 < left / _HOUR <= 1 else "soon"
+        )
+        g.voice.say(
+            Bold(f"Game night {soon}:"), _times(g, planned), _answers(g, planned), lateness(g, due)
+        )
+        g.voice.offer(*night_offers(g))
+        return
+    g.voice.say(Bold("It is game night."), _answers(g, planned), lateness(g, planned.start))
+    try:
+        g.voice.say(previously(View(g.campaign, Edition(), g.now)))
+    except Frozen as frozen:
+        g.voice.say(str(frozen))
+    _advance(g, planned)
+
+
+def _advance(g: Game, planned: Night) -> None:
+    if planned.repeat is None:
+        g.arrange().night = None
+        return
+    g.arrange().night = Night(
+        start=next_occurrence(planned.repeat, max(g.now, planned.start), planned.start),
+        announced=g.now,
+        repeat=planned.repeat,
+    )
+
+
+def _planned(g: Game) -> Night:
+    planned = g.arrange().night
+    if planned is None:
+        raise Refusal("No game night is planned. A GM sets one: !night friday 19:30")
+    return planned
+
+
+def _times(g: Game, planned: Night) -> list[object]:
+    zone = planned.repeat.zone if planned.repeat else g.arrangements.timezone
+    elsewhere: dict[str, list[object]] = {}
+    for player in g.campaign.roster.everyone():
+        row = g.campaign.roster.row(player.id)
+        theirs = g.services.profile(row.person).timezone or g.arrangements.timezone
+        takes_part = row.seated or player.id in planned.answers or theirs != g.arrangements.timezone
+        if theirs != zone and takes_part and not g.is_away(player):
+            elsewhere.setdefault(theirs, []).append(player)
+    times: list[object] = [format_time(planned.start, zone)]
+    if planned.repeat:
+        times.append(f"({format_repeat(planned.repeat)})")
+    for theirs, players in elsewhere.items():
+        times += ["; for", joined(players), format_time(planned.start, theirs, clock_only=True)]
+    return [*times, "."]
+
+
+def _answers(g: Game, planned: Night) -> list[object]:
+    answers = {g.campaign.roster[number]: answer for number, answer in planned.answers.items()}
+    parts: list[object] = []
+    for answer, title in (("yes", "Coming:"), ("maybe", "Maybe:"), ("no", "Not coming:")):
+        if players := [player for player, theirs in answers.items() if theirs == answer]:
+            parts += [title, joined(players), "."]
+    return parts
+
+
+def night_offers(g: Game, player: Player | None = None) -> list[Offer]:
+    """The answers to the next game night, but for the one that this player has given."""
+    planned = g.arrangements.night
+    return [
+        Offer(f"rsvp/{planned.start:.0f}/{answer}", answer.title(), f"rsvp {answer}", reaction)
+        for answer, reaction in (("yes", YES), ("no", NO), ("maybe", MAYBE))
+        if planned and not (player and planned.answers.get(player.id) == answer)
+    ]
+
+
+@feature.on(engine.offers)
+def offers(g: Game, player: Player | None) -> Iterator[OpenOffer]:
+    return map(OpenOffer, night_offers(g, player))
+
+
+@feature.timers(ARRANGEMENTS.key)
+def timers(campaign: Campaign) -> Iterator[Timer]:
+    if planned := campaign.parts.read(ARRANGEMENTS).night:
+        times = [planned.start - warning for warning in _WARNINGS]
+        due = next((time for time in times if time > planned.announced), planned.start)
+        yield Timer(due, partial(fire, due=due))

@@ -1,0 +1,280 @@
+"""Dice in chat: open, secret and inline rolls, their odds, and a player's luck."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from nightref import _dice
+from nightref._base.errors import Frozen, Refusal
+from nightref._base.reactions import AGAIN
+from nightref._base.spans import Span
+from nightref._campaign.players import Player
+from nightref._engine import hooks as engine
+from nightref._engine.runner import Deed, Runner
+from nightref._features.checks.calls import call_of, called
+from nightref._features.rolls.macros import expand
+from nightref._features.rolls.repeats import offer_to_repeat, only_roll, repeats_in
+from nightref._game.cast import AnyCharacter
+from nightref._game.events import Event, Rolled, To
+from nightref._game.feature import Feature
+from nightref._game.game import Game
+from nightref._game.services import Origin
+from nightref._game.speech import Bold, Code, joined
+from nightref._parsing.signature import Text
+from nightref._parsing.words import shorten, unquoted
+from nightref._store.database import dump, load
+
+MAX_INLINE_ROLLS = 10
+_DICE_IN_LUCK = 5
+_KINDS_OF_DIE = 30
+_REPEAT_SECONDS = 7 * 86_400
+"""Less than the time for which the inbox remembers that a roll has been repeated."""
+
+
+@dataclass(slots=True)
+class _TypedRoll(Event):
+    """What `!again` would repeat."""
+
+    how: str
+    dice: str
+
+
+feature = Feature("rolling", topic="dice")
+feature.alias("r", "roll")
+
+
+@feature.command
+def roll(g: Game, dice: Text) -> None:
+    """Roll dice: 4d6k3, d20+5 adv, 3d6!, 5d10t7, 6#3d6. Words after them are a label.
+
+    Example: !roll 2d10+5
+    """
+    request, used_sheet = _parse(g, dice)
+    actor = g.cast.actor
+    if actor and actor.secret and used_sheet:
+        g.voice.confide(actor, ":", _roll(g, "roll", dice, request, To.SENDER))
+    elif actor and not g.sender.private:
+        g.voice.say(actor, ":", _roll(g, "roll", dice, request, To.TABLE))
+    else:
+        answer = _roll(g, "roll", dice, request, g.voice.reply_audience)
+        g.voice.reply(actor or g.sender.player, ":", answer)
+        if actor is None and g.source:
+            g.voice.offer(offer_to_repeat(g.source.person.id, g.now, dice))
+    _mention_call(g)
+
+
+def _mention_call(g: Game) -> None:
+    """Someone who is called may think that their own dice have answered."""
+    if not (g.at_table and called(g.lasting)):
+        return
+    with suppress(Frozen):
+        character = g.cast.actor or g.cast.played_by(g.sender.player)
+        if call := character and call_of(g.state, character.id):
+            hint = f"(That does not answer the GM's call for {call.title}. Roll it with"
+            g.voice.answer_here(hint, Code("!check"), ")")
+
+
+@feature.command
+def gmroll(g: Game, dice: Text) -> None:
+    """Roll so that only you and the GMs see it. Example: !gmroll 1d20+3"""
+    _roll_for_gms(g, "gmroll", dice)
+
+
+@feature.command
+def blind(g: Game, dice: Text) -> None:
+    """Roll so that only the GMs see it. Example: !blind 1d20+3"""
+    _roll_for_gms(g, "blind", dice)
+
+
+@feature.command
+def again(g: Game) -> None:
+    """Make your last roll here again, as secretly as before. In reply to a roll, that one."""
+    subject = g.typed.subject
+    if repeats := repeats_in(subject.offers if subject else ()):
+        own = [repeat for repeat in repeats if repeat.person == g.origin.person.id]
+        if not own:
+            dice = shorten(repeats[-1].dice, 60)
+            raise Refusal(f"That roll is not yours. To roll the same dice: !roll {dice}")
+        roll(g, only_roll(own))
+        return
+    if not (last := _record_of(g).get("again")):
+        raise Refusal("You have not rolled here yet, checks aside. Example: !roll 2d6")
+    how, dice, *made_in = last
+    if how != "roll" and made_in != [g.campaign.id]:
+        raise Refusal("Your last roll was a secret, and may be another campaign's. Type it afresh.")
+    {"roll": roll, "gmroll": gmroll, "blind": blind}[how](g, dice)
+
+
+def _roll_for_gms(g: Game, how: str, dice: str) -> None:
+    if not g.campaign.roster.gms():
+        raise Refusal("This campaign has no GM to see it. See !gm take")
+    g.typed.secret = True
+    blindly = how == "blind"
+    deed = "rolls blind:" if blindly else "rolls in secret:"
+    answer = (
+        g.cast.actor or g.sender.player,
+        deed,
+        _roll(g, how, dice, _parse(g, dice)[0], To.GMS),
+    )
+    g.voice.tell_gms(*answer)
+    if not (blindly or g.sender.is_gm):
+        g.voice.confide(*answer)
+    if not g.sender.private:
+        deed = "rolls blind, for the GM's eyes only." if blindly else "rolls in secret."
+        g.voice.tell(To.TABLE, [g.sender.player, deed])
+    elif blindly and not g.sender.is_gm:
+        g.voice.answer_here("Rolled. Only the GM has seen it.")
+    _mention_call(g)
+
+
+def _roll(g: Game, how: str, dice: str, request: _dice.Request, to: To) -> list[Span]:
+    rolled = request.roll(g.services.die)
+    g.voice.events += [Rolled(to, roll) for roll in rolled.rolls]
+    if g.cast.actor is None:
+        g.voice.events.append(_TypedRoll(to, how, dice))
+    return rolled.spans()
+
+
+def _parse(g: Game, dice: str) -> tuple[_dice.Request, bool]:
+    """The request, and whether it names anything on a sheet."""
+    words = []
+
+    def sheet_number(word: str) -> int | None:
+        words.append(word)
+        return g.sheet_number(word)
+
+    return _dice.parse(expand(g, unquoted(dice)), sheet_number), bool(words)
+
+
+@feature.on(engine.inline_rolls)
+def roll_inline(g: Game, expressions: list[str]) -> None:
+    rolled = _roll_each(g, _parse_each(g, expressions)[0], g.voice.here)
+    g.voice.reply(g.sender.player, ":", joined((each.spans() for each in rolled), ";"))
+
+
+def roll_in_speech(g: Game, speaker: AnyCharacter, expressions: list[str]) -> list[str]:
+    """Give the totals. The table sees how they came about, unless that shows a secret sheet."""
+    requests, used_sheet = _parse_each(g, expressions)
+    to = To.GMS if speaker.secret and used_sheet else To.TABLE
+    rolled = _roll_each(g, requests, to)
+    g.voice.tell(to, [speaker, ":", joined((each.spans() for each in rolled), ";")])
+    return [", ".join(str(roll.total) for roll in each.rolls) for each in rolled]
+
+
+def _parse_each(g: Game, expressions: list[str]) -> tuple[list[_dice.Request], bool]:
+    if len(expressions) > MAX_INLINE_ROLLS:
+        raise Refusal(f"A post can hold {MAX_INLINE_ROLLS} inline rolls at most.")
+    parsed = [_parse(g, expression) for expression in expressions]
+    return [request for request, _ in parsed], any(used_sheet for _, used_sheet in parsed)
+
+
+def _roll_each(g: Game, requests: list[_dice.Request], to: To) -> list[_dice.Rolled]:
+    rolled = []
+    for request in requests:
+        rolled.append(request.roll(g.services.die))
+        g.voice.events += [Rolled(to, roll) for roll in rolled[-1].rolls]
+        if (
+            sum(len(e.roll.thrown) for e in g.voice.events if isinstance(e, Rolled))
+            > _dice.MAX_DICE
+        ):
+            raise Refusal(f"A post can roll {_dice.MAX_DICE:,} dice at most.")
+    return rolled
+
+
+@feature.command
+def odds(g: Game, dice: Text) -> None:
+    """Give the exact chance of a test, or the spread of a roll. Example: !odds 4d6k3>=15"""
+    if g.at_table and dice[0].isalpha() and not _dice.mentions_dice(expand(g, dice)):
+        g.run(f"odds check {dice}")
+    else:
+        g.voice.later(g.voice.reply_audience, partial(_dice.describe_odds, _parse(g, dice)[0]))
+
+
+@feature.command
+def luck(g: Game, player: Player | None = None) -> None:
+    """Compare someone's faces at this table with what fair dice would give."""
+    player = player or g.sender.player
+    own = player == g.sender.player
+    rooms = {g.origin.room.id} if own else set()
+    rooms.update(room.id for room in (g.store.rooms.playing(g.at_table.id) if g.at_table else ()))
+    person = g.origin.person.id if own else g.campaign.roster.person_of(player)
+    tallies: dict[str, list[int]] = {}
+    for room in rooms:
+        for record in g.store.rooms.rolls_of(room, person or 0):
+            for kind, tally in load(record).get("dice", {}).items():
+                so_far = tallies.get(kind, [0, 0, 0, 0])
+                tallies[kind] = [a + b for a, b in zip(so_far, tally, strict=True)]
+    if not tallies:
+        g.voice.reply(player, "has made no open rolls here yet.")
+        return
+    lines, excess, variance = [], 0.0, 0.0
+    for kind, (count, total, lowest, highest) in sorted(tallies.items(), key=lambda k: -k[1][0]):
+        low, high = map(int, kind.split(":"))
+        sides, fair = high - low + 1, (low + high) / 2
+        lines.append(
+            f"{count}d{'F' if low < 0 else high} average {total / count:.2f} (fair {fair:.10g}),"
+            f" {highest} top and {lowest} bottom (fair {count / sides:.1f})"
+        )
+        if sides > 1:
+            excess += (total - count * fair) / math.sqrt((sides**2 - 1) / 12)
+            variance += count
+    verdict = _verdict(excess / math.sqrt(variance) if variance else 0)
+    g.voice.tell(g.voice.here, [player, ":", Bold(verdict), "; ".join(lines[:_DICE_IN_LUCK]) + "."])
+
+
+@feature.after(Rolled)
+def count_faces(g: Game) -> None:
+    """Add the command's open rolls to the sender's record, for `!luck`, and store it."""
+    if g.source is None:
+        return
+    record, rolled = _record_of(g), []
+    for each in g.voice.events:
+        if type(each) is Rolled:
+            rolled.append(each)
+        elif type(each) is _TypedRoll:
+            record["again"] = each.how, each.dice, g.at_table and g.at_table.id
+    for event in rolled if g.voice.has_said(To.TABLE) else ():
+        dice = record.setdefault("dice", {})
+        for low, high, face in event.roll.thrown if event.audience is To.TABLE else ():
+            kind = f"{low}:{high}"
+            if kind in dice or len(dice) < _KINDS_OF_DIE:
+                count, total, lowest, highest = dice.get(kind, (0, 0, 0, 0))
+                dice[kind] = (
+                    count + 1,
+                    total + face,
+                    lowest + (face == low),
+                    highest + (face == high),
+                )
+    g.store.rooms.save_rolls(g.origin.room.id, g.origin.account.id, dump(record))
+
+
+def _record_of(g: Game) -> Any:
+    """The sender's last roll in this room, and their faces so far."""
+    return load(g.store.rooms.rolls(g.origin.room.id, g.origin.account.id) or "{}")
+
+
+@feature.on(engine.offer_taken)
+def roll_again(
+    run: Runner, origin: Origin, ids: Sequence[str], reaction: str | None
+) -> Deed | None:
+    own = [repeat for repeat in repeats_in(ids) if repeat.person == origin.person.id]
+    if reaction not in (None, AGAIN) or not own or own[0].time < run.now - _REPEAT_SECONDS:
+        return None
+    mail, network, key = run.services.store.mail, origin.room.network, f"again {own[0].token}"
+
+    def deed(g: Game) -> None:
+        g.run(f"roll {only_roll(own)}")
+        mail.mark_handled(network, key, g.now, ran=True)
+
+    return None if mail.has_run(network, key) else deed
+
+
+def _verdict(deviations: float) -> str:
+    if abs(deviations) < 1:
+        return "About as chance would have it."
+    if abs(deviations) < 2:
+        return "A little lucky." if deviations > 0 else "A little unlucky."
+    return "Charmed." if deviations > 0 else "Cursed."

@@ -1,0 +1,1 @@
+"""House rules, and a room's rules as a file."""

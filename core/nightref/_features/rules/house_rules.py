@@ -1,0 +1,156 @@
+"""House rules: the settings of the ruleset, of the plugins and of the room."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from nightref._base.errors import Refusal
+from nightref._base.model import Model
+from nightref._files.toml import Document
+from nightref._game import hooks
+from nightref._game.feature import Feature
+from nightref._game.game import Game
+from nightref._game.speech import Bold, Code
+from nightref._parsing.reader import Reader
+from nightref._parsing.settings import updated
+from nightref._parsing.signature import Words
+from nightref._parsing.words import fold, listed, pick, sentence
+from nightref._rules.rulebook import HOUSE_RULES, HouseRule, Rulebook
+from nightref._state.parts import Part, Parts
+
+Blame = Callable[[str, str], Exception]
+"""Makes the error for a key and what is wrong with its value."""
+
+feature = Feature("house_rules", topic="prepare")
+
+
+@feature.command
+def rules(g: Game, key: Words = "") -> None:
+    """Show the house rules: those that differ from the default come first. Or explain one.
+
+    Example: !rules
+    """
+    house_rules = g.rulebook.house_rules
+    if key:
+        key = pick(key, house_rules, "house rule")
+        allowed = house_rules[key].choices
+        choose = f"Choose from {listed(allowed, 'or')}." if allowed else None
+        g.voice.answer_here(_describe(g, key, house_rules[key]), choose)
+        return
+    g.voice.answer_here(Bold(f"House rules for {g.rules.title}."), "A GM changes one with")
+    g.voice.answer_here(Code("!rules set KEY VALUE"))
+    changed_first = sorted(house_rules.items(), key=lambda r: r[1].shown(g.state) == r[1].default)
+    # Several to a line, since IRC rations lines.
+    for place, (key, rule) in enumerate(changed_first):
+        g.voice.answer_here("|" if place % 3 else "\n", _describe(g, key, rule))
+
+
+def _describe(g: Game, key: str, rule: HouseRule) -> list[object]:
+    value = rule.shown(g.state)
+    differs = f"(default {rule.default})" if value != rule.default else None
+    return [Code(key), Bold(value), differs, ":", sentence(rule.meaning or "No help")]
+
+
+@feature.command(gm=True, prepares=False)
+def rules_set(g: Game, key_and_value: Words) -> None:
+    """Change a house rule, or several at once as KEY=VALUE KEY=VALUE.
+
+    Example: !rules set nudge_after 12h
+    """
+    keys = "|".join(map(re.escape, g.rulebook.house_rules))
+    settings = re.split(rf"(?i)(?<!=) (?=(?:{keys})=)", key_and_value)
+    values = dict(_key_and_value(g, setting) for setting in settings)
+    if len(values) < len(settings):
+        raise Refusal("One house rule is given twice.")
+    apply(g, values, "House rules:" if len(values) > 1 else "House rule:", _naming_the_rule)
+
+
+def _naming_the_rule(key: str, problem: str) -> Refusal:
+    return Refusal(problem if problem.startswith(f"{key} ") else f"{key}: {problem}")
+
+
+def _key_and_value(g: Game, typed: str) -> tuple[str, str]:
+    house_rules = g.rulebook.house_rules
+    reader = Reader(typed)
+    word = reader.take()
+    key, value = (
+        (word.key, typed.partition("=")[2].strip()) if word.key else (word.text, reader.rest)
+    )
+    # A key may be typed with spaces for its underscores.
+    for length in range(min(value.count(" "), 15), 0, -1):
+        *more, rest = value.split(" ", length)
+        if fold(" ".join([key, *more])) in map(fold, house_rules):
+            key, value = " ".join([key, *more]), rest
+            break
+    key = pick(key, house_rules, "house rule")
+    if not value:
+        raise Refusal(f"Give {key} a value. It is {house_rules[key].shown(g.state)} now.")
+    rule = house_rules[key]
+    # In a list, quotes hold one item together.
+    is_list = isinstance(getattr(g.state.read(rule.part), rule.field), list) and not rule.choices
+    if is_list and "," not in value:
+        return key, value
+    word = Reader(value).peek()
+    return key, word.text if word.quoted and word.end == len(value) else value
+
+
+@feature.command(gm=True, prepares=False)
+def rules_reset(g: Game, key: Words) -> None:
+    """Put a house rule, or all, back to the default. Example: !rules reset nudge_after"""
+    house_rules = g.rulebook.house_rules
+    keys = house_rules if fold(key) == "all" else [pick(key, house_rules, "house rule")]
+    apply(g, {key: house_rules[key].default for key in keys}, "Back to the default:")
+
+
+def apply_saved(g: Game, document: Document) -> None:
+    """Apply the house rules that a ruleset's file was saved with, if any."""
+    for key in document.data:
+        if fold(key) == fold(HOUSE_RULES):
+            apply_document(g, document, "House rules:", [key])
+
+
+def apply_document(g: Game, document: Document, heading: str, path: Sequence[str] = ()) -> None:
+    """A mistake is raised with its line."""
+    table = document.data[path[0]] if path else document.data
+    values = document.match_keys(path, table, g.rulebook.house_rules)
+    apply(g, values, heading, lambda key, problem: document.error([*path, key], problem))
+
+
+def changed_settings(
+    rulebook: Rulebook, state: Parts, values: Mapping[str, object], blame: Blame | None
+) -> dict[Part[Any], Model]:
+    """Each owner's settings with the values put in, and checked as a whole."""
+    rules, changed = rulebook.house_rules, {}
+    for part in dict.fromkeys(rules[key].part for key in values):
+        own = {key: rules[key].field for key in values if rules[key].part == part}
+        try:
+            changed[part] = updated(state.read(part), {own[key]: values[key] for key in own})
+        except Refusal as whole:
+            for key, field in own.items() if blame else ():
+                try:
+                    updated(state.read(part), {field: values[key]})
+                except Refusal as refusal:
+                    # One that is wrong only without the others is not to blame.
+                    if blame and str(refusal) == str(whole):
+                        raise blame(key, str(refusal).removeprefix(f"{field}: ")) from None
+            raise
+    return changed
+
+
+def apply(g: Game, values: Mapping[str, object], heading: str, blame: Blame | None = None) -> None:
+    house_rules, state = g.rulebook.house_rules, g.state
+    before = {key: rule.shown(state) for key, rule in house_rules.items()}
+    for part, settings in changed_settings(g.rulebook, state, values, blame).items():
+        state.put(part, settings)
+    changes = [
+        f"{key} {before[key]}→{rule.shown(state)}"
+        for key, rule in house_rules.items()
+        if before[key] != rule.shown(state)
+    ]
+    if not changes:
+        g.voice.reply("That is how the rules stand already.")
+        return
+    g.tracks.causes_are_secret = False
+    g.voice.say(heading, sentence(", ".join(changes)))
+    g.hook(hooks.rules_change)
+    g.tracks.settle("a house rule")

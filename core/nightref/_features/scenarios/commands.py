@@ -1,0 +1,246 @@
+"""Starting a campaign from a scenario, and saving a campaign's preparation as one."""
+
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+from nightref._base.errors import Refusal, SetupError
+from nightref._base.messages import File, Upload
+from nightref._campaign.pictures import GMS
+from nightref._engine import hooks as engine
+from nightref._features.belongings.conditions import start_countdowns
+from nightref._features.campaigns import MAX_NAME, begin
+from nightref._features.characters import ready
+from nightref._features.record.documents import file_name
+from nightref._features.rules import house_rules
+from nightref._features.scenarios.building import Built
+from nightref._features.scenarios.files import MAX_TEXT_BYTES, MAX_ZIP_BYTES, unpack
+from nightref._features.scenarios.gathering import add_pictures, gather
+from nightref._features.scenarios.library import Library
+from nightref._features.scenarios.model import MAX_ABOUT, MAX_NOTES
+from nightref._features.scenarios.names import (
+    ORIGINAL,
+    campaigns_run_by,
+    find_scenario,
+    work_before,
+)
+from nightref._features.scenarios.preparation import PREPARATION
+from nightref._features.scenarios.reading import read
+from nightref._features.scenarios.saving import as_file
+from nightref._features.scenes import plans
+from nightref._game.events import To
+from nightref._game.feature import Feature
+from nightref._game.game import Game
+from nightref._game.reading_files import name_of, needed_file, reads
+from nightref._game.services import Services
+from nightref._game.speech import BREAK, Attachment, Bold, Code, Prose, joined
+from nightref._game.uploads import takes_files
+from nightref._parsing.signature import LongText, Text, Words
+from nightref._parsing.words import fold, listed, within
+from nightref._rules.catalog import Catalog
+from nightref._store.campaigns import Heading
+
+_LISTED = 40
+
+feature = Feature("scenarios", topic="prepare")
+feature.alias("scenarios", "scenario list")
+feature.on(engine.read_ahead)(work_before)
+
+
+@feature.command(topic="start")
+def scenario_list(g: Game) -> None:
+    """List the evenings that are ready to play. You are whispered those of your own campaigns."""
+    files = g.services.of(Library).listed()
+    if files:
+        described = [[Bold(each.title), f"({each.game})"] for each in files[:_LISTED]]
+        more = f", and {len(files) - _LISTED} more" if len(files) > _LISTED else None
+        g.voice.answer_here("Scenarios:", joined(described), more, ". To be the GM of one:")
+        g.voice.answer_here(Code(f"!scenario start {files[0].title}"))
+    else:
+        g.voice.answer_here("No scenario is installed. See", Code("!help scenario"))
+    own = campaigns_run_by(g.services, g.origin.person.id)[:_LISTED]
+    if own:
+        names = [heading.name for heading in own]
+        described = [
+            [Bold(h.name), f"(#{h.id}, in {listed(g.services.rooms_of(h.id))})"]
+            if names.count(h.name) > 1
+            else [Bold(h.name)]
+            for h in own
+        ]
+        g.voice.confide(
+            BREAK, "You can start afresh from the preparation of", joined(described), "."
+        )
+
+
+@feature.command(topic="start")
+def scenario_start(g: Game, name: Words = "") -> None:
+    """Start a ready evening here, as its GM. Or start afresh from a campaign that you have run.
+
+    A campaign that runs here is ended and kept. Example: !scenario start SCENARIO
+    """
+    room, library, person = g.room, g.services.of(Library), g.origin.person.id
+    found = find_scenario(g.services, name, person, room.campaign, g.now)
+    if isinstance(found, Built):
+        _start(g, found)
+        library.release(person)
+    elif isinstance(found, Path):
+        try:
+            built = library.open(found)
+        except SetupError as error:
+            # The rest of it may quote what the room must not hear.
+            place = str(error).partition(": ")[0].rstrip(".")
+            raise Refusal(
+                f"That scenario has a mistake ({place}). Whoever hosts me can see it with"
+                " nightref doctor"
+            ) from None
+        _start(g, built)
+    else:
+        _start_again(g, found)
+
+
+@feature.command(upload=Upload(MAX_ZIP_BYTES))
+def scenario_load(g: Game, anything: Text = "") -> None:
+    """With a scenario's TOML file or zip, start a campaign from it. Best sent in private.
+
+    Example: !scenario load
+    """
+    otherwise = "use the GM's page (see !help page), or have it put in my scenarios folder."
+    file = needed_file(g, "scenario load", otherwise)
+    built = _read(g.services.catalog, file)
+    if not g.sender.private:
+        _start(g, built)
+        if g.origin.overheard:
+            g.voice.confide(BREAK, "Tip: the room can open that file.")
+            g.voice.confide("Next time, send it to me here.")
+        return
+    size = len(file.content) + sum(map(len, built.texts.values()))
+    size += sum(len(picture.content) for picture in built.package.pictures.values())
+    g.services.of(Library).hold(g.origin.person.id, built, size, g.now)
+    title = built.package.scenario.scenario
+    g.voice.answer_here(
+        Bold(title), "has no mistakes. Within an hour, say this in the game's room:"
+    )
+    g.voice.answer_here(Code(f"!scenario start {title}"))
+
+
+@feature.command(gm=True)
+def scenario_save(g: Game) -> None:
+    """Be whispered this campaign's preparation as a file, as it was before play."""
+    g.campaign.require_rules()
+    if not takes_files(g):
+        raise Refusal(
+            "I cannot send a file on this network. To run this again you need none: in any room,"
+            " !scenario start takes the campaign's name."
+        )
+    g.voice.later(To.SENDER, partial(_saved, g.services, g.campaign.id))
+
+
+@feature.command(gm=True, secret=True)
+def scenario_about(g: Game, text: LongText = "") -> None:
+    """Add to what each group is told at the start; or with off, clear it. Alone, show it.
+
+    Example: !scenario about A lodge in the snow, 1928.
+    """
+    kept = g.state.edit(PREPARATION)
+    kept.about = _added(kept.about, text, MAX_ABOUT, "A scenario's opening")
+    g.voice.confide(["Each group is told:", Prose(kept.about)] if kept.about else "It has none.")
+
+
+@feature.command(gm=True, takes_notes=True)
+def scenario_notes(g: Game, text: LongText = "") -> None:
+    """Read the scenario's notes for the GM. With a text, add to them; with off, clear them.
+
+    Example: !scenario notes
+    """
+    kept = g.state.edit(PREPARATION)
+    if text:
+        g.typed.keep_secret()
+    kept.notes = _added(kept.notes, text, MAX_NOTES, "A scenario's notes")
+    if not kept.notes:
+        g.voice.confide("It has no notes. Add some in private:", Code("!scenario notes TEXT"))
+    else:
+        g.voice.confide("Added to the notes." if text else plans.as_notes(kept.notes))
+
+
+@reads("scenario")
+def _read(catalog: Catalog, file: File) -> Built:
+    return read(catalog, unpack(file.content, name_of(file)))
+
+
+def _added(text: str, more: str, limit: int, what: str) -> str:
+    whole = "" if fold(more) == "off" else f"{text}\n{more}".strip()
+    return whole and within(whole, limit, what)
+
+
+def _start_again(g: Game, heading: Heading) -> None:
+    source = g.open(heading.id)
+    try:
+        built = g.services.of(Library).preparation_of(source)
+    except Refusal:
+        # The cause may quote what the room must not hear.
+        raise Refusal(
+            "Its rules are missing, or its preparation no longer fits them. To see why,"
+            " !scenario save it, and send me that file in private with !scenario load"
+        ) from None
+    add_pictures(built.package, source)
+    _start(g, built)
+    g.voice.confide(BREAK, f"This is from your preparation of {g.services.title_of(heading)}.")
+    title = built.package.scenario.scenario
+    if any(fold(each.title) == fold(title) for each in g.services.of(Library).listed()):
+        g.voice.confide("For the file without your changes:")
+        g.voice.confide(Code(f"!scenario start {title} {ORIGINAL}"))
+
+
+def _start(g: Game, built: Built) -> None:
+    package = built.package
+    scenario, (key, rulebook, document) = package.scenario, package.rules
+    try:
+        begin(g, _free_name(g, scenario.scenario), rulebook, document, key, hints=False)
+    except SetupError as error:
+        raise Refusal(str(error)) from None
+    campaign = g.campaign
+    if built.house_rules:
+        house_rules.apply(g, built.house_rules, "House rules:")
+    for name, part in built.parts.items():
+        g.state.replace(name, part)
+    start_countdowns(g)
+    campaign.texts.keep(built.texts)
+    for picture_key, picture in package.pictures.items():
+        g.store.pictures.add(campaign.id, picture_key, GMS, picture, g.sender.player.id)
+    g.voice.say(Prose(scenario.about) if scenario.about else BREAK)
+    if g.cast.ready():
+        g.voice.say(ready.invitation(g))
+        g.voice.offer(*ready.first_offers(g))
+    else:
+        g.voice.say("Players, copy this and make it yours:", Code(f"!char new {g.rules.example}"))
+    g.voice.confide(Bold(f"You are the GM of {campaign.name}."), "Only you can read this.")
+    if scenario.notes:
+        g.voice.confide("\n", plans.as_notes(scenario.notes), "\n")
+    if scenario.scenes:
+        g.voice.confide(
+            "To read ahead:", Code("!scene list"), ". When the players have characters,"
+        )
+        g.voice.confide("say this in the room:", Code("!scene next"))
+    else:
+        g.voice.confide("Your next steps are in", Code("!help gm"))
+
+
+def _free_name(g: Game, title: str) -> str:
+    taken = set(map(fold, g.store.rooms.shelf(g.room.id).values()))
+    numbered = (f"{title[: MAX_NAME - 4]} {n}" for n in count(2))
+    return title if fold(title) not in taken else next(n for n in numbered if fold(n) not in taken)
+
+
+def _saved(services: Services, id: int) -> Attachment:
+    campaign = services.campaign(id, to_read=True)
+    if campaign is None:
+        raise Refusal("That campaign has been deleted.")
+    package = gather(campaign, services.catalog)
+    add_pictures(package, campaign)
+    title, document = package.scenario.scenario, package.rules.document
+    shipped = services.catalog.shipped_as(document) if document else None
+    file = as_file(package, file_name(title), shipped)
+    caption = f"The preparation of {campaign.name}, as it was before play."
+    if len(file.content) > (MAX_ZIP_BYTES if package.pictures else MAX_TEXT_BYTES):
+        caption += " It is too large to load again, until you take some tables or pictures out."
+    return Attachment(caption, file)

@@ -1,0 +1,126 @@
+"""The scenarios that a bot has: those that ship, the operator's, and those sent in private.
+
+Whatever is slow here is kept, so that a thread can do it just before the command needs it.
+"""
+
+import hashlib
+import threading
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic_core import to_json
+
+from nightref._base.errors import SetupError
+from nightref._campaign.campaign import Campaign
+from nightref._features.scenarios.building import Built, build
+from nightref._features.scenarios.files import Files, open_path
+from nightref._features.scenarios.gathering import gather
+from nightref._features.scenarios.reading import read, title_of
+from nightref._game.services import Memory, Services
+from nightref._parsing.words import clean, fold, shorten
+from nightref._rules.readings import Readings
+
+HELD_SECONDS = 3600
+MAX_HELD_BYTES = 96 * 2**20
+MAX_FILES = 500
+
+
+class Listed(NamedTuple):
+    title: str
+    game: str
+    path: Path
+
+
+class _Held(NamedTuple):
+    built: Built
+    size: int
+    until: float
+
+
+class Library(Memory):
+    def __init__(self, services: Services) -> None:
+        self._catalog = services.catalog
+        self._listings: Readings[Listed] = Readings(2 * MAX_FILES, 2**20)
+        self._copies: Readings[Built] = Readings(4, 2**30)
+        self._ahead: dict[Path, Built | SetupError] = {}
+        self._lock = threading.Lock()
+        self._held: dict[int, _Held] = {}
+
+    def paths(self, *, shipped_only: bool = False) -> list[Path]:
+        folders = self._catalog.scenario_folders(shipped_only=shipped_only)
+        return [
+            path
+            for folder in folders
+            if folder.is_dir()
+            for path in sorted(folder.iterdir())
+            if path.suffix.lower() in (".toml", ".zip") and not path.name.startswith(".")
+        ]
+
+    def listed(self, *, shipped_only: bool = False) -> list[Listed]:
+        """An operator's hides a shipped one of its title. One that cannot be read is left out."""
+        found = {}
+        for path in self.paths(shipped_only=shipped_only)[:MAX_FILES]:
+            with suppress(SetupError, OSError):
+                stat = path.stat()
+                key = f"{path} {stat.st_mtime_ns} {stat.st_size}"
+                listing = self._listings.get(key, "", partial(self._listing, path), 1)
+                found[fold(listing.title)] = listing
+        return list(found.values())
+
+    def read_ahead(self, path: Path) -> None:
+        result = self._read(path)
+        with self._lock:
+            self._ahead = dict([*self._ahead.items()][-3:]) | {path: result}
+
+    def open(self, path: Path) -> Built:
+        """Raises `SetupError`."""
+        with self._lock:
+            result = self._ahead.pop(path, None)
+        if isinstance(result := result or self._read(path), SetupError):
+            raise result
+        return result
+
+    def preparation_of(self, campaign: Campaign) -> Built:
+        """Without its pictures' contents. Raises `Frozen`, or a `Mistake` after new rules."""
+        package = gather(campaign, self._catalog)
+        rules = id(package.rules.rulebook)
+        digest = hashlib.sha256(to_json([package.scenario, package.tables.keys, rules])).hexdigest()
+        built = self._copies.get(digest, "", lambda: build(package, self._catalog), 1)
+        return replace(built, package=package)
+
+    def hold(self, person: int, built: Built, size: int, now: float) -> None:
+        """Keep someone's latest upload in memory, until they start it in a room."""
+        self._held.pop(person, None)
+        self._held[person] = _Held(built, max(size, 2**20), now + HELD_SECONDS)
+        while sum(held.size for held in self._held.values()) > MAX_HELD_BYTES:
+            del self._held[next(iter(self._held))]
+
+    def held_for(self, person: int, now: float) -> Built | None:
+        held = self._held.get(person)
+        return held.built if held and held.until > now else None
+
+    def release(self, person: int) -> None:
+        self._held.pop(person, None)
+
+    def prune(self, now: float) -> None:
+        self._held = {person: held for person, held in self._held.items() if held.until > now}
+        self._ahead = {}
+
+    def _read(self, path: Path) -> Built | SetupError:
+        try:
+            return read(self._catalog, self._files(path))
+        except SetupError as error:
+            return error
+
+    def _files(self, path: Path) -> Files:
+        return open_path(path, path.name, ours=self._catalog.ships(path))
+
+    def _listing(self, path: Path) -> Listed:
+        document = self._files(path).document
+        game = next((value for key, value in document.data.items() if fold(key) == "ruleset"), None)
+        named = isinstance(game, str) and "=" not in game
+        rules = shorten(clean(str(game))) if named else "its own rules"
+        return Listed(title_of(document), rules, path)

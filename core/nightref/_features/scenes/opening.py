@@ -1,0 +1,78 @@
+"""Opening and closing scenes, and acting for a character."""
+
+from nightref._base.errors import Refusal
+from nightref._game import hooks
+from nightref._game.cast import AnyCharacter
+from nightref._game.events import SceneStarted, SceneSummed, To
+from nightref._game.feature import Feature
+from nightref._game.game import Game
+from nightref._game.speech import Bold, Prose
+from nightref._parsing.signature import Text
+from nightref._parsing.words import sentence, unquoted, within
+from nightref._state.records import CAST, SCENE
+
+MAX_TITLE = 120
+MAX_SUMMARY = 1000
+
+feature = Feature("scenes")
+
+
+@feature.command(name="scene start", gm=True)
+def start(g: Game, title: Text = "") -> None:
+    """Open a scene, ending the open one. Example: !scene start The cellar"""
+    g.hook(hooks.before_scene)
+    if g.state.read(SCENE).title is not None:
+        end(g)
+        g.voice.new_line()
+    scene = g.state.edit(SCENE)
+    scene.title = within(unquoted(title), MAX_TITLE, "A scene's title") if title else "Untitled"
+    scene.number, scene.started = scene.number + 1, g.time
+    g.voice.say(Bold(sentence(f"Scene {scene.number}: {scene.title}")))
+    g.voice.events.append(SceneStarted(To.TABLE, scene.number, scene.title))
+    g.hook(hooks.scene_start)
+    if meters := g.tracks.meters(None):
+        g.voice.say(", ".join(meters) + ".")
+
+
+@feature.command(name="scene end", gm=True)
+def end(g: Game, summary: Text = "") -> None:
+    """End the scene, and all that lasts until then. A summary goes into !recap and the book.
+
+    Example: !scene end They fled, and left the door open.
+    """
+    scene = g.state.edit(SCENE)
+    if scene.title is None:
+        raise Refusal("No scene is open. Open one with !scene start TITLE")
+    # What a GM types here is a title, and no cause repeats it.
+    g.tracks.causes_are_secret = False
+    g.voice.say(f"Scene {scene.number} ends.")
+    if summary:
+        g.voice.say(Prose(within(summary, MAX_SUMMARY, "A scene's summary")))
+    g.hook(hooks.scene_end)
+    scene.title, g.state.edit(CAST).present = None, []
+    _forget_checks(g)
+    g.tracks.settle("the scene's end")
+    if summary:
+        g.voice.events.append(SceneSummed(To.TABLE, scene.number, summary))
+
+
+@feature.command(name="as", gm=True)
+def as_(g: Game, character: AnyCharacter, command: Text) -> None:
+    """Give a command for any character. Example: !as Ida check {check}"""
+    if g.cast.actor:
+        raise Refusal("One !as is enough.")
+    g.cast.actor = character
+    g.typed.secret |= character.secret
+    text = g.typed.text
+    g.run(unquoted(command).removeprefix(g.voice.prefix).lstrip("!！"))
+    g.typed.text = text
+
+
+@feature.on(hooks.revise)
+def revise(g: Game) -> None:
+    _forget_checks(g)
+
+
+def _forget_checks(g: Game) -> None:
+    for id in range(1, g.state.read(CAST).count + 1):
+        g.cast[id].latest_check = None

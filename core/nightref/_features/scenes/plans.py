@@ -1,0 +1,238 @@
+"""Planned scenes. The table learns nothing of one, nor how many there are, until it opens."""
+
+import re
+
+from nightref._base.errors import Refusal
+from nightref._base.expectations import CharacterId, Whole
+from nightref._base.model import Model
+from nightref._features.characters.groups import members
+from nightref._features.characters.npcs import bring_in
+from nightref._features.scenes import opening as scenes
+from nightref._game import hooks
+from nightref._game.cast import AnyCharacter
+from nightref._game.feature import Feature
+from nightref._game.game import Game
+from nightref._game.speech import BREAK, Bold, Code, Prose, joined
+from nightref._parsing.signature import LongText, Text
+from nightref._parsing.words import plainly, sentence, unquoted, within
+from nightref._state.records import SCENE
+
+MAX_PLANS = 200
+MAX_TEXT = 8000
+"""Of what is read out, and again of the notes."""
+MAX_TEXT_IN_ALL = 400_000
+MAX_ENTERING = 50
+
+_ADDITIONS = (("read", "TEXT"), ("note", "TEXT"), ("foe", "NAME"))
+_NUMBERED = re.compile(r"#?([0-9]{1,9})[.:]?(?:\s+|$)")
+
+
+class Plan(Model):
+    title: str
+    read: str = ""
+    notes: str = ""
+    enter: list[CharacterId] = []
+    since: Whole = 0
+    """How many scenes had opened when it was planned."""
+    played: bool = False
+    dropped: bool = False
+    """From this game, but not from the preparation."""
+
+
+class Plans(Model):
+    scenes: dict[Whole, Plan] = {}
+    """By their numbers, which stay the same when another is dropped."""
+
+
+feature = Feature("plans", topic="prepare")
+PLANS = feature.state(Plans)
+
+
+def plans_of(g: Game) -> dict[int, Plan]:
+    """Those of this game, in order. Only a GM may be told of them."""
+    return {n: plan for n, plan in sorted(g.state.read(PLANS).scenes.items()) if not plan.dropped}
+
+
+def add_plan(g: Game, title: str, read: str = "", notes: str = "") -> int:
+    plans = g.state.edit(PLANS).scenes
+    if len(plans) >= MAX_PLANS:
+        raise Refusal(f"A campaign holds {MAX_PLANS} planned scenes at most.")
+    number = max(plans, default=0) + 1
+    plans[number] = Plan(
+        title=within(title, scenes.MAX_TITLE, "A scene's title"),
+        read=_longer(g, "", read),
+        notes=_longer(g, "", notes),
+        since=g.state.read(SCENE).number,
+    )
+    return number
+
+
+def add_foe(g: Game, number: int, character: AnyCharacter) -> None:
+    entering = g.state.edit(PLANS).scenes[number].enter
+    if not character.secret:
+        raise Refusal(f"{character} is a player's character, and needs no entrance.")
+    if character.id in entering:
+        raise Refusal("That one enters in this scene already.")
+    if len(entering) >= MAX_ENTERING:
+        raise Refusal(f"At most {MAX_ENTERING} can enter in one scene.")
+    entering.append(character.id)
+
+
+def is_command(line: str) -> bool:
+    return re.match(r"![a-z]", line) is not None
+
+
+def as_notes(text: str) -> list[object]:
+    """A GM's notes, with each line that is a command ready to copy."""
+    lines = [Code(line) if is_command(line) else line for line in text.split("\n")]
+    return joined(filter(None, lines), "\n")
+
+
+@feature.command(gm=True, secret=True)
+def scene_plan(g: Game, title_and_text: LongText) -> None:
+    """Plan a scene in secret. What is to be read out follows on the next lines.
+
+    Example: !scene plan The boathouse
+    """
+    title, _, read = title_and_text.partition("\n")
+    number = add_plan(g, unquoted(title.strip()), read.strip())
+    g.voice.confide(_heading(number, plans_of(g)[number]), "is planned. Add to it with")
+    more = (Code(f"!scene {verb} {number} {what}") for verb, what in _ADDITIONS)
+    g.voice.confide(joined(more), ". In play, open it with", Code("!scene next"))
+
+
+@feature.command(gm=True, secret=True)
+def scene_read(g: Game, number_and_text: LongText) -> None:
+    """Add to what is read out in a planned scene: the last, or the one whose number comes first.
+
+    Example: !scene read Water laps under the floor.
+    """
+    number, text = _plan_and_rest(g, number_and_text, "text")
+    plan = g.state.edit(PLANS).scenes[number]
+    plan.read = _longer(g, plan.read, text)
+    g.voice.confide(_heading(number, plan), "will also read:", text)
+
+
+@feature.command(gm=True, secret=True, takes_notes=True)
+def scene_note(g: Game, number_and_text: LongText) -> None:
+    """Add to a planned scene's notes, which the GMs are whispered when it opens.
+
+    Example: !scene note The key is under the second oar.
+    """
+    number, text = _plan_and_rest(g, number_and_text, "text")
+    plan = g.state.edit(PLANS).scenes[number]
+    plan.notes = _longer(g, plan.notes, text)
+    g.voice.confide(_heading(number, plan), "has a new note:", text)
+
+
+@feature.command(gm=True, secret=True)
+def scene_foe(g: Game, number_and_name: Text) -> None:
+    """Have one of your characters enter when a planned scene opens. Example: !scene foe {foe}"""
+    number, name = _plan_and_rest(g, number_and_name, "name")
+    group = members(g, name, g.rules.foe or "npc") or members(g, name, "npc")
+    characters = group or [g.cast.find(name)]
+    for character in characters:
+        add_foe(g, number, character)
+    g.voice.confide(joined(characters), "will enter in", _heading(number, plans_of(g)[number]), ".")
+
+
+@feature.command(gm=True, secret=True)
+def scene_drop(g: Game, number: int) -> None:
+    """Drop a planned scene. Example: !scene drop 2"""
+    plan, plans = _numbered(g, number), g.state.edit(PLANS).scenes
+    if plan.since == g.state.read(SCENE).number:
+        del plans[number]
+    else:
+        plans[number].dropped = True
+    g.voice.confide(_heading(number, plan), "is dropped.")
+
+
+@feature.command(gm=True)
+def scene_list(g: Game, number: int | None = None) -> None:
+    """List the planned scenes in private, or show all of one. Example: !scene list"""
+    g.typed.secret = True
+    if number is not None:
+        plan = _numbered(g, number)
+        g.voice.confide(_heading(number, plan), Prose(plan.read) if plan.read else BREAK)
+        if plan.enter:
+            g.voice.confide(Bold("Entering:"), joined(g.cast[id] for id in plan.enter), ".", BREAK)
+        g.voice.confide([Bold("Notes:"), as_notes(plan.notes)] if plan.notes else "No notes.")
+    elif plans := plans_of(g):
+        coming = next_of(plans)
+        for n, plan in plans.items():
+            state = "(played)" if plan.played else "(next)" if n == coming else None
+            g.voice.confide(f"{n}. {plan.title}", state, BREAK)
+        g.voice.confide("To see all of one:", Code(f"!scene list {coming or next(iter(plans))}"))
+    else:
+        g.voice.confide("No scene is planned. Plan one in private:", Code("!scene plan TITLE"))
+
+
+@feature.command(gm=True, topic="gm")
+def scene_next(g: Game, number: int | None = None) -> None:
+    """Open the next planned scene, or the one with this number. Example: !scene next"""
+    # A refusal in the room would tell what is planned.
+    secret, g.typed.secret = g.typed.secret, True
+    chosen = next_of(plans_of(g)) if number is None else number
+    if chosen is None:
+        raise Refusal(
+            "No planned scene is left. Close with !scene end, or open another with"
+            " !scene start TITLE"
+        )
+    plan = _numbered(g, chosen)
+    g.state.edit(PLANS).scenes[chosen].played = True
+    scenes.start(g, plan.title)
+    if plan.read:
+        g.voice.say(Prose(plan.read))
+    absent = [id for id in plan.enter if g.cast.record(id).out or g.cast.record(id).retired]
+    for id in plan.enter:
+        if id not in absent:
+            bring_in(g, g.cast[id], true_name=not g.cast[id].known)
+    if absent:
+        names = joined(g.cast[id] for id in absent)
+        g.voice.tell_gms(BREAK, "Out or removed, and so not entering:", names, ".")
+    if plan.notes:
+        g.voice.tell_gms(BREAK, Bold(sentence(f"Notes for {plan.title}")), as_notes(plan.notes))
+    g.typed.secret = secret
+
+
+@feature.on(hooks.gm_status)
+def gm_status(g: Game) -> list[object]:
+    plans = plans_of(g)
+    coming = next_of(plans)
+    return [Bold("Next:"), sentence(f"{coming}. {plans[coming].title}")] if coming else []
+
+
+def next_of(plans: dict[int, Plan]) -> int | None:
+    """One that a GM has jumped over stays behind."""
+    last = max((number for number, plan in plans.items() if plan.played), default=0)
+    return next((number for number in plans if number > last), None)
+
+
+def _numbered(g: Game, number: int) -> Plan:
+    if plan := plans_of(g).get(number):
+        return plan
+    raise Refusal(f"No planned scene has the number {number}. See !scene list")
+
+
+def _plan_and_rest(g: Game, typed: str, what: str) -> tuple[int, str]:
+    plans, numbered = plans_of(g), _NUMBERED.match(plainly(typed))
+    if not plans:
+        raise Refusal("No scene is planned yet. Plan one first: !scene plan TITLE")
+    number = int(numbered[1]) if numbered else max(plans)
+    _numbered(g, number)
+    rest = typed[numbered.end() :] if numbered else typed
+    if not rest:
+        raise Refusal(f"Missing: the {what}, after the scene's number.")
+    return number, rest
+
+
+def _longer(g: Game, text: str, more: str) -> str:
+    plans = g.state.read(PLANS).scenes.values()
+    if len(more) + sum(len(plan.read) + len(plan.notes) for plan in plans) > MAX_TEXT_IN_ALL:
+        raise Refusal(f"A campaign's planned scenes hold {MAX_TEXT_IN_ALL:,} characters at most.")
+    whole = f"{text}\n{more}".strip()
+    return whole and within(whole, MAX_TEXT, "A scene's text, and again its notes,")
+
+
+def _heading(number: int, plan: Plan) -> Bold:
+    return Bold(f"{number}. {plan.title}")

@@ -1,0 +1,1 @@
+"""The story: the posts that are kept, and reading them back."""

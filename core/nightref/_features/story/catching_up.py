@@ -1,0 +1,131 @@
+"""Reading the story back: what someone missed, and where some words were said."""
+
+from datetime import datetime
+from itertools import islice
+
+from nightref._base.errors import Refusal
+from nightref._base.messages import File
+from nightref._base.spans import Span, plain_text, shortened
+from nightref._base.zones import zone_named
+from nightref._engine.concluding import left_no_entry
+from nightref._features.page.links import address
+from nightref._features.record.chronicle import excerpt
+from nightref._features.record.commands import read_view
+from nightref._features.record.documents import file_name
+from nightref._features.story.reading import Piece, Posted, missed
+from nightref._features.story.rows import catch_up_index
+from nightref._features.story.search import Hit, search
+from nightref._game.feature import Feature
+from nightref._game.game import Game
+from nightref._game.speech import Attachment, Bold, Code, joined
+from nightref._game.uploads import takes_files
+from nightref._game.view import View
+from nightref._parsing.search import Query
+from nightref._parsing.signature import Text
+from nightref._state.positions import Spot
+from nightref._store.pages import TABLE
+
+MAX_MISSED = 1000
+"""How many posts and entries a catch-up goes back."""
+MAX_HITS = 5
+"""In a room. In private there are twice as many."""
+
+_IN_A_MESSAGE = 60, 8000
+_WITHOUT_FILES = 15, 3000
+"""Lines and characters. A network without files, as IRC is, also rations its lines."""
+
+feature = Feature("catching_up", topic="story")
+
+
+@feature.command
+def catchup(g: Game) -> None:
+    """Be sent, in private, all that you may see since your last post or command in the room."""
+    id = g.campaign.id
+    last = g.store.posts.last_after(id, g.store.journal.end(id))
+    has_files = takes_files(g)
+    rest = Code("!export") if has_files else _link(g)
+
+    def answer(view: View) -> object:
+        latest = list(islice(missed(view, Spot(last.entry, last.number + 1)), MAX_MISSED + 1))
+        name, recording = view.campaign.name, view.game.arrangements.recording
+        caveat = None if recording else "(Posts are not being recorded.)"
+        if not latest:
+            return [f"Nothing is new in {name} since you last spoke there.", caveat]
+        lines, is_whole = _fitting(latest, *(_IN_A_MESSAGE if has_files else _WITHOUT_FILES))
+        told = [Bold(f"{name}, since you last spoke there:"), caveat, "\n", joined(lines, "\n")]
+        if is_whole:
+            return told
+        if not has_files:
+            return [*told, "\nThat is only the latest part. The rest:", rest]
+        text = excerpt(view, f"{name}, since you last spoke there", latest[:MAX_MISSED][::-1])
+        file = File(f"{file_name(name)}-catchup.md", text.encode(), "text/markdown")
+        if len(latest) > MAX_MISSED:
+            more = [f"The file has the latest {MAX_MISSED:,}. For all of it:", rest]
+            return Attachment([*told, "\nThat is only the latest part.", more], file)
+        return Attachment([*told, "\nThat is only the latest part. The file has it all."], file)
+
+    read_view(g, answer, privately=True)
+
+
+@feature.command
+def find(g: Game, words: Text) -> None:
+    """Search the story and the log for all of these words. In private it has your secrets too.
+
+    Example: !find cellar key
+    """
+    query, most = Query(words), MAX_HITS * (1 + g.sender.private)
+    catch_up_index(g.store, g.campaign.id)
+
+    def answer(view: View) -> object:
+        hits = list(islice(search(view, query), most + 1))
+        if not hits:
+            return "I found nothing with those words that you may read here."
+        lines = [_hit(view, hit) for hit in reversed(hits[:most])]
+        more = f"\nThose are the latest {most}. Add a word to find earlier ones."
+        return [joined(lines, "\n"), more if len(hits) > most else None]
+
+    read_view(g, answer)
+
+
+def _link(g: Game) -> object:
+    try:
+        return address(g, TABLE).rstrip("/") + "/chronicle"
+    except Refusal:
+        return ["try", Code("!recap"), "or", Code("!find"), ", or ask whoever hosts me for a book."]
+
+
+def _fitting(latest: list[Piece], most_lines: int, room: int) -> tuple[list[object], bool]:
+    """The lines of the latest that fit, oldest first, and whether that is all."""
+    lines: list[object] = []
+    for piece in latest:
+        text = plain_text(piece.spans)
+        room, most_lines = room - len(text), most_lines - 1 - text.count("\n") + text.count("\n\n")
+        if room < 0 or most_lines < 0:
+            if not lines:
+                flat = [span._replace(text=span.text.replace("\n", " ")) for span in piece.spans]
+                lines.append([_label(piece), shortened(flat, room + len(text))])
+            return lines[::-1], False
+        lines.append([_label(piece), piece.spans])
+    return lines[::-1], True
+
+
+def _hit(view: View, hit: Hit) -> list[object]:
+    zone = zone_named(view.game.arrangements.timezone)
+    day = f"{datetime.fromtimestamp(hit.piece.time, zone):%Y-%m-%d}"
+    return [[Span(day, "dim")], _label(hit.piece), hit.excerpt]
+
+
+def _label(piece: Piece) -> list[object]:
+    if isinstance(piece, Posted):
+        return [Bold(piece.speaker + ":" * (not piece.action))]
+    return [Bold(piece.citation), "(undone)" if piece.undone else None]
+
+
+@feature.on(left_no_entry)
+def set_bookmark(g: Game) -> None:
+    """`!catchup` goes back to someone's last other command in a room, even one with no entry."""
+    is_catchup = g.typed.command and g.typed.command.handler is catchup
+    if g.source is None or g.source.private or is_catchup or g.voice.anonymous:
+        return
+    if player := g.roster.of_person(g.source.person.id):
+        g.store.posts.set_bookmark(g.campaign.id, player.id, g.store.journal.end(g.campaign.id))

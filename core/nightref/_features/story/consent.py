@@ -1,0 +1,157 @@
+"""Whether posts are kept as the story, whose are, and telling everyone so."""
+
+from nightref._base.errors import Refusal
+from nightref._campaign.campaign import Campaign
+from nightref._campaign.players import Player
+from nightref._engine import hooks as engine
+from nightref._engine.runner import Runner
+from nightref._features.people.forgetting import keep_out_of_story
+from nightref._features.story.rows import has_opted_out
+from nightref._game.events import Seated, To, Unlogged
+from nightref._game.feature import Feature
+from nightref._game.game import Game
+from nightref._game.services import campaigns_meant, campaigns_of, numbered
+from nightref._game.speech import BREAK, Bold, Code, Mention, joined, to_spans
+from nightref._parsing.signature import Text
+from nightref._state.arrangements import ARRANGEMENTS
+from nightref._store.rooms import RoomRow
+
+IN_THE_CLEAR = (
+    "Take note: this room is encrypted, but my store is not. It holds the story's posts in the"
+    " clear, where whoever hosts me can read them."
+)
+_NOTICE: list[object] = [
+    "I keep what the GMs and those with characters post here, except text in (( )) and lines that"
+    " start with // or OOC:. To keep yours out, and erase it:",
+    Code("!story me off"),
+]
+
+feature = Feature("consent", topic="story")
+
+
+@feature.command
+def story(g: Game) -> None:
+    """Say whether posts are being kept as the story, and whether yours are."""
+    if not g.arrangements.recording:
+        g.voice.reply("The story is not being recorded. A GM starts that with", Code("!story on"))
+    elif has_opted_out(g.campaign, g.campaign.roster.of_person(g.origin.person.id)):
+        g.voice.reply("Recording the story, without your posts. See", Code("!story me on"))
+    else:
+        g.voice.reply("Recording the story.", _NOTICE)
+
+
+@feature.command(gm=True)
+def story_on(g: Game) -> None:
+    """Keep what the GMs and those with characters post in the campaign's rooms.
+
+    Text in (( )), and a line that starts with // or OOC:, is never kept.
+    """
+    if g.arrangements.recording:
+        raise Refusal("The story is being recorded already. To stop: !story off")
+    g.arrange().recording = True
+    g.voice.mark("story")
+    g.voice.say(Bold("Recording the story."), _NOTICE)
+    _warn_encrypted_rooms(g)
+
+
+@feature.command(gm=True)
+def story_off(g: Game) -> None:
+    """Stop keeping posts. Those already kept stay."""
+    if not g.arrangements.recording:
+        raise Refusal("The story is not being recorded. To start: !story on")
+    g.arrange().recording = False
+    g.voice.mark("story")
+    g.voice.say(Bold("The story is no longer recorded."), "What is kept stays. To erase yours:")
+    g.voice.say(Code("!story me off"))
+
+
+@feature.command
+def story_me(g: Game, kept: bool, campaign: Text = "") -> None:
+    """With off, keep your posts out of the story, and erase those already kept for good.
+
+    An ended campaign's name may follow. Example: !story me off
+    """
+    meant = _meant(g, campaign)
+    player = g.sender.player if meant is g.at_table else meant.roster.of_person(g.origin.person.id)
+    assert player
+    arranged = meant.parts.edit(ARRANGEMENTS)
+    if not kept:
+        _keep_out(g, meant, player)
+    else:
+        arranged.unrecorded = [n for n in arranged.unrecorded if meant.roster[n] != player]
+        later = ["Your posts will be kept once a GM says", Code("!story on")]
+        g.voice.answer_here("Your posts are kept from now on." if arranged.recording else later)
+    if meant is not g.at_table:
+        meant.save(g.now)
+
+
+def _keep_out(g: Game, campaign: Campaign, player: Player) -> None:
+    if not has_opted_out(campaign, player):
+        identity = g.store.erasures.identity(campaign.id)
+        for account in g.store.people.accounts(g.origin.person.id):
+            g.store.erasures.record("story", identity, account.network, account.key)
+    g.voice.answer_here(f"Your posts are kept out of the story of {campaign.name}.")
+    if erased := keep_out_of_story(campaign, player):
+        g.effects.erased = True
+        g.voice.answer_here(
+            f"I have erased {erased:,}. Backup files, earlier exports and the chat's own history"
+            " keep what they have."
+        )
+    for other in _places(g):
+        seat = other.roster.of_person(g.origin.person.id)
+        if seat and g.store.posts.has_any(other.id, seat.id):
+            g.voice.answer_here(f"{other.name} still has some of yours. To erase those too:")
+            g.voice.answer_here(Code(f"!story me off {other.name}"))
+            break
+
+
+def _places(g: Game) -> list[Campaign]:
+    """The sender's campaigns, running or ended. A room hears only of its own."""
+    ids = set(g.store.campaigns.of_person(g.origin.person.id))
+    if not g.origin.private:
+        ids &= set(g.store.rooms.shelf(g.origin.room.id))
+    if g.origin.from_page:
+        ids &= {g.campaign.id}
+    return [campaign for id in sorted(ids) if (campaign := g.services.campaign(id))]
+
+
+def _meant(g: Game, typed: str) -> Campaign:
+    """With no name: the campaign that runs, or else the sender's only one."""
+    asks = g.origin.private and campaigns_of(g.services, g.origin)
+    if not typed and (g.at_table or asks):
+        return g.campaign
+    places = _places(g)
+    if not places:
+        raise Refusal("I keep no posts of yours here.")
+    found = campaigns_meant(g.services, places, typed) if typed else places
+    if len(found) != 1:
+        raise Refusal(
+            f"Which campaign? {numbered(g.services, places)}. Say it again, with the number or"
+            " the name at the end."
+        )
+    return g.open(found[0].id)
+
+
+@feature.after(Seated)
+def tell_of_recording(g: Game, *, everyone: bool = False) -> None:
+    """Tell those who have just taken a seat. After a link or a resume, tell `everyone`."""
+    newcomers = [Mention(player) for player in g.campaign.roster.newcomers]
+    if (everyone or newcomers) and g.arrangements.recording:
+        parts = [BREAK, joined(newcomers), ":" if newcomers else None, "Recording the story."]
+        g.voice.events.append(Unlogged(To.TABLE, to_spans([*parts, _NOTICE], g.voice.prefix)))
+        _warn_encrypted_rooms(g)
+
+
+@feature.on(engine.room_encrypted)
+def warn_of_the_store(run: Runner, room: RoomRow) -> None:
+    campaign = run.services.campaign(room.campaign)
+    if campaign and campaign.parts.read(ARRANGEMENTS).recording:
+        run.tell_room(room, IN_THE_CLEAR)
+
+
+def _warn_encrypted_rooms(g: Game) -> None:
+    rooms = g.store.rooms.playing(g.campaign.id)
+    g.effects.notices = [
+        *g.effects.notices,
+        *[(room, IN_THE_CLEAR) for room in rooms if room.encrypted],
+    ]

@@ -1,0 +1,141 @@
+"""The commands of random tables. `_commands/table_files.py` has the one that takes a file."""
+
+from nightref._base.errors import Refusal
+from nightref._features.tables.formats.bundles import pack
+from nightref._features.tables.formats.model import RandomTable, TableError, rows_of
+from nightref._features.tables.formats.ranges import written
+from nightref._features.tables.formats.typed import EXAMPLE, read_typed
+from nightref._features.tables.library import STATE, Library, add_tables, feature, remove_table
+from nightref._features.tables.rolls import Reader
+from nightref._game.events import To
+from nightref._game.game import Game
+from nightref._game.speech import Bold, Code
+from nightref._parsing.signature import LongText, Text
+from nightref._parsing.words import fold, is_number, number, shorten
+
+MAX_LISTED = 60
+
+__all__ = ["feature"]
+
+
+@feature.command
+def table(g: Game, *name: str, mod: int = 0) -> None:
+    """Roll on a random table, in private if you ask there. Alone, list them.
+
+    Example: !table omens
+    """
+    if not name:
+        table_list(g)
+        return
+    if len(name) > 1 and name[-1][:1] in ("+", "-") and is_number(name[-1]):
+        name, mod = name[:-1], mod + number(name[-1], "The modifier")
+    library = Library(g, whole=g.sender.is_gm)
+    found = find_table(g, library, " ".join(name))
+    if mod and found in library.prepared:
+        g.require_gm("add to a roll on a GM's table")
+    private = g.voice.reply_audience is not To.TABLE
+    reader = Reader(g, library, secret=private, for_player=not g.sender.is_gm)
+    result = reader.read(found, modifier=mod)
+    text = result.text.replace("{name}", "Someone") if found in library.given else result.text
+    answer = [f"{found}:", result.roll, ":", text, reader.working]
+    g.voice.reply(*answer)
+    if not private:
+        mark_seen(g, library, reader.rolled_on)
+    elif not g.sender.is_gm and not library.prepared.keys().isdisjoint(reader.rolled_on):
+        g.voice.tell_gms(g.sender.player, "rolls in private on", *answer)
+        g.voice.reply("(The GMs see this too.)")
+    reader.tell_secrets(found)
+
+
+@feature.command
+def table_list(g: Game, words: Text = "") -> None:
+    """List the random tables, or those with some words in their names.
+
+    A GM hears in private of those on which the table has seen no roll.
+    """
+    public = Library(g, whole=False)
+    prepared = Library(g, whole=g.sender.is_gm).prepared
+    unseen = _holding(words, [name for name in prepared if name not in public.prepared])
+    known = _holding(words, public.names)
+    if known:
+        g.voice.reply(f"Random tables: {some_names(known)}.")
+    if unseen:
+        g.voice.confide(f"Prepared, and not yet seen: {some_names(unseen)}.")
+    if not (known or unseen):
+        # Otherwise the room could tell, by whether it hears this, that something is prepared.
+        g.typed.secret = True
+        raise Refusal(f'No table has "{shorten(words)}" in its name.' if words else _none(g))
+
+
+@feature.command(gm=True, secret=True, topic="prepare")
+def table_new(g: Game, name_and_rows: LongText) -> None:
+    """Make a random table. Its rows follow, one a line or parted by |, and may begin with a range.
+
+    Example: !table new weather 1-4 Fog | 5-6 Sleet
+    """
+    try:
+        name, made = read_typed(name_and_rows)
+    except TableError as error:
+        raise Refusal(f"I made no table: {error} {EXAMPLE}") from None
+    tell_of_new(g, name, made, replaced=bool(add_tables(g, pack({name: made}))))
+
+
+@feature.command(gm=True, topic="prepare")
+def table_remove(g: Game, name: Text) -> None:
+    """Put away a table that a GM made or loaded. Example: !table remove weather"""
+    library = Library(g, whole=True)
+    found = find_table(g, library, name)
+    if found in library.given:
+        raise Refusal(f"{found} is part of the game's rules, so it stays.")
+    seen = found in g.state.read(STATE).seen
+    g.typed.secret |= not seen
+    remove_table(g, found)
+    (g.voice.reply if seen else g.voice.confide)(f"The table {found} is put away.")
+
+
+def tell_of_new(g: Game, name: str, made: RandomTable, *, replaced: bool) -> None:
+    """Its first and last rows show how it was read."""
+    ends = dict.fromkeys((rows_of(made)[0], rows_of(made)[-1]))
+    rows = " to ".join(f'{written(r.low, r.high)} "{shorten(r.text)}"' for r in ends)
+    size = f"{made.die}, {len(made):,} {'row' if len(made) == 1 else 'rows'}"
+    g.voice.confide("A new table:", Bold(name), f"({size}: {rows}).")
+    if replaced:
+        g.voice.confide("It replaces the one of that name.")
+    is_command = f"table {name.split()[0].lower()}" in {
+        "table load",
+        "table save",
+        *feature.declared.commands,
+    }
+    g.voice.confide("Roll with", Code(f'!table "{name}"' if is_command else f"!table {name}"))
+
+
+def mark_seen(g: Game, library: Library, names: list[str]) -> None:
+    for name in names:
+        if name in library.prepared and name not in g.state.read(STATE).seen:
+            g.state.edit(STATE).seen.append(name)
+
+
+def some_names(names: list[str], most: int = MAX_LISTED) -> str:
+    more = f", and {len(names) - most:,} more (try !table list WORD)" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def find_table(g: Game, library: Library, typed: str) -> str:
+    try:
+        if not library.names:
+            raise Refusal(_none(g))
+        return library.find(typed)
+    except Refusal:
+        # A GM's refusal may list names that the room has not heard.
+        g.typed.secret = True
+        raise
+
+
+def _none(g: Game) -> str:
+    advice = " Make one: !table new weather Fog | Rain" if g.sender.is_gm else ""
+    return f"This game has no random tables.{advice}"
+
+
+def _holding(words: str, names: list[str]) -> list[str]:
+    wanted = fold(words).split()
+    return [name for name in names if all(word in fold(name) for word in wanted)]

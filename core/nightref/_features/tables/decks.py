@@ -1,0 +1,289 @@
+"""Decks, drawn without putting back, and `!pick`.
+
+A deck has no order that could leak: each card is chosen when it is drawn, from those that are left.
+"""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, NamedTuple
+
+from nightref._base.errors import Refusal
+from nightref._base.expectations import between
+from nightref._base.model import Model
+from nightref._features.tables.commands import find_table, mark_seen
+from nightref._features.tables.formats import dice
+from nightref._features.tables.formats.bundles import Bundle, pack
+from nightref._features.tables.formats.model import MAX_TEXT, RandomTable, Row, rows_of, trusted
+from nightref._features.tables.library import Library
+from nightref._features.tables.rolls import Reader
+from nightref._game.events import To
+from nightref._game.feature import Feature
+from nightref._game.game import Game
+from nightref._game.speech import Bold, Code, joined
+from nightref._game.table import Table, game_of
+from nightref._parsing.names import pick_name
+from nightref._parsing.signature import Text
+from nightref._parsing.words import fold, is_number, number, quote, within
+
+MAX_DECKS = 40
+MAX_CARDS = 1_000
+MAX_DRAWN = 54
+MAX_NAME = 40
+MAX_CHOICES = 100
+
+
+class Card(NamedTuple):
+    """A card that was drawn. Cards compare by rank, and then by suit."""
+
+    rank: int
+    """2 to 10, then 11 for a jack up to 14 for an ace, and 15 for a joker. Or a row's number."""
+    suit: int
+    """1 to 4 for clubs, diamonds, hearts and spades. 0 for any other card."""
+    name: str
+    """`Queen of Spades`, or a row's text."""
+
+
+_RANKS = [*map(str, range(2, 11)), "Jack", "Queen", "King", "Ace"]
+_PLAYING_CARDS = [
+    *(
+        Card(rank, suit, f"{face} of {name}")
+        for rank, face in enumerate(_RANKS, 2)
+        for suit, name in enumerate(("Clubs", "Diamonds", "Hearts", "Spades"), 1)
+    ),
+    Card(15, 0, "Black Joker"),
+    Card(15, 0, "Red Joker"),
+]
+
+
+class Deck(Model):
+    table: str | None = None
+    """The name of the table that it was made from. None for playing cards."""
+    bundle: str | None = None
+    """The key of the stored text that holds that table as it was then."""
+    drawn: list[Annotated[int, between(0, MAX_CARDS)]] = []
+    """The cards' places in the full deck."""
+    seen: bool = False
+    """For a player, no other exists."""
+
+
+class State(Model):
+    decks: dict[str, Deck] = {}
+
+
+feature = Feature("decks")
+STATE = feature.state(State)
+
+
+class Decks:
+    """A table's decks, for rules that use them. Nothing is said. `name in Decks(t)` finds one."""
+
+    def __init__(self, table: Table[Any, Any]) -> None:
+        self._game = game_of(table)
+
+    def __contains__(self, name: str) -> bool:
+        return _spelling(self._game, name) is not None
+
+    def start(self, name: str, table: str | None = None) -> None:
+        """Make a deck of a random table's rows, or of 52 cards and 2 jokers, unless it exists."""
+        if name not in self:
+            _start(self._game, name, table, seen=True)
+
+    def left(self, name: str) -> int:
+        """How many cards have still to be drawn."""
+        return _left(self._game, self._named(name))
+
+    def draw(self, name: str, count: int = 1) -> list[Card]:
+        """Draw cards, or refuse if too few are left. Scripted dice choose among those left."""
+        g, name = self._game, self._named(name)
+        reader = Reader(g, Library(g, whole=True), secret=False, for_player=False)
+        cards = _draw(g, name, count, reader)
+        reader.tell_secrets(name)
+        return cards
+
+    def shuffle(self, name: str) -> None:
+        """Put every card back."""
+        self._game.state.edit(STATE).decks[self._named(name)].drawn = []
+
+    def _named(self, name: str) -> str:
+        found = _spelling(self._game, name)
+        if found is None:
+            raise Refusal(f'The rules need a deck "{name}". A GM makes it: !deck new {quote(name)}')
+        return found
+
+
+@feature.command(name="deck list")
+@feature.command
+def deck(g: Game) -> None:
+    """List the decks. A GM hears in private how many cards each has left."""
+    decks = g.state.read(STATE).decks
+    if not _known(g):
+        g.typed.secret = True
+        raise _no_decks(g)
+    if g.sender.is_gm:
+        g.voice.confide("Decks:", ", ".join(f"{n} ({_left(g, n)} left)" for n in decks) + ".")
+    else:
+        g.voice.reply("Decks:", ", ".join(_known(g)) + ".")
+
+
+@feature.command(gm=True, topic="prepare")
+def deck_new(g: Game, name: str, table: Text = "") -> None:
+    """Make a deck of 52 cards and 2 jokers, or of a table's rows.
+
+    One that is made in private is a secret until a GM draws from it in the room.
+    Example: !deck new fate
+    """
+    if _spelling(g, within(name, MAX_NAME, "A deck's name")):
+        g.typed.secret = True
+        raise Refusal(f"There is a deck of that name already. Try !deck shuffle {name}")
+    source = find_table(g, Library(g, whole=True), table) if table else None
+    # `!undo` would quote the table's name.
+    g.typed.secret |= source is not None
+    _start(g, name, source, seen=not g.sender.private)
+    what = "." if source else ", of 52 cards and 2 jokers."
+    g.voice.reply("A new deck:", Bold(name), what, "Draw with", Code(f"!draw {name}"))
+
+
+@feature.command(gm=True)
+def deck_shuffle(g: Game, name: Text = "") -> None:
+    """Put every card back in a deck. Example: !deck shuffle fate"""
+    name = _named(g, name)
+    g.state.edit(STATE).decks[name].drawn = []
+    _tell_of(g, name, f"The deck {name} is shuffled, with every card back in it.")
+
+
+@feature.command(gm=True, topic="prepare")
+def deck_remove(g: Game, name: Text) -> None:
+    """Put a deck away. Example: !deck remove fate"""
+    name = _named(g, name)
+    _tell_of(g, name, f"The deck {name} is put away.")
+    del g.state.edit(STATE).decks[name]
+
+
+@feature.command
+def draw(g: Game, *deck_and_count: str) -> None:
+    """Draw a card, or several. In private, only you and the GMs see them. Example: !draw fate 2"""
+    words, count = list(deck_and_count), "1"
+    if words and is_number(words[-1]) and fold(" ".join(words)) not in map(fold, _known(g)):
+        count = words.pop()
+    name = _named(g, " ".join(words))
+    private = g.voice.reply_audience is not To.TABLE
+    library = Library(g, whole=g.sender.is_gm)
+    reader = Reader(g, library, secret=private, for_player=not g.sender.is_gm)
+    cards = _draw(g, name, number(count, "The number of cards", 1, MAX_DRAWN), reader)
+    names = joined([Bold(card.name) if card.suit else card.name for card in cards], ";")
+    answer = [g.cast.actor or g.sender.player, f"draws from {name}:", names, reader.working]
+    g.voice.reply(*answer)
+    if not private:
+        g.state.edit(STATE).decks[name].seen = True
+        mark_seen(g, library, reader.rolled_on)
+    elif not g.sender.is_gm:
+        g.voice.tell_gms(*answer)
+    reader.tell_secrets(name)
+
+
+@feature.command(topic="dice")
+def pick(g: Game, choices: Text) -> None:
+    """Pick one of several things, parted by commas. Example: !pick left, right, straight on"""
+    options = _options(choices)
+    if not 2 <= len(options) <= MAX_CHOICES:
+        raise Refusal(f"Give 2 to {MAX_CHOICES} things, with commas. Example: !pick left, right")
+    roll = g.roll(f"1d{len(options)}", secret=g.sender.private)
+    g.voice.reply(g.sender.player, ":", roll, ":", Bold(options[roll.total - 1]))
+
+
+def _options(text: str) -> list[str]:
+    parter = next((sign for sign in ("|", ";", ",", "，", "、", " or ") if sign in text), " ")
+    options = [option.strip() for option in text.split(parter) if option.strip()]
+    return [*options[:-1], *(last.removeprefix("or ") for last in options[-1:])]
+
+
+def prepare_deck(g: Game, name: str, source: str | RandomTable | None) -> None:
+    """In secret: of a table that is named or given, or of playing cards."""
+    name = _spelling(g, within(name, MAX_NAME, "A deck's name")) or name
+    # The rules may have started one of that name, which the table knows.
+    _start(g, name, source, seen=g.state.edit(STATE).decks.pop(name, Deck()).seen)
+
+
+def _start(g: Game, name: str, table: str | RandomTable | None, *, seen: bool) -> None:
+    decks, made = g.state.edit(STATE).decks, Deck(seen=seen)
+    if len(decks) >= MAX_DECKS:
+        raise Refusal(f"A campaign keeps {MAX_DECKS} decks at most. See !deck remove")
+    if table is not None:
+        library = Library(g, whole=True)
+        made.table = library.spelling(table) if isinstance(table, str) else name
+        if made.table is None:
+            raise Refusal(f'There is no table "{table}" to make the deck {name} from.')
+        rows = library[made.table] if isinstance(table, str) else table
+        if len(rows) > MAX_CARDS:
+            g.typed.secret = True
+            raise Refusal(f"A deck can have {MAX_CARDS:,} cards at most.")
+        packed = pack({made.table: rows if isinstance(rows, RandomTable) else _as_table(rows)})
+        g.campaign.texts.keep(packed.bundles)
+        made.bundle = packed.keys[made.table]
+    decks[name] = made
+
+
+def _as_table(texts: Sequence[str]) -> RandomTable:
+    rows = [Row(n + 1, n + 1, text.replace("{name}", "Someone"), n) for n, text in enumerate(texts)]
+    return trusted(dice.with_sides(len(rows)), rows)
+
+
+def _cards(g: Game, deck: Deck) -> Sequence[Card]:
+    if deck.table is None or deck.bundle is None:
+        return _PLAYING_CARDS
+    table = Bundle(g.campaign.texts[deck.bundle])[deck.table]
+    return [Card(row.low, 0, row.text) for row in rows_of(table)]
+
+
+def _left(g: Game, name: str) -> int:
+    deck = g.state.read(STATE).decks[name]
+    return len(_cards(g, deck)) - len(deck.drawn)
+
+
+def _draw(g: Game, name: str, count: int, reader: Reader) -> list[Card]:
+    deck = g.state.edit(STATE).decks[name]
+    cards, drawn = _cards(g, deck), []
+    left = sorted(set(range(len(cards))) - set(deck.drawn))
+    if count > len(left):
+        how_many = "too few cards left for that" if left else "no cards left"
+        raise Refusal(f"The deck {name} has {how_many}. A GM can say !deck shuffle {name}")
+    for _ in range(count):
+        deck.drawn.append(left.pop(g.services.die(1, len(left)) - 1))
+        card = cards[deck.drawn[-1]]
+        drawn.append(card._replace(name=reader.fill(card.name)))
+    if sum(len(card.name) for card in drawn[1:]) > MAX_TEXT:
+        raise Refusal("Those cards are too long for one answer. Draw fewer at a time.")
+    return drawn
+
+
+def _known(g: Game) -> list[str]:
+    return [name for name, d in g.state.read(STATE).decks.items() if d.seen or g.sender.is_gm]
+
+
+def _spelling(g: Game, name: str) -> str | None:
+    return next((known for known in g.state.read(STATE).decks if fold(known) == fold(name)), None)
+
+
+def _named(g: Game, typed: str) -> str:
+    known = _known(g)
+    try:
+        if not known:
+            raise _no_decks(g)
+        if not typed and len(known) > 1:
+            raise Refusal(f"Say which deck: {', '.join(known)}.")
+        return pick_name(typed, known, "deck") if typed else known[0]
+    except Refusal:
+        # A GM's refusal may list names that the room has not heard.
+        g.typed.secret = True
+        raise
+
+
+def _no_decks(g: Game) -> Refusal:
+    return Refusal(
+        f"This game has no decks. {'Make' if g.sender.is_gm else 'A GM makes'} one: !deck new fate"
+    )
+
+
+def _tell_of(g: Game, name: str, words: str) -> None:
+    seen = g.state.read(STATE).decks[name].seen
+    g.typed.secret |= not seen
+    (g.voice.say if seen else g.voice.confide)(words)

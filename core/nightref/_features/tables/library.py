@@ -1,0 +1,126 @@
+"""The random tables that a campaign has: the rules' own, and those that its GMs have prepared."""
+
+from collections.abc import Sequence
+
+from nightref._base.errors import Refusal
+from nightref._base.lazy import Lazy
+from nightref._base.model import Model
+from nightref._features.tables.formats.bundles import Bundle, Packed
+from nightref._features.tables.formats.files import MAX_TABLES
+from nightref._features.tables.formats.model import RandomTable
+from nightref._game import hooks
+from nightref._game.feature import Feature
+from nightref._game.game import Game
+from nightref._parsing.names import pick_name
+from nightref._parsing.words import fold
+
+_MOST_COMPARED = 200
+"""Looking for a slip among thousands of names would hold up other tables."""
+
+Given = Sequence[str] | RandomTable
+"""What the hook `random_tables` gives. A list's rows are plain text, whatever they begin with."""
+
+
+class State(Model):
+    bundles: dict[str, str] = {}
+    """Each prepared table's name, and the key of the stored text that holds it."""
+    seen: list[str] = []
+    """Those on which the table has seen a roll. For a player, no other exists."""
+
+
+feature = Feature("tables")
+STATE = feature.state(State)
+
+
+class Library:
+    """The tables, as one command has them. Unless `whole`, only those that a player may know."""
+
+    def __init__(self, g: Game, *, whole: bool) -> None:
+        self._game = g
+        self.given: dict[str, Given] = {}
+        """An earlier listener's table hides a later one's of the same name."""
+        for more in g.hook(hooks.random_tables):
+            self.given |= {n: rows for n, rows in (more or {}).items() if n not in self.given}
+        self._whole = whole
+        self._bundles: dict[str, Bundle] = {}
+        self._tables: dict[str, RandomTable] = {}
+
+    @Lazy
+    def prepared(self) -> dict[str, str]:
+        """Each one's bundle, by its name."""
+        state = self._game.state.read(STATE)
+        names = state.bundles if self._whole else state.seen
+        return {n: state.bundles[n] for n in names if n in state.bundles and n not in self.given}
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.given, *self.prepared]
+
+    @Lazy
+    def _spellings(self) -> dict[str, str]:
+        return {fold(known): known for known in reversed(self.names)}
+
+    def spelling(self, name: str) -> str | None:
+        """The table that has this whole name."""
+        if name in self.given or name in self.prepared:
+            return name
+        return self._spellings.get(fold(name))
+
+    def find(self, typed: str) -> str:
+        if found := self.spelling(typed):
+            return found
+        names = self.names
+        if len(names) > _MOST_COMPARED:
+            wanted = f" {fold(typed).removeprefix('the ')}"
+
+            def remoteness(known: str) -> tuple[bool, ...]:
+                padded = f" {known} "
+                return f"{wanted} " not in padded, wanted not in padded, wanted[:4] not in padded
+
+            likeliest = sorted(self._spellings, key=remoteness)[:_MOST_COMPARED]
+            names = [self._spellings[known] for known in likeliest]
+        return pick_name(typed, names, "table")
+
+    def __getitem__(self, name: str) -> Given:
+        return self.given[name] if name in self.given else self.stored(self.prepared[name], name)
+
+    def stored(self, key: str, name: str) -> RandomTable:
+        if key not in self._bundles:
+            self._bundles[key] = Bundle(self._game.campaign.texts[key])
+        if (place := f"{key}/{name}") not in self._tables:
+            self._tables[place] = self._bundles[key][name]
+        return self._tables[place]
+
+
+def prepared_tables(g: Game) -> dict[str, RandomTable]:
+    """All that the GMs have prepared, seen or not."""
+    library = Library(g, whole=True)
+    return {name: library.stored(key, name) for name, key in g.state.read(STATE).bundles.items()}
+
+
+def add_tables(g: Game, packed: Packed) -> list[str]:
+    """Prepare tables, in silence. Give the names of those that they replace."""
+    ruled = {fold(name) for name in Library(g, whole=False).given}
+    state = g.state.edit(STATE)
+    known = {fold(name): name for name in state.bundles}
+    replaced = []
+    for name, key in packed.keys.items():
+        folded = fold(name)
+        if folded in ruled:
+            raise Refusal(f"The game's rules have a table called {name}. Give yours another name.")
+        if old := known.get(folded):
+            replaced.append(old)
+        if old and (old, state.bundles[old]) != (name, key):
+            remove_table(g, old)
+        state.bundles[name] = key
+    if len(state.bundles) > MAX_TABLES:
+        raise Refusal(f"A campaign keeps {MAX_TABLES:,} tables at most. See !table remove")
+    g.campaign.texts.keep(packed.bundles)
+    return replaced
+
+
+def remove_table(g: Game, name: str) -> None:
+    state = g.state.edit(STATE)
+    del state.bundles[name]
+    if name in state.seen:
+        state.seen.remove(name)

@@ -1,0 +1,220 @@
+"""`!ask`, with which a GM waits for posts, and `!pass`.
+
+An ask can be undone, but a post cannot. So a post leaves its ask in place, and is noted in the
+arrangements.
+"""
+
+import re
+from functools import partial
+
+from nightref._base.errors import Refusal
+from nightref._base.expectations import Moment
+from nightref._base.model import Model
+from nightref._campaign.players import Player
+from nightref._features.checks.calls import addressed, unless_away
+from nightref._features.turns import order
+from nightref._game import hooks
+from nightref._game.cast import AnyCharacter
+from nightref._game.feature import Feature
+from nightref._game.game import Game
+from nightref._game.speech import BREAK, Bold, Code, Mention, Prose, joined
+from nightref._parsing.names import is_whole, is_word_of
+from nightref._parsing.reader import Reader
+from nightref._parsing.signature import LongText
+from nightref._parsing.words import fold, shorten, unquoted, within
+from nightref._state.arrangements import ARRANGEMENTS
+from nightref._state.parts import Parts
+from nightref._state.records import PLAYER_KIND
+
+MAX_ASK = 4000
+
+_GIST = 200
+_JOINER = re.compile(r"(?:and |[+&] ?)(?=\S)")
+_PLUS = re.compile(r"(?<=\w)\+(?=[^\W\d])")
+
+
+class Ask(Model):
+    """A post that the GM asked of one character."""
+
+    gist: str
+    """The start of the GM's words."""
+    at: Moment
+    number: int
+
+
+feature = Feature("asks", topic="story")
+ask_part = feature.per_character("ask", Ask)
+
+
+def asked(state: Parts) -> list[int]:
+    """The characters who are still to post."""
+    return [
+        id
+        for id in _ever_asked(state)
+        if state.read(ask_part(id)).number > state.read(ARRANGEMENTS).answered.get(id, 0)
+    ]
+
+
+@feature.command(gm=True)
+def ask(g: Game, who_and_text: LongText = "") -> None:
+    """Wait for a post from some characters, or from all. Alone, show who is still to post.
+
+    Example: !ask all What do you do?
+    """
+    if not who_and_text:
+        nobody = ["Nobody is still to post. To ask:", Code("!ask all What do you do?")]
+        g.voice.reply(status(g) or nobody)
+        return
+    characters, text = _read_names(g, who_and_text)
+    gist = shorten(" ".join(unquoted(within(text, MAX_ASK, "An ask")).split()), _GIST)
+    number = g.next_offer_number()
+    for character in characters:
+        g.state.put(ask_part(character.id), Ask(gist=gist, at=g.time, number=number))
+    g.arrange().gms_move = False
+    named = unless_away(g, [character.id for character in characters], addressed)
+    g.voice.say(named, ": the GM waits for your post, or", Code("!pass"))
+    g.voice.say(Prose(text) if text else None)
+
+
+@feature.command(gm=True)
+def ask_cancel(g: Game, *characters: AnyCharacter) -> None:
+    """Stop waiting for posts, or only for some characters'. Example: !ask cancel Ida"""
+    ids = [id for id in asked(g.state) if not characters or g.cast[id] in characters]
+    if not ids:
+        raise Refusal("No such post is awaited.")
+    _drop(g, ids)
+    g.voice.say("No longer waiting for", joined(g.cast[id] for id in ids), ".", status(g))
+
+
+@feature.command(name="pass")
+def pass_(g: Game) -> None:
+    """Answer the GM's !ask without a post. If there is none, give up your turn."""
+    player, actor, turn = g.sender.player, g.cast.actor, order.whose_turn(g.state)
+    if ids := [id for id in asked(g.state) if _acts_for(g, id, player, actor)]:
+        _drop(g, ids)
+        g.voice.say(joined(g.cast[id] for id in ids), "pass." if ids[1:] else "passes.")
+        if not _call_gms_if_done(g):
+            g.voice.say(status(g))
+    elif turn and _acts_for(g, turn, player, actor):
+        g.voice.say(g.cast[turn], "passes.")
+        order.next_(g)
+    else:
+        raise Refusal(f"Nobody is waiting for a post from {actor or 'you'}. See !owed")
+
+
+def note_post(g: Game, player: Player, speaker: AnyCharacter | None) -> None:
+    """A post answers for the character that it names, or else for all of its writer's."""
+    if player.is_gm and g.arrangements.gms_move:
+        g.arrange().gms_move = False
+    ids = [id for id in asked(g.state) if _acts_for(g, id, player, speaker)]
+    if ids:
+        g.arrange().answered |= dict.fromkeys(ids, g.arrangements.offers_made)
+        _call_gms_if_done(g)
+
+
+@feature.on(hooks.cast_change)
+def cast_change(g: Game) -> None:
+    waiting = asked(g.state)
+    gone = [id for id in waiting if g.cast.seems_out(id) or g.cast.record(id).retired]
+    _drop(g, gone)
+    if gone and gone == waiting:
+        g.voice.say("Nobody is left to post.")
+
+
+@feature.on(hooks.scene_end)
+def scene_end(g: Game) -> None:
+    if awaited := joined(g.cast[id] for id in asked(g.state)):
+        g.voice.tell_gms(BREAK, "The scene ended before the post of", awaited, ".")
+        g.voice.say("No longer waiting for", awaited, ".")
+    _drop(g, _ever_asked(g.state))
+    if g.arrangements.gms_move:
+        g.arrange().gms_move = False
+
+
+@feature.on(hooks.status)
+def status(g: Game) -> list[object]:
+    ids = asked(g.state)
+    return ["Still to post:", unless_away(g, ids, lambda character: character), "."] if ids else []
+
+
+def _ever_asked(state: Parts) -> list[int]:
+    return sorted(map(int, state.names_under(f"{feature.declared.key}/ask/")))
+
+
+def _acts_for(g: Game, id: int, player: Player, named: AnyCharacter | None) -> bool:
+    return id == named.id if named else g.cast[id].player == player
+
+
+def _drop(g: Game, ids: list[int]) -> None:
+    for id in ids:
+        g.state.put(ask_part(id), None)
+
+
+def _call_gms_if_done(g: Game) -> bool:
+    """Someone who is away must not keep the GMs from hearing that the rest have posted."""
+    left = asked(g.state)
+    if not all(g.is_away(g.cast[id].player) for id in left):
+        return False
+    gms = [Mention(gm) for gm in g.roster.gms() if not g.is_away(gm)]
+    g.voice.say(Bold("Everyone who is here has posted." if left else "Everyone has posted."))
+    g.voice.say(status(g), ["Over to", joined(gms), "."] if gms else None)
+    g.arrange().gms_move = not left
+    return True
+
+
+def _read_names(g: Game, typed: str) -> tuple[list[AnyCharacter], str]:
+    """The names end at a colon, at the line's end, or at the first word that is no name."""
+    line, newline, more = typed.partition("\n")
+    length, party = partial(g.name_length, str), g.cast.party()
+    reader, characters = Reader(line), list[AnyCharacter]()
+    while reader:
+        joiner = _JOINER.match(reader.rest) if characters else None
+        rest = reader.rest[joiner.end() if joiner else 0 :]
+        following = Reader(_spaced(rest, party))
+        before, word = following.rest, following.peek(length)
+        name = word.text.rstrip(":")
+        if not characters and fold(name) in ("all", "everyone"):
+            following.take(length)
+            characters, reader = _everyone(g), following
+            break
+        if characters and not joiner and (word.key or not _is_a_name(name, party)):
+            break
+        following.take(length)
+        characters.append(_awaitable(g, g.cast.find(name, PLAYER_KIND, "player's character")))
+        reader = following
+        if before.removesuffix(reader.rest).rstrip().endswith(":"):
+            break
+    text = Reader(f"{reader.rest.removeprefix(': ')}{newline}{more}").take_rest()
+    return list(dict.fromkeys(characters)), text
+
+
+def _spaced(text: str, party: list[AnyCharacter]) -> str:
+    """`Ida+Bram` as `Ida +Bram`."""
+    plus = _PLUS.search(text)
+    joins = plus and _is_a_name(text[: plus.start()], party)
+    return _PLUS.sub(" +", text, count=1) if joins else text
+
+
+def _is_a_name(word: str, party: list[AnyCharacter]) -> bool:
+    """The mere start of a name will not do, or `What` would be Whateley."""
+    return any(
+        is_word_of(word, character.name)
+        or (character.player and is_whole(word, character.player.name))
+        for character in party
+    )
+
+
+def _everyone(g: Game) -> list[AnyCharacter]:
+    players = g.roster.everyone()
+    standing = [each for each in g.cast.party() if each.player in players and not each.out]
+    if not standing:
+        raise Refusal("No player's character is left to post.")
+    return standing
+
+
+def _awaitable(g: Game, character: AnyCharacter) -> AnyCharacter:
+    if character.out:
+        raise Refusal(f"{character} is out, and cannot post.")
+    if character.player not in g.roster.everyone():
+        raise Refusal(f"Nobody plays {character} now. Hand it over with !char give")
+    return character

@@ -1,0 +1,99 @@
+"""Taking changes back, and putting them back again."""
+
+from typing import Any, Literal
+
+from nightref._base.errors import Refusal
+from nightref._files.pictures import keys_in
+from nightref._game.feature import Feature
+from nightref._game.game import Game
+from nightref._game.speech import Code
+from nightref._parsing.names import named
+from nightref._parsing.signature import Words
+from nightref._parsing.words import is_number
+from nightref._state.records import CharacterRecord
+
+_NOTES_SEARCHED = 50
+
+feature = Feature("undo")
+
+
+@feature.command(gm=True)
+def undo(g: Game, name: Words = "") -> None:
+    """Take back the latest change and all that followed from it. With a name, only if it is theirs.
+
+    Example: !undo
+    """
+    if is_number(name):
+        raise Refusal("I undo one change at a time, and name each. Say !undo again for the next.")
+    if not name:
+        _put_note_first(g)
+    _step(g, "undo", name)
+
+
+@feature.command(gm=True)
+def redo(g: Game) -> None:
+    """Put back what was last undone."""
+    _step(g, "redo")
+
+
+def _put_note_first(g: Game) -> None:
+    """Notes are not in the history, so that nobody's undo meets one that is another's."""
+    player = g.sender.player.id
+    notes = g.store.journal.marked(g.campaign.id, "note", latest=_NOTES_SEARCHED)
+    notes = [note for note in notes if note.player == player and note.body["said"]]
+    if note := next(reversed(notes), None):
+        public = any(readers is None for readers, _ in note.body["said"])
+        words = {"open": "note"} if public else {"open": None, "secret": "note"}
+        g.campaign.history.record_if_latest(
+            note.position, {"player": player, "character": None, **words}
+        )
+
+
+def _step(g: Game, verb: Literal["undo", "redo"], name: str = "") -> None:
+    history = g.campaign.history
+    before, records = g.tracks.values([*g.cast.party(), None]), g.cast.records()
+    about = (history.undo if verb == "undo" else history.redo)(g.state)
+    if about is None:
+        raise Refusal(f"There is nothing to {verb}.")
+    player, record = g.campaign.roster[about["player"]], records.get(about["character"])
+    known_as = record.public.name if record and record.public else ""
+    if name and not named(name, [player.name, *_names(g, records, about["character"])]):
+        whose = known_as or player.name
+        raise Refusal(f"The latest change is {whose}'s, not theirs. A bare !undo takes it back.")
+    if verb == "undo":
+        _revoke_links(g)
+    g.follow_rules()
+    g.beyond_undo = True
+    g.voice.mark(verb)
+    _name_it(g, about, "Undone:" if verb == "undo" else "Redone:")
+    for owner in (*g.cast.party(), None):
+        for track in g.tracks.of(owner):
+            if (track.name, owner) in before:
+                g.tracks.tell(track, owner, before[track.name, owner], "")
+
+
+def _revoke_links(g: Game) -> None:
+    """To the pictures in what was undone. Whoever may still see one gets a new link by asking."""
+    id, journal = g.campaign.id, g.store.journal
+    undone = journal.latest_undone(id) if g.campaign.pictures.rows() else None
+    for position in undone.body["entries"] if undone else ():
+        entry = next(journal.newest_first(id, before=position + 1), None)
+        g.store.pictures.revoke(id, keys_in(str(entry and entry.body)))
+
+
+def _names(g: Game, records: dict[int, CharacterRecord], actor: int | None) -> list[str]:
+    """Of the character who acted, and of those whose own parts the undo has changed."""
+    owners = {row.key.rpartition("/")[2] for row in g.state.changes().rows}
+    theirs = [record for id, record in records.items() if id == actor or str(id) in owners]
+    return [face.name for record in theirs for face in (record, record.told) if face]
+
+
+def _name_it(g: Game, about: dict[str, Any], done: str) -> None:
+    player = g.campaign.roster[about["player"]]
+    if about["open"] is not None:
+        g.voice.say(done, player, "'s", Code(f"!{about['open']}") if about["open"] else "post", ".")
+        return
+    if not g.sender.private:
+        g.voice.say(done, "a secret change.")
+    what = Code(f"!{about['secret']}") if about["secret"] else "private command"
+    g.voice.confide(done, player, "'s", what, ".")

@@ -1,0 +1,125 @@
+"""A GM's private word to some players."""
+
+import re
+from collections.abc import Collection, Sequence
+from functools import partial
+
+from nightref._base.errors import Refusal
+from nightref._campaign.players import Player
+from nightref._game.feature import Feature
+from nightref._game.game import Game
+from nightref._game.people import members_of
+from nightref._game.speech import Mention, joined
+from nightref._game.uploads import A_PICTURE, take_picture
+from nightref._parsing.names import is_whole, name_length, named
+from nightref._parsing.reader import Reader
+from nightref._parsing.signature import LongText
+from nightref._parsing.words import fold, shorten, within
+
+MAX_WHISPER = 4000
+
+_ANOTHER = re.compile(r' ?\+ ?(?=[^\W\d_]|["@]|\d\w*[^\W\d_]{2})')
+_SHORTEST_JOINED = 3
+_JOINERS = ("", "+", "&", "and", "to", "only")
+
+feature = Feature("whispers")
+
+
+@feature.command(gm=True, secret=True, upload=A_PICTURE)
+def whisper(g: Game, who_and_text: LongText) -> None:
+    """Tell a character's player, or anyone here, something in private. Join several with +.
+
+    It carries a picture too.
+
+    Example: !whisper Ida The portrait has your face.
+    """
+    players, text = _read_listeners(g, who_and_text)
+    picture = take_picture(g)
+    if not (text or picture):
+        raise Refusal("Missing: the text. Example: !whisper Ida The portrait has your face.")
+    if text:
+        within(text, MAX_WHISPER, "A whisper")
+    for player in players:
+        _check_reachable(g, player)
+        words = f", a whisper in {g.title}: {text}".rstrip()
+        g.voice.tell(player, [Mention(player), words, picture])
+        g.voice.mark("whisper", player)
+    if players != [g.sender.player]:
+        g.voice.confide("Whispered to", joined(players), ", with the picture." if picture else ".")
+
+
+def find_listeners(g: Game, typed: str) -> list[Player]:
+    """From text that is nothing but names, however they are joined."""
+    seats, players = _seats(g), list[Player]()
+    reader = Reader(_ANOTHER.sub(" + ", typed.rstrip(".")))
+    while reader:
+        name = reader.take(partial(_name_length, g, seats)).text
+        if name.lower() not in _JOINERS or any(is_whole(name, seat) for seat in seats):
+            players.append(_listener(g, name, seats))
+            _check_reachable(g, players[-1])
+    if not players:
+        raise Refusal("Missing: to whom.")
+    return list(dict.fromkeys(players))
+
+
+def _check_reachable(g: Game, player: Player) -> None:
+    if g.campaign.roster.person_of(player) is None:
+        raise Refusal("Nobody plays that character now. Hand it over with !char give")
+
+
+def _name_length(g: Game, seats: Collection[str], words: Sequence[str]) -> int:
+    mention = g.typed.mentions.length(words)
+    members = {account.name for account in members_of(g.campaign)}
+    return mention or max(name_length(words, seats), name_length(words, members))
+
+
+def _read_listeners(g: Game, typed: str) -> tuple[list[Player], str]:
+    """Only a plus joins people, so that `Ida, Bram did it` never reaches Bram."""
+    seats, players = _seats(g), list[Player]()
+    length = partial(_name_length, g, seats)
+    while True:
+        reader, following = Reader(typed), None
+        name = reader.take(length).text
+        for plus in _ANOTHER.finditer(typed.partition("\n")[0]):
+            before = Reader(typed[: plus.start()])
+            first = before.take(length).text if before else ""
+            if not before and not ("+" in name and any(is_whole(name, seat) for seat in seats)):
+                name, following = first, typed[plus.end() :]
+                break
+        if players and len(name) < _SHORTEST_JOINED and fold(name) not in map(fold, seats):
+            raise Refusal(f'After a + comes a name. Type more of "{shorten(name)}".')
+        players.append(_listener(g, name.rstrip(":"), seats))
+        if following is None:
+            return list(dict.fromkeys(players)), reader.take_rest()
+        typed = following
+
+
+def _seats(g: Game) -> dict[str, Player | None]:
+    """By the names of the party, and of those who have a place at the table."""
+    roster = g.campaign.roster
+    seats = {character.name: character.player for character in g.cast.party()}
+    for player in roster.everyone():
+        if roster.row(player.id).seated and fold(player.name) not in map(fold, seats):
+            seats[player.name] = player
+    return seats
+
+
+def _listener(g: Game, name: str, seats: dict[str, Player | None]) -> Player:
+    """Those with a place at the table come before whoever merely wears their name."""
+    if g.address_of(name) != name:
+        return g.find_player(name)
+    found = named(name, seats)
+    choices = {seats[match] for match in found}
+    if found and is_whole(name, found[0]) and (exact := seats[found[0]]):
+        return exact
+    try:
+        person = g.find_player(name)
+    except Refusal:
+        if len(choices) == 1 and (only := choices.pop()):
+            return only
+        if found:
+            raise Refusal(f'"{shorten(name)}" could be several people. Type more of it.') from None
+        raise
+    if choices - {person} and not is_whole(name, person.name):
+        raise Refusal(f'"{shorten(name)}" could be several people. Type more of it.')
+    return person

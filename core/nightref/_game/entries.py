@@ -1,0 +1,99 @@
+"""The body of a journal entry: what was said, and who may read each part."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from nightref._base.spans import Faces, Span
+from nightref._campaign.roster import Roster
+from nightref._game.speech import extend
+from nightref._store.journal import EntryRow
+
+_FACES = "faces"
+
+GMS = 0
+"""Among an entry's readers: whoever is a GM when it is read."""
+
+Readers = list[int] | None
+"""Player numbers, or None for the whole table."""
+
+
+@dataclass(frozen=True)
+class Edition:
+    """Whose eyes something is for. The default is the table's."""
+
+    gm: bool = False
+    player: int | None = None
+
+    def may_read(self, readers: Readers, roster: Roster) -> bool:
+        if readers is None or (self.gm and GMS in readers):
+            return True
+        return any(n != GMS and roster[n].id == self.player for n in readers)
+
+
+def pack(spans: Iterable[Span]) -> list[Any]:
+    """Spans as stored. A player is kept as their number alone, so that they can be forgotten."""
+    packed: list[Any] = []
+    for span in spans:
+        text, style, player = span
+        if style == "picture":
+            packed.append(list(span))
+        elif player is not None:
+            packed.append(int(player))
+        elif type(span) is Faces:
+            packed.append([text, style, _FACES])
+        elif style not in ("plain", "break"):
+            packed.append([text, style])
+        elif packed and type(packed[-1]) is str:
+            packed[-1] += text
+        else:
+            packed.append(text)
+    return packed
+
+
+def unpack(packed: Iterable[Any], roster: Roster) -> list[Span]:
+    return [_unpack(part, roster) for part in packed]
+
+
+def readable_parts(
+    entry: EntryRow, edition: Edition, roster: Roster
+) -> Iterator[tuple[list[Span], bool]]:
+    """Each part that this edition has, and whether it is a secret. No secret is repeated."""
+    seen: list[Any] = []
+    for readers, packed in entry.body["said"]:
+        # A whisper to several differs only in the name that it opens with.
+        words = packed[1:] if entry.mark == "whisper" else packed
+        if readers is None or (words not in seen and edition.may_read(readers, roster)):
+            seen.append(words)
+            yield unpack(packed, roster), readers is not None
+
+
+def readable(
+    entry: EntryRow, edition: Edition, roster: Roster, *, one_line: bool = True
+) -> list[Span]:
+    """What this edition holds of an entry. Empty if it holds nothing.
+
+    The pieces are joined as they were when said, so no seam shows where a secret is left out.
+    """
+    spans: list[Span] = []
+    for part, secret in readable_parts(entry, edition, roster):
+        if secret:
+            spans.append(Span(" (secret)" if spans else "(secret)"))
+        extend(spans, part)
+    return [_unpack(_on_one_line(part) if one_line else part, roster) for part in pack(spans)]
+
+
+def _on_one_line(part: Any) -> Any:
+    if isinstance(part, list):
+        return [_on_one_line(part[0]), *part[1:]]
+    return part.replace("\n", " ") if isinstance(part, str) else part
+
+
+def _unpack(part: Any, roster: Roster) -> Span:
+    if isinstance(part, int):
+        return Span(roster[part].name)
+    if isinstance(part, str):
+        return Span(part)
+    if part[1] == "picture":
+        return Span(*part)
+    return (Faces if _FACES in part[2:] else Span)(part[0], part[1])

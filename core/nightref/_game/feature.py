@@ -1,0 +1,118 @@
+"""How the core declares a feature: its state, commands, hooks, events and timers."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Concatenate, TypedDict, TypeVar, Unpack, overload
+
+from nightref._base.messages import Upload
+from nightref._campaign.campaign import Campaign, feature_timers
+from nightref._campaign.timers import Timer
+from nightref._game.events import Event
+from nightref._game.game import Game
+from nightref._rules.declarations import Declarations, HandlerT, Rules, Topic
+from nightref._rules.hooks import BotHook, Hook, P, R
+from nightref._state.parts import LASTING, ModelT, Part
+
+_Follower = TypeVar("_Follower", bound=Callable[[Game], None])
+_Timers = TypeVar("_Timers", bound=Callable[[Campaign], Iterable[Timer]])
+
+
+class Options(TypedDict, total=False):
+    """The fields of a `Command`, which says what each means."""
+
+    name: str
+    gm: bool
+    secret: bool
+    topic: Topic
+    prepares: bool
+    takes_notes: bool
+    upload: Upload
+    urgent: bool
+    after_the_end: bool
+    for_operators: bool
+
+
+class Feature:
+    """Part of what every game has. Its handlers get the `Game`.
+
+    `topic` is where `!help` lists its commands. With `first`, no ruleset or plugin can hide them.
+    """
+
+    def __init__(self, name: str, *, topic: Topic | None = None, first: bool = False) -> None:
+        self.declared = Declarations(name, f"core.{name}", topic=topic, first=first)
+
+    def state(self, model: type[ModelT]) -> Part[ModelT]:
+        """Declare what it keeps in each campaign, to be had from `g.state`. Undo takes it back."""
+        self.declared.state_model = model
+        assert self.declared.state
+        return self.declared.state
+
+    def per_character(self, name: str, model: type[ModelT]) -> Callable[[int], Part[ModelT]]:
+        """As `state`, for each character. Give the function that finds a character's part."""
+        return self.declared.per_character(name, model)
+
+    def lasting(self, model: type[ModelT]) -> Part[ModelT]:
+        """Declare what it keeps that undo never takes back, to be had from `g.lasting`."""
+        part = self.declared.lasting = Part(f"{LASTING}{self.declared.name}", model)
+        return part
+
+    @overload
+    def command(self, handler: HandlerT, /) -> HandlerT: ...
+
+    @overload
+    def command(self, /, **options: Unpack[Options]) -> Callable[[HandlerT], HandlerT]: ...
+
+    def command(self, handler: Any = None, /, **options: Unpack[Options]) -> Any:
+        """Make a function a command. The signature is its grammar, and the docstring its help."""
+        register = self.declared.command(**options)
+        return register(handler) if handler else register
+
+    def alias(self, name: str, means: str) -> None:
+        self.declared.aliases[name] = means
+
+    @overload
+    def on(
+        self, hook: Hook[P, R]
+    ) -> Callable[[Callable[Concatenate[Game, P], R]], Callable[Concatenate[Game, P], R]]: ...
+
+    @overload
+    def on(self, hook: BotHook[P, R]) -> Callable[[Callable[P, R]], Callable[P, R]]: ...
+
+    def on(self, hook: Any) -> Any:
+        """Listen to a hook."""
+
+        def register(listener: HandlerT) -> HandlerT:
+            self.declared.listeners.append((hook, listener))
+            return listener
+
+        return register
+
+    def after(self, kind: type[Event]) -> Callable[[_Follower], _Follower]:
+        """Call a function at the end of each command or timer that has had such an event."""
+
+        def register(follower: _Follower) -> _Follower:
+            self.declared.followers.append((kind, follower))
+            return follower
+
+        return register
+
+    def timer(self, handler: HandlerT, /) -> HandlerT:
+        """Let `g.after` call a function. Timers are stored by name, so keep the function's name."""
+        self.declared.timers[handler.__name__] = handler
+        return handler
+
+    def timers(self, *keys: str) -> Callable[[_Timers], _Timers]:
+        """Declare a function that works out timers from the state.
+
+        It is asked again when a part changes whose key begins with one of `keys`.
+        """
+
+        def register(timers: _Timers) -> _Timers:
+            self.declared.timed_by += keys
+            self.declared.listeners.append((feature_timers, timers))
+            return timers
+
+        return register
+
+    def for_each_game(self, make: Callable[[Rules], "Feature | None"]) -> None:
+        """Have a function give a further feature that suits a game, such as its foes' commands."""
+        self.declared.for_game = lambda rules: made.declared if (made := make(rules)) else None

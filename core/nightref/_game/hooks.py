@@ -1,0 +1,257 @@
+# mypy: disable-error-code="empty-body"
+"""The hooks of a game. Call one with `g.hook(...)`, and listen with `@feature.on(...)`."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from nightref._campaign.players import Player
+from nightref._game.cast import AnyCharacter
+from nightref._rules.declarations import Track
+from nightref._rules.hooks import BotHook, Hook, P, R
+from nightref._state.parts import Parts
+
+PUBLIC: dict[str, Hook[..., Any]] = {}
+"""The hooks that a ruleset or a plugin can listen to, by their names."""
+
+
+@dataclass(frozen=True)
+class Fact:
+    """One thing that a sheet shows: `Fact("Escape", 7)`."""
+
+    label: str
+    """What it is."""
+    value: object
+    """A number, or anything that prints as text."""
+    revealed: bool = False
+    """On a GM's character: the table may see it, as it stands, once it has heard the name."""
+
+
+def _public(hook: Hook[P, R]) -> Hook[P, R]:
+    PUBLIC[hook.name] = hook
+    return hook
+
+
+# Sheets
+
+
+@_public
+@Hook
+def edit_sheet(character: AnyCharacter, values: dict[str, str], new: bool) -> None:
+    """Apply the `key=value` pairs of `!char new` and `!char set`."""
+
+
+@Hook
+def values_given(character: AnyCharacter, values: Mapping[str, str], new: bool) -> None:
+    """These values were typed for a sheet, and the ruleset has taken them."""
+
+
+@_public
+@Hook
+def describe_sheet(character: AnyCharacter) -> Iterable[Fact] | None:
+    """Give the facts that the sheet shows."""
+
+
+@_public
+@Hook
+def sheet_numbers(character: AnyCharacter) -> dict[str, int] | None:
+    """Give the numbers that dice can name, as in `1d8+assault`."""
+
+
+@_public
+@Hook
+def sheet_items(character: AnyCharacter) -> list[str] | None:
+    """Give the list in which your own sheet keeps items."""
+
+
+@_public
+@Hook
+def checks(character: AnyCharacter) -> Mapping[str, Iterable[str]] | None:
+    """For the page: give each check's name, the usual one first, with its stats and switches."""
+
+
+@_public
+@Hook
+def spends(character: AnyCharacter) -> Mapping[str, str] | None:
+    """For the page: give a label and a command for each thing that can be bought now."""
+
+
+# The cast
+
+
+@Hook
+def taken(character: AnyCharacter) -> None:
+    """A player now plays the character."""
+
+
+@Hook
+def cast_change() -> None:
+    """The table has heard that a character fell, came back, left or changed."""
+
+
+@Hook
+def secret_removal(character: AnyCharacter) -> None:
+    """A GM has removed a character that the table still knows."""
+
+
+@_public
+@Hook
+def enter(foe: AnyCharacter) -> None:
+    """A foe has entered the scene."""
+
+
+@Hook
+def leave(foe: AnyCharacter) -> None:
+    """A foe has left the scene."""
+
+
+# The campaign and its scenes
+
+
+@_public
+@Hook
+def campaign_start() -> None:
+    """The campaign has begun."""
+
+
+@Hook
+def before_scene() -> None:
+    """A scene is about to open."""
+
+
+@_public
+@Hook
+def scene_start() -> None:
+    """A scene has opened."""
+
+
+@_public
+@Hook
+def scene_end() -> None:
+    """The open scene is ending."""
+
+
+@_public
+@Hook
+def rules_change() -> None:
+    """A house rule has changed."""
+
+
+@_public
+@Hook
+def revise() -> None:
+    """A revised file of the rules has been loaded."""
+
+
+# Tracks, clocks and checks
+
+
+@_public
+@Hook
+def threshold(track: Track, level: int, owner: AnyCharacter | None) -> None:
+    """A track has reached one of its `thresholds`."""
+
+
+@_public
+@Hook
+def falling(track: Track, level: int, owner: AnyCharacter | None) -> None:
+    """A track has come down to one of its `falling` levels."""
+
+
+@_public
+@Hook
+def threshold_texts() -> dict[int, str] | None:
+    """Give the dict in which your own state keeps what a GM has prepared for each threshold."""
+
+
+@Hook
+def before_clock_moves(name: str) -> None:
+    """A clock is about to be ticked or shown."""
+
+
+@_public
+@Hook
+def void(character: AnyCharacter) -> None:
+    """The character's latest check has been voided. Put your own state and sheets right."""
+
+
+# Turns
+
+
+@_public
+@Hook
+def initiative(character: AnyCharacter) -> int:
+    """Roll for a place in the turn order. The totals of several listeners are added."""
+
+
+@_public
+@Hook
+def turn_order(rolled: dict[AnyCharacter, int]) -> list[AnyCharacter] | None:
+    """Arrange those characters. The first listener to answer decides."""
+
+
+@_public
+@Hook
+def round_start() -> bool | None:
+    """A round is about to begin. Return true to have `initiative` rolled anew."""
+
+
+@Hook
+def new_turn(new_round: bool) -> None:
+    """The turn has passed on, and has perhaps begun a round."""
+
+
+# Requests and talk
+
+
+@_public
+@Hook
+def deny(character: AnyCharacter | None) -> bool | None:
+    """A GM has said `!deny`, and no request waits. Return whether you denied something."""
+
+
+@Hook
+def withdraw(character: AnyCharacter, command: str | None) -> None:
+    """The character's requests are void: those for one command, or with None all."""
+
+
+@_public
+@Hook
+def talk(text: str) -> None:
+    """Someone has said this in a room, and it is no command."""
+
+
+@BotHook
+def wants_post(parts: Parts, player: Player) -> bool:
+    """Whether `posted` is worth calling for their talk. Only the core's own parts may be read."""
+
+
+@Hook
+def posted(player: Player, character: AnyCharacter | None) -> None:
+    """A player has posted in character. `character` is None unless they named one."""
+
+
+# What is shown
+
+
+@Hook
+def status() -> object:
+    """Give what anyone's `!status` shows."""
+
+
+@_public
+@Hook
+def gm_status() -> object:
+    """Give the secrets that a GM's private `!status` shows."""
+
+
+@_public
+@Hook
+def lists() -> Mapping[str, Iterable[str]] | None:
+    """Give public lists by their titles, such as clues, for recaps and the page."""
+
+
+@_public
+@Hook
+def random_tables() -> Mapping[str, Any] | None:
+    """Give tables by name, for `!table` and `read_table`: lists of rows, or `RandomTable`s."""

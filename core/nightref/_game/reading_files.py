@@ -1,0 +1,71 @@
+"""Reading a command's file before the command runs, on a thread, so that no other table waits.
+
+Declare the slow part with `@reads("table")`, and call it in the command. If the message that
+brought the file has that word in it, the result is then ready.
+"""
+
+import weakref
+from collections.abc import Callable
+from functools import partial, wraps
+from typing import TypeVar, cast
+
+from nightref._base.errors import Refusal, SetupError
+from nightref._base.messages import File
+from nightref._game.game import Game
+from nightref._game.uploads import take_file, takes_files
+from nightref._parsing.words import clean, shorten
+from nightref._rules.catalog import Catalog
+
+_T = TypeVar("_T")
+Reader = Callable[[Catalog, File], _T]
+
+_readers: list[tuple[str, Reader[object]]] = []
+
+
+def reads(word: str) -> Callable[[Reader[_T]], Reader[_T]]:
+    """The function may use nothing but its arguments. Its `SetupError` becomes a `Refusal`.
+
+    Its result or its mistake is kept for as long as the file itself is.
+    """
+
+    def declare(read: Reader[_T]) -> Reader[_T]:
+        kept: dict[int, tuple[_T | None, str | None]] = {}
+
+        @wraps(read)
+        def read_once(catalog: Catalog, file: File) -> _T:
+            if id(file) not in kept:
+                try:
+                    kept[id(file)] = read(catalog, file), None
+                except (Refusal, SetupError) as error:
+                    kept[id(file)] = None, str(error)
+                weakref.finalize(file, kept.pop, id(file), None)
+            result, mistake = kept[id(file)]
+            if mistake is not None:
+                raise Refusal(mistake)
+            return cast(_T, result)
+
+        _readers.append((word, read_once))
+        return read_once
+
+    return declare
+
+
+def work_for(catalog: Catalog, text: str, file: File) -> list[Callable[[], object]]:
+    """What the commands in a message may do with its file."""
+    words = clean(text).lower()
+    return [partial(read, catalog, file) for word, read in _readers if word in words]
+
+
+def needed_file(g: Game, command: str, otherwise: str) -> File:
+    """The command's file, or a refusal that says how to send one, or what to do `otherwise`."""
+    if file := take_file(g):
+        return file
+    how = f"Upload it here, then reply to it with !{command}"
+    if not takes_files(g):
+        how = f"This network carries none: {otherwise}"
+    raise Refusal(f"That needs a file, and I never fetch one from an address. {how}")
+
+
+def name_of(file: File) -> str:
+    """Fit to say."""
+    return shorten(clean(file.name[:1000]), 60) or "The file"

@@ -1,0 +1,140 @@
+"""Finding the command that was typed, and the grammar of its arguments."""
+
+import inspect
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+
+from nightref._base.errors import Refusal
+from nightref._parsing.signature import Signature
+from nightref._parsing.words import could_be_slip, listed, matches, nearest, plainly, shorten
+from nightref._rules.declarations import Command, Declarations, Handler, Rules
+
+_NAME = re.compile(r"([^\W\d_][\w-]*)[:,.!?]*(?: |$)")
+_NAME_THEN_ARGUMENT = re.compile(r"([^\W\d_]+?)(?=[+-]?\d|d[\d%])")
+_BARE_DICE = re.compile(r"\(?(?:\d+ ?# ?)?(?:\d*d(?:\d|%|f\b)|\d+[wк]\d)", re.IGNORECASE)
+
+
+def usage_of(command: Command) -> str:
+    """A parameter named `who_and_what` is shown as two words, and `this_or_that` as a choice."""
+    usage = command.signature.usage.replace("_AND_", " ").replace("_OR_", "|")
+    return f"!{command.name} {usage}".strip()
+
+
+def unsupported(declared: Declarations) -> Iterator[str]:
+    """Each handler that could never be called, and why."""
+    check = [declared.check] if isinstance(declared, Rules) and declared.check else []
+    for command in (*declared.commands.values(), *check):
+        try:
+            _check_call(command.handler, None)
+            Signature(command.handler)
+        except (TypeError, NameError) as error:
+            yield f"!{command.name} ({error})"
+    calls = [(each, [list(hook.signature.parameters)]) for hook, each in declared.listeners]
+    for handler, forms in calls + [(timer, [[], ["key"]]) for timer in declared.timers.values()]:
+        try:
+            _check_call(handler, forms)
+        except TypeError as error:
+            yield str(error)
+
+
+def _check_call(handler: Handler, forms: list[list[str]] | None) -> None:
+    """`forms` are the lists of arguments that it may be given after the table. None is any."""
+    if inspect.iscoroutinefunction(handler):
+        raise TypeError(f"{handler.__name__} is async: pass that work to Table.reply_later")
+    signature = inspect.signature(handler)
+    for form in forms or [[]]:
+        try:
+            (signature.bind if forms else signature.bind_partial)(None, *form)
+            return
+        except TypeError:
+            continue
+    wanted = ", ".join(["the table", *(forms[0] if forms else ())])
+    raise TypeError(f"{handler.__name__} must take {wanted}")
+
+
+class Menu:
+    """The commands of several owners. An earlier one's command hides a later one's."""
+
+    def __init__(self, owners: Iterable[Declarations]) -> None:
+        self._commands: dict[str, Command] = {}
+        self._heads: dict[str, str | None] = {}
+        """Each first word, and if it is an alias, what for."""
+        for owner in owners:
+            self._commands |= {n: c for n, c in owner.commands.items() if n not in self._commands}
+            heads = {name.partition(" ")[0]: None for name in owner.commands}
+            self._heads = heads | owner.aliases | self._heads
+
+    def __iter__(self) -> Iterator[Command]:
+        return iter(self._commands.values())
+
+    def get(self, name: str) -> Command | None:
+        return self._commands.get(name)
+
+    def family(self, head: str) -> dict[str, Command]:
+        """The commands of two words that begin with `head`, by their second word."""
+        members = [c for c in self._commands.values() if c.name.startswith(f"{head} ")]
+        members.sort(key=lambda command: not command.owner.is_core)
+        return {command.name[len(head) + 1 :]: command for command in members}
+
+    def split(self, text: str) -> tuple[str, str] | None:
+        """A known first word, with any alias spelled out, and the rest. Bare dice are a roll."""
+        plain = plainly(text)
+        for pattern in (_NAME, _NAME_THEN_ARGUMENT):
+            match = pattern.match(plain)
+            if match and (head := match[1].lower()) in self._heads:
+                rest = text[match.end() :]
+                if means := self._heads[head]:
+                    head, _, more = means.partition(" ")
+                    rest = f"{more} {rest}".strip()
+                return head, rest
+        return ("roll", text) if _BARE_DICE.match(plain) else None
+
+    def named_by(self, text: str) -> Command | None:
+        """As `find`, but a slip is no command."""
+        with suppress(Refusal):
+            if found := self.find(text):
+                return found[0]
+        return None
+
+    def is_a_roll(self, text: str) -> bool:
+        """Whether it names `check` or `roll`, which may stand in double brackets in talk."""
+        head, rest = self.split(text) or ("", "")
+        return head == "check" or (head == "roll" and rest not in ("", text))
+
+    def find(self, text: str) -> tuple[Command, str] | None:
+        """The command that was typed and its arguments, or None if it is none of ours."""
+        split = self.split(text)
+        if split is None:
+            return None
+        head, rest = split
+        word, _, after = rest.partition(" ")
+        word = plainly(word)
+        if word and (name := f"{head} {word.lower().rstrip(':,')}") in self._commands:
+            return self._commands[name], after
+        bare = self._commands.get(head)
+        if bare and (not rest or bare.signature.takes_words):
+            return bare, rest
+        family = self.family(head)
+        if len(found := matches(word, family)) == 1:
+            return family[found[0]], after
+        if bare and (not family or word.startswith("#")):
+            return bare, rest
+        if near := nearest(word, family):
+            raise Refusal(f"There is no !{head} {shorten(word)}. Did you mean !{head} {near}?")
+        raise Refusal(f"After !{head} comes {listed(found or family, 'or')}. See !help {head}")
+
+    def suggestion(self, text: str) -> str | None:
+        """The command that an unknown one was probably meant to be."""
+        match = _NAME.match(plainly(text))
+        if match is None:
+            return None
+        heads = sorted(self._heads)
+        begun = matches(match[1], heads) if len(match[1]) > 3 else []
+        near = nearest(match[1], (head for head in heads if could_be_slip(match[1], head)))
+        return near or (begun[0] if len(begun) == 1 else None)
+
+
+def menu_of(features: Sequence[Declarations], others: Iterable[Declarations]) -> Menu:
+    """The core's commands come last, so that a new one never hides a command that a plugin has."""
+    return Menu([*(feature for feature in features if feature.first), *others, *features])
