@@ -7,6 +7,7 @@ import pytest
 from nightref import Document, Fact, Model, Plugin, Refusal, Ruleset, Table, Text
 from nightref._engine import answers
 from nightref._rules import catalog
+from nightref._rules.declarations import declarations_of
 from nightref.testing import TranscriptError, play
 from tests.support.tables import Tables
 
@@ -73,7 +74,7 @@ def test_a_plugins_random_table_rolls_in_any_game(game):
 
 def test_a_plugin_that_is_both_installed_and_given_listens_once(monkeypatch, caplog):
     plugin = listening(Plugin("a"), "once")
-    monkeypatch.setattr(catalog, "_installed_plugins", lambda: [plugin])
+    monkeypatch.setattr(catalog, "_installed_plugins", lambda: [declarations_of(plugin)])
     heard = play("gm: !campaign new A horrors\ngm: !scene start", [plugin])
     assert heard[-1].text.count("once") == 1
 

@@ -40,7 +40,8 @@ async def start(tmp_path, monkeypatch):
         return (await started[0].playing()).wire
 
     yield start
-    await started[0].abort()
+    for bot in started[:1]:
+        await bot.abort()
 
 
 async def test_a_board_follows_the_game_and_nothing_secret(start, url):

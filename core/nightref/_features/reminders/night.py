@@ -166,7 +166,8 @@ def night_offers(g: Game, player: Player | None = None) -> list[Offer]:
 
 @feature.on(engine.offers)
 def offers(g: Game, player: Player | None) -> Iterator[OpenOffer]:
-    return map(OpenOffer, night_offers(g, player))
+    for offer in night_offers(g, player):
+        yield OpenOffer(offer, player, anyone=player is None)
 
 
 @feature.timers(ARRANGEMENTS.key)
