@@ -13,6 +13,7 @@ from nightref._dice.result import spans_of
 
 _SPACE = Span(" ")
 _ATTACHES = re.compile(r"[,.:;)](\s|$|[,.:;)])|\n|'s\b")
+_STOPS = ",.:;)\n'"
 _COMMAND_SIGN = re.compile(r"(?<![^\s(])!(?=[a-z])")
 
 Naming = Callable[[object], str | None]
@@ -102,7 +103,7 @@ def extend(spans: list[Span], more: list[Span]) -> None:
             more = more[1:]
     elif spans and more and more[0].text and spans[-1].text[-1:] not in "\n(":
         first = more[0]
-        if first.style != "plain" or not _ATTACHES.match(first.text):
+        if not (first.style == "plain" and first.text[0] in _STOPS and _ATTACHES.match(first.text)):
             spans.append(_SPACE)
     spans += more
 

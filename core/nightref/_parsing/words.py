@@ -24,6 +24,7 @@ _UNCOMPARED = str.maketrans('_-"“”„‟«»‘’‚‛', "         ''''")
 QUOTED = r'"(?P<double>(?:[^"\n]++|(?<=[ "(])"[^"\s][^"\n]*+(?<![ ])")*)"'
 """A pair of quotation marks, which may hold other pairs: `"The "Ark" note"`."""
 _QUOTED = re.compile(QUOTED)
+_QUOTES = '"“”„‟'
 _NUMBER = re.compile(r"[+-]?\d{1,30}")
 _ACCENTS = re.compile(r"[\u0300-\u036f]+")
 _NEIGHBOURS = [
@@ -100,7 +101,8 @@ def is_quotable(name: str) -> bool:
 
 def unquoted(name: str) -> str:
     """Without one pair of quotation marks around all of it. Any others are part of the name."""
-    return name[1:-1].strip() if _QUOTED.fullmatch(plainly(name)) else name
+    is_quoted = name[:1] in _QUOTES and _QUOTED.fullmatch(plainly(name))
+    return name[1:-1].strip() if is_quoted else name
 
 
 def sentence(text: str) -> str:

@@ -65,23 +65,10 @@ class _Parsed:
         self.value = value
         self.rows = rows
         self.copies = {}
+        """Of each long field."""
         for field in rows:
             if field != _REST:
                 self.copies[field] = copy(getattr(value, field))
-
-    def rewritten(self) -> "_Parsed | None":
-        """None if nothing has changed. A value that could not be loaded again raises."""
-        value, same = self.value, {}
-        for field in self.copies:
-            if getattr(value, field) == self.copies[field]:
-                same[field] = self.rows[field]
-        rows = _write(value, same)
-        if rows == self.rows:
-            return None
-        loaded = value.__pydantic_validator__.validate_json(_joined(rows, same))
-        for field in same:
-            vars(loaded)[field] = getattr(value, field)
-        return _Parsed(loaded, rows)
 
 
 class Parts:
@@ -96,8 +83,9 @@ class Parts:
         self._edited: dict[str, None] = {}
         self._stored: dict[str, _Rows] = {}
         """For each part that has changed: the rows that the store has."""
-        self.size = sum(map(_size, self._rows.values()))
-        """In bytes of JSON."""
+        self._stored_size = sum(len(text) for rows in self._rows.values() for text in rows.values())
+        self.size = self._stored_size
+        """In bytes of JSON, as of the latest call of `changes`."""
 
     def __contains__(self, part: Part[Any]) -> bool:
         return part.key in self._rows
@@ -115,9 +103,12 @@ class Parts:
         return self._parsed[key].value  # type: ignore[no-any-return]
 
     def edit(self, part: Part[ModelT]) -> ModelT:
-        value = self.read(part)
-        self._edited[part.key] = None
-        return value
+        """The part, to change in place."""
+        key = part.key
+        if key not in self._edited or type(self._parsed[key].value) is not part.model:
+            self.read(part)
+            self._edited[key] = None
+        return self._parsed[key].value  # type: ignore[no-any-return]
 
     def put(self, part: Part[ModelT], value: ModelT | None) -> None:
         """Add or replace a part, or with None remove it."""
@@ -175,31 +166,37 @@ class Parts:
         self._write_edits()
         written: list[Row] = []
         back: Patch = []
-        growth = 0
+        growth, self.size = 0, self._stored_size
         for key, stored in self._stored.items():
-            rows = self._rows.get(key, {})
+            rows = self._rows[key] if key in self._rows else {}
+            if rows == stored:
+                continue
+            grown = 0
             for field in stored | rows:
-                if field not in rows:
-                    written.append(Row(key, field, None))
-                elif field not in stored or stored[field] != rows[field]:
-                    written.append(Row(key, field, rows[field].decode()))
-            if rows != stored and not key.startswith(LASTING):
-                now, before = _joined(rows, stored), _joined(stored, rows)
-                growth += len(now) - len(before)
-                if rows and stored:
-                    back += patch.difference(from_json(now), from_json(before), (key,))
-                else:
-                    back.append([[key], from_json(before)] if stored else [[key]])
+                old = stored[field] if field in stored else b""
+                new = rows[field] if field in rows else b""
+                if new != old:
+                    written.append(Row(key, field, new.decode() or None))
+                    grown += len(new) - len(old)
+            self.size += grown
+            if key.startswith(LASTING):
+                continue
+            growth += grown
+            if rows and stored:
+                now, before = from_json(_joined(rows, stored)), from_json(_joined(stored, rows))
+                back += patch.difference(now, before, (key,))
+            else:
+                back.append([[key], from_json(_joined(stored))] if stored else [[key]])
         return Changes(written, back, growth)
 
     def accept(self) -> None:
         """The store now has the changes."""
-        self._stored.clear()
+        self._stored, self._stored_size = {}, self.size
 
     def discard(self) -> None:
         """Go back to what the store has."""
         self._restore(self._stored)
-        self._stored.clear()
+        self._stored, self.size = {}, self._stored_size
 
     @contextmanager
     def on_trial(self) -> Iterator[list[str]]:
@@ -213,10 +210,19 @@ class Parts:
 
     def _write_edits(self) -> None:
         for key in self._edited:
-            if parsed := self._parsed[key].rewritten():
-                self._parsed[key] = parsed
-                self._set(key, parsed.rows)
-        self._edited.clear()
+            parsed, same = self._parsed[key], {}
+            value = parsed.value
+            for field in parsed.copies:
+                if getattr(value, field) == parsed.copies[field]:
+                    same[field] = parsed.rows[field]
+            if (rows := _write(value, same)) != parsed.rows:
+                # A value that could not be loaded again raises here, before it is stored.
+                loaded = value.__pydantic_validator__.validate_json(_joined(rows, same))
+                for field in same:
+                    vars(loaded)[field] = getattr(value, field)
+                self._parsed[key] = _Parsed(loaded, rows)
+                self._set(key, rows)
+        self._edited = {}
 
     def _restore(self, parts: dict[str, _Rows]) -> None:
         for key in (*self._edited, *parts):
@@ -229,7 +235,6 @@ class Parts:
         old = self._rows.pop(key, {})
         if key not in self._stored:
             self._stored[key] = old
-        self.size += _size(rows) - _size(old)
         if rows:
             self._rows[key] = rows
         if not (rows and old):
@@ -275,7 +280,3 @@ def _joined(rows: _Rows, unless_in: _Rows | None = None) -> bytes:
         if rows[field] != b"{}" and not (field in others and others[field] == rows[field]):
             fields += b"," + rows[field][1:-1]
     return b"{%b}" % fields[1:]
-
-
-def _size(rows: _Rows) -> int:
-    return sum(map(len, rows.values()))

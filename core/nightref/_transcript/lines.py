@@ -11,6 +11,7 @@ from nightref._parsing.words import clean, is_number, nearest, plainly, shorten,
 
 _NAME = r"[^\s:()>#@!][^\s:()]*"
 _SPOKEN = re.compile(rf"({_NAME}) ?(\( ?private ?\))? ?:(?: (.*)|(!.*))?", re.IGNORECASE)
+_SPEAKER = re.compile(rf"(?im)^[^\S\n]*({_NAME}) *(?:\( *private *\))? *:(?![^\s!])")
 _EXPECTED = re.compile(rf">(!)?(?:({_NAME}):(?= ))? ?(.+)")
 _NEW_POST = re.compile(r"\n(?![^\S\n]*\|)")
 _FILE = re.compile(r"\s*@file(?!\S)", re.IGNORECASE)
@@ -91,10 +92,13 @@ def read_line(raw: str, speaker: str | None = None) -> Line | None:
 def _read_one(raw: str, speaker: str | None) -> Line | None:
     written = storable(raw)
     line = plainly(written)
-    if not line or line.startswith("#"):
+    if not line or line[0] == "#":
         return None
-    if line.startswith("|"):
+    if line[0] == "|":
         raise TranscriptError(_STRAY_BAR)
+    if match := _SPOKEN.fullmatch(line):
+        text = match[3] or match[4] or ""
+        return Spoken(match[1], written[len(line) - len(text) :], bool(match[2]))
     if match := _FILE.match(raw):
         return Attach(raw[match.end() :].strip().strip("\"'“”"))
     if line.startswith("@") and not (speaker and line.lower().startswith("@nightref")):
@@ -105,17 +109,13 @@ def _read_one(raw: str, speaker: str | None) -> Line | None:
         return Refused(line[2:].strip())
     if match := _EXPECTED.fullmatch(line):
         return Hears(match[2] and match[2].lower(), match[3], not match[1])
-    if match := _SPOKEN.fullmatch(line):
-        text = match[3] or match[4] or ""
-        return Spoken(match[1], written[len(line) - len(text) :], bool(match[2]))
     if speaker:
         return Spoken(speaker, written, private=False)
     raise TranscriptError(f'I cannot read "{shorten(line)}". A spoken line is like: ida: !roll 2d6')
 
 
 def speakers(text: str) -> set[str]:
-    found = (_SPOKEN.fullmatch(clean(line)) for line in text.split("\n"))
-    return {match[1] for match in found if match}
+    return set(map(clean, set(_SPEAKER.findall(plainly(text)))))
 
 
 def _direction(word: str, rest: str) -> Line:

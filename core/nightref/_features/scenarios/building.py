@@ -98,7 +98,7 @@ def build(package: Package, catalog: Catalog) -> Built:
         for key, part in g.state.document().items()
         if part != before.get(key) and key != TIMERS.key and not key.startswith(LASTING)
     }
-    if g.state.size > MAX_STATE_BYTES:
+    if g.state.changes().growth > MAX_STATE_BYTES:
         raise Mistake((), f"without its tables, it may hold {MAX_STATE_BYTES >> 10} KB at most.")
     return Built(package, chosen, parts, scratch.texts.held)
 
