@@ -4,13 +4,12 @@ Format 1 held a game as one document. Its shipped rulesets kept clocks, the turn
 facts and the latest checks in their own state, which are now the core's to keep.
 """
 
-from typing import Any
 from zlib import crc32
 
-from pydantic_core import from_json, to_json
+from pydantic_core import to_json
 
 from nightref._state import patch
-from nightref._state.patch import Json
+from nightref._state.patch import Json, copied
 from nightref._state.positions import STEP
 
 Revision = tuple[int, int, Json]
@@ -30,10 +29,10 @@ def upgrade(desk: Json, game: Json, revisions: list[Revision]) -> tuple[Json, li
 
 def _upgrade_stack(game: Json, stack: list[Revision]) -> list[Revision]:
     """Go through each state that the stack leads to, and take the differences anew."""
-    game, parts, upgraded = _copy(game), _parts(game), []
+    game, parts, upgraded = copied(game), _parts(game), []
     for place, depth, body in stack:
         try:
-            patch.apply(game, _copy(body["patch"]))
+            patch.apply(game, copied(body["patch"]))
         except (KeyError, TypeError):
             if place > 0:
                 raise
@@ -48,7 +47,7 @@ def _upgrade_stack(game: Json, stack: list[Revision]) -> list[Revision]:
 
 
 def _parts(game: Json) -> Json:
-    game = _copy(game)
+    game = copied(game)
     characters, scene = game["characters"], game["scene"] or {"title": None, "started": 0}
     parts = {
         "rules": {
@@ -99,7 +98,3 @@ def _move_to_the_core(game: Json, parts: Json) -> None:
 def _number(request: Json) -> int:
     """The same in every state that holds the request, and far above any new one's."""
     return 10**10 + crc32(to_json(sorted(request.items())))
-
-
-def _copy(value: Any) -> Any:
-    return from_json(to_json(value))

@@ -6,6 +6,8 @@ a length and extend it. The general JSON Patch libraries take several times a wh
 
 from typing import Any
 
+from pydantic_core import from_json, to_json
+
 Json = dict[str, Any]
 Patch = list[list[Any]]
 
@@ -46,6 +48,10 @@ def apply(document: Json, patch: Patch) -> None:
                 holder[key] = holder[key][: int(length)] + tail
             case _:
                 holder.pop(key, None)
+
+
+def copied(value: Any) -> Any:
+    return from_json(to_json(value))
 
 
 def overlaps(first: Patch, second: Patch) -> bool:

@@ -3,14 +3,18 @@
 It describes the tables for itself, as they were then, since the models in `schema` will change.
 """
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
 from nightref._files.metadata import without_metadata
 from nightref._files.pictures import key_of
 from nightref._parsing.spoilers import with_bars_covered
+from nightref._state import format_2
 from nightref._store.database import Database, dump, load
 from nightref._store.query import GIVEN, fn, peewee
+
+_log = logging.getLogger(__name__)
 
 _ABOUT = ["size", "media_type", "width", "height"]
 _OLD_PICTURE: Any = peewee.Table("picture", ["campaign_id", "key", "player", *_ABOUT, "content"])
@@ -21,6 +25,9 @@ _IMAGE: Any = peewee.Table("image", ["digest", "content"])
 _PLAYER: Any = peewee.Table("player", ["campaign_id", "number", "gm"])
 _ENTRY: Any = peewee.Table("entry", ["campaign_id", "player", "body"])
 _POST: Any = peewee.Table("post", ["campaign_id", "entry", "number", "player", "body"])
+_CAMPAIGN: Any = peewee.Table("campaign", ["id"])
+_PART: Any = peewee.Table("part", ["campaign_id", "key", "field", "text"])
+_REVISION: Any = peewee.Table("revision", ["campaign_id", "place", "depth", "body"])
 _TALLY: Any = peewee.Table("tally", ["campaign_id", "player", "kind", "size"])
 
 
@@ -158,7 +165,57 @@ def _keep_large_files_apart(database: Database) -> None:
     _create(database, Enclosure)
 
 
+def _reshape_states(database: Database) -> None:
+    for campaign in database.column(lambda: _CAMPAIGN.select(_CAMPAIGN.id).order_by(_CAMPAIGN.id)):
+        _reshape(database, campaign)
+
+
+def _reshape(database: Database, campaign: int) -> None:
+    """One damaged campaign must not keep the others from playing."""
+    rows = database.all(lambda: _PART.select().where(_PART.campaign_id == campaign))
+    steps = database.all(lambda: _REVISION.select().where(_REVISION.campaign_id == campaign))
+    old = _readable_parts(rows)
+    try:
+        new, revisions = format_2.upgrade(old, [])
+    except Exception:
+        _log.exception("Campaign %d cannot be read. It is kept as it was, and frozen", campaign)
+        new = {"format-2": old}
+    else:
+        try:
+            history = [(place, depth, load(body)) for _, place, depth, body in steps]
+            _, revisions = format_2.upgrade(old, history)
+        except Exception:
+            _log.exception("Campaign %d loses its undo history, which is damaged", campaign)
+        database.run(lambda: _REVISION.delete().where(_REVISION.campaign_id == campaign))
+        database.run_many(
+            lambda: _REVISION.insert([[GIVEN] * 4]),
+            [(campaign, place, depth, dump(body)) for place, depth, body in revisions],
+        )
+    changed = [key for key in old | new if old.get(key) != new.get(key)]
+    database.run_many(
+        lambda: _PART.delete().where(_PART.campaign_id == GIVEN, _PART.key == GIVEN),
+        [(campaign, key) for key in changed],
+    )
+    database.run_many(
+        lambda: _PART.insert([[GIVEN, GIVEN, "", GIVEN]]),
+        [(campaign, key, dump(new[key])) for key in changed if key in new],
+    )
+
+
+def _readable_parts(rows: list[Any]) -> dict[str, Any]:
+    """A part with a damaged row is left as it is, for the check at loading to find."""
+    parts: dict[str, Any] = {}
+    damaged = set()
+    for _, key, _, text in rows:
+        try:
+            parts[key] = parts.get(key, {}) | load(text)
+        except (ValueError, TypeError):
+            damaged.add(key)
+    return {key: part for key, part in parts.items() if key not in damaged}
+
+
 _CHANGES: list[Callable[[Database], None]] = [
+    _reshape_states,
     _share_pictures,
     _cover_spoilers,
     _count_bytes,

@@ -15,7 +15,7 @@ from nightref._files.pictures import KEY
 from nightref._game.entries import GMS
 from nightref._parsing.spoilers import with_bars_covered
 from nightref._parsing.words import clean
-from nightref._state import format_1
+from nightref._state import format_1, format_2
 from nightref._state.parts import Parts
 from nightref._state.positions import STEP
 from nightref._state.records import RULES
@@ -208,7 +208,9 @@ def read_export(text: str, name: str) -> Saved:
         content = envelope.get("campaign")
         if version not in (1, 2, VERSION) or envelope.get("checksum") != checksum(content):
             raise SetupError(f"{name} is damaged or was edited: it does not match its checksum.")
-        saved = Saved.model_validate(_from_format_1(content) if version == 1 else content)
+        for step in _STEPS[int(version) - 1 :]:
+            content = step(content)
+        saved = Saved.model_validate(content)
         for post in saved.posts if version == 2 else ():
             post.body.text = with_bars_covered(post.body.text)
     except ValidationError as error:
@@ -232,3 +234,11 @@ def _from_format_1(content: Any) -> dict[str, Any]:
         room["home"] = len(content["rooms"]) == 1
     kept = {key: content[key] for key in ("name", "sources", "rooms", "players", "entries")}
     return kept | {"parts": parts, "revisions": revisions}
+
+
+def _from_format_2(content: Any) -> dict[str, Any]:
+    parts, revisions = format_2.upgrade(content["parts"], content["revisions"])
+    return dict(content, parts=parts, revisions=revisions)
+
+
+_STEPS = [_from_format_1, _from_format_2]
