@@ -5,8 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from nightref._base.cards import Card, Listing
 from nightref._campaign.players import Player
 from nightref._game.cast import AnyCharacter
+from nightref._game.viewer import Viewer
 from nightref._rules.declarations import Track
 from nightref._rules.hooks import BotHook, Hook, P, R
 from nightref._state.parts import Parts
@@ -232,6 +234,22 @@ def posted(player: Player, character: AnyCharacter | None) -> None:
 
 
 # What is shown
+
+
+@_public
+@Hook
+def cards(viewer: Viewer) -> Iterable[Card] | None:
+    """Give cards for this reader's page. Each is for the GMs, unless its `who` says otherwise."""
+
+
+@Hook
+def sheet_cards(viewer: Viewer, character: AnyCharacter) -> Iterable[Card]:
+    """Give what goes on a character's card. A plain `Card` only adds its tags."""
+
+
+@Hook
+def appendices(viewer: Viewer, document: str) -> Iterable[Listing]:
+    """Give lists for the `recap`, the `chronicle` or the `book`, each with its `who`."""
 
 
 @Hook
