@@ -122,7 +122,7 @@ class Addresser:
                 for key in pictures_in(piece) if "picture" in styles else ():
                     letter.campaign = g.campaign.id
                     g.store.pictures.link(g.campaign.id, key)
-                if place in whispered and g.source and not g.voice.anonymous:
+                if place in whispered and g.source and not g.typed.anonymous:
                     letter.sender = g.source.sender_key
                     letter.recipient = whispered[place]
                 letters.append(letter)
@@ -217,7 +217,7 @@ class Addresser:
         if account is None:
             return Span(span.text)
         # An account's name is renewed as it speaks, which could give an anonymous sender away.
-        return Span(span.text if g.voice.anonymous else account.name, "mention", account.key)
+        return Span(span.text if g.typed.anonymous else account.name, "mention", account.key)
 
 
 def _made_by(campaign: int, offer: Offer) -> Offer:

@@ -12,7 +12,7 @@ _WINDING_DOWN = {"pause", "resume", "campaign end", "gm add", "gm remove", "stor
 def charge(g: Game) -> None:
     meter, campaign = g.store.database.meter, g.at_table
     # An X-card, a line or a veil is never refused, and is counted against no name.
-    if campaign is None or not (meter.added or meter.pictures) or g.voice.anonymous:
+    if campaign is None or not (meter.added or meter.pictures) or g.typed.anonymous:
         return
     if g.source is None:
         payer = g.effects.on_behalf_of.id if g.effects.on_behalf_of else TIMERS

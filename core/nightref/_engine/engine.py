@@ -23,6 +23,7 @@ from nightref._engine.uploads import upload_among
 from nightref._game.budget import BUDGET_SECONDS, Budget
 from nightref._game.game import Game
 from nightref._game.people import shown_name
+from nightref._game.secrecy import MAY_PREPARE, PREPARES
 from nightref._game.services import Origin, Services, campaigns_of
 from nightref._parsing.words import shorten
 from nightref._rules.menu import Menu
@@ -41,8 +42,6 @@ _OUT_OF_TIME = (
     "I stopped before command {} of that post: it has had its {} seconds of work."
     " Send the rest again."
 )
-_PREPARES = "it came with a preparation"
-_MAY_PREPARE = "it came after a line that I could not read"
 _TAKES_NO_FILE = "I passed over the file: that command takes none."
 _SENT_TWICE = "That was done already, and counts once. To do it again, send it once more."
 _REFUSED_BEFORE = "That was sent before, and refused. To try it afresh, send it once more."
@@ -187,7 +186,7 @@ class Engine:
         if origin.private and post.commands:
             origin, post, chosen = self._private.answered(run, origin, post)
             message = origin.message
-            run.hushed = _PREPARES if self._private.is_preparing(run.now, origin, post) else None
+            run.hushed = PREPARES if self._private.is_preparing(run.now, origin, post) else None
         followers: list[hooks.Follower] = []
         if (post.talk or message.file) and not (origin.private or message.edits):
             followers += filter(
@@ -232,7 +231,7 @@ class Engine:
                 if self._private.is_asking(origin):
                     break
                 if not any(menu.named_by(text) for menu in self._menus(origin)):
-                    run.hushed = run.hushed or _MAY_PREPARE
+                    run.hushed = run.hushed or MAY_PREPARE
         for follower in followers:
             follower.finish(all_ran=all_ran)
         unread = origin.private and ran and post.unread

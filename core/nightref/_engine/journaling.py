@@ -32,7 +32,7 @@ def is_worth_an_entry(g: Game, *, changed: bool) -> bool:
 
 def write_entry(campaign: Campaign, g: Game, *, replaying: bool) -> int:
     """Give its position. An undo's changes and falls are only told: the first entry has them."""
-    sender, anonymous = g.sender, g.voice.anonymous
+    sender, anonymous = g.sender, g.typed.anonymous
     said: dict[tuple[int, ...] | None, list[Span]] = {}
     # One part for each set of readers, since a break in theirs would show where a secret stood.
     body: dict[str, Any] = {}

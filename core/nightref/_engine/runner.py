@@ -21,11 +21,13 @@ from nightref._engine.addressing import (
 )
 from nightref._engine.bridged import NO_PRIVATE_ANSWER, is_bridged, tell_of_unreachable
 from nightref._engine.charging import charge
-from nightref._engine.concluding import conclude, holds_secret, keep_from_players, stays_secret
+from nightref._engine.concluding import conclude
 from nightref._engine.timers import drop_timer, fire_timer, reschedule, stop_timers
+from nightref._game import secrecy
 from nightref._game.budget import NO_LIMIT, Budget, OverBudget
 from nightref._game.events import Event
-from nightref._game.game import AwaitsApproval, Game, Typed
+from nightref._game.game import AwaitsApproval, Game
+from nightref._game.secrecy import Secrecy, Typed
 from nightref._game.services import Origin, Services
 from nightref._game.speech import with_prefix
 from nightref._parsing.words import storable
@@ -80,11 +82,10 @@ class Runner:
         """The one that the latest command or timer was for."""
         self.arrival = 0
         """The place of the job at hand, in the order that the jobs came."""
-        self.heard_secret = False
         self.picture_claimed = False
         """The post at hand has had a command that takes one, whether or not it was obeyed."""
-        self.typed_secret = False
-        """A command of the message at hand was secret or anonymous, even if it was refused."""
+        self.secrecy = Secrecy.OPEN
+        """The highest verdict on the lines of the message at hand."""
         self.hushed: str | None = None
         """If the players must hear nothing of the private post at hand: why."""
         self.events: list[Event] = []
@@ -94,7 +95,7 @@ class Runner:
 
     def begin_message(self) -> None:
         self.budget, self.events, self.hushed = Budget(), [], None
-        self.typed_secret = self.heard_secret = self.picture_claimed = False
+        self.secrecy, self.picture_claimed = Secrecy.OPEN, False
 
     def command(
         self,
@@ -122,6 +123,7 @@ class Runner:
                 self._attempt(g, deed)
         except AwaitsApproval as asked:
             typed, actor = g.typed, g.cast.actor
+            typed.verdict = secrecy.verdict_on_refusal(g)
             ask = partial(_ask, typed, actor.id if actor else None, asked)
             campaign = self.services.campaign(g.campaign.id)
             return not quietly and self.command(origin, campaign, ask)
@@ -130,11 +132,10 @@ class Runner:
         except Refusal as refusal:
             if undecided and isinstance(refusal, NoCampaign):
                 raise
-            cast = g.cast
-            secret = g.sender.is_gm and (g.typed.secret or cast.saw_secret or bool(cast.untold))
-            self.typed_secret |= secret or g.typed.secret or g.voice.anonymous
+            g.typed.verdict = secrecy.verdict_on_refusal(g)
             if not quietly:
                 reason = with_prefix(str(refusal), g.voice.prefix)
+                secret = secrecy.refuses_in_private(g)
                 if secret and is_bridged(self.services, origin.account.network, origin.account.key):
                     secret, reason = False, NO_PRIVATE_ANSWER
                 self.refuse(place_of(origin, privately=secret), reason, str(origin.person.id))
@@ -143,14 +144,14 @@ class Runner:
             command = g.typed.command
             _log.exception("A bug in the command %s", command and command.name)
             self.outcome.bugs.append(bug)
-            self.typed_secret |= command is not None
+            g.typed.verdict = secrecy.verdict_on_bug(g.typed)
             if not quietly:
                 self.queue(letter_to(place_of(origin), [Span(APOLOGY)], self.now))
         else:
-            self.heard_secret |= holds_secret(g)
-            self.typed_secret |= stays_secret(g)
             return True
         finally:
+            if g.typed.verdict > self.secrecy:
+                self.secrecy = g.typed.verdict
             if g.typed.command and g.typed.command.upload:
                 self.picture_claimed |= g.typed.command.upload.picture
             g.close()
@@ -232,11 +233,11 @@ class Runner:
         try:
             with self.services.store.database.attempt():
                 self.budget.check()
-                deed(g)
+                secrecy.watch(g, deed)
                 conclude(g)
                 tell_of_unreachable(g)
                 if self.hushed and g.source:
-                    keep_from_players(g, self.hushed)
+                    secrecy.keep_from_players(g, self.hushed)
                 if g.source is None:
                     reschedule(g)
                 addresser = Addresser(g)

@@ -35,7 +35,7 @@ class State(Model):
 
 
 feature = Feature("clocks")
-STATE = feature.state(State)
+STATE = feature.state(State, secret=False)
 
 
 class Clocks:

@@ -26,7 +26,7 @@ class State(Model):
 
 
 feature = Feature("clues")
-STATE = feature.state(State)
+STATE = feature.state(State, secret=False)
 
 
 def lists_of(g: Game) -> dict[str, list[str]]:

@@ -16,7 +16,8 @@ from nightref._game import hooks
 from nightref._game.cast import AnyCharacter
 from nightref._game.events import OpenOffer
 from nightref._game.feature import Feature
-from nightref._game.game import AwaitsApproval, Game, Typed
+from nightref._game.game import AwaitsApproval, Game
+from nightref._game.secrecy import Typed
 from nightref._game.speech import BREAK, Code, Mention, joined
 from nightref._parsing.names import named
 from nightref._parsing.signature import Text
@@ -48,7 +49,7 @@ class Requests(Model):
 
 
 feature = Feature("requests")
-REQUESTS = feature.state(Requests)
+REQUESTS = feature.state(Requests, secret=False)
 
 
 @feature.on(approval_needed)

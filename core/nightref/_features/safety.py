@@ -36,7 +36,7 @@ def x(g: Game, anything: Text = "") -> None:
 
     Sent to me in private, nobody learns who asked. Example: !x
     """
-    g.voice.anonymous, g.effects.urgency = True, "card"
+    g.typed.anonymous, g.effects.urgency = True, "card"
     if not (g.at_table or g.sender.private):
         g.voice.say(Bold("X-card."), "Please leave this topic. Nobody needs to explain.")
         return
@@ -139,7 +139,7 @@ def _add(g: Game, topics: list[str], topic: str, heading: str) -> None:
         ):
             g.voice.reply(Bold(title), sentence("; ".join(kept) or "none yet"))
         return
-    g.voice.anonymous = True
+    g.typed.anonymous = True
     if fold(within(topic, MAX_TOPIC, "A line or a veil")) not in map(fold, topics):
         most = MAX_TOPICS + GMS_TOPICS * g.sender.is_gm
         if len(topics) >= most:

@@ -11,6 +11,7 @@ from nightref._engine.runner import Runner
 from nightref._game import hooks
 from nightref._game.feature import Feature
 from nightref._game.game import Game
+from nightref._game.secrecy import Secrecy
 from nightref._game.services import Origin
 from nightref._parsing.words import shorten
 from nightref._rules.declarations import Declarations, Handler
@@ -38,7 +39,7 @@ class _Rest:
         pass
 
     def finish(self, *, all_ran: bool) -> None:
-        if self.post.commands and all_ran and not self.run.heard_secret:
+        if self.post.commands and all_ran and self.run.secrecy is Secrecy.OPEN:
             _pass_on(self.run, self.origin, self.post.talk[self.post.preamble :])
 
 

@@ -8,7 +8,7 @@ secret thing and a thing that does not exist get the same answer.
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, Final, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Final, Generic, Protocol, TypeVar
 
 from nightref._base.errors import Refusal
 from nightref._base.model import Model
@@ -20,6 +20,9 @@ from nightref._parsing.words import fold, nearest
 from nightref._rules.declarations import Declarations, Rules
 from nightref._state.parts import Parts
 from nightref._state.records import CAST, CharacterRecord, Told, character_part
+
+if TYPE_CHECKING:
+    from nightref._game.secrecy import Typed
 
 SheetT = TypeVar("SheetT", bound=Model)
 
@@ -113,6 +116,7 @@ class Source(Protocol):
     """What the cast and the tracks need of the game. Each is read only when it is asked for."""
 
     sender: Sender
+    typed: "Typed"
 
     @property
     def state(self) -> Parts: ...
@@ -142,10 +146,6 @@ class Cast:
         self.may_guess = False
         """A player may name a hidden character, whole. The command must then tell the table."""
         self.guessed = False
-        self.untold: list[AnyCharacter] = []
-        """Those that the command called by a name that the table does not know."""
-        self.saw_secret = False
-        """The command has met an untold fall or removal, on which a refusal might rest."""
         self.mentioned: dict[int, bool] = {}
         """Those that were spoken of, and whether the table heard."""
         self._falls: dict[int, bool] = {}
@@ -202,7 +202,7 @@ class Cast:
         """As far as the sender knows."""
         seems = self.seems_out(id)
         if self.game.sender.sees_secrets and self.record(id).out != seems:
-            self.saw_secret = True
+            self.game.typed.met_untold_fall = True
             return not seems
         return seems
 
@@ -233,11 +233,13 @@ class Cast:
         """
         (known, secret), name = self._names(kind), self.game.address_of(name)
         found = self._find_secret(name, known, secret) or self._find_known(name, known, kind, what)
-        if self.record(found.id).retired and self.game.sender.sees_secrets and not removed:
-            self.saw_secret = True
-            raise Refusal(f"{found} has been removed, though the players do not know it.")
+        typed, record = self.game.typed, self.record(found.id)
+        if self.game.sender.is_gm and record.secret:
+            typed.named += (found.id,)
+        if record.retired and self.game.sender.sees_secrets and not removed:
+            raise Refusal("{who} has been removed, though the players do not know it.", who=found)
         if self.is_untold(found.id) and not (found.known and named(name, [found.name])):
-            self.untold.append(found)
+            typed.hidden_names += (found.id,)
         return found
 
     def name_length(self, words: Sequence[str], *, in_part: bool, guessing: bool) -> int:
@@ -297,7 +299,7 @@ class Cast:
             self.guessed = True
             return character
         if any(everyone[match] != character for match in found):
-            self.untold += [secret[match] for match in found if match in secret]
+            self.game.typed.hidden_names += tuple(secret[n].id for n in found if n in secret)
             raise Refusal("Several names fit that. Type more of it.")
         if whole and not self.game.sender.private:
             self.use_new_name(character)
@@ -306,15 +308,14 @@ class Cast:
     @contextmanager
     def as_the_table_sees(self, actor: AnyCharacter) -> Iterator[None]:
         """For reading a call's terms. They are a GM's, so they may hold a character's new name."""
-        before = self.game.sender, self.actor, self.may_guess, len(self.untold)
+        before = self.game.sender, self.actor, self.may_guess, self.game.typed.hidden_names
         self.game.sender = replace(self.game.sender, is_gm=False, is_timer=False)
         self.actor, self.may_guess, self._gms_words = actor, False, True
         try:
             yield
         finally:
-            self.game.sender, self.actor, self.may_guess, named = before
+            self.game.sender, self.actor, self.may_guess, self.game.typed.hidden_names = before
             self._gms_words = False
-            del self.untold[named:]
 
     def is_untold(self, id: int) -> bool:
         """Whether its true name is a secret."""
@@ -347,9 +348,9 @@ class Cast:
 
     def tell_named(self) -> None:
         """The table is about to hear the hidden names that the command used."""
-        for character in self.untold:
-            if not character.known:
-                self.tell(character.id)
+        for id in self.game.typed.hidden_names:
+            if not self[id].known:
+                self.tell(id)
 
     def set_out(self, id: int, out: bool, *, secret: bool = False) -> None:
         if not secret:

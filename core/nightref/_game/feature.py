@@ -40,19 +40,27 @@ class Feature:
     def __init__(self, name: str, *, topic: Topic | None = None, first: bool = False) -> None:
         self.declared = Declarations(name, f"core.{name}", topic=topic, first=first)
 
-    def state(self, model: type[ModelT]) -> Part[ModelT]:
-        """Declare what it keeps in each campaign, to be had from `g.state`. Undo takes it back."""
-        self.declared.state_model = model
+    def state(self, model: type[ModelT], *, secret: bool = True) -> Part[ModelT]:
+        """Declare what it keeps in each campaign, to be had from `g.state`. Undo takes it back.
+
+        Say `secret=False` if the table may know all of it. `secrecy.py` has what follows otherwise.
+        """
+        self.declared.state_model, self.declared.state_is_secret = model, secret
         assert self.declared.state
         return self.declared.state
 
-    def per_character(self, name: str, model: type[ModelT]) -> Callable[[int], Part[ModelT]]:
-        """As `state`, for each character. Give the function that finds a character's part."""
-        return self.declared.per_character(name, model)
+    def per_character(
+        self, name: str, model: type[ModelT], *, secret: bool = True
+    ) -> Callable[[int], Part[ModelT]]:
+        """As `state`, for each character. Give the function that finds a character's part.
 
-    def lasting(self, model: type[ModelT]) -> Part[ModelT]:
-        """Declare what it keeps that undo never takes back, to be had from `g.lasting`."""
-        part = self.declared.lasting = Part(f"{LASTING}{self.declared.name}", model)
+        The part of a GM's character is a secret in any case.
+        """
+        return self.declared.per_character(name, model, secret=secret)
+
+    def lasting(self, model: type[ModelT], *, secret: bool = True) -> Part[ModelT]:
+        """As `state`, for what undo never takes back, to be had from `g.lasting`."""
+        part = self.declared.lasting = Part(f"{LASTING}{self.declared.name}", model, secret)
         return part
 
     @overload

@@ -3,7 +3,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 from typing import Any
@@ -21,6 +20,7 @@ from nightref._game.effects import Effects
 from nightref._game.events import Fell, Rolled, To
 from nightref._game.examples import example_of, names_for_examples
 from nightref._game.people import find_player
+from nightref._game.secrecy import Typed
 from nightref._game.services import Origin, Services
 from nightref._game.several import further_names
 from nightref._game.speech import Bold
@@ -43,39 +43,10 @@ from nightref._store.rooms import RoomRow
 
 MAX_TIMERS = 200
 
-_NO_MENTIONS = Mentions()
-
 
 @BotHook
 def unknown_command(g: "Game", text: str) -> str | None:
     """Give the command that a line stands for, though it begins with no command's name."""
-
-
-@dataclass(slots=True)
-class Typed:
-    """The command that is running."""
-
-    command: Command | None = None
-    """The innermost one, when one command runs another."""
-    text: str = ""
-    label: str = ""
-    secret: bool = False
-    """It must never be repeated in a room."""
-    belongs_in_private: bool = False
-    """It is secret by its nature, so a GM who types it in a room is told once."""
-    names_people: bool = False
-    """It must not be stored, since one of them may later ask to be forgotten."""
-    ref: str | None = None
-    """What its network calls its message."""
-    subject: Subject | None = None
-    mentions: Mentions = _NO_MENTIONS
-
-    def replies_to(self, kind: str) -> list[str] | None:
-        """Which offers of a kind it is about, or None if it replies to a message with none."""
-        return self.subject.offered(kind) if self.subject else None
-
-    def keep_secret(self) -> None:
-        self.secret = self.belongs_in_private = True
 
 
 class AwaitsApproval(BaseException):
@@ -301,7 +272,11 @@ class Game:
         results = []
         for owner, listener in self.rulebook.listeners.get(hook, ()):
             self.voice.budget.check()
+            parts = self.campaign.parts
+            touched = {**parts.touched}
             results.append(listener(self.receiver(owner), *arguments))
+            # What a listener has touched is its own affair, unless it refuses.
+            parts.touched = touched
         return results
 
     def after(self, delay: timedelta | None, timer: Handler, key: str = "") -> None:
@@ -355,7 +330,7 @@ class Game:
         except Refusal as refusal:
             raise Refusal(f"{sentence(str(refusal))} Example: {self.example_of(command)}") from None
         self.typed.label = arguments.label or self.typed.label
-        self.tracks.causes_are_secret = arguments.free_text and self.sender.private
+        self.typed.free_text = arguments.free_text
         return arguments
 
     def find(self, kind: type, name: str) -> object:

@@ -8,6 +8,7 @@ from nightref._base.model import Model
 from nightref._game.cast import AnyCharacter
 from nightref._game.emphasis import movement
 from nightref._game.events import Step, To, TrackChanged
+from nightref._game.secrecy import hides_causes
 from nightref._game.speech import Bold
 from nightref._game.voice import Voice
 from nightref._parsing.words import LARGEST_NUMBER, sentence, shorten
@@ -40,8 +41,6 @@ class Tracks:
         self._voice = voice
         self._cast = voice.cast
         self._game = voice.cast.game
-        self.causes_are_secret = False
-        """The command came in private with words of the sender's own, which a cause may repeat."""
         self.taken_back: list[Change] = []
         self._at_start: dict[tuple[str, int], int] = {}
         """Where each track that has moved stood before."""
@@ -137,7 +136,7 @@ class Tracks:
                 voice.tell(To.SENDER, (change, why), step=step._replace(named=False, exact=True))
         else:
             audience, named = To.TABLE, named and owner != self._cast.actor
-            if cause and self.causes_are_secret:
+            if cause and hides_causes(self._game.typed, in_private=sender.private):
                 cause, reason, why = "", cause, "."
             step = Step(track.name, owner_id, old, new, named, exact=True)
             voice.announced = True

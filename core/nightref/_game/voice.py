@@ -32,8 +32,6 @@ class Voice:
         self.slow_answers: list[SlowAnswer] = []
         self.announced = False
         """`say` has been used."""
-        self.anonymous = False
-        """Nothing may record who sent the command."""
         self.logged = False
         """What was said has an entry in the log."""
         self.budget = budget

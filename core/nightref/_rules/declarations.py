@@ -120,6 +120,7 @@ class Declarations:
     state_model: type[Model] | None = None
     settings_model: type[Model] | None = None
     config_model: type[Model] | None = None
+    state_is_secret: bool = True
     commands: dict[str, Command] = field(default_factory=dict)
     aliases: dict[str, str] = field(default_factory=dict)
     timers: dict[str, Handler] = field(default_factory=dict)
@@ -163,19 +164,22 @@ class Declarations:
 
     @cached_property
     def state(self) -> Part[Any] | None:
-        return Part(f"{self.key}/state", self.state_model) if self.state_model else None
+        model = self.state_model
+        return Part(f"{self.key}/state", model, self.state_is_secret) if model else None
 
     @cached_property
     def settings(self) -> Part[Any] | None:
         return Part(f"{self.key}/settings", self.settings_model) if self.settings_model else None
 
-    def per_character(self, name: str, model: type[Model]) -> Callable[[int], Part[Any]]:
+    def per_character(
+        self, name: str, model: type[Model], *, secret: bool = False
+    ) -> Callable[[int], Part[Any]]:
         """Declare a part that each character may have. Give the function that finds one's."""
         prefix = f"{self.key}/{name}/"
 
         @lru_cache(256)
         def part(id: int) -> Part[Any]:
-            return Part(f"{prefix}{id}", model)
+            return Part(f"{prefix}{id}", model, secret, id)
 
         self.for_each_character.append(part)
         return part
@@ -192,6 +196,8 @@ class Rules(Declarations):
     """A ruleset's."""
 
     title: str
+    state_is_secret: bool = False
+    """Every check reads it. A ruleset keeps its secrets on the sheets of the GM's characters."""
     sheet_model: type[Model] = Empty
     check_model: type[Model] = Empty
     tracks: dict[str, Track] = field(default_factory=dict)

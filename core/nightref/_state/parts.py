@@ -39,6 +39,10 @@ _Rows = dict[str, bytes]
 class Part(Generic[ModelT]):
     key: str
     model: type[ModelT]
+    secret: bool = False
+    """It is the GMs' secret."""
+    character: int = 0
+    """Whose it is, if each character may have one."""
 
 
 class Row(NamedTuple):
@@ -81,6 +85,8 @@ class Parts:
             self._index(key)
         self._parsed: dict[str, _Parsed] = {}
         self._edited: dict[str, None] = {}
+        self.touched: dict[str, Part[Any]] = {}
+        """Those that have been asked for, by their keys, since `secrecy.watch` last emptied it."""
         self._stored: dict[str, _Rows] = {}
         """For each part that has changed: the rows that the store has."""
         self._stored_size = sum(len(text) for rows in self._rows.values() for text in rows.values())
@@ -97,6 +103,7 @@ class Parts:
     def read(self, part: Part[ModelT]) -> ModelT:
         """The part, or its model's defaults. Never change it."""
         key = part.key
+        self.touched[key] = part
         if key not in self._parsed or type(self._parsed[key].value) is not part.model:
             value = part.model.model_validate_json(_joined(self._rows.get(key, {})))
             self._parsed[key] = _Parsed(value, _write(value, {}))
@@ -105,6 +112,7 @@ class Parts:
     def edit(self, part: Part[ModelT]) -> ModelT:
         """The part, to change in place."""
         key = part.key
+        self.touched[key] = part
         if key not in self._edited or type(self._parsed[key].value) is not part.model:
             self.read(part)
             self._edited[key] = None
@@ -119,6 +127,7 @@ class Parts:
             raise TypeError(f"{part.key} holds a {part.model.__name__}, not {value!r}")
         if part.key not in self._rows:
             self._set(part.key, {_REST: b"{}"})
+        self.touched[part.key] = part
         # With no rows to compare, it counts as changed and is checked to load.
         self._parsed[part.key] = _Parsed(value, {})
         self._edited[part.key] = None

@@ -57,7 +57,7 @@ class Suffered(Model):
 
 
 feature = Feature("conditions")
-suffered_part = feature.per_character("of", Suffered)
+suffered_part = feature.per_character("of", Suffered, secret=False)
 feature.alias("conditions", "condition")
 
 

@@ -31,7 +31,7 @@ class Carried(Model):
 
 
 feature = Feature("items")
-carried_part = feature.per_character("carried", Carried)
+carried_part = feature.per_character("carried", Carried, secret=False)
 feature.alias("items", "item")
 
 

@@ -16,7 +16,7 @@ class About(Model):
 
 
 feature = Feature("about")
-about_part = feature.per_character("of", About)
+about_part = feature.per_character("of", About, secret=False)
 
 
 def about_of(g: Game, character: AnyCharacter) -> str:

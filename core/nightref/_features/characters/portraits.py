@@ -20,7 +20,7 @@ class Portrait(Model):
 
 
 feature = Feature("portraits")
-PORTRAIT = feature.per_character("portrait", Portrait)
+PORTRAIT = feature.per_character("portrait", Portrait, secret=False)
 
 
 def portrait_of(g: Game, character: AnyCharacter, *, secrets: bool = False) -> Picture | None:

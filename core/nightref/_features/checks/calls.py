@@ -52,7 +52,7 @@ class Call(Model):
 
 
 feature = Feature("calls")
-call_part = feature.per_character("call", Call)
+call_part = feature.per_character("call", Call, secret=False)
 CALLS = f"{feature.declared.key}/call/"
 """What the keys of those parts begin with."""
 

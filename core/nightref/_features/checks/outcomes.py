@@ -72,7 +72,7 @@ class Outcome(Model):
 
 
 feature = Feature("outcomes")
-outcome_part = feature.per_character("of", Outcome)
+outcome_part = feature.per_character("of", Outcome, secret=False)
 
 
 @feature.after(Edited)

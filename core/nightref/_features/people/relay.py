@@ -11,6 +11,7 @@ from nightref._engine.posts import MAX_POST_LENGTH, Post
 from nightref._engine.runner import Runner
 from nightref._files.pictures import seems_a_picture
 from nightref._game.feature import Feature
+from nightref._game.secrecy import Secrecy
 from nightref._game.services import Memory, Origin, Services
 from nightref._parsing.spoilers import marked_lines, spans_in
 from nightref._parsing.words import shorten, storable
@@ -84,7 +85,7 @@ class Relay:
 
     def finish(self, *, all_ran: bool) -> None:
         """Pass on the rest. Not if a command was a secret, or may have been meant as one."""
-        if not (self._post.commands and all_ran) or self._run.heard_secret:
+        if not (self._post.commands and all_ran) or self._run.secrecy is not Secrecy.OPEN:
             return
         # A command may have turned the relay on or off.
         self._rooms = self._others()

@@ -144,7 +144,7 @@ def _revise(g: Game, document: Document) -> None:
     record.ruleset, record.source = rules.name, digest
     record.versions[RULES_KEY] = rules.version
     g.follow_rules()
-    g.tracks.causes_are_secret = False
+    g.typed.free_text = False
     kept = None if is_another_game else "The sheets are kept."
     g.voice.say("The rules are now", Bold(rules.title), ".", kept)
     for owner in owners:

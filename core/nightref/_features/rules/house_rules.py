@@ -150,7 +150,7 @@ def apply(g: Game, values: Mapping[str, object], heading: str, blame: Blame | No
     if not changes:
         g.voice.reply("That is how the rules stand already.")
         return
-    g.tracks.causes_are_secret = False
+    g.typed.free_text = False
     g.voice.say(heading, sentence(", ".join(changes)))
     g.hook(hooks.rules_change)
     g.tracks.settle("a house rule")

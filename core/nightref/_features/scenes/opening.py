@@ -44,7 +44,7 @@ def end(g: Game, summary: Text = "") -> None:
     if scene.title is None:
         raise Refusal("No scene is open. Open one with !scene start TITLE")
     # What a GM types here is a title, and no cause repeats it.
-    g.tracks.causes_are_secret = False
+    g.typed.free_text = False
     g.voice.say(f"Scene {scene.number} ends.")
     if summary:
         g.voice.say(Prose(within(summary, MAX_SUMMARY, "A scene's summary")))

@@ -21,6 +21,7 @@ from nightref._features.story.recording import (
 from nightref._features.story.rows import MAX_POST
 from nightref._game.entries import pack
 from nightref._game.feature import Feature
+from nightref._game.secrecy import Secrecy
 from nightref._game.services import Origin
 from nightref._store.database import dump
 from nightref._store.posts import PostRow
@@ -86,7 +87,7 @@ def _fits_the_quota(run: Runner, origin: Origin, row: PostRow, text: list[object
 
 def _open_talk(run: Runner, origin: Origin, campaign: Campaign, post: Post) -> list[list[int]]:
     """The lines between its commands. Those may not be run again, so they go by their names."""
-    if run.typed_secret:
+    if run.secrecy is Secrecy.SECRET:
         return []
     menu, known = run.services.menu_for(campaign), True
     for text in post.commands:

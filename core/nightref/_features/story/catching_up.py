@@ -125,7 +125,7 @@ def _label(piece: Piece) -> list[object]:
 def set_bookmark(g: Game) -> None:
     """`!catchup` goes back to someone's last other command in a room, even one with no entry."""
     is_catchup = g.typed.command and g.typed.command.handler is catchup
-    if g.source is None or g.source.private or is_catchup or g.voice.anonymous:
+    if g.source is None or g.source.private or is_catchup or g.typed.anonymous:
         return
     if player := g.roster.of_person(g.source.person.id):
         g.store.posts.set_bookmark(g.campaign.id, player.id, g.store.journal.end(g.campaign.id))

@@ -22,6 +22,7 @@ from nightref._game import hooks
 from nightref._game.events import To
 from nightref._game.feature import Feature
 from nightref._game.game import Game
+from nightref._game.secrecy import Secrecy
 from nightref._game.services import Memory, Origin, Services
 from nightref._game.speech import Picture, to_spans, with_prefix
 from nightref._game.uploads import A_PICTURE
@@ -82,11 +83,12 @@ class Hearing:
     def finish(self, *, all_ran: bool) -> None:
         """Unless `all_ran`, what follows the first command may be more of a mistyped secret."""
         run, post = self._run, self._post
-        is_open = all_ran and not run.typed_secret
+        is_secret = run.secrecy is Secrecy.SECRET
+        is_open = all_ran and not is_secret
         if seat := self._heard and self._seat():
             self._take(len(post.commands), *seat)
         for command, draft in self._drafts.items():
-            if run.typed_secret or (command and not is_open):
+            if is_secret or (command and not is_open):
                 draft.spans = []
         if not seat:
             return

@@ -35,7 +35,7 @@ def posted(g: Game, player: Player, character: AnyCharacter | None) -> None:
 
 @feature.after(Said)
 def heard(g: Game) -> None:
-    if g.source and g.at_table and not g.voice.anonymous and g.voice.has_said(To.TABLE):
+    if g.source and g.at_table and not g.typed.anonymous and g.voice.has_said(To.TABLE):
         rolled = Rolled in map(type, g.voice.events)
         note_activity(g, g.sender.player if rolled else None)
 

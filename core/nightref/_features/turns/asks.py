@@ -43,7 +43,7 @@ class Ask(Model):
 
 
 feature = Feature("asks", topic="story")
-ask_part = feature.per_character("ask", Ask)
+ask_part = feature.per_character("ask", Ask, secret=False)
 
 
 def asked(state: Parts) -> list[int]:

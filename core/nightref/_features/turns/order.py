@@ -42,7 +42,7 @@ class Order(Model):
 
 
 feature = Feature("order")
-ORDER = feature.state(Order)
+ORDER = feature.state(Order, secret=False)
 
 
 def whose_turn(state: Parts) -> int | None:
