@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nightref._base.errors import SetupError
 from nightref._features.all import FEATURES
-from nightref._features.rules.review import warnings_of
+from nightref._features.rules.files import warnings_of
 from nightref._features.scenarios.files import open_path
 from nightref._features.scenarios.reading import is_a_scenario, read
 from nightref._files.toml import Document
@@ -57,7 +57,7 @@ def _kind_of(path: Path) -> _Kind:
 def _check_scenario(path: Path, rulesets: list[Document]) -> None:
     built = read(Catalog(FEATURES, extra=rulesets), open_path(path, str(path)))
     # The examples of a ruleset that it holds are its tests too.
-    if (own := built.package.rules.document) and not built.package.rules.key:
+    if (own := built.scenario.rules.document) and not built.scenario.rules.key:
         _play_examples(own, path)
 
 

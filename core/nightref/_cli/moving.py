@@ -16,8 +16,8 @@ from nightref._cli.import_trial import try_out
 from nightref._features.archive import copying as archive
 from nightref._features.archive.format import FORMAT, MAX_BYTES, read_export
 from nightref._features.record.chronicle import chronicle
-from nightref._features.record.documents import BOOKS, file_name
-from nightref._files.text import read_text
+from nightref._features.record.documents import BOOKS
+from nightref._files.text import file_name, read_text
 from nightref._game.entries import Edition
 from nightref._game.view import View
 from nightref._parsing.words import matches

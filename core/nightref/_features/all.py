@@ -16,7 +16,16 @@ from nightref._features import (
 from nightref._features.admin import commands as admin
 from nightref._features.belongings import conditions, items
 from nightref._features.board import commands as board
-from nightref._features.characters import about, endings, npcs, portraits, ready, sheets
+from nightref._features.characters import (
+    about,
+    endings,
+    npcs,
+    originals,
+    portraits,
+    preparing,
+    ready,
+    sheets,
+)
 from nightref._features.characters import making as characters
 from nightref._features.checks import calls, outcomes, voiding
 from nightref._features.help import commands as help
@@ -56,6 +65,8 @@ _FEATURES = (
     scenes.feature,
     plans.feature,
     preparation.feature,
+    originals.feature,
+    preparing.feature,
     thresholds.feature,
     calls.feature,
     asks.feature,

@@ -4,8 +4,6 @@ from collections.abc import Collection
 from fnmatch import fnmatchcase
 
 from nightref._base.errors import Refusal, SetupError
-from nightref._features.rules.house_rules import apply_saved
-from nightref._features.rules.review import warn
 from nightref._features.story.consent import tell_of_recording
 from nightref._files.toml import Document
 from nightref._game import hooks
@@ -102,8 +100,7 @@ def begin(
         # Last, so that the line to copy has nothing after it.
         g.voice.say("Players, copy this and make it yours:", Code(f"!char new {rules.example}"))
     if document:
-        apply_saved(g, document)
-        warn(g, rulebook)
+        g.hook(hooks.begun_from_file, document)
     g.hook(hooks.campaign_start)
 
 

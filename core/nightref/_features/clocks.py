@@ -8,12 +8,14 @@ from nightref._base.model import Model
 from nightref._game import hooks
 from nightref._game.feature import Feature
 from nightref._game.game import Game
+from nightref._game.sections import Mistake
 from nightref._game.speech import BREAK, Bold, Code
 from nightref._game.table import Table, game_of
 from nightref._parsing.names import named, pick_name
 from nightref._parsing.reader import Word, as_name
 from nightref._parsing.signature import Text
-from nightref._parsing.words import fold, is_number, number, shorten
+from nightref._parsing.words import fold, is_number, number, shorten, storable
+from nightref._state.records import SCENE
 
 MAX_CLOCKS = 40
 MAX_SIZE = 24
@@ -32,6 +34,8 @@ class Clock(Model):
 
 class State(Model):
     clocks: dict[str, Clock] = {}
+    prepared: dict[str, _Segments] = {}
+    """The size of each prepared clock, fixed when it first moves or the next scene opens."""
 
 
 feature = Feature("clocks")
@@ -61,15 +65,6 @@ class Clocks:
         if found and self._game.state.read(STATE).clocks[found].hidden:
             _show(self._game, found)
         return tick(self._game, found, by) if found else 0
-
-
-def prepare_clock(g: Game, name: str, size: int) -> None:
-    """In secret, unless the rules have started one of that name."""
-    clocks, known = g.state.edit(STATE).clocks, _spelling(g, name)
-    if known and (clocks[known].hidden or clocks[known].size != size):
-        raise Refusal("There is a clock of that name already.")
-    if not known:
-        _add(g, name, str(size), hidden=True)
 
 
 @feature.command
@@ -176,13 +171,13 @@ def _add(g: Game, name: str, size: str, *, hidden: bool) -> None:
 
 def _show(g: Game, name: str) -> None:
     """It goes last, so that its place does not tell when it was made."""
-    g.hook(hooks.before_clock_moves, name)
+    _fix_size(g, name)
     clocks = g.state.edit(STATE).clocks
     clocks[name] = clocks.pop(name).model_copy(update={"hidden": False})
 
 
 def tick(g: Game, name: str, by: int) -> int:
-    g.hook(hooks.before_clock_moves, name)
+    _fix_size(g, name)
     moved = g.state.edit(STATE).clocks[name]
     tell = g.voice.confide if moved.hidden else g.voice.say
     old, moved.filled = moved.filled, max(0, min(moved.filled + by, moved.size))
@@ -216,3 +211,36 @@ def _name_and_number(words: tuple[str, ...], usual: str) -> tuple[str, str]:
     if words and is_number(words[-1]):
         return " ".join(words[:-1]), words[-1]
     return " ".join(words), usual
+
+
+def _load(g: Game, sizes: dict[str, int]) -> None:
+    """In secret, unless the rules have started a clock of that name."""
+    for key, size in sizes.items():
+        with Mistake.at(key):
+            clocks, known = g.state.read(STATE).clocks, _spelling(g, storable(key))
+            if not known or clocks[known].hidden or clocks[known].size != size:
+                _add(g, known or storable(key), str(size), hidden=True)
+
+
+def _gather(g: Game) -> dict[str, int]:
+    """A clock that is started in the room, once the first scene has opened, is part of the play."""
+    state, before_play = g.state.read(STATE), g.state.read(SCENE).number == 0
+    sizes = {name: c.size for name, c in state.clocks.items() if c.hidden or before_play}
+    fixed = set(map(fold, state.prepared))
+    together = state.prepared | {n: size for n, size in sizes.items() if fold(n) not in fixed}
+    return dict(sorted(together.items()))
+
+
+feature.section(
+    "clocks", dict[str, int], load=_load, gather=_gather, place=20, on_one_line=("clocks",)
+)
+
+
+@feature.on(hooks.before_scene)
+def before_scene(g: Game) -> None:
+    g.state.edit(STATE).prepared = _gather(g)
+
+
+def _fix_size(g: Game, name: str) -> None:
+    if size := _gather(g).get(name):
+        g.state.edit(STATE).prepared[name] = size

@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from typing import Annotated
+
+from pydantic import BeforeValidator
 
 from nightref._base.errors import Refusal
 from nightref._base.expectations import PlayerId
@@ -11,12 +14,13 @@ from nightref._features.whispers import find_listeners
 from nightref._game import hooks
 from nightref._game.feature import Feature
 from nightref._game.game import Game
+from nightref._game.sections import Lines, Mistake, PictureKey
 from nightref._game.speech import Bold, Code, Mention, Picture, Prose, joined
 from nightref._game.uploads import A_PICTURE, take_picture
 from nightref._parsing.names import is_whole, name_length, named, pick_name
 from nightref._parsing.reader import Reader
 from nightref._parsing.signature import LongText, Text
-from nightref._parsing.words import fold, is_quotable, quote, shorten, within
+from nightref._parsing.words import fold, is_quotable, quote, shorten, storable, within
 
 MAX_HANDOUTS = 200
 MAX_NAME = 60
@@ -222,3 +226,38 @@ def _split(typed: str, names: list[str]) -> tuple[str, str]:
         if other := next((n for n in names if is_whole(" ".join(words[:length]), n)), None):
             raise Refusal(f'That could be "{other}" or "{name}". Put the name in quotes.')
     return name, reader.rest
+
+
+class HandoutEntry(Model):
+    """In a scenario's file, a text alone can stand for one."""
+
+    text: Lines = ""
+    picture: PictureKey = ""
+
+
+def _as_entry(value: object) -> object:
+    return value if isinstance(value, dict) else {"text": value}
+
+
+def _load(g: Game, entries: dict[str, HandoutEntry]) -> None:
+    for name, entry in entries.items():
+        with Mistake.at(name):
+            add_handout(g, storable(name), entry.text, entry.picture or None)
+
+
+def _gather(g: Game) -> dict[str, HandoutEntry]:
+    return {
+        name: HandoutEntry.model_construct(text=handout.text, picture=handout.picture or "")
+        for name, handout in all_handouts(g).items()
+        if handout.text or handout.picture in g.campaign.pictures
+    }
+
+
+feature.section(
+    "handouts",
+    dict[str, Annotated[HandoutEntry, BeforeValidator(_as_entry)]],
+    load=_load,
+    gather=_gather,
+    write=lambda entries: {name: e if e.picture else e.text for name, e in entries.items()},
+    place=60,
+)

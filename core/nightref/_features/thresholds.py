@@ -10,9 +10,10 @@ from nightref._game import hooks
 from nightref._game.cast import AnyCharacter
 from nightref._game.feature import Feature
 from nightref._game.game import Game
+from nightref._game.sections import Lines, Mistake
 from nightref._game.speech import BREAK, Code, Prose
 from nightref._parsing.signature import LongText
-from nightref._parsing.words import listed, within
+from nightref._parsing.words import clean, listed, number, within
 from nightref._rules.declarations import Track
 
 MAX_TEXT = 2000
@@ -21,6 +22,8 @@ MAX_TEXT = 2000
 class State(Model):
     texts: dict[Whole, str] = {}
     spoken: list[Whole] = []
+    prepared: dict[Whole, str] = {}
+    """Each text as it stood when the next scene opened."""
 
 
 feature = Feature("thresholds", topic="prepare")
@@ -83,3 +86,25 @@ def _track(g: Game) -> Track | None:
     """The first that has thresholds. The table's come before the characters'."""
     tracks = (*g.rules.shared_tracks, *g.rules.own_tracks)
     return next((track for track in tracks if g.tracks.thresholds(track)), None)
+
+
+def _load(g: Game, texts: dict[str, str]) -> None:
+    for level, text in texts.items():
+        with Mistake.at(level):
+            set_text(g, number(clean(level), "A threshold"), text)
+
+
+def _gather(g: Game) -> dict[str, str]:
+    return {str(level): text for level, text in _prepared(g).items()}
+
+
+feature.section("thresholds", dict[str, Lines], load=_load, gather=_gather, place=30)
+
+
+@feature.on(hooks.before_scene)
+def before_scene(g: Game) -> None:
+    g.state.edit(STATE).prepared = _prepared(g)
+
+
+def _prepared(g: Game) -> dict[int, str]:
+    return dict(sorted((texts_of(g) | g.state.read(STATE).prepared).items()))

@@ -62,3 +62,7 @@ def _encoding_of(content: bytes) -> str | None:
         content, encoding_era=era, max_bytes=len(content) + 1, prefer_superset=True
     )
     return found["encoding"]
+
+
+def file_name(name: str) -> str:
+    return "-".join(re.findall(r"[^\W_]+", name.lower())) or "campaign"

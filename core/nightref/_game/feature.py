@@ -6,12 +6,15 @@ from typing import Any, Concatenate, TypedDict, TypeVar, Unpack, overload
 from nightref._base.messages import Upload
 from nightref._campaign.campaign import Campaign, feature_timers
 from nightref._campaign.timers import Timer
+from nightref._game import sections
 from nightref._game.events import Event
 from nightref._game.game import Game
+from nightref._game.sections import CharacterSection, Layout, Section, Start
 from nightref._rules.declarations import Declarations, HandlerT, Rules, Topic
 from nightref._rules.hooks import BotHook, Hook, P, R
 from nightref._state.parts import LASTING, ModelT, Part
 
+_Value = TypeVar("_Value")
 _Follower = TypeVar("_Follower", bound=Callable[[Game], None])
 _Timers = TypeVar("_Timers", bound=Callable[[Campaign], Iterable[Timer]])
 
@@ -120,6 +123,27 @@ class Feature:
             return timers
 
         return register
+
+    def section(
+        self,
+        key: str,
+        kind: Any,
+        *,
+        load: Callable[[Game, _Value], Start | None],
+        gather: Callable[[Game], _Value],
+        **layout: Unpack[Layout],
+    ) -> None:
+        """Declare its section of a scenario, whose value has the type `kind`.
+
+        `load` puts the value in a fresh game, and `gather` gives it as it was before play. A
+        refusal in `load` is reported with the section's line, or inside `Mistake.at` with a key's.
+        """
+        section = Section(key, kind, load, gather, **layout)
+        self.on(sections.sections)(lambda _: [section])
+
+    def character_section(self, section: CharacterSection) -> None:
+        """Declare a key that each of a scenario's characters may have."""
+        self.on(sections.character_sections)(lambda: section)
 
     def for_each_game(self, make: Callable[[Rules], "Feature | None"]) -> None:
         """Have a function give a further feature that suits a game, such as its foes' commands."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from nightref._base.cards import Card, Listing
 from nightref._campaign.players import Player
+from nightref._files.toml import Document
 from nightref._game.cast import AnyCharacter
 from nightref._game.viewer import Viewer
 from nightref._rules.declarations import Track
@@ -117,6 +118,16 @@ def campaign_start() -> None:
 
 
 @Hook
+def begun_from_file(document: Document) -> None:
+    """Before `campaign_start`, when the rules are a file."""
+
+
+@Hook
+def scenario_start() -> object:
+    """The table has heard a scenario's opening. Give its GM's first step, if there is one."""
+
+
+@Hook
 def before_scene() -> None:
     """A scene is about to open."""
 
@@ -164,11 +175,6 @@ def falling(track: Track, level: int, owner: AnyCharacter | None) -> None:
 @Hook
 def threshold_texts() -> dict[int, str] | None:
     """Give the dict in which your own state keeps what a GM has prepared for each threshold."""
-
-
-@Hook
-def before_clock_moves(name: str) -> None:
-    """A clock is about to be ticked or shown."""
 
 
 @_public

@@ -158,3 +158,13 @@ def _render(part: object, prefix: str, name: Naming) -> list[Span]:
         case Prose():
             return [_OWN_LINE, Span(str(part), "prose"), _OWN_LINE]
     return [Span(name(part) or str(part))]
+
+
+def is_command(line: str) -> bool:
+    return re.match(r"![a-z]", line) is not None
+
+
+def as_notes(text: str) -> list[object]:
+    """A GM's notes, with each line that is a command ready to copy."""
+    lines = [Code(line) if is_command(line) else line for line in text.split("\n")]
+    return joined(filter(None, lines), "\n")

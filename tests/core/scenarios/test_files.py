@@ -192,7 +192,13 @@ def test_a_check_touches_nothing_that_is_prepared():
     parts.read = lambda part: keys.add(part.key.partition("/")[0]) or read(part)
     tables.say("ida", "!check escape risk", dice=[1, 2])
     assert "game" in keys
-    assert not keys & {"core.plans", "core.preparation", "core.handouts", "core.tables"}
+    assert not keys & {
+        "core.plans",
+        "core.scenario",
+        "core.originals",
+        "core.handouts",
+        "core.tables",
+    }
 
 
 def test_the_manuals_example_loads():

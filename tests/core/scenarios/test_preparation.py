@@ -5,7 +5,7 @@ import tomllib
 import pytest
 
 from nightref._features.all import FEATURES
-from nightref._features.scenarios.preparation import copy_part
+from nightref._features.characters.originals import copy_part
 from nightref._rules.catalog import Catalog
 from nightref.adapter import File
 from tests.core.scenarios.rig import FERRY, do, load, loaded, save, saved

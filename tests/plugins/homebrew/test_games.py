@@ -8,7 +8,7 @@ import pytest
 
 from nightref import Document, percent
 from nightref._features.all import FEATURES
-from nightref._features.rules.review import warnings_of
+from nightref._features.rules.files import warnings_of
 from nightref._rules.catalog import Catalog
 from nightref.testing import play
 from nightref_homebrew import homebrew

@@ -86,7 +86,7 @@ def _check_scenarios(report: Report, library: Library) -> None:
         report.fail("scenarios", SetupError(problem))
     for path in paths[:MAX_FILES]:
         try:
-            titles.append(library.open(path).package.scenario.scenario)
+            titles.append(library.open(path).scenario.title)
         except SetupError as error:
             report.fail(f"scenario {path.name}", error)
     report.ok("scenarios", ", ".join(titles) or "none")

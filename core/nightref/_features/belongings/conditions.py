@@ -17,6 +17,7 @@ from nightref._game.cast import AnyCharacter, Character, Characters
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.hooks import Fact
+from nightref._game.sections import CharacterSection, Line
 from nightref._game.speech import Bold, Code, joined
 from nightref._game.table import Table, game_of
 from nightref._parsing.durations import format_duration, parse_duration
@@ -106,33 +107,6 @@ def conditions_of(g: Game, character: AnyCharacter) -> Mapping[str, Condition]:
 
 def shown_conditions(g: Game, character: AnyCharacter) -> list[str]:
     return [_shown(g, *each) for each in conditions_of(g, character).items()]
-
-
-def typed_conditions(g: Game, character: AnyCharacter) -> list[str]:
-    """Each as it would be typed after `!condition add NAME`."""
-    typed = []
-    for name, each in conditions_of(g, character).items():
-        bare = name if each.number is None else f"{name}={each.number}"
-        with suppress(Refusal):
-            if _read(bare) == (name, each.number, None):
-                typed.append(f"{bare} {_left(g, each)}".strip())
-                continue
-        typed.append(f'"{name}"{bare[len(name) :]} {_left(g, each)}'.strip())
-    return typed
-
-
-def add_typed(g: Game, character: AnyCharacter, typed: str) -> None:
-    name, amount, lasts = _read(typed)
-    set_condition(g, character, name, _starting(g, amount, lasts))
-
-
-def start_countdowns(g: Game) -> None:
-    """For a scenario's conditions, which were given in a game whose clock stood at zero."""
-    for character in _affected(g):
-        for name, each in g.state.edit(suffered_part(character.id)).conditions.items():
-            if each.until is not None:
-                g.after(timedelta(seconds=each.until), run_out, f"{character.id} {name}")
-                each.until = round(each.until + g.time, 3)
 
 
 def set_condition(g: Game, character: AnyCharacter, name: str, new: Condition | None) -> bool:
@@ -318,3 +292,36 @@ def _listed(g: Game, heading: str, *, secret: bool) -> list[object]:
     if len(characters) > _IN_STATUS:
         described.append(f"and {len(characters) - _IN_STATUS} more")
     return [Bold(heading), joined(described, ";"), "."] if described else []
+
+
+def _load(g: Game, character: AnyCharacter, typed: list[str]) -> None:
+    for name, amount, lasts in map(_read, typed):
+        set_condition(g, character, name, _starting(g, amount, lasts))
+
+
+def _gather(g: Game, character: AnyCharacter) -> list[str]:
+    """Each as it would be typed after `!condition add NAME`."""
+    typed = []
+    for name, each in conditions_of(g, character).items():
+        bare = name if each.number is None else f"{name}={each.number}"
+        with suppress(Refusal):
+            if _read(bare) == (name, each.number, None):
+                typed.append(f"{bare} {_left(g, each)}".strip())
+                continue
+        typed.append(f'"{name}"{bare[len(name) :]} {_left(g, each)}'.strip())
+    return typed
+
+
+feature.character_section(
+    CharacterSection("conditions", list[Line], _load, _gather, place=40, from_play=True)
+)
+
+
+@feature.on(hooks.scenario_start)
+def start_countdowns(g: Game) -> None:
+    """For a scenario's conditions, which were given in a game whose clock stood at zero."""
+    for character in _affected(g):
+        for name, each in g.state.edit(suffered_part(character.id)).conditions.items():
+            if each.until is not None:
+                g.after(timedelta(seconds=each.until), run_out, f"{character.id} {name}")
+                each.until = round(each.until + g.time, 3)

@@ -13,6 +13,7 @@ from nightref._game.cast import AnyCharacter, Character, Characters
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.hooks import Fact
+from nightref._game.sections import CharacterSection, Line
 from nightref._game.speech import Bold
 from nightref._game.table import Table, game_of
 from nightref._parsing.signature import Text, Words
@@ -248,3 +249,16 @@ def _shown(name: str, number: int | None) -> str:
 
 def _described(g: Game, character: AnyCharacter) -> str:
     return "; ".join(shown_items(g, character))
+
+
+def _load(g: Game, character: AnyCharacter, typed: list[str]) -> None:
+    for each in typed:
+        give_item(g, character, *name_and_number(each))
+
+
+def _gather(g: Game, character: AnyCharacter) -> list[str]:
+    items = items_of(g, character)[:MAX_ITEMS]
+    return [name if number is None else f"{name}={number}" for name, number in items]
+
+
+feature.character_section(CharacterSection("items", list[Line], _load, _gather, place=30))

@@ -6,6 +6,7 @@ from nightref._game.cast import AnyCharacter
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.hooks import Fact
+from nightref._game.sections import CharacterSection, Line
 from nightref._parsing.words import within
 
 MAX_ABOUT = 500
@@ -34,3 +35,6 @@ def set_about(g: Game, character: AnyCharacter, text: str) -> None:
 def describe_sheet(g: Game, character: AnyCharacter) -> list[Fact]:
     text = about_of(g, character)
     return [Fact("About", text)] if text else []
+
+
+feature.character_section(CharacterSection("about", Line, set_about, about_of, place=10))

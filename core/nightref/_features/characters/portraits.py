@@ -5,6 +5,7 @@ from nightref._game import hooks
 from nightref._game.cast import AnyCharacter
 from nightref._game.feature import Feature
 from nightref._game.game import Game
+from nightref._game.sections import CharacterSection, PictureKey
 from nightref._game.speech import Picture
 
 
@@ -55,3 +56,10 @@ def enter(g: Game, foe: AnyCharacter) -> None:
     """A foe that enters under a false name does not show its true face."""
     if not (g.state.read(PORTRAIT(foe.id)).met or g.cast.is_untold(foe.id)):
         show_portrait(g, foe)
+
+
+def _gather(g: Game, character: AnyCharacter) -> str:
+    return g.state.read(PORTRAIT(character.id)).picture or ""
+
+
+feature.character_section(CharacterSection("portrait", PictureKey, set_portrait, _gather, place=20))

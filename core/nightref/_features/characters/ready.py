@@ -141,6 +141,16 @@ def offers(g: Game, player: Player | None) -> Iterator[OpenOffer]:
     return (OpenOffer(offer_of(character), anyone=True) for character in g.cast.ready())
 
 
+@feature.on(hooks.scenario_start)
+def scenario_start(g: Game) -> None:
+    if g.cast.ready():
+        g.voice.say(invitation(g))
+        g.voice.offer(*first_offers(g))
+    else:
+        example = Code(f"!char new {g.rules.example}")
+        g.voice.say("Players, copy this and make it yours: {command}", command=example)
+
+
 def invitation(g: Game) -> list[object]:
     """Who is on offer, and how to take one."""
     ready = g.cast.ready()

@@ -1,13 +1,13 @@
 """A campaign as a file that a network or the page can carry."""
 
 import io
-import re
 from typing import Any
 
 from nightref._base.errors import Refusal
 from nightref._base.messages import File
 from nightref._features.archive import copying as archive
 from nightref._features.record.chronicle import chronicle
+from nightref._files.text import file_name
 from nightref._game.view import View
 
 MAX_FILE_BYTES = 40 * 1024 * 1024
@@ -42,7 +42,3 @@ def document(view: View, format: str) -> File:
     for piece in archive.export_in_pieces(view, whole=False):
         file.write(piece.encode())
     return File(f"{file_name(view.campaign.name)}.json", file.getvalue(), "application/json")
-
-
-def file_name(name: str) -> str:
-    return "-".join(re.findall(r"[^\W_]+", name.lower())) or "campaign"

@@ -4,13 +4,13 @@ import json
 import re
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 
 from nightref._base.errors import Refusal, SetupError
 from nightref._base.messages import File, Upload
 from nightref._features.campaigns import begin
-from nightref._features.record.documents import file_name
-from nightref._features.rules.house_rules import apply_document, apply_saved
-from nightref._features.rules.review import warn
+from nightref._features.rules.house_rules import apply_document, apply_saved, keys_saved_in
+from nightref._files.text import file_name
 from nightref._files.toml import MAX_BYTES, Document
 from nightref._game import hooks
 from nightref._game.events import To
@@ -24,12 +24,13 @@ from nightref._parsing.signature import Words
 from nightref._parsing.words import fold, listed, pick, sentence, shorten
 from nightref._rules.catalog import Catalog, digest_of
 from nightref._rules.declarations import RULES_KEY, Rules
-from nightref._rules.rulebook import HOUSE_RULES
+from nightref._rules.rulebook import HOUSE_RULES, Rulebook
 from nightref._state.records import RULES, TIMERS, TRACKS, CharacterRecord, SharedTracks
 
 MAX_REVISIONS = 200
 MAX_REVISIONS_BYTES = 5 * 2**20
 
+_MOST_WARNINGS = 5
 _SAVED_HOUSE_RULES = re.compile(
     r"^[ \t]*\[\W{0,4}house[\W_]+rules\W{0,4}\].*\n?(?:(?![ \t]*\[).+\n?|\n)*", re.M | re.I
 )
@@ -109,8 +110,7 @@ def _read(catalog: Catalog, file: File) -> Document:
 
 def _tell_of_house_rules(g: Game, document: Document) -> None:
     """Of those that the GM chose, and that hold in place of what a game's file says."""
-    saved = [table for key, table in document.data.items() if fold(key) == fold(HOUSE_RULES)]
-    given = {fold(key) for table in saved for key in table}
+    given = keys_saved_in(document)
     held = {
         key: f"{key} {rule.shown(g.state)} (the file has {rule.default})"
         for key, rule in g.rulebook.house_rules.items()
@@ -160,7 +160,7 @@ def _revise(g: Game, document: Document) -> None:
     if not (g.cast.party() or g.cast.ready()):
         g.voice.say("Players, copy this and make it yours:", Code(f"!char new {rules.example}"))
     _tell_of_house_rules(g, document)
-    warn(g, g.rulebook)
+    warn(g, document)
 
 
 def _forget_the_game(g: Game, rules: Rules) -> None:
@@ -246,3 +246,22 @@ def _holds_only_the_game(text: str, source: str) -> bool:
 
 def _as_toml(value: str) -> str:
     return value if re.fullmatch(r"0|-?[1-9]\d*", value) else json.dumps(value, ensure_ascii=False)
+
+
+def warnings_of(rulebook: Rulebook) -> list[str]:
+    """About a ruleset's file that loads, such as of a name that hides a command."""
+    rules = rulebook.rules
+    if rules.review is None:
+        return []
+    others = [member for member in rulebook.members.values() if member is not rules]
+    names = {name.split()[0] for member in others for name in (*member.commands, *member.aliases)}
+    found = list(islice(rules.review(names), _MOST_WARNINGS + 1))
+    if len(found) > _MOST_WARNINGS:
+        found[-1] = "There are more like these."
+    return found
+
+
+@feature.on(hooks.begun_from_file)
+def warn(g: Game, document: Document) -> None:
+    for warning in warnings_of(g.services.catalog.build(document)):
+        g.voice.confide("Warning: {warning}", warning=sentence(warning))

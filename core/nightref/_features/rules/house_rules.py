@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from nightref._base.errors import Refusal
@@ -10,18 +11,30 @@ from nightref._files.toml import Document
 from nightref._game import hooks
 from nightref._game.feature import Feature
 from nightref._game.game import Game
+from nightref._game.sections import Mistake, Start, as_written, rules_file
 from nightref._game.speech import Bold, Code
 from nightref._parsing.reader import Reader
 from nightref._parsing.settings import updated
 from nightref._parsing.signature import Words
-from nightref._parsing.words import fold, listed, pick, sentence
+from nightref._parsing.words import clean, fold, listed, pick, sentence
 from nightref._rules.rulebook import HOUSE_RULES, HouseRule, Rulebook
 from nightref._state.parts import Part, Parts
+from nightref._state.records import ROOM
 
 Blame = Callable[[str, str], Exception]
 """Makes the error for a key and what is wrong with its value."""
 
+_THE_ROOMS_OWN = ("prefix", "inline_rolls")
+"""A room keeps these from one campaign to the next, so a saved scenario has neither."""
+
+
+class State(Model):
+    prepared: dict[str, str] | None = None
+    """As they would be typed, and as they stood when the first scene opened."""
+
+
 feature = Feature("house_rules", topic="prepare")
+STATE = feature.state(State)
 
 
 @feature.command
@@ -102,6 +115,7 @@ def rules_reset(g: Game, key: Words) -> None:
     apply(g, {key: house_rules[key].default for key in keys}, "Back to the default:")
 
 
+@feature.on(hooks.begun_from_file)
 def apply_saved(g: Game, document: Document) -> None:
     """Apply the house rules that a ruleset's file was saved with, if any."""
     for key in document.data:
@@ -154,3 +168,60 @@ def apply(g: Game, values: Mapping[str, object], heading: str, blame: Blame | No
     g.voice.say(heading, sentence(", ".join(changes)))
     g.hook(hooks.rules_change)
     g.tracks.settle("a house rule")
+
+
+def keys_saved_in(document: Document | None) -> set[str]:
+    """Those of the house rules that a ruleset's file was saved with, folded."""
+    data = document.data if document else {}
+    tables = [table for key, table in data.items() if fold(key) == fold(HOUSE_RULES)]
+    return {fold(key) for table in tables for key in table}
+
+
+def _load(g: Game, given: dict[str, object]) -> Start | None:
+    """Those that change anything are set again in the real campaign, where the table hears it."""
+    known, values = g.rulebook.house_rules, {}
+    for key, value in given.items():
+        with Mistake.at(key):
+            if (name := pick(clean(key), known, "house rule")) in values:
+                raise Refusal("it is given twice.")
+            values[name] = value
+    before = {key: known[key].shown(g.state) for key in values}
+    apply(g, values, "", lambda key, why: Mistake((key,), why))
+    changed = {k: value for k, value in values.items() if known[k].shown(g.state) != before[k]}
+    return partial(apply, values=changed, heading="House rules:") if changed else None
+
+
+def _gather(g: Game) -> dict[str, object]:
+    """Those off their defaults, or that the ruleset's file would take off them."""
+    saved = keys_saved_in(rules_file(g))
+    return {
+        key: as_written(value)
+        for key, value in _prepared(g).items()
+        if value != g.rulebook.house_rules[key].default or fold(key) in saved
+    }
+
+
+feature.section(
+    HOUSE_RULES, dict[str, Any], load=_load, gather=_gather, place=10, on_one_line=(HOUSE_RULES,)
+)
+
+
+@feature.on(hooks.before_scene)
+def before_scene(g: Game) -> None:
+    if g.state.read(STATE).prepared is None:
+        g.state.edit(STATE).prepared = _prepared(g)
+
+
+@feature.on(hooks.revise)
+def revise(g: Game) -> None:
+    """New rules may have other keys, or other ranges for the old ones."""
+    g.state.edit(STATE).prepared = None
+
+
+def _prepared(g: Game) -> dict[str, str]:
+    fixed = g.state.read(STATE).prepared or {}
+    return {
+        key: fixed.get(key, rule.shown(g.state))
+        for key, rule in g.rulebook.house_rules.items()
+        if not (rule.part == ROOM and key in _THE_ROOMS_OWN)
+    }

@@ -8,32 +8,33 @@ from nightref._base.errors import Refusal, SetupError
 from nightref._base.messages import File, Upload
 from nightref._campaign.pictures import GMS
 from nightref._engine import hooks as engine
-from nightref._features.belongings.conditions import start_countdowns
 from nightref._features.campaigns import MAX_NAME, begin
-from nightref._features.characters import ready
-from nightref._features.record.documents import file_name
-from nightref._features.rules import house_rules
-from nightref._features.scenarios.building import Built
 from nightref._features.scenarios.files import MAX_TEXT_BYTES, MAX_ZIP_BYTES, unpack
-from nightref._features.scenarios.gathering import add_pictures, gather
 from nightref._features.scenarios.library import Library
-from nightref._features.scenarios.model import MAX_ABOUT, MAX_NOTES
 from nightref._features.scenarios.names import (
     ORIGINAL,
     campaigns_run_by,
     find_scenario,
     work_before,
 )
-from nightref._features.scenarios.preparation import PREPARATION
+from nightref._features.scenarios.preparation import (
+    MAX_ABOUT,
+    MAX_NOTES,
+    PREPARATION,
+    Built,
+    add_pictures,
+    gather,
+)
 from nightref._features.scenarios.reading import read
 from nightref._features.scenarios.saving import as_file
-from nightref._features.scenes import plans
+from nightref._files.text import file_name
+from nightref._game import hooks
 from nightref._game.events import To
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.reading_files import name_of, needed_file, reads
 from nightref._game.services import Services
-from nightref._game.speech import BREAK, Attachment, Bold, Code, Prose, joined
+from nightref._game.speech import BREAK, Attachment, Bold, Code, Prose, as_notes, joined
 from nightref._game.uploads import takes_files
 from nightref._parsing.signature import LongText, Text, Words
 from nightref._parsing.words import fold, listed, within
@@ -114,9 +115,9 @@ def scenario_load(g: Game, anything: Text = "") -> None:
             g.voice.confide("Next time, send it to me here.")
         return
     size = len(file.content) + sum(map(len, built.texts.values()))
-    size += sum(len(picture.content) for picture in built.package.pictures.values())
+    size += sum(len(picture.content) for picture in built.scenario.pictures.values())
     g.services.of(Library).hold(g.origin.person.id, built, size, g.now)
-    title = built.package.scenario.scenario
+    title = built.scenario.title
     g.voice.answer_here(
         Bold(title), "has no mistakes. Within an hour, say this in the game's room:"
     )
@@ -159,7 +160,7 @@ def scenario_notes(g: Game, text: LongText = "") -> None:
     if not kept.notes:
         g.voice.confide("It has no notes. Add some in private:", Code("!scenario notes TEXT"))
     else:
-        g.voice.confide("Added to the notes." if text else plans.as_notes(kept.notes))
+        g.voice.confide("Added to the notes." if text else as_notes(kept.notes))
 
 
 @reads("scenario")
@@ -182,47 +183,39 @@ def _start_again(g: Game, heading: Heading) -> None:
             "Its rules are missing, or its preparation no longer fits them. To see why,"
             " !scenario save it, and send me that file in private with !scenario load"
         ) from None
-    add_pictures(built.package, source)
+    add_pictures(built.scenario, source)
     _start(g, built)
     g.voice.confide(BREAK, f"This is from your preparation of {g.services.title_of(heading)}.")
-    title = built.package.scenario.scenario
+    title = built.scenario.title
     if any(fold(each.title) == fold(title) for each in g.services.of(Library).listed()):
         g.voice.confide("For the file without your changes:")
         g.voice.confide(Code(f"!scenario start {title} {ORIGINAL}"))
 
 
 def _start(g: Game, built: Built) -> None:
-    package = built.package
-    scenario, (key, rulebook, document) = package.scenario, package.rules
+    scenario = built.scenario
+    key, rulebook, document = scenario.rules
     try:
-        begin(g, _free_name(g, scenario.scenario), rulebook, document, key, hints=False)
+        begin(g, _free_name(g, scenario.title), rulebook, document, key, hints=False)
     except SetupError as error:
         raise Refusal(str(error)) from None
     campaign = g.campaign
-    if built.house_rules:
-        house_rules.apply(g, built.house_rules, "House rules:")
+    if built.start:
+        built.start(g)
     for name, part in built.parts.items():
         g.state.replace(name, part)
-    start_countdowns(g)
     campaign.texts.keep(built.texts)
-    for picture_key, picture in package.pictures.items():
+    for picture_key, picture in scenario.pictures.items():
         g.store.pictures.add(campaign.id, picture_key, GMS, picture, g.sender.player.id)
     g.voice.say(Prose(scenario.about) if scenario.about else BREAK)
-    if g.cast.ready():
-        g.voice.say(ready.invitation(g))
-        g.voice.offer(*ready.first_offers(g))
-    else:
-        g.voice.say("Players, copy this and make it yours:", Code(f"!char new {g.rules.example}"))
-    g.voice.confide(Bold(f"You are the GM of {campaign.name}."), "Only you can read this.")
+    first_steps = list(filter(None, g.hook(hooks.scenario_start)))
+    g.voice.confide("**You are the GM of {name}.** Only you can read this.", name=campaign.name)
     if scenario.notes:
-        g.voice.confide("\n", plans.as_notes(scenario.notes), "\n")
-    if scenario.scenes:
-        g.voice.confide(
-            "To read ahead:", Code("!scene list"), ". When the players have characters,"
-        )
-        g.voice.confide("say this in the room:", Code("!scene next"))
+        g.voice.confide("\n", as_notes(scenario.notes), "\n")
+    if first_steps:
+        g.voice.confide(first_steps)
     else:
-        g.voice.confide("Your next steps are in", Code("!help gm"))
+        g.voice.confide("Your next steps are in {command}", command=Code("!help gm"))
 
 
 def _free_name(g: Game, title: str) -> str:
@@ -235,12 +228,10 @@ def _saved(services: Services, id: int) -> Attachment:
     campaign = services.campaign(id, to_read=True)
     if campaign is None:
         raise Refusal("That campaign has been deleted.")
-    package = gather(campaign, services.catalog)
-    add_pictures(package, campaign)
-    title, document = package.scenario.scenario, package.rules.document
-    shipped = services.catalog.shipped_as(document) if document else None
-    file = as_file(package, file_name(title), shipped)
+    scenario = gather(campaign, services.catalog)
+    add_pictures(scenario, campaign)
+    file = as_file(scenario, file_name(scenario.title), services.catalog)
     caption = f"The preparation of {campaign.name}, as it was before play."
-    if len(file.content) > (MAX_ZIP_BYTES if package.pictures else MAX_TEXT_BYTES):
+    if len(file.content) > (MAX_ZIP_BYTES if scenario.pictures else MAX_TEXT_BYTES):
         caption += " It is too large to load again, until you take some tables or pictures out."
     return Attachment(caption, file)

@@ -15,9 +15,8 @@ from pydantic_core import to_json
 
 from nightref._base.errors import SetupError
 from nightref._campaign.campaign import Campaign
-from nightref._features.scenarios.building import Built, build
 from nightref._features.scenarios.files import Files, open_path
-from nightref._features.scenarios.gathering import gather
+from nightref._features.scenarios.preparation import Built, build, gather
 from nightref._features.scenarios.reading import read, title_of
 from nightref._game.services import Memory, Services
 from nightref._parsing.words import clean, fold, shorten
@@ -85,11 +84,11 @@ class Library(Memory):
 
     def preparation_of(self, campaign: Campaign) -> Built:
         """Without its pictures' contents. Raises `Frozen`, or a `Mistake` after new rules."""
-        package = gather(campaign, self._catalog)
-        rules = id(package.rules.rulebook)
-        digest = hashlib.sha256(to_json([package.scenario, package.tables.keys, rules])).hexdigest()
-        built = self._copies.get(digest, "", lambda: build(package, self._catalog), 1)
-        return replace(built, package=package)
+        scenario = gather(campaign, self._catalog)
+        words = scenario.title, scenario.about, scenario.notes
+        digest = hashlib.sha256(to_json([words, scenario.values, id(scenario.rules.rulebook)]))
+        built = self._copies.get(digest.hexdigest(), "", lambda: build(scenario, self._catalog), 1)
+        return replace(built, scenario=scenario)
 
     def hold(self, person: int, built: Built, size: int, now: float) -> None:
         """Keep someone's latest upload in memory, until they start it in a room."""

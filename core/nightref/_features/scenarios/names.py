@@ -8,8 +8,8 @@ from pathlib import Path
 
 from nightref._base.errors import Refusal
 from nightref._base.messages import Message
-from nightref._features.scenarios.building import Built
 from nightref._features.scenarios.library import Library
+from nightref._features.scenarios.preparation import Built
 from nightref._game.services import Services
 from nightref._parsing.names import is_whole, named
 from nightref._parsing.words import clean, fold, listed, nearest, shorten
@@ -39,7 +39,7 @@ def find_scenario(
     files = {each.title: each.path for each in services.of(Library).listed()}
     own = sorted(campaigns_run_by(services, person), key=lambda heading: heading.id != here)
     held = services.of(Library).held_for(person, now)
-    sources: list[tuple[str, Source]] = [(held.package.scenario.scenario, held)] if held else []
+    sources: list[tuple[str, Source]] = [(held.scenario.title, held)] if held else []
     sources += [*((heading.name, heading) for heading in own), *files.items()]
     name, _, last = typed.rpartition(" ")
     if fold(last) == ORIGINAL and name and not any(is_whole(typed, n) for n, _ in sources):

@@ -1,22 +1,27 @@
 """From a scenario's file to a campaign's first state. A mistake is a `SetupError` with its line."""
 
-import re
+from functools import lru_cache
 from pathlib import PurePath
 
+from pydantic import BaseModel
+
 from nightref._base.errors import Refusal, SetupError
-from nightref._base.messages import File
 from nightref._campaign.pictures import GMS_LIMIT
-from nightref._features.scenarios.building import Built, Mistake, build, table_of
 from nightref._features.scenarios.files import Files
-from nightref._features.scenarios.model import MAX_TITLE, Package, Rules, Scenario
+from nightref._features.scenarios.preparation import (
+    MAX_TITLE,
+    Built,
+    Rules,
+    Scenario,
+    build,
+    sections_of,
+)
 from nightref._features.scenarios.saving import as_toml
-from nightref._features.tables.formats.bundles import pack
-from nightref._features.tables.formats.files import MAX_NAME, typable
-from nightref._features.tables.formats.model import RandomTable
 from nightref._files.pictures import key_of, read_picture
 from nightref._files.text import FileError
 from nightref._files.toml import Document, KeyPath
-from nightref._parsing.words import clean, fold, shorten, within
+from nightref._game.sections import Line, Lines, Mistake, model_of, pictures_in
+from nightref._parsing.words import clean, fold, shorten
 from nightref._rules.catalog import Catalog
 
 
@@ -38,33 +43,26 @@ def read(catalog: Catalog, files: Files) -> Built:
         if "name" in map(fold, document.data):
             hint = " For a ruleset's file, use !rules load"
         raise SetupError(f"{document.name} is no scenario.{hint}")
-    scenario = document.validate(Scenario)
-    scenario.scenario = scenario.scenario or title_of(document)
+    given = dict(document.validate(_file_model(catalog)))
     try:
-        rules = _rules(catalog, document, scenario.ruleset)
-        tables = _tables(scenario)
-        scenario.ruleset, scenario.tables = None, {}
-        package = Package(scenario, rules, pack(tables), _pictures(scenario, files))
-        return build(package, catalog)
+        title = given["scenario"] or title_of(document)
+        rules = _rules(catalog, document, given["ruleset"])
+        scenario = Scenario(title, given["about"], given["notes"], rules, {})
+        for section in sections_of(catalog):
+            with Mistake.at(section.key):
+                if (value := given[section.key]) != section.kind():
+                    scenario.values[section.key] = section.read(value) if section.read else value
+        _add_pictures(scenario, files)
+        return build(scenario, catalog)
     except Mistake as mistake:
         raise document.error(mistake.path, str(mistake), quoting=mistake.quoting) from None
 
 
-def _tables(scenario: Scenario) -> dict[str, RandomTable]:
-    tables: dict[str, RandomTable] = {}
-    taken: set[str] = set()
-    for key, rows in scenario.tables.items():
-        with Mistake.at("tables", key):
-            # `!table load` numbers the tables that share a name, however long it is.
-            stem = re.sub(r" \d{1,4}$", "", clean(key))
-            name = typable(within(stem, MAX_NAME, "A table's name")) + clean(key)[len(stem) :]
-            if not any(map(str.isalnum, name)):
-                raise Refusal("a table's name needs a letter or a digit.")
-            if fold(name) in taken:
-                raise Refusal("it is given twice.")
-            taken.add(fold(name))
-            tables[name] = table_of(rows, ("tables", key))
-    return tables
+@lru_cache(1)
+def _file_model(catalog: Catalog) -> type[BaseModel]:
+    """`ruleset` is a name, or a whole ruleset as a table or as its file's text."""
+    own = {"scenario": Line, "ruleset": object, "about": Lines, "notes": Lines}
+    return model_of("Scenario", own | {each.key: each.kind for each in sections_of(catalog)})
 
 
 def _rules(catalog: Catalog, document: Document, given: object) -> Rules:
@@ -73,7 +71,7 @@ def _rules(catalog: Catalog, document: Document, given: object) -> Rules:
             return Rules(*catalog.choose(clean(given)))
     if not isinstance(given, str | dict):
         raise Mistake(("ruleset",), f'name the game, as in ruleset = "{catalog.sample()}".')
-    own = Document(given if isinstance(given, str) else as_toml(given), document.name)
+    own = Document(given if isinstance(given, str) else as_toml(given, catalog), document.name)
     try:
         return Rules("", catalog.build(own), own)
     except SetupError:
@@ -95,26 +93,18 @@ class _Within(Document):
         return self._whole.error(["ruleset", *path], problem, quoting=quoting)
 
 
-def _pictures(scenario: Scenario, files: Files) -> dict[str, File]:
+def _add_pictures(scenario: Scenario, files: Files) -> None:
     """Each picture's key takes the place of its name in the scenario."""
-    pictures: dict[str, File] = {}
-    keys = {"": ""}
-
-    def key_for(name: str, *path: str) -> str:
-        if name not in keys:
-            with Mistake.at(*path):
+    pictures, (most, megabytes) = scenario.pictures, GMS_LIMIT
+    keys: dict[str, str] = {}
+    for path, owner, field in pictures_in(scenario.values):
+        if (name := getattr(owner, field)) not in keys:
+            with Mistake.at(*path, field):
                 new = read_picture(files.picture(name), name)
                 keys[name] = key_of(new.content)
                 pictures[keys[name]] = new
-                most, megabytes = GMS_LIMIT
                 size = sum(len(picture.content) for picture in pictures.values())
                 if len(pictures) > most or size > megabytes << 20:
-                    raise Refusal(f"a campaign keeps {most} pictures or {megabytes} MB of them.")
-        return keys[name]
-
-    for name, handout in scenario.handouts.items():
-        handout.picture = key_for(handout.picture, "handouts", name, "picture")
-    for section, entries in scenario.cast().items():
-        for name, entry in entries.items():
-            entry.portrait = key_for(entry.portrait, section, name, "portrait")
-    return pictures
+                    problem = "a campaign keeps {most} pictures or {megabytes} MB of them."
+                    raise Refusal(problem, most=most, megabytes=megabytes)
+        setattr(owner, field, keys[name])

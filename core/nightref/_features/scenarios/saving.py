@@ -3,55 +3,66 @@
 import io
 import re
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
-from nightref._base.messages import File
-from nightref._features.scenarios.model import Package
-from nightref._features.tables.formats.bundles import Bundle
-from nightref._features.tables.formats.model import as_rows
+from pydantic import TypeAdapter
 
-_ON_ONE_LINE = ("sheet", "extras", "house_rules", "clocks")
+from nightref._base.messages import File
+from nightref._features.scenarios.preparation import Scenario, sections_of
+from nightref._game.sections import pictures_in
+from nightref._rules.catalog import Catalog
+
 _LINE = 90
 _NEEDS_ESCAPES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]|'''|'\Z")
 
 
-def as_file(package: Package, stem: str, shipped: str | None) -> File:
-    """`shipped` is the ruleset's name, if any bot would know it by that."""
-    data = package.scenario.model_dump(exclude_defaults=True)
-    source = package.rules.document
-    ruleset = shipped or (source.text if source else package.rules.key)
-    data = {"scenario": data.pop("scenario"), "ruleset": ruleset} | data
-    names = _name_pictures(data, package.pictures)
-    for name, handout in data.get("handouts", {}).items():
-        data["handouts"][name] = handout if "picture" in handout else handout["text"]
-    bundles = {key: Bundle(text) for key, text in package.tables.bundles.items()}
-    tables = {n: as_rows(bundles[key][n]) for n, key in package.tables.keys.items()}
-    decks = {n: rows[0] if len(rows) == 1 else rows for n, rows in data.pop("decks", {}).items()}
-    text = (as_toml(data) + _section("tables", tables) + _section("decks", decks)).encode()
+def as_file(scenario: Scenario, stem: str, catalog: Catalog) -> File:
+    """Afterwards the scenario holds its pictures' names, in place of their keys."""
+    names, source = _name_pictures(scenario), scenario.rules.document
+    ruleset = (catalog.shipped_as(source) or source.text) if source else scenario.rules.key
+    data: dict[str, Any] = {"scenario": scenario.title, "ruleset": ruleset}
+    data |= {"about": scenario.about or None, "notes": scenario.notes or None}
+    headed, on_one_line = [], _on_one_line(catalog)
+    for section in sections_of(catalog):
+        if (value := scenario.values.get(section.key)) is None:
+            continue
+        value = section.write(value) if section.write else value
+        value = TypeAdapter(Any).dump_python(value, exclude_defaults=True)
+        if _has_heading(section.key, value, on_one_line):
+            headed.append(_with_heading(section.key, value, catalog))
+        else:
+            data[section.key] = value
+    text = "\n".join([as_toml(data, catalog), *filter(None, headed)]).encode()
     if not names:
         return File(f"{stem}.toml", text, "application/toml")
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         archive.writestr(zipfile.ZipInfo("scenario.toml"), text, zipfile.ZIP_DEFLATED)
         for key, name in names.items():
-            archive.writestr(zipfile.ZipInfo(name), package.pictures[key].content)
+            archive.writestr(zipfile.ZipInfo(name), scenario.pictures[key].content)
     return File(f"{stem}.zip", content.getvalue(), "application/zip")
 
 
-def as_toml(data: Mapping[str, Any]) -> str:
+def as_toml(data: Mapping[str, Any], catalog: Catalog) -> str:
     """With its keys in their order, on which a ruleset may depend."""
     import tomlkit
 
-    return tomlkit.dumps(_filled(tomlkit.document(), data))
+    return tomlkit.dumps(_filled(tomlkit.document(), data, _on_one_line(catalog)))
 
 
-def _section(heading: str, entries: Mapping[str, str | list[str]]) -> str:
-    """A line at a time: tomlkit looks through a table's keys for each one that it adds."""
+def _on_one_line(catalog: Catalog) -> set[str]:
+    return {key for section in sections_of(catalog) for key in section.on_one_line}
+
+
+def _with_heading(key: str, value: Any, catalog: Catalog) -> str:
     import tomlkit
 
-    lines = (f"{tomlkit.key(n).as_string()} = {_written(rows)}\n" for n, rows in entries.items())
-    return f"\n[{heading}]\n{''.join(lines)}" if entries else ""
+    if isinstance(value, list) or any(isinstance(entry, dict) for entry in value.values()):
+        return as_toml({key: value}, catalog)
+    # A line at a time: tomlkit looks through a table's keys for each one that it adds.
+    lines = [f"{tomlkit.key(n).as_string()} = {_written(entry)}\n" for n, entry in value.items()]
+    return f"[{key}]\n{''.join(lines)}" if lines else ""
 
 
 def _written(value: object) -> str:
@@ -65,42 +76,40 @@ def _written(value: object) -> str:
     return f"[{text}]"
 
 
-def _name_pictures(data: dict[str, Any], pictures: Mapping[str, File]) -> dict[str, str]:
+def _name_pictures(scenario: Scenario) -> dict[str, str]:
     """Put each picture's name in place of its key, and give those names."""
     names: dict[str, str] = {}
-    for section in ("characters", "npcs", "foes", "handouts"):
-        for owner, entry in data.get(section, {}).items():
-            field = "picture" if section == "handouts" else "portrait"
-            if key := entry.get(field):
-                words = "-".join(re.findall(r"[a-z0-9]+", owner.lower()))
-                ending = pictures[key].name.rpartition(".")[2]
-                entry[field] = names.setdefault(key, f"pictures/{len(names) + 1}-{words}.{ending}")
+    for path, owner, field in pictures_in(scenario.values):
+        key, words = getattr(owner, field), "-".join(re.findall(r"[a-z0-9]+", path[-1].lower()))
+        ending = scenario.pictures[key].name.rpartition(".")[2]
+        setattr(owner, field, names.setdefault(key, f"pictures/{len(names) + 1}-{words}.{ending}"))
     return names
 
 
-def _filled(table: Any, data: Mapping[str, Any]) -> Any:
+def _filled(table: Any, data: Mapping[str, Any], on_one_line: Collection[str]) -> Any:
     """In TOML nothing of a table's own can follow a heading, so only its last keys get one."""
     import tomlkit
 
-    own = max((n for n, item in enumerate(data.items(), 1) if not _has_heading(*item)), default=0)
+    headed = [_has_heading(key, value, on_one_line) for key, value in data.items()]
+    own = max((n for n, has_heading in enumerate(headed, 1) if not has_heading), default=0)
     for place, (key, value) in enumerate(data.items()):
         if value is None:
             continue
         if place < own:
             table[key] = _inline(value)
         elif isinstance(value, dict):
-            table[key] = _filled(tomlkit.table(None if value else False), value)
+            table[key] = _filled(tomlkit.table(None if value else False), value, on_one_line)
         else:
             entries = tomlkit.aot()
-            entries.extend(_filled(tomlkit.table(), entry) for entry in value)
+            entries.extend(_filled(tomlkit.table(), entry, on_one_line) for entry in value)
             table[key] = entries
     return table
 
 
-def _has_heading(key: str, value: object) -> bool:
+def _has_heading(key: str, value: object, on_one_line: Collection[str]) -> bool:
     if isinstance(value, list):
         return bool(value) and all(isinstance(entry, dict) for entry in value)
-    return isinstance(value, dict) and key not in _ON_ONE_LINE
+    return isinstance(value, dict) and key not in on_one_line
 
 
 def _inline(value: Any) -> Any:

@@ -5,14 +5,18 @@ import re
 from nightref._base.errors import Refusal
 from nightref._base.expectations import CharacterId, Whole
 from nightref._base.model import Model
+from nightref._base.sentences import Sentence
 from nightref._features.characters.groups import members
 from nightref._features.characters.npcs import bring_in
+from nightref._features.characters.preparing import loaded_as, prepared_names
 from nightref._features.scenes import opening as scenes
 from nightref._game import hooks
 from nightref._game.cast import AnyCharacter
 from nightref._game.feature import Feature
 from nightref._game.game import Game
-from nightref._game.speech import BREAK, Bold, Code, Prose, joined
+from nightref._game.sections import Line, Lines, Mistake
+from nightref._game.speech import BREAK, Bold, Code, Prose, as_notes, joined
+from nightref._game.speech import is_command as is_command
 from nightref._parsing.signature import LongText, Text
 from nightref._parsing.words import plainly, sentence, unquoted, within
 from nightref._state.records import SCENE
@@ -76,16 +80,6 @@ def add_foe(g: Game, number: int, character: AnyCharacter) -> None:
     if len(entering) >= MAX_ENTERING:
         raise Refusal(f"At most {MAX_ENTERING} can enter in one scene.")
     entering.append(character.id)
-
-
-def is_command(line: str) -> bool:
-    return re.match(r"![a-z]", line) is not None
-
-
-def as_notes(text: str) -> list[object]:
-    """A GM's notes, with each line that is a command ready to copy."""
-    lines = [Code(line) if is_command(line) else line for line in text.split("\n")]
-    return joined(filter(None, lines), "\n")
 
 
 @feature.command(gm=True, secret=True)
@@ -236,3 +230,49 @@ def _longer(g: Game, text: str, more: str) -> str:
 
 def _heading(number: int, plan: Plan) -> Bold:
     return Bold(f"{number}. {plan.title}")
+
+
+class SceneEntry(Model):
+    title: Line = ""
+    enter: list[Line] = []
+    read: Lines = ""
+    notes: Lines = ""
+
+
+def _load(g: Game, entries: list[SceneEntry]) -> None:
+    for place, entry in enumerate(entries):
+        with Mistake.at(place):
+            planned = add_plan(g, entry.title, entry.read, entry.notes)
+        with Mistake.at(place, "enter"):
+            for name in entry.enter:
+                for character in loaded_as(g, name):
+                    add_foe(g, planned, character)
+
+
+def _gather(g: Game) -> list[SceneEntry]:
+    plans = sorted(g.state.read(PLANS).scenes.items())
+    names = prepared_names(g) if plans else {}
+    # A plan's words are clean already, and cleaning them again would be most of the work.
+    return [
+        SceneEntry.model_construct(
+            title=plan.title,
+            enter=list(dict.fromkeys(names[id] for id in plan.enter if id in names)),
+            read=plan.read,
+            notes=plan.notes,
+        )
+        for _, plan in plans
+    ]
+
+
+feature.section("scenes", list[SceneEntry], load=_load, gather=_gather, place=50)
+
+
+@feature.on(hooks.scenario_start)
+def scenario_start(g: Game) -> Sentence | None:
+    if not plans_of(g):
+        return None
+    return Sentence(
+        "To read ahead: {list}. When the players have characters, say this in the room: {next}",
+        list=Code("!scene list"),
+        next=Code("!scene next"),
+    )

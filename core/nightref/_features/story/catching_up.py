@@ -11,10 +11,10 @@ from nightref._engine.concluding import left_no_entry
 from nightref._features.page.links import address
 from nightref._features.record.chronicle import excerpt
 from nightref._features.record.commands import read_view
-from nightref._features.record.documents import file_name
 from nightref._features.story.reading import Piece, Posted, missed
 from nightref._features.story.rows import catch_up_index
 from nightref._features.story.search import Hit, search
+from nightref._files.text import file_name
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.speech import Attachment, Bold, Code, joined

@@ -12,23 +12,34 @@ from nightref._base.model import Model
 from nightref._features.tables.commands import find_table, mark_seen
 from nightref._features.tables.formats import dice
 from nightref._features.tables.formats.bundles import Bundle, pack
-from nightref._features.tables.formats.model import MAX_TEXT, RandomTable, Row, rows_of, trusted
-from nightref._features.tables.library import Library
+from nightref._features.tables.formats.model import (
+    MAX_TEXT,
+    RandomTable,
+    Row,
+    as_rows,
+    rows_of,
+    trusted,
+)
+from nightref._features.tables.library import Library, table_of
 from nightref._features.tables.rolls import Reader
 from nightref._game.events import To
 from nightref._game.feature import Feature
 from nightref._game.game import Game
+from nightref._game.sections import Lines, Mistake
 from nightref._game.speech import Bold, Code, joined
 from nightref._game.table import Table, game_of
 from nightref._parsing.names import pick_name
 from nightref._parsing.signature import Text
-from nightref._parsing.words import fold, is_number, number, quote, within
+from nightref._parsing.words import clean, fold, is_number, number, quote, within
 
 MAX_DECKS = 40
 MAX_CARDS = 1_000
 MAX_DRAWN = 54
 MAX_NAME = 40
 MAX_CHOICES = 100
+
+_CARDS = "cards"
+"""What a scenario calls a deck of playing cards."""
 
 
 class Card(NamedTuple):
@@ -196,13 +207,6 @@ def _options(text: str) -> list[str]:
     return [*options[:-1], *(last.removeprefix("or ") for last in options[-1:])]
 
 
-def prepare_deck(g: Game, name: str, source: str | RandomTable | None) -> None:
-    """In secret: of a table that is named or given, or of playing cards."""
-    name = _spelling(g, within(name, MAX_NAME, "A deck's name")) or name
-    # The rules may have started one of that name, which the table knows.
-    _start(g, name, source, seen=g.state.edit(STATE).decks.pop(name, Deck()).seen)
-
-
 def _start(g: Game, name: str, table: str | RandomTable | None, *, seen: bool) -> None:
     decks, made = g.state.edit(STATE).decks, Deck(seen=seen)
     if len(decks) >= MAX_DECKS:
@@ -287,3 +291,41 @@ def _tell_of(g: Game, name: str, words: str) -> None:
     seen = g.state.read(STATE).decks[name].seen
     g.typed.secret |= not seen
     (g.voice.say if seen else g.voice.confide)(words)
+
+
+def _load(g: Game, given: dict[str, list[str]]) -> None:
+    """Each is the name of a table, or `_CARDS`, alone; or else its own rows."""
+    for key, rows in given.items():
+        with Mistake.at(key):
+            source: str | RandomTable | None = None
+            if len(rows) != 1 or "\n" in rows[0]:
+                source = table_of(rows)
+            elif fold(rows[0]) != _CARDS or rows[0] in Library(g, whole=True).prepared:
+                source = rows[0]
+            name = _spelling(g, within(clean(key), MAX_NAME, "A deck's name")) or clean(key)
+            # The rules may have started a deck of that name, which the table knows.
+            _start(g, name, source, seen=g.state.edit(STATE).decks.pop(name, Deck()).seen)
+
+
+def _gather(g: Game) -> dict[str, list[str]]:
+    """A deck whose table has since changed or gone gets its own rows."""
+    library, found = Library(g, whole=True), {}
+    for name, deck in g.state.read(STATE).decks.items():
+        if deck.table is None or deck.bundle is None:
+            found[name] = [_CARDS]
+            continue
+        cards = library.stored(deck.bundle, deck.table)
+        same = deck.table in library.prepared and library[deck.table] == cards
+        rows = as_rows(cards)
+        found[name] = [deck.table] if same else rows if len(rows) > 1 else ["d1", *rows]
+    return found
+
+
+feature.section(
+    "decks",
+    dict[str, list[Lines]],
+    load=_load,
+    gather=_gather,
+    write=lambda decks: {name: rows[0] if len(rows) == 1 else rows for name, rows in decks.items()},
+    place=80,
+)

@@ -1,18 +1,23 @@
 """The random tables that a campaign has: the rules' own, and those that its GMs have prepared."""
 
+import re
 from collections.abc import Sequence
+
+from pydantic import Field
 
 from nightref._base.errors import Refusal
 from nightref._base.lazy import Lazy
 from nightref._base.model import Model
-from nightref._features.tables.formats.bundles import Bundle, Packed
-from nightref._features.tables.formats.files import MAX_TABLES
-from nightref._features.tables.formats.model import RandomTable
+from nightref._features.tables.formats.bundles import Bundle, Packed, pack
+from nightref._features.tables.formats.files import MAX_NAME, MAX_TABLES, typable
+from nightref._features.tables.formats.model import RandomTable, TableError, as_rows
+from nightref._features.tables.formats.typed import read_lines
 from nightref._game import hooks
 from nightref._game.feature import Feature
 from nightref._game.game import Game
+from nightref._game.sections import Lines, Mistake
 from nightref._parsing.names import pick_name
-from nightref._parsing.words import fold
+from nightref._parsing.words import clean, fold, within
 
 _MOST_COMPARED = 200
 """Looking for a slip among thousands of names would hold up other tables."""
@@ -124,3 +129,57 @@ def remove_table(g: Game, name: str) -> None:
     del state.bundles[name]
     if name in state.seen:
         state.seen.remove(name)
+
+
+def table_of(given: Sequence[str]) -> RandomTable:
+    """From a scenario's list of rows, or from one text with a row on each line."""
+    rows = given[0].split("\n") if len(given) == 1 else given
+    try:
+        return RandomTable(rows) if len(rows) == len(given) else read_lines(given[0])
+    except TableError as error:
+        raise Mistake((), str(error), rows[error.line - 1] if error.line else "") from None
+
+
+class _Prepared(Model):
+    """A scenario's tables stay packed from one campaign to the next, since they may be large."""
+
+    keys: dict[str, str]
+    bundles: dict[str, str] = Field(exclude=True)
+    """Left out of a scenario's digest, since each key is its bundle's digest."""
+
+
+def _read(given: dict[str, list[str]]) -> _Prepared:
+    tables: dict[str, RandomTable] = {}
+    taken: set[str] = set()
+    for key, rows in given.items():
+        with Mistake.at(key):
+            # `!table load` numbers the tables that share a name, however long it is.
+            stem = re.sub(r" \d{1,4}$", "", clean(key))
+            name = typable(within(stem, MAX_NAME, "A table's name")) + clean(key)[len(stem) :]
+            if not any(map(str.isalnum, name)):
+                raise Refusal("a table's name needs a letter or a digit.")
+            if fold(name) in taken:
+                raise Refusal("it is given twice.")
+            taken.add(fold(name))
+            tables[name] = table_of(rows)
+    return _Prepared(**pack(tables)._asdict())
+
+
+def _load(g: Game, prepared: _Prepared) -> None:
+    add_tables(g, Packed(prepared.keys, prepared.bundles))
+
+
+def _gather(g: Game) -> _Prepared:
+    keys = dict(g.state.read(STATE).bundles)
+    bundles = {key: g.campaign.texts[key] for key in dict.fromkeys(keys.values())}
+    return _Prepared.model_construct(keys=keys, bundles=bundles)
+
+
+def _write(prepared: _Prepared) -> dict[str, list[str]]:
+    bundles = {key: Bundle(text) for key, text in prepared.bundles.items()}
+    return {name: as_rows(bundles[key][name]) for name, key in prepared.keys.items()}
+
+
+feature.section(
+    "tables", dict[str, list[Lines]], read=_read, load=_load, gather=_gather, write=_write, place=70
+)

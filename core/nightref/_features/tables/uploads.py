@@ -4,7 +4,6 @@ from functools import partial
 
 from nightref._base.errors import Refusal
 from nightref._base.messages import File, Upload
-from nightref._features.record.documents import file_name
 from nightref._features.tables.commands import find_table, some_names, tell_of_new
 from nightref._features.tables.formats.bundles import Packed, pack
 from nightref._features.tables.formats.files import MAX_BYTES, MAX_NAME, Found, read_tables, typable
@@ -12,6 +11,7 @@ from nightref._features.tables.formats.grids import write_sheet
 from nightref._features.tables.formats.model import RandomTable, rows_of
 from nightref._features.tables.formats.ranges import written
 from nightref._features.tables.library import Given, Library, add_tables
+from nightref._files.text import file_name
 from nightref._game.events import To
 from nightref._game.feature import Feature
 from nightref._game.game import Game

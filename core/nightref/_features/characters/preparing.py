@@ -1,0 +1,169 @@
+"""A scenario's ready characters, NPCs and foes."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache, partial
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from nightref._base.errors import Refusal
+from nightref._base.expectations import Numbers, faults
+from nightref._features.characters.groups import MAX_GROUP
+from nightref._features.characters.making import create
+from nightref._features.characters.originals import (
+    Copy,
+    Original,
+    copy_part,
+    prepared_characters,
+    sections_of,
+)
+from nightref._game import hooks
+from nightref._game.cast import AnyCharacter
+from nightref._game.feature import Feature
+from nightref._game.game import Game
+from nightref._game.sections import Mistake, Section, as_written, model_of, sections
+from nightref._game.services import Memory, Services
+from nightref._game.sheets import whole_sheet
+from nightref._parsing.names import pick_name
+from nightref._parsing.settings import explain
+from nightref._parsing.words import clean, fold, number, pick, storable
+from nightref._rules.catalog import Catalog
+from nightref._state.records import PLAYER_KIND
+
+_GROUP = re.compile(r"(.+) [xX×]([0-9]{1,4})")
+_KINDS = {"characters": PLAYER_KIND, "npcs": "npc", "foes": None}
+"""By the section's key. The game has its own word for a foe."""
+
+feature = Feature("prepared_characters")
+
+
+class _Loaded(Memory):
+    """A scenario is loaded with services of its own, so this lasts for one loading."""
+
+    def __init__(self, services: Services) -> None:
+        self.named: dict[str, list[AnyCharacter]] = {}
+
+
+def loaded_as(g: Game, name: str) -> list[AnyCharacter]:
+    """For a later section: the GM's character that has a name, or all of a group."""
+    named = g.services.of(_Loaded).named
+    return named.get(name) or named[pick_name(name, named, "foe or NPC")]
+
+
+def prepared_names(g: Game) -> dict[int, str]:
+    """Of the GM's characters, by their numbers. Of two with one name, the first stands for both."""
+    copies = prepared_characters(g)
+    first = {fold(copy.name): id for id, copy in reversed(copies.items())}
+    meant = {id: first[fold(copy.name)] for id, copy in copies.items()}
+    return {id: copies[other].name for id, other in meant.items() if g.cast[other].secret}
+
+
+@feature.on(sections)
+@lru_cache(1)
+def _sections(catalog: Catalog) -> list[Section]:
+    kinds = {section.key: section.kind for section in sections_of(catalog)}
+    entry: Any = model_of(
+        "CharacterEntry", kinds | dict.fromkeys(("sheet", "extras"), dict[str, Any])
+    )
+    return [
+        Section(
+            key,
+            dict[str, entry],
+            load=partial(_load, kind),
+            gather=partial(_gather, kind, entry),
+            place=40,
+            on_one_line=("sheet", "extras"),
+        )
+        for key, kind in _KINDS.items()
+    ]
+
+
+def _load(kind: str | None, g: Game, entries: Mapping[str, BaseModel]) -> None:
+    kind, named = kind or g.rules.foe or "npc", g.services.of(_Loaded).named
+    for key, entry in entries.items():
+        group = _GROUP.fullmatch(clean(key)) if kind != PLAYER_KIND else None
+        with Mistake.at(key):
+            count = number(group[2], "A group's size", 1, MAX_GROUP) if group else 0
+            names = [f"{group[1]} {n + 1}" for n in range(count)] if group else [storable(key)]
+            made = [_add(g, name, kind, dict(entry)) for name in names]
+        if group:
+            named.setdefault(group[1], made)
+        if kind != PLAYER_KIND:
+            named |= {name: [character] for name, character in zip(names, made, strict=True)}
+
+
+def _gather(kind: str | None, entry: type[BaseModel], g: Game) -> dict[str, BaseModel]:
+    entries, taken = {}, set()
+    for id, copy in prepared_characters(g).items():
+        own, original = g.cast[id].kind, copy.original
+        assert original
+        if fold(copy.name) not in taken and kind == (own if own in _KINDS.values() else None):
+            known = {k: v for k, v in original.sections.items() if k in entry.model_fields}
+            sheet = {key: as_written(value) for key, value in original.sheet.items()}
+            entries[copy.name] = entry(**known, sheet=sheet, extras=original.extras)
+        taken.add(fold(copy.name))
+    return entries
+
+
+def _add(g: Game, name: str, kind: str, entry: Mapping[str, Any]) -> AnyCharacter:
+    values = {clean(key): _typed(key, value) for key, value in entry["sheet"].items()}
+    try:
+        character = create(g, name, kind, values)
+    except Refusal as refusal:
+        raise Mistake(_at_fault(g, kind, values, refusal), str(refusal)) from None
+    original = Original(sheet=values, extras=entry["extras"])
+    for section in sections_of(g.services.catalog):
+        with Mistake.at(section.key):
+            if value := entry[section.key]:
+                section.load(g, character, value)
+                original.sections[section.key] = value
+    with Mistake.at("extras"):
+        if original.extras:
+            _set_extras(g, character, original.extras)
+            _check_sheet(g, character)
+    g.state.put(copy_part(character.id), Copy(name=name, original=original, open_in=0))
+    return character
+
+
+def _typed(key: str, value: object) -> str:
+    if isinstance(value, list | dict):
+        problem = "it must be a number or a text. What cannot be typed goes in extras."
+        raise Mistake(("sheet", key), problem)
+    return ("on" if value else "off") if isinstance(value, bool) else clean(str(value))
+
+
+def _at_fault(g: Game, kind: str, values: Mapping[str, str], refusal: Refusal) -> tuple[str, ...]:
+    """The first key with which a sheet gets this refusal. None, if it is about the character."""
+    tried: dict[str, str] = {}
+    for key in (None, *values):
+        tried |= {} if key is None else {key: values[key]}
+        try:
+            with g.state.on_trial():
+                create(g, f"Someone {g.next_offer_number()}", kind, tried)
+        except Refusal as again:
+            if str(again) == str(refusal):
+                return () if key is None else ("sheet", key)
+    return ()
+
+
+def _set_extras(g: Game, character: AnyCharacter, extras: Mapping[str, object]) -> None:
+    part = g.rules.sheet(character.id)
+    given = {pick(key, part.model.model_fields, "field"): value for key, value in extras.items()}
+    try:
+        sheet = part.model.model_validate(g.state.read(part).model_dump() | given)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise Refusal(f"{'.'.join(map(str, problem['loc']))}: {explain(problem['msg'])}.") from None
+    if fault := next(faults(sheet, Numbers(characters=(), players=()), "sheet"), None):
+        raise Refusal(f"{fault}.")
+    g.state.put(part, sheet)
+
+
+def _check_sheet(g: Game, character: AnyCharacter) -> None:
+    """The rules have never seen a sheet like this, and must not first meet it in play."""
+    try:
+        whole_sheet(g, character)
+        g.hook(hooks.sheet_numbers, character)
+    except (LookupError, ValueError, TypeError):
+        raise Refusal("the rules cannot read the sheet that these make.") from None
