@@ -25,8 +25,9 @@ def fail(t: Table) -> None:
 
 def assert_current(store):
     subjects = {type(subject).__name__: subject for subject in vars(store).values()}
-    remembered = dict(store.database._remembered)
-    for (read, arguments), result in remembered.items():
+    known = store.database.known
+    remembered = [(read, *item) for read in known for item in known[read].items()]
+    for read, arguments, result in remembered:
         subject = subjects[read.__qualname__.partition(".")[0]]
         assert read(subject, *arguments) == result, read.__qualname__
     return len(remembered)

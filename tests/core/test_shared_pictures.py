@@ -5,7 +5,8 @@ import pytest
 from nightref._features.archive import copying as archive
 from nightref._files.pictures import key_of
 from nightref._store import purging
-from nightref._store.schema import TABLES, table_name
+from nightref._store.query import table_name
+from nightref._store.schema import TABLES
 from nightref.adapter import File
 from tests.support.exports import import_into
 from tests.support.pictures import png

@@ -23,7 +23,9 @@ class History:
 
     def record_command(self, back: Patch, entry: int, about: dict[str, Any]) -> None:
         """Keep the patch that takes a command back. `about` is returned when it is undone."""
-        self._journal.drop_revisions(self._campaign, last=-1)
+        _, _, can_redo = self._journal.top_of_history(self._campaign)
+        if can_redo:
+            self._journal.drop_revisions(self._campaign, last=-1)
         depth = self._push({"patch": back, "entries": [entry], "about": about})
         if depth > UNDO_DEPTH:
             self._journal.prune_revisions(self._campaign, depth - UNDO_DEPTH)
@@ -116,7 +118,4 @@ class History:
         return {"patch": back, "entries": entries, "about": command["about"]}, standing
 
     def _push(self, body: Json) -> int:
-        place, depth = self._journal.top_of_history(self._campaign)
-        depth += "about" in body
-        self._journal.add_revision(self._campaign, RevisionRow(place + 1, depth, body))
-        return depth
+        return self._journal.push_revision(self._campaign, body, counts="about" in body)

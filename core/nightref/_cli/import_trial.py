@@ -37,7 +37,7 @@ def try_out(catalog: Catalog, saved: Saved, name: str, now: float) -> None:
     try:
         with closing(in_memory()) as database:
             store = Store(database)
-            with _blaming("reading it"), database.transaction():
+            with _blaming("reading it"), database.transaction(careful=True):
                 archive.restore(store, catalog, saved, name, now)
             _Trial(store, catalog, now).play()
     except Refusal as fault:
@@ -72,7 +72,7 @@ class _Trial:
     def play(self) -> None:
         campaign = self._campaign()
         self._look(campaign)
-        with self._store.database.transaction():
+        with self._store.database.transaction(careful=True):
             room = self._store.rooms.enter(self._stage.network, "import trial")
             self._store.rooms.play(room.id, self._id)
         # These also run the migrations, after which there may be no history left to try.
@@ -159,13 +159,13 @@ class _Trial:
             self._stage.now = max([self._stage.now, *(timer.due for timer in timers)])
             for _ in timers:
                 run = Runner(self._stage.services, self._stage.now)
-                with self._store.database.transaction():
+                with self._store.database.transaction(careful=True):
                     run.fire(self._id)
                 if run.outcome.bugs:
                     raise run.outcome.bugs[0]
 
     def _require(self, command: str) -> None:
-        with self._store.database.transaction():
+        with self._store.database.transaction(careful=True):
             if bug := self._say(command):
                 raise Refusal(f"!{command} fails, with {bug}")
 
@@ -182,7 +182,7 @@ class _Trial:
 
     @contextmanager
     def _taken_back(self) -> Iterator[None]:
-        with suppress(_TakenBack), self._store.database.transaction():
+        with suppress(_TakenBack), self._store.database.transaction(careful=True):
             yield
             raise _TakenBack
         self._stage.services.cache.clear()

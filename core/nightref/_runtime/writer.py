@@ -213,13 +213,14 @@ class Writer:
         return doubted if landed else None
 
     def _commit(self) -> Outcome:
-        """Run some jobs together. One with a bug is left out, and the rest run again without it."""
+        """Run some jobs together. After a bug they run again carefully, to find whose it is."""
         services = self._engine.services
         skipped: set[Ticket] = set()
+        careful = False
         while True:
             run, running = Runner(services, self._clock()), None
             try:
-                with services.store.database.transaction():
+                with services.store.database.transaction(careful=careful):
                     for ticket in self._batch(run):
                         if ticket not in skipped:
                             running, run.arrival = ticket, ticket.number
@@ -231,6 +232,9 @@ class Writer:
                     self._in_doubt = run.outcome
                 if isinstance(error, StoreFailure):
                     raise
+                if not careful:
+                    careful = True
+                    continue
                 if running is None:
                     raise StoreFailure(repr(error)) from None
                 _log.exception("A bug outside any command; what caused it is skipped")

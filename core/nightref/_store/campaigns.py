@@ -9,12 +9,28 @@ from nightref._state.players import PlayerRow
 from nightref._state.records import TEXT_PREFIX
 from nightref._store.database import Database, remembered, to_stamp
 from nightref._store.purging import Purge
-from nightref._store.query import GIVEN, fn, insert_row, select
-from nightref._store.schema import Campaign, Code, Part, Picture, Player, Room, Source
+from nightref._store.query import GIVEN, Write, fn, insert_row, select
+from nightref._store.schema import (
+    Account,
+    Campaign,
+    Code,
+    Part,
+    Person,
+    Picture,
+    Player,
+    Room,
+    Source,
+)
 from nightref._store.tallies import size_of
 
 _CAMPAIGN_BYTES = 4000
 """What an empty one takes in rows and indexes, about."""
+
+_SAVE_PART = Write(insert_row(Part, or_update=[Part.text]), key=slice(3))
+_DROP_PART = Write(
+    Part.delete().where(Part.campaign == GIVEN, Part.key == GIVEN, Part.field == GIVEN)
+)
+_SET_DUE = Write(Campaign.update(due=GIVEN).where(Campaign.id == GIVEN), key=slice(1, 2))
 
 
 class Heading(NamedTuple):
@@ -63,8 +79,9 @@ class Campaigns:
         )
         return Heading(campaign, name, ruleset, source)
 
-    @remembered
+    @remembered(Campaign, Room, Person, Account, Player)
     def heading(self, campaign: int) -> Heading | None:
+        """The writer gets the very same one until a room, a person or a player has changed."""
         return self._db.row(Heading, lambda: _kept().where(Campaign.id == campaign))
 
     def headings(self) -> list[Heading]:
@@ -116,16 +133,11 @@ class Campaigns:
         )
 
     def save_parts(self, campaign: int, rows: Sequence[Row]) -> None:
-        self._db.run_many(
-            lambda: insert_row(Part, or_update=[Part.text]),
-            [(campaign, *row) for row in rows if row.text is not None],
-        )
-        self._db.run_many(
-            lambda: Part.delete().where(
-                Part.campaign == GIVEN, Part.key == GIVEN, Part.field == GIVEN
-            ),
-            [(campaign, row.key, row.field) for row in rows if row.text is None],
-        )
+        for key, field, text in rows:
+            if text is None:
+                self._db.hold(_DROP_PART, [(campaign, key, field)])
+            else:
+                self._db.hold(_SAVE_PART, [(campaign, key, field, text)])
 
     def set_rules(self, campaign: int, ruleset: str, source: str | None) -> None:
         self._db.run(
@@ -138,7 +150,7 @@ class Campaigns:
 
     def set_due(self, campaign: int, due: float | None) -> None:
         stamp = None if due is None else to_stamp(due)
-        self._db.run(lambda: Campaign.update(due=stamp).where(Campaign.id == campaign))
+        self._db.hold(_SET_DUE, [(stamp, campaign)])
 
     def next_due(self) -> tuple[int, float] | None:
         """The campaign whose timer comes first, and when."""
@@ -205,7 +217,7 @@ class Campaigns:
         rows = self._seats(campaign, person)
         return PlayerRow(*rows[0]) if rows else None
 
-    @remembered
+    @remembered(Player)
     def _seats(self, campaign: int, person: int) -> Sequence[Any]:
         return self._db.run(
             lambda: _players(campaign).where(Player.person == person), row=PlayerRow

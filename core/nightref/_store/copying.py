@@ -8,8 +8,8 @@ from nightref._base.errors import SetupError
 from nightref._store.database import Database
 from nightref._store.files import temporary_folder
 from nightref._store.migrations import migrate
-from nightref._store.query import FALSE, GIVEN, fn, peewee
-from nightref._store.schema import TABLES, Enclosure, Fact, Image, Network, Picture, table_name
+from nightref._store.query import FALSE, GIVEN, fn, peewee, table_name
+from nightref._store.schema import TABLES, Enclosure, Fact, Image, Network, Picture
 from nightref._store.sqlite import FILE_NAME, SqliteFile, check_library, column_names
 
 

@@ -2,22 +2,26 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Any, ClassVar, Protocol, TypeVar, cast
+from typing import Any, ClassVar, TypeVar, cast
 
 from pydantic_core import from_json, to_json
 
 from nightref._base.errors import SetupError
-from nightref._store.query import Dialect, Query
+from nightref._store.batch import Batch, Connection, Rows
+from nightref._store.query import Compiled, Dialect, Query, Write, table_name
 
 _Row = TypeVar("_Row")
 _Read = TypeVar("_Read", bound=Callable[..., Any])
 
-_MOST_REMEMBERED = 5000
+_MOST_REMEMBERED = 3000
+_READERS: dict[str, list[object]] = defaultdict(list)
+"""By table, the `remembered` queries that depend on it."""
 
 
 class StoreFailure(Exception):
@@ -55,16 +59,6 @@ def to_stamp(seconds: float) -> int:
     return round(seconds * 1000)
 
 
-class Connection(Protocol):
-    """Parameters are written `?`. Trouble that is not the statement's fault is a `StoreFailure`."""
-
-    def execute(self, sql: str, values: Sequence[object] = ()) -> list[Any]: ...
-
-    def execute_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None: ...
-
-    def close(self) -> None: ...
-
-
 @dataclass(slots=True)
 class Meter:
     """What the command at hand has written, for its sender's quota."""
@@ -78,50 +72,59 @@ class Meter:
 
 class _OfThread(threading.local):
     connection: Connection | None = None
-    remembered: dict[object, Any] | None = None
+    batch: Batch | None = None
     """Only within a transaction."""
 
 
-class _Savepoint:
-    """A class, since every command has one and a generator costs several times as much."""
+def remembered(*models: object) -> Callable[[_Read], _Read]:
+    """For a query of these tables that every command makes. Never change its result: it is shared.
 
-    def __init__(self, connection: Connection, on_rollback: Callable[[], None]) -> None:
-        self._execute = connection.execute
-        self._on_rollback = on_rollback
-
-    def __enter__(self) -> None:
-        self._execute("SAVEPOINT attempt")
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if isinstance(error, StoreFailure):
-            return
-        if error is not None:
-            self._on_rollback()
-            self._execute("ROLLBACK TO attempt")
-        self._execute("RELEASE attempt")
-
-
-def remembered(read: _Read) -> _Read:
-    """For a query that every command makes. Its result is shared, so never change it.
-
-    The writer keeps the result until it rolls back, or writes to any table that is marked
-    `remembered`. Nobody else writes. If the query reads a busier table, each write to that must
-    call `Database.remember`.
+    The writer keeps the result until one of the tables is written, or a write is taken back.
+    Nobody else writes. Whoever holds a row that changes the result must put it in `Database.known`.
     """
 
-    @wraps(read)
-    def recall(queries: Any, *arguments: object) -> Any:
-        known = queries._db._thread.remembered  # noqa: SLF001
-        if known is None:
-            return read(queries, *arguments)
-        result = known.get((recall, arguments), known)
-        if result is known:
-            if len(known) >= _MOST_REMEMBERED:
-                known.clear()
-            result = known[recall, arguments] = read(queries, *arguments)
-        return result
+    def decorate(read: _Read) -> _Read:
+        @wraps(read)
+        def recall(queries: Any, *arguments: object) -> Any:
+            database = queries._db  # noqa: SLF001
+            if database.thread.batch is None:
+                return read(queries, *arguments)
+            known = database.known[recall]
+            if arguments not in known:
+                if len(known) >= _MOST_REMEMBERED:
+                    known.clear()
+                known[arguments] = read(queries, *arguments)
+            return known[arguments]
 
-    return cast(_Read, recall)
+        for model in models:
+            _READERS[table_name(model)].append(recall)
+        return cast(_Read, recall)
+
+    return decorate
+
+
+class _Transaction:
+    """A class, since a lone command has one to itself, and a generator costs several times more."""
+
+    def __init__(self, database: "Database", batch: Batch) -> None:
+        self._database, self._batch = database, batch
+
+    def __enter__(self) -> None:
+        self._database.begin()
+        self._database.thread.batch = self._batch
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        database, committed = self._database, False
+        database.thread.batch = None
+        try:
+            if error is None:
+                self._batch.write(self._batch.held)
+                database.commit()
+                committed = True
+        finally:
+            if not committed:
+                database.known.clear()
+                database.roll_back()
 
 
 class Database(ABC):
@@ -135,10 +138,10 @@ class Database(ABC):
     """The data folder, if this process is the store's writer."""
 
     def __init__(self, connection: Connection) -> None:
-        self._thread = _OfThread()
-        self._thread.connection = connection
-        self._bind = self.dialect.bind
-        self._remembered: dict[object, Any] = {}
+        self.thread = _OfThread()
+        self.thread.connection = connection
+        self.known: dict[object, dict[tuple[object, ...], Any]] = defaultdict(dict)
+        """For each `remembered` query, its results by their arguments."""
         self.meter = Meter()
 
     @property
@@ -148,26 +151,41 @@ class Database(ABC):
 
     @property
     def connection(self) -> Connection:
-        if self._thread.connection is None:
-            self._thread.connection = self._connect_to_read()
-        return self._thread.connection
+        if self.thread.connection is None:
+            self.thread.connection = self._connect_to_read()
+        return self.thread.connection
 
     def run(
         self, query: Query, *values: object, row: Callable[..., object] | None = None
     ) -> list[Any]:
-        compiled, bound = self._bind(query, values, row)
-        if compiled.outdates:
-            self._remembered.clear()
-        return (self._thread.connection or self.connection).execute(compiled.sql, bound)
+        compiled, bound = self.dialect.bind(query, values, row)
+        self._make_way_for(compiled)
+        return self.connection.execute(compiled.sql, bound)
 
     all = run
 
-    def run_many(self, query: Query, rows: Sequence[Sequence[object]]) -> None:
+    def run_many(self, query: Query, rows: Rows) -> None:
         if rows:
-            compiled, _ = self._bind(query)
-            if compiled.outdates:
-                self._remembered.clear()
-            self.connection.execute_many(compiled.sql, rows)
+            compiled, _ = self.dialect.bind(query)
+            self._make_way_for(compiled)
+            self.connection.execute_many({compiled.sql: rows})
+
+    def hold(self, write: Write, rows: Rows) -> None:
+        """Write some rows by the end of the transaction, or sooner if anything could see them."""
+        batch = self.thread.batch
+        if batch is None or batch.careful:
+            self.run_many(write.texts[self.dialect], rows)
+        else:
+            batch.held += [(write, rows)]
+            batch.tables |= {write.table}
+
+    def _make_way_for(self, statement: Compiled) -> None:
+        if self.thread.batch:
+            self.thread.batch.make_way_for(statement)
+        if statement.writes:
+            for table in statement.tables or _READERS:
+                for read in _READERS.get(table, ()):
+                    self.known.pop(read, None)
 
     def one(self, query: Query, *values: object) -> Any:
         """The only row, or None."""
@@ -189,44 +207,37 @@ class Database(ABC):
         rows = self.run(query, row=make)
         return make(*rows[0]) if rows else None
 
-    def remember(self, read: object, arguments: tuple[object, ...], result: object) -> None:
-        """After a write: what a `remembered` query would now give."""
-        if (read, arguments) in self._remembered:
-            self._remembered[read, arguments] = result
+    def transaction(self, *, careful: bool = False) -> AbstractContextManager[None]:
+        """Never await inside one: another task's statements would join it.
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """Never await inside one: another task's statements would join it."""
-        self._thread.remembered = self._remembered
-        try:
-            with self._transaction():
-                yield
-        except BaseException:
-            self._remembered.clear()
-            raise
-        finally:
-            self._thread.remembered = None
+        A `careful` one holds nothing back, so that a bad row fails only the command that made it.
+        """
+        connection = self.thread.connection or self.connection
+        return _Transaction(self, Batch(connection, self.dialect, self.known.clear, careful))
+
+    def attempt(self) -> AbstractContextManager[None]:
+        """Within a transaction: an exception takes back what was written here."""
+        assert self.thread.batch
+        return self.thread.batch
 
     @abstractmethod
-    def _transaction(self) -> AbstractContextManager[None]: ...
+    def begin(self) -> None:
+        """This and the next two are the steps of `transaction`."""
+
+    @abstractmethod
+    def commit(self) -> None: ...
+
+    @abstractmethod
+    def roll_back(self) -> None:
+        """It never fails, and may follow a commit that did."""
 
     def landed(self) -> bool:
         """Whether the commit that raised `InDoubt` took place."""
         raise NotImplementedError
 
-    @contextmanager
-    def snapshot(self) -> Iterator[None]:
+    @abstractmethod
+    def snapshot(self) -> AbstractContextManager[None]:
         """Read one consistent state, while the writer goes on."""
-        self.run("BEGIN" if self.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
-        try:
-            yield
-        finally:
-            with suppress(StoreFailure):
-                self.run("ROLLBACK")
-
-    def attempt(self) -> AbstractContextManager[None]:
-        """Within a transaction: an exception takes back what was written here."""
-        return _Savepoint(self.connection, self._remembered.clear)
 
     @abstractmethod
     def hurry(self) -> None:
@@ -256,7 +267,7 @@ class Database(ABC):
 
     def release(self) -> None:
         """Close this thread's connection."""
-        connection, self._thread.connection = self._thread.connection, None
+        connection, self.thread.connection = self.thread.connection, None
         if connection:
             connection.close()
 

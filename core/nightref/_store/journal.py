@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from pydantic_core import to_json
+
 from nightref._state.positions import Spot
 from nightref._store.database import Database, dump, load, remembered, to_stamp
-from nightref._store.query import fn, insert_row
+from nightref._store.query import GIVEN, Write, fn, insert_row
 from nightref._store.schema import Entry, Revision, Shift
 from nightref._store.search import Index
 from nightref._store.tallies import ROW_BYTES, Tallies, size_of
@@ -72,7 +74,7 @@ def _latest(campaign: int, *conditions: object) -> Any:
     return _entries(campaign, *conditions).order_by(Entry.position.desc())
 
 
-def _revisions(campaign: int, *conditions: object) -> Any:
+def _revisions(campaign: object, *conditions: object) -> Any:
     found = Revision.select().where(Revision.campaign == campaign, *conditions)
     return found.order_by(Revision.place)
 
@@ -92,6 +94,13 @@ def _standing(campaign: int, track: str, owner: int, with_secrets: int) -> Any:
     )
 
 
+_ADD_ENTRY, _ADD_SHIFT, _ADD_REVISION = (Write(insert_row(m)) for m in (Entry, Shift, Revision))
+_OLDEST_KEPT = _revisions(GIVEN, Revision.depth > GIVEN).columns(Revision.place).limit(1)
+_PRUNE_REVISIONS = Write(
+    Revision.delete().where(Revision.campaign == GIVEN, Revision.place < _OLDEST_KEPT), key=slice(1)
+)
+
+
 class Journal:
     def __init__(self, database: Database, index: Index) -> None:
         self._db = database
@@ -100,7 +109,7 @@ class Journal:
     def count(self, campaign: int) -> int:
         return int(self._db.value(lambda: _entries(campaign).columns(fn.count(Entry.position))))
 
-    @remembered
+    @remembered(Entry)
     def end(self, campaign: int) -> int:
         """The position of the latest entry."""
         return int(self._db.value(lambda: _entries(campaign).columns(fn.max(Entry.position))) or 0)
@@ -108,15 +117,15 @@ class Journal:
     def add(self, campaign: int, entry: EntryRow, shifts: Sequence[ShiftRow] = ()) -> None:
         """At the end."""
         position, time, player, mark, undone, body = entry
-        row = campaign, position, to_stamp(time), player, mark, int(undone), dump(body)
-        self._db.meter.added += size_of(row[-1]) + ROW_BYTES * len(shifts)
-        self._db.run(lambda: insert_row(Entry), *row)
-        self._db.remember(Journal.end, (campaign,), position)
-        rows = [
-            (campaign, track, owner, position, place, old, new, cause, int(secret), reason)
-            for place, (track, owner, old, new, cause, secret, reason, _) in enumerate(shifts)
-        ]
-        self._db.run_many(lambda: insert_row(Shift), rows)
+        text = to_json(body)
+        row = campaign, position, to_stamp(time), player, mark, int(undone), text.decode()
+        self._db.meter.added += ROW_BYTES + len(text)
+        self._db.hold(_ADD_ENTRY, [row])
+        self._db.known[Journal.end][campaign,] = position
+        for place, (track, owner, old, new, cause, secret, reason, _) in enumerate(shifts):
+            shift = campaign, track, owner, position, place, old, new, cause, int(secret), reason
+            self._db.meter.added += ROW_BYTES
+            self._db.hold(_ADD_SHIFT, [shift])
 
     def set_undone(self, campaign: int, position: int, undone: bool) -> None:
         self._db.run(
@@ -260,10 +269,13 @@ class Journal:
     def latest_revision(self, campaign: int, before: int = _LAST) -> RevisionRow | None:
         return self._db.row(_revision, lambda: _top(campaign, Revision.place < before))
 
-    def top_of_history(self, campaign: int) -> tuple[int, int]:
-        """The latest revision's place and depth."""
+    @remembered(Revision)
+    def top_of_history(self, campaign: int) -> tuple[int, int, bool]:
+        """The latest revision's place and depth, and whether any can be redone."""
         top = self._db.one(lambda: _top(campaign).columns(Revision.place, Revision.depth))
-        return top or (0, 0)
+        redo = self._db.one(lambda: _revisions(campaign, Revision.place < 0).columns(1).limit(1))
+        place, depth = top or (0, 0)
+        return place, depth, bool(redo)
 
     def latest_undone(self, campaign: int) -> RevisionRow | None:
         return self._db.row(_revision, lambda: _revisions(campaign, Revision.place < 0).limit(1))
@@ -278,6 +290,14 @@ class Journal:
         place, depth, body = revision
         self._db.run(lambda: insert_row(Revision), campaign, place, depth, dump(body))
 
+    def push_revision(self, campaign: int, body: dict[str, Any], *, counts: bool) -> int:
+        """Put one on top, and give its depth."""
+        place, depth, can_redo = self.top_of_history(campaign)
+        place, depth = place + 1, depth + counts
+        self._db.hold(_ADD_REVISION, [(campaign, place, depth, dump(body))])
+        self._db.known[Journal.top_of_history][campaign,] = place, depth, can_redo
+        return depth
+
     def drop_revisions(self, campaign: int, first: int = -_LAST, last: int = _LAST) -> None:
         self._db.run(
             lambda: Revision.delete().where(
@@ -286,10 +306,5 @@ class Journal:
         )
 
     def prune_revisions(self, campaign: int, depth: int) -> None:
-        """Drop the revisions of this depth and older."""
-
-        def older() -> Any:
-            kept = _revisions(campaign, Revision.depth > depth).columns(Revision.place).limit(1)
-            return Revision.delete().where(Revision.campaign == campaign, Revision.place < kept)
-
-        self._db.run(older)
+        """Drop the revisions of this depth and older. There must be none to redo."""
+        self._db.hold(_PRUNE_REVISIONS, [(campaign, campaign, depth)])

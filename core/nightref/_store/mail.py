@@ -12,7 +12,7 @@ from nightref._base.messages import File, Offer, Parcel, Urgency
 from nightref._base.spans import Span, pictures_in
 from nightref._store.database import Database, dump, to_stamp
 from nightref._store.enclosures import Enclosures
-from nightref._store.query import GIVEN, Undecoded, fn, insert_row, peewee, select
+from nightref._store.query import GIVEN, Undecoded, Write, fn, insert_row, peewee, select
 from nightref._store.schema import Entry, Inbox, Outbox
 
 LARGE_BYTES = 32 * 1024
@@ -25,6 +25,10 @@ _HEAD = Outbox.id, *_ADDRESS, Outbox.time
 _BODY = Undecoded(Outbox.body)
 # In a damaged row, SQLite may hold anything there.
 _TIME = Outbox.time.cast("BIGINT")
+
+_MARK_HANDLED = Write(insert_row(Inbox, or_update=[Inbox.ran]), key=slice(2))
+_QUEUE = Write(insert_row(Outbox), key=slice(1))
+_REMOVE = Write(Outbox.delete().where(Outbox.id == GIVEN))
 
 
 @dataclass(slots=True)
@@ -170,8 +174,7 @@ class Mail:
         return None if ran is None else bool(ran)
 
     def mark_handled(self, network: int, key: str, time: float, *, ran: bool) -> None:
-        row = network, key, to_stamp(time), int(ran)
-        self._db.run(lambda: insert_row(Inbox, or_update=[Inbox.ran]), *row)
+        self._db.hold(_MARK_HANDLED, [(network, key, to_stamp(time), int(ran))])
 
     def prune(self, before: float) -> None:
         """Forget the messages handled before a time."""
@@ -190,8 +193,8 @@ class Mail:
         return self._last_id
 
     def queue(self, letter: Letter) -> None:
-        letter.id = self._last_id = self.last_id() + 1
-        self._db.run(lambda: insert_row(Outbox), *_row(letter))
+        letter.id = self._last_id = (self._last_id or self.last_id()) + 1
+        self._db.hold(_QUEUE, [_row(letter)])
 
     def rewrite(self, letter: Letter) -> None:
         id, network, room, account, time, body = _row(letter)
@@ -202,10 +205,10 @@ class Mail:
         )
 
     def remove(self, letters: Iterable[Letter]) -> None:
-        self.remove_rows([letter.id for letter in letters if letter.id is not None])
+        self._db.hold(_REMOVE, [(letter.id,) for letter in letters if letter.id is not None])
 
     def remove_rows(self, ids: Iterable[int]) -> None:
-        self._db.run_many(lambda: Outbox.delete().where(Outbox.id == GIVEN), [(id,) for id in ids])
+        self._db.hold(_REMOVE, [(id,) for id in ids])
 
     def queues(self) -> list[tuple[Address, int, float]]:
         """Each address that has letters waiting, how many, and the time of the oldest."""

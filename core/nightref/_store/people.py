@@ -75,7 +75,7 @@ class People:
         account = AccountRow(id, network, key, name, person, blocked)
         return account, PersonRow(person, latest, profile)
 
-    @remembered
+    @remembered(Account, Person)
     def _met(self, network: int, key: str) -> Any:
         return self._db.one(
             lambda: (
@@ -104,7 +104,7 @@ class People:
             AccountRow, lambda: Account.select().where(Account.blocked == 1).order_by(Account.id)
         )
 
-    @remembered
+    @remembered(Account)
     def is_blocked(self, network: int, key: str) -> bool:
         return bool(self._db.value(lambda: _account(network, key, Account.blocked)))
 
@@ -114,6 +114,7 @@ class People:
     def spoke_from(self, person: int, account: int) -> None:
         self._db.run(lambda: Person.update(latest_account=account).where(Person.id == person))
 
+    @remembered(Account, Person)
     def accounts(self, person: int) -> list[AccountRow]:
         """A person's accounts, first the one that they last spoke from."""
         return self._db.rows(

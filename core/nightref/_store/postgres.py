@@ -95,28 +95,25 @@ class Postgres(Database):
         with self.transaction():
             pass
 
-    @contextmanager
-    def _transaction(self) -> Iterator[None]:
-        session = self._session
-        session.script("BEGIN")
-        try:
-            yield
-        except BaseException:
-            with suppress(StoreFailure):
-                session.script("ROLLBACK")
-            raise
+    def begin(self) -> None:
+        self._session.script("BEGIN")
+
+    def commit(self) -> None:
         try:
             # Only statements without parameters can share a round trip.
             record = _RECORD_COMMIT.replace("?", f"'{self._commit_id(1)}'")
-            session.script(f"{record}; COMMIT")
+            self._session.script(f"{record}; COMMIT")
         except Exception as error:
-            with suppress(StoreFailure):
-                session.script("ROLLBACK")
-            if session.alive:
+            self.roll_back()
+            if self._session.alive:
                 raise
             self._landed = False
             raise InDoubt(str(error)) from None
         self._commits += 1
+
+    def roll_back(self) -> None:
+        with suppress(StoreFailure):
+            self._session.script("ROLLBACK")
 
     def landed(self) -> bool:
         if not self.connected:
@@ -166,7 +163,7 @@ class Postgres(Database):
 
     def resume(self, session: Session, landed: bool) -> None:
         """On the writer's thread: go on with what `reconnect` gave."""
-        self._thread.connection = self._session = session
+        self.thread.connection = self._session = session
         self._commits += landed
         # The connection may break again before anyone has asked.
         self._landed |= landed

@@ -4,7 +4,7 @@ import logging
 import re
 import socket
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import lru_cache
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 from pydantic import SecretStr
 
 from nightref._base.errors import SetupError
+from nightref._store.batch import Rows
 from nightref._store.database import StoreFailure
 from nightref._store.query import GIVEN, POSTGRES, Query, fn, peewee, select
 
@@ -139,9 +140,11 @@ class Session:
         rows = self.execute(compiled.sql, values)
         return rows[0][0] if rows else None
 
-    def execute_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
-        with self._watched():
-            self._raw.cursor().executemany(_for_psycopg(sql), map(_storable, rows))
+    def execute_many(self, statements: Mapping[str, Rows]) -> None:
+        """In one round trip."""
+        with self._watched(), self._raw.pipeline():
+            for sql, rows in statements.items():
+                self._raw.cursor().executemany(_for_psycopg(sql), map(_storable, rows))
 
     def script(self, sql: str) -> None:
         """Several statements without parameters, in one round trip."""

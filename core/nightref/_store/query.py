@@ -9,6 +9,7 @@ Everything else is a constant and becomes part of the text, where the planner ca
 """
 
 import inspect
+import re
 import sys
 from collections.abc import Callable, Sequence
 from types import CellType, CodeType, FunctionType
@@ -31,6 +32,8 @@ FALSE = peewee.SQL("false")
 GIVEN = peewee.SQL("?")
 """In a query that uses no variables: the next of the values that are passed along with it."""
 
+_UNQUALIFIED_NAME = re.compile(r'(?<!\.)"(\w+)"')
+
 
 class _Slot(peewee.ColumnBase):
     def __init__(self, name: str) -> None:
@@ -51,8 +54,9 @@ class Compiled(NamedTuple):
     sql: str
     slots: tuple[int, ...]
     """Which of the lambda's variables each value is."""
-    outdates: bool
-    """It may change a table whose rows the writer remembers."""
+    writes: bool
+    tables: frozenset[str] | None
+    """Those that it may change, or if it changes none, may see. With None, any."""
     code: CodeType | None = None
     """Kept, so that its id stays its own."""
 
@@ -68,7 +72,7 @@ class Dialect:
     ) -> tuple[Compiled, Sequence[object]]:
         """A query and its values. With `row`, it selects the fields that `row` takes."""
         if type(query) is str:
-            return Compiled(query, (), outdates=True), values
+            return Compiled(query, (), not query.startswith("SELECT"), None), values
         compiled = self._compiled.get(id(query.__code__)) or self._compile(query, row)
         if compiled.slots:
             cells, values = query.__closure__, []
@@ -95,7 +99,9 @@ class Dialect:
             built = built.columns(*(getattr(built.model, name) for name in names))
         sql, used = self._render(built)
         order = tuple(map(code.co_freevars.index, used))
-        compiled = self._compiled[id(code)] = Compiled(sql, order, _outdates(built), code)
+        writes = isinstance(built, peewee.Insert | peewee.Update | peewee.Delete)
+        tables = _changed_by(built) if writes else frozenset(_UNQUALIFIED_NAME.findall(sql))
+        compiled = self._compiled[id(code)] = Compiled(sql, order, writes, tables, code)
         return compiled
 
     def _render(self, query: Any) -> tuple[str, list[str]]:
@@ -105,14 +111,34 @@ class Dialect:
         return sql, slots
 
 
-def _outdates(query: Any) -> bool:
-    if not isinstance(query, peewee.Insert | peewee.Update | peewee.Delete):
-        return False
-    model = getattr(query, "model", None)
-    return model is None or getattr(model, "remembered", False)
+def _changed_by(query: Any) -> frozenset[str] | None:
+    if not hasattr(query, "model"):
+        return None
+    models = [query.model]
+    if isinstance(query, peewee.Delete):
+        for model in models:
+            models += {*model._meta.backrefs.values()} - {*models}  # noqa: SLF001
+    return frozenset(map(table_name, models))
+
+
+def table_name(model: Any) -> str:
+    return str(model._meta.table_name)  # noqa: SLF001
 
 
 SQLITE, POSTGRES = Dialect(peewee.SqliteDatabase), Dialect(peewee.PostgresqlDatabase)
+
+
+class Write:
+    """A statement whose rows `Database.hold` can keep until the commit.
+
+    Among one table's writes, a row takes the place of any earlier one with the same `key`. The
+    statements run in the order of their first use, so no other order may matter.
+    """
+
+    def __init__(self, query: Any, key: slice = slice(None)) -> None:
+        self.texts = {dialect: dialect.text(query) for dialect in (SQLITE, POSTGRES)}
+        self.table = table_name(query.model)
+        self.key = key
 
 
 class Undecoded(peewee.WrappedNode):

@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 
 from nightref._state.records import DEFAULT_PREFIX
 from nightref._store.database import Database, dump, load, remembered
-from nightref._store.query import insert_row
+from nightref._store.query import Write, insert_row
 from nightref._store.schema import Account, Campaign, Member, Memory, Network, Player, Room, Shelf
 
 _BOARD = "nightref board "
 """With a room's key, it names one of a network's memories."""
+
+_SAVE_ROLLS = Write(insert_row(Member, or_update=[Member.rolls]), key=slice(2))
 
 
 class RoomRow(NamedTuple):
@@ -106,7 +108,7 @@ class Rooms:
         if value is not None:
             self._db.run(lambda: Memory.insert(network=network, key=key, value=value, about=about))
 
-    @remembered
+    @remembered(Room)
     def find(self, network: int, key: str) -> RoomRow | None:
         return self._db.row(
             RoomRow, lambda: Room.select().where(Room.network == network, Room.key == key)
@@ -123,7 +125,7 @@ class Rooms:
         )
         return RoomRow(id, network, key, None, False, DEFAULT_PREFIX, True)
 
-    @remembered
+    @remembered(Room)
     def playing(self, campaign: int) -> Sequence[RoomRow]:
         return self._db.rows(
             RoomRow, lambda: Room.select().where(Room.campaign == campaign).order_by(Room.id)
@@ -204,7 +206,7 @@ class Rooms:
         self.remember(network, _BOARD + new, self.recall(network, _BOARD + old), None)
         self.remember(network, _BOARD + old, None, None)
 
-    @remembered
+    @remembered(Member)
     def rolls(self, room: int, account: int) -> str | None:
         """The record of an account's rolls in a room, or None if it has never spoken there."""
         rolls: str | None = self._db.value(
@@ -215,8 +217,8 @@ class Rooms:
         return rolls
 
     def save_rolls(self, room: int, account: int, rolls: str) -> None:
-        self._db.run(lambda: insert_row(Member, or_update=[Member.rolls]), room, account, rolls)
-        self._db.remember(Rooms.rolls, (room, account), rolls)
+        self._db.hold(_SAVE_ROLLS, [(room, account, rolls)])
+        self._db.known[Rooms.rolls][room, account] = rolls
 
     def drop_last_rolls(self, campaign: int) -> None:
         """Those that `!again` would repeat, with their labels, if they were made in a campaign."""

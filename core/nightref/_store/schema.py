@@ -1,6 +1,6 @@
 """The tables of the current format. Times are whole milliseconds since the epoch.
 
-A change here needs a step in `migrations.STEPS`. For `remembered`, see `database.remembered`.
+A change here needs a step in `migrations.STEPS`.
 """
 
 from typing import Any
@@ -34,7 +34,6 @@ class Fact(peewee.Model):
 
 
 class Network(peewee.Model):
-    remembered = True
     id = BigAutoField()
     kind = TextField()
     name = TextField()
@@ -54,7 +53,6 @@ class Memory(peewee.Model):
 
 
 class Person(peewee.Model):
-    remembered = True
     id = BigAutoField()
     latest_account = BigIntegerField(null=True)
     profile = TextField()
@@ -63,7 +61,6 @@ class Person(peewee.Model):
 
 
 class Account(peewee.Model):
-    remembered = True
     id = BigAutoField()
     network = _owner(Network)
     key = TextField()
@@ -76,7 +73,6 @@ class Account(peewee.Model):
 
 
 class Campaign(peewee.Model):
-    remembered = True
     id = BigAutoField()
     name = TextField()
     ruleset = TextField()
@@ -112,7 +108,6 @@ class Source(peewee.Model):
 class Room(peewee.Model):
     """The room with the empty key stands for its network's private messages."""
 
-    remembered = True
     id = BigAutoField()
     network = _owner(Network)
     key = TextField()
@@ -151,7 +146,6 @@ class Member(peewee.Model):
 class Player(peewee.Model):
     """A person at one table. A campaign's data names only this number, never the person."""
 
-    remembered = True
     campaign = _owner(Campaign)
     number = IntegerField()
     person = peewee.ForeignKeyField(Person, null=True, on_delete="SET NULL", index=False)
@@ -389,7 +383,3 @@ def search_index(dialect: Dialect) -> str:
             " content_rowid=id, tokenize=ascii, detail=none, columnsize=0)"
         )
     return f"CREATE INDEX {SEARCH_INDEX} ON passage USING gin ({SEARCH_VECTOR})"
-
-
-def table_name(model: Any) -> str:
-    return str(model._meta.table_name)  # noqa: SLF001

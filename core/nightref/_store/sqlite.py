@@ -2,12 +2,13 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from nightref._base.errors import SetupError
+from nightref._store.batch import Rows
 from nightref._store.database import Damaged, Database, NoStore, StoreFailure
 from nightref._store.files import (
     copy_unchanging,
@@ -73,11 +74,12 @@ class _Connection:
         except sqlite3.Error as error:
             raise self.explain(error) from None
 
-    def execute_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
+    def execute_many(self, statements: Mapping[str, Rows]) -> None:
         if self.failure:
             raise self.failure
         try:
-            self.raw.executemany(sql, rows)
+            for sql in statements:
+                self.raw.executemany(sql, statements[sql])
         except sqlite3.Error as error:
             raise self.explain(error) from None
 
@@ -128,21 +130,28 @@ class SqliteFile(Database):
         # So that what is deleted for good leaves the file too.
         self.set_pragmas(secure_delete=1)
 
+    def begin(self) -> None:
+        self._own.execute("BEGIN IMMEDIATE")
+        self._own.writing = True
+
+    def commit(self) -> None:
+        self._own.execute("COMMIT")
+        self._own.writing = False
+
+    def roll_back(self) -> None:
+        self._own.writing, self._own.failure = False, None
+        # A full disk may have rolled back already.
+        with suppress(sqlite3.Error):
+            self._own.raw.rollback()
+
     @contextmanager
-    def _transaction(self) -> Iterator[None]:
-        connection = self._own
-        connection.execute("BEGIN IMMEDIATE")
-        connection.writing = True
+    def snapshot(self) -> Iterator[None]:
+        self.connection.execute("BEGIN")
         try:
             yield
-            connection.execute("COMMIT")
-        except BaseException:
-            # A full disk may have rolled back already.
-            with suppress(sqlite3.Error):
-                connection.raw.rollback()
-            raise
         finally:
-            connection.writing, connection.failure = False, None
+            with suppress(StoreFailure):
+                self.connection.execute("ROLLBACK")
 
     def hurry(self) -> None:
         self.set_pragmas(busy_timeout=50)

@@ -11,7 +11,8 @@ from nightref._rules.catalog import Catalog
 from nightref._runtime.config import Config, Settings
 from nightref._store import Store
 from nightref._store.copying import fill_postgres, upgraded_copy
-from nightref._store.schema import TABLES, table_name
+from nightref._store.query import table_name
+from nightref._store.schema import TABLES
 from nightref._store.sqlite import SqliteFile, in_memory
 from nightref._transcript.player import check
 from nightref._transcript.stage import Stage
