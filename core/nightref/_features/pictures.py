@@ -19,7 +19,6 @@ def char_portrait(g: Game, name: str = "", *, remove: bool = False) -> None:
     Example: !char portrait
     """
     g.cast.actor = character = own_character(g, name)
-    g.typed.secret |= character.secret
     if remove and not portrait_of(g, character, secrets=True):
         raise Refusal(f"{character} has no portrait.")
     picture = None if remove else take_picture(g)

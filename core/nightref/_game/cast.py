@@ -202,7 +202,7 @@ class Cast:
         """As far as the sender knows."""
         seems = self.seems_out(id)
         if self.game.sender.sees_secrets and self.record(id).out != seems:
-            self.game.typed.met_untold_fall = True
+            self.game.typed.saw_truth = True
             return not seems
         return seems
 

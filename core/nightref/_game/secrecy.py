@@ -76,7 +76,8 @@ class Typed:
     """The GM's characters that a GM has named."""
     hidden_names: tuple[int, ...] = ()
     """The characters that were called by a name that the table does not know."""
-    met_untold_fall: bool = False
+    saw_truth: bool = False
+    """The command has met an untold fall, or read a track of a GM's character."""
     touched: Mapping[str, Part[Any]] | None = None
     """The parts that the command itself has read or changed, by their keys."""
 
@@ -195,7 +196,7 @@ def refuses_in_private(g: "Game") -> bool:
     typed = g.typed
     if not g.sender.is_gm:
         return False
-    if typed.secret or typed.named or typed.hidden_names or typed.met_untold_fall:
+    if typed.secret or typed.named or typed.hidden_names or typed.saw_truth:
         return True
     return any(part.secret or _is_of_a_gms(g, part) for part in (typed.touched or {}).values())
 

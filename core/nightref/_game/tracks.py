@@ -70,6 +70,8 @@ class Tracks:
         if track.shared != (owner is None):
             raise TypeError(f"{track.name} belongs to {'the table' if track.shared else 'someone'}")
         holder = self._game.state.read(TRACKS) if owner is None else self._cast.record(owner.id)
+        if owner and self._game.sender.is_gm and owner.secret:
+            self._game.typed.saw_truth = True
         stored = holder.tracks.get(track.name)
         return self._clamp(track, self._given(track.start) if stored is None else stored)
 

@@ -42,5 +42,5 @@ def members(g: Game, name: str, kind: str) -> list[AnyCharacter]:
     stems = {wanted, wanted.removesuffix("s"), wanted.removesuffix("es")}
     numbered = {character: _NUMBERED.fullmatch(face) for character, face in faces.items()}
     group = [c for c, match in numbered.items() if match and match[1].removeprefix("the ") in stems]
-    g.typed.secret |= any(g.cast.is_untold(character.id) for character in group)
+    g.typed.hidden_names += tuple(each.id for each in group if g.cast.is_untold(each.id))
     return group

@@ -125,7 +125,6 @@ def char_set(g: Game, name: str = "", /, **values: str) -> None:
     Example: !char set {stat}
     """
     g.cast.actor = character = own_character(g, name)
-    g.typed.secret |= character.secret
     edit(g, character, values)
 
 

@@ -76,7 +76,6 @@ def commands_for(kind: str, *, foe: bool) -> Feature:
 
         Example: !{command} {foe}
         """
-        g.typed.secret = True
         for character in members(g, name, kind) or [g.cast.find(name, kind, removed=True)]:
             remove_one(g, character)
 

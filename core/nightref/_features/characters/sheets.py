@@ -125,12 +125,7 @@ def _reveal_fact(g: Game, character: AnyCharacter, word: str) -> None:
         for fact in own_facts(g, character)
     }
     facts |= {name: value for (name, _), value in g.tracks.values([character]).items()}
-    try:
-        label = pick(word, facts, "fact")
-    except Refusal:
-        # The refusal lists what is on the sheet.
-        g.typed.keep_secret()
-        raise
+    label = pick(word, facts, "fact")
     told = g.cast.tell(character.id)
     assert told
     told.facts[label] = facts[label]

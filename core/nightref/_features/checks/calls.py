@@ -121,7 +121,6 @@ def odds_check(g: Game, terms: Text = "") -> None:
         raise for_the_gm
     work = partial(_weigh, f"{g.character}, {prepared.title}", prepared.odds())
     g.voice.later(To.SENDER if secret else g.voice.reply_audience, work)
-    g.typed.secret |= secret
 
 
 def _to_weigh(g: Game, terms: str) -> Check:

@@ -62,7 +62,6 @@ def as_(g: Game, character: AnyCharacter, command: Text) -> None:
     if g.cast.actor:
         raise Refusal("One !as is enough.")
     g.cast.actor = character
-    g.typed.secret |= character.secret
     text = g.typed.text
     g.run(unquoted(command).removeprefix(g.voice.prefix).lstrip("!！"))
     g.typed.text = text

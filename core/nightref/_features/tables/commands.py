@@ -62,8 +62,6 @@ def table_list(g: Game, words: Text = "") -> None:
     if unseen:
         g.voice.confide(f"Prepared, and not yet seen: {some_names(unseen)}.")
     if not (known or unseen):
-        # Otherwise the room could tell, by whether it hears this, that something is prepared.
-        g.typed.secret = True
         raise Refusal(f'No table has "{shorten(words)}" in its name.' if words else _none(g))
 
 
@@ -88,7 +86,6 @@ def table_remove(g: Game, name: Text) -> None:
     if found in library.given:
         raise Refusal(f"{found} is part of the game's rules, so it stays.")
     seen = found in g.state.read(STATE).seen
-    g.typed.secret |= not seen
     remove_table(g, found)
     (g.voice.reply if seen else g.voice.confide)(f"The table {found} is put away.")
 
@@ -121,14 +118,9 @@ def some_names(names: list[str], most: int = MAX_LISTED) -> str:
 
 
 def find_table(g: Game, library: Library, typed: str) -> str:
-    try:
-        if not library.names:
-            raise Refusal(_none(g))
-        return library.find(typed)
-    except Refusal:
-        # A GM's refusal may list names that the room has not heard.
-        g.typed.secret = True
-        raise
+    if not library.names:
+        raise Refusal(_none(g))
+    return library.find(typed)
 
 
 def _none(g: Game) -> str:

@@ -58,7 +58,6 @@ def table_load(g: Game, name: Text = "") -> None:
 @feature.command(gm=True)
 def table_save(g: Game, name: Text) -> None:
     """Be whispered a random table as a file, to edit and load again. Example: !table save omens"""
-    g.typed.secret = True
     library = Library(g, whole=True)
     found = find_table(g, library, name)
     if not takes_files(g):
