@@ -120,8 +120,6 @@ def handout(g: Game, name: Text = "") -> None:
         handout_list(g)
         return
     public, own = handouts_of(g, None), _senders(g)
-    # So that a GM's slip is refused in private, where the secret names may be listed.
-    g.typed.secret = g.sender.is_gm
     found = named(name, own)
     # What a room hears must not depend on what only the asker was shown.
     choices = own if g.sender.private or g.sender.is_gm or len(found) == 1 else public
@@ -174,7 +172,7 @@ def handout_show(g: Game, name_and_who: Text) -> None:
 
     Example: !handout show letter
     """
-    g.typed.secret = True
+    g.typed.only_names = True
     name, who = _split(name_and_who, list(all_handouts(g)))
     if _EVERYONE.fullmatch(g.address_of(who)):
         show_handout(g, name)
@@ -189,7 +187,6 @@ def handout_show(g: Game, name_and_who: Text) -> None:
 @feature.command(gm=True, topic="prepare")
 def handout_remove(g: Game, name: Text) -> None:
     """Delete a handout, without telling the table. Example: !handout remove letter"""
-    g.typed.secret = True
     name = pick_name(name, all_handouts(g), "handout")
     if picture := remove_handout(g, name).picture:
         g.store.pictures.revoke(g.campaign.id, [picture])

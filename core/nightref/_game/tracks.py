@@ -76,10 +76,14 @@ class Tracks:
         return self._clamp(track, self._given(track.start) if stored is None else stored)
 
     def value(self, track: Track, owner: Owner = None) -> int:
-        kept, extra = (
-            self.kept(track, owner),
-            track.extra and track.extra(self._game.receiver(self._game.rules)),
-        )
+        kept = self.kept(track, owner)
+        if track.extra is None:
+            return kept
+        # The table sees the extra, so the sheets that it is worked out from make no line secret.
+        parts, typed = self._game.state, self._game.typed
+        before = {**parts.touched}, typed.saw_truth
+        extra = track.extra(self._game.receiver(self._game.rules))
+        parts.touched, typed.saw_truth = before
         return self._clamp(track, kept + extra) if extra else kept
 
     def values(self, owners: list[Owner]) -> dict[tuple[str, Owner], int]:

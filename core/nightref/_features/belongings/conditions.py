@@ -148,7 +148,6 @@ def condition_add(g: Game, who: Characters, name: Text) -> None:
 
     Example: !condition add Ida soaked for scene
     """
-    g.typed.secret |= any(each.secret for each in who)
     name, amount, lasts = _read(name)
     added = [set_condition(g, each, name, _starting(g, amount, lasts)) for each in who]
     if not any(added):
@@ -161,7 +160,6 @@ def condition_add(g: Game, who: Characters, name: Text) -> None:
 @feature.command(gm=True)
 def condition_remove(g: Game, who: Characters, name: Text) -> None:
     """End a character's condition, or all the party's. Example: !condition remove Ida soaked"""
-    g.typed.secret |= any(each.secret for each in who)
     names = [known for each in who for known in conditions_of(g, each)]
     if not names:
         raise Refusal("There is no condition to remove. See !condition")

@@ -107,7 +107,6 @@ def item_add(g: Game, who: Characters, text: Text) -> None:
 
     Example: !item add Ida a torch
     """
-    g.typed.secret |= any(each.secret for each in who)
     name, number = name_and_number(text)
     for character in who:
         gain_item(g, character, name, number, another=number is None)
@@ -119,7 +118,6 @@ def item_give(g: Game, item_and_who: Words) -> None:
     # Handing something over is no way to find out who is hiding.
     g.cast.may_guess = False
     typed, taker = _item_and_taker(g, item_and_who.replace('"', " ").split())
-    g.typed.secret |= taker.secret and g.sender.is_gm
     giver, name = _holder(g, typed, but=taker)
     if giver == taker:
         raise Refusal(f"{taker} has that already. Name who gets it.")

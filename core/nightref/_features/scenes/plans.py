@@ -144,7 +144,6 @@ def scene_drop(g: Game, number: int) -> None:
 @feature.command(gm=True)
 def scene_list(g: Game, number: int | None = None) -> None:
     """List the planned scenes in private, or show all of one. Example: !scene list"""
-    g.typed.secret = True
     if number is not None:
         plan = _numbered(g, number)
         g.voice.confide(_heading(number, plan), Prose(plan.read) if plan.read else BREAK)
@@ -164,8 +163,6 @@ def scene_list(g: Game, number: int | None = None) -> None:
 @feature.command(gm=True, topic="gm")
 def scene_next(g: Game, number: int | None = None) -> None:
     """Open the next planned scene, or the one with this number. Example: !scene next"""
-    # A refusal in the room would tell what is planned.
-    secret, g.typed.secret = g.typed.secret, True
     chosen = next_of(plans_of(g)) if number is None else number
     if chosen is None:
         raise Refusal(
@@ -186,7 +183,6 @@ def scene_next(g: Game, number: int | None = None) -> None:
         g.voice.tell_gms(BREAK, "Out or removed, and so not entering:", names, ".")
     if plan.notes:
         g.voice.tell_gms(BREAK, Bold(sentence(f"Notes for {plan.title}")), as_notes(plan.notes))
-    g.typed.secret = secret
 
 
 @feature.on(hooks.gm_status)

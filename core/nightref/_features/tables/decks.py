@@ -127,7 +127,6 @@ def deck(g: Game) -> None:
     """List the decks. A GM hears in private how many cards each has left."""
     decks = g.state.read(STATE).decks
     if not _known(g):
-        g.typed.secret = True
         raise _no_decks(g)
     if g.sender.is_gm:
         g.voice.confide("Decks:", ", ".join(f"{n} ({_left(g, n)} left)" for n in decks) + ".")
@@ -143,11 +142,8 @@ def deck_new(g: Game, name: str, table: Text = "") -> None:
     Example: !deck new fate
     """
     if _spelling(g, within(name, MAX_NAME, "A deck's name")):
-        g.typed.secret = True
         raise Refusal(f"There is a deck of that name already. Try !deck shuffle {name}")
     source = find_table(g, Library(g, whole=True), table) if table else None
-    # `!undo` would quote the table's name.
-    g.typed.secret |= source is not None
     _start(g, name, source, seen=not g.sender.private)
     what = "." if source else ", of 52 cards and 2 jokers."
     g.voice.reply("A new deck:", Bold(name), what, "Draw with", Code(f"!draw {name}"))
@@ -218,7 +214,6 @@ def _start(g: Game, name: str, table: str | RandomTable | None, *, seen: bool) -
             raise Refusal(f'There is no table "{table}" to make the deck {name} from.')
         rows = library[made.table] if isinstance(table, str) else table
         if len(rows) > MAX_CARDS:
-            g.typed.secret = True
             raise Refusal(f"A deck can have {MAX_CARDS:,} cards at most.")
         packed = pack({made.table: rows if isinstance(rows, RandomTable) else _as_table(rows)})
         g.campaign.texts.keep(packed.bundles)
@@ -269,16 +264,11 @@ def _spelling(g: Game, name: str) -> str | None:
 
 def _named(g: Game, typed: str) -> str:
     known = _known(g)
-    try:
-        if not known:
-            raise _no_decks(g)
-        if not typed and len(known) > 1:
-            raise Refusal(f"Say which deck: {', '.join(known)}.")
-        return pick_name(typed, known, "deck") if typed else known[0]
-    except Refusal:
-        # A GM's refusal may list names that the room has not heard.
-        g.typed.secret = True
-        raise
+    if not known:
+        raise _no_decks(g)
+    if not typed and len(known) > 1:
+        raise Refusal("Say which deck: {names}.", names=", ".join(known))
+    return pick_name(typed, known, "deck") if typed else known[0]
 
 
 def _no_decks(g: Game) -> Refusal:
@@ -289,7 +279,7 @@ def _no_decks(g: Game) -> Refusal:
 
 def _tell_of(g: Game, name: str, words: str) -> None:
     seen = g.state.read(STATE).decks[name].seen
-    g.typed.secret |= not seen
+    g.typed.only_names = True
     (g.voice.say if seen else g.voice.confide)(words)
 
 
