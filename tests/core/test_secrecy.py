@@ -200,6 +200,11 @@ def test_a_cause_that_was_typed_in_private_stays_out_of_the_players_log(with_plu
         assert "poison" not in with_plugin.whisper("ida", command).text
 
 
+def test_the_words_after_an_x_card_reach_every_room_but_not_the_story(with_plugin):
+    assert "No spiders" in with_plugin.say("ida", "!x\nNo spiders, please.").to(HALL)
+    assert not any(kept(with_plugin))
+
+
 def test_a_listeners_state_does_not_make_a_line_secret(with_plugin):
     assert "<gm> It drips." in with_plugin.say("gm", "!scene start Cellar\nIt drips.").to(HALL)
     assert "!scene start Cellar" in with_plugin.say("gm", "!undo").to(LODGE)

@@ -85,7 +85,7 @@ class Runner:
         self.picture_claimed = False
         """The post at hand has had a command that takes one, whether or not it was obeyed."""
         self.secrecy = Secrecy.OPEN
-        """The highest verdict on the lines of the message at hand."""
+        """The verdicts on the lines of the message at hand."""
         self.hushed: str | None = None
         """If the players must hear nothing of the private post at hand: why."""
         self.events: list[Event] = []
@@ -150,8 +150,8 @@ class Runner:
         else:
             return True
         finally:
-            if g.typed.verdict > self.secrecy:
-                self.secrecy = g.typed.verdict
+            if g.typed.verdict:
+                self.secrecy |= g.typed.verdict
             if g.typed.command and g.typed.command.upload:
                 self.picture_claimed |= g.typed.command.upload.picture
             g.close()

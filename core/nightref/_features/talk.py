@@ -39,7 +39,7 @@ class _Rest:
         pass
 
     def finish(self, *, all_ran: bool) -> None:
-        if self.post.commands and all_ran and self.run.secrecy is Secrecy.OPEN:
+        if self.post.commands and all_ran and Secrecy.UNREPEATED not in self.run.secrecy:
             _pass_on(self.run, self.origin, self.post.talk[self.post.preamble :])
 
 

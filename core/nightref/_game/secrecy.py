@@ -17,7 +17,7 @@ conclusion from them.
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import IntFlag
 from typing import TYPE_CHECKING, Any
 
 from nightref._base.errors import Refusal
@@ -43,14 +43,15 @@ _NO_MENTIONS = Mentions()
 _IN_THE_ROOM = (To.TABLE, To.ORIGIN)
 
 
-class Secrecy(IntEnum):
-    """The verdict on a line. A post has the highest of its lines' verdicts."""
+class Secrecy(IntFlag):
+    """The verdict on a line. A post has all of its lines' verdicts."""
 
     OPEN = 0
     UNREPEATED = 1
     """Undo does not quote the line, and the rest of its post goes to no other room or plugin."""
-    SECRET = 2
-    """Nor does the story keep any of the post."""
+    UNRECORDED = 2
+    """The story keeps none of the post."""
+    SECRET = UNREPEATED | UNRECORDED
 
 
 @dataclass(slots=True)
@@ -141,7 +142,7 @@ def judge(g: "Game") -> None:
         changed_sheet = any(part.character in typed.named for part in changed)
     is_still_hidden = typed.hidden_names and any(map(g.cast.is_untold, typed.hidden_names))
 
-    if typed.belongs_in_private or typed.anonymous or is_still_hidden:
+    if typed.belongs_in_private or is_still_hidden:
         typed.verdict = Secrecy.SECRET
     elif not (g.voice.announced or _was_answered_aloud(g)):
         is_bare = not (typed.secret or typed.free_text or saw_secret)
@@ -153,6 +154,8 @@ def judge(g: "Game") -> None:
         typed.verdict = Secrecy.UNREPEATED if g.voice.announced else Secrecy.SECRET
     elif changed_sheet or (g.cast.actor and g.cast.actor.id in typed.named):
         typed.verdict = Secrecy.UNREPEATED
+    if typed.anonymous:
+        typed.verdict |= Secrecy.UNRECORDED
 
 
 def name_for_undo(g: "Game") -> dict[str, str | None]:

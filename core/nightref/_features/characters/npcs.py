@@ -76,6 +76,8 @@ def commands_for(kind: str, *, foe: bool) -> Feature:
 
         Example: !{command} {foe}
         """
+        # A refusal in the room would tell that no hidden one has this name.
+        g.typed.secret = True
         for character in members(g, name, kind) or [g.cast.find(name, kind, removed=True)]:
             remove_one(g, character)
 

@@ -85,7 +85,7 @@ class Relay:
 
     def finish(self, *, all_ran: bool) -> None:
         """Pass on the rest. Not if a command was a secret, or may have been meant as one."""
-        if not (self._post.commands and all_ran) or self._run.secrecy is not Secrecy.OPEN:
+        if not (self._post.commands and all_ran) or Secrecy.UNREPEATED in self._run.secrecy:
             return
         # A command may have turned the relay on or off.
         self._rooms = self._others()

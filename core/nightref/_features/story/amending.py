@@ -87,7 +87,7 @@ def _fits_the_quota(run: Runner, origin: Origin, row: PostRow, text: list[object
 
 def _open_talk(run: Runner, origin: Origin, campaign: Campaign, post: Post) -> list[list[int]]:
     """The lines between its commands. Those may not be run again, so they go by their names."""
-    if run.secrecy is Secrecy.SECRET:
+    if Secrecy.UNRECORDED in run.secrecy:
         return []
     menu, known = run.services.menu_for(campaign), True
     for text in post.commands:

@@ -83,7 +83,7 @@ class Hearing:
     def finish(self, *, all_ran: bool) -> None:
         """Unless `all_ran`, what follows the first command may be more of a mistyped secret."""
         run, post = self._run, self._post
-        is_secret = run.secrecy is Secrecy.SECRET
+        is_secret = Secrecy.UNRECORDED in run.secrecy
         is_open = all_ran and not is_secret
         if seat := self._heard and self._seat():
             self._take(len(post.commands), *seat)
