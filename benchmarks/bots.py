@@ -40,7 +40,7 @@ def machine(python=sys.executable):
 
 
 class _Bot:
-    identity = {}
+    identity = environment = {}
 
     def start(self):
         with (self.folder / "log").open("a") as log:
@@ -48,7 +48,9 @@ class _Bot:
                 self.command,
                 cwd=self.folder,
                 # An installed bot has its bytecode, as Sopel does.
-                env=os.environ | {"HOME": str(self.folder), "PYTHONDONTWRITEBYTECODE": ""},
+                env=os.environ
+                | {"HOME": str(self.folder), "PYTHONDONTWRITEBYTECODE": ""}
+                | self.environment,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -81,6 +83,9 @@ class Nightref(_Bot):
             source.mkdir(parents=True, exist_ok=True)
             files = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
             subprocess.run(["tar", "x"], input=files, cwd=source, check=True)
+        # An environment that was kept may have been made from another checkout.
+        packages = [str(source / folder) for folder in ("core", "adapters", "plugins")]
+        self.environment = {"PYTHONPATH": os.pathsep.join(packages)}
         requirements = "-c", source / "constraints.txt", "-e", source
         self.command = [installed("nightref", venvs, *requirements), "run"]
 

@@ -1,4 +1,4 @@
-"""nightref beside Sopel 8 and its own first release, in turn on one ngIRCd, over 50 channels.
+"""nightref beside Sopel 8 and its own last release, in turn on one ngIRCd, over 50 channels.
 
 Run it from the checkout, on Linux: python -m benchmarks.compare
 Each figure is the median of the rounds. It exits 1 if a goal is missed.
@@ -21,7 +21,8 @@ from tests.support.irc_servers import Ngircd
 CHANNELS = [f"#table{n}" for n in range(50)]
 FILE_GAME_CHANNELS = [f"#dust{n}" for n in range(50)]
 ALL_CHANNELS = CHANNELS + FILE_GAME_CHANNELS
-FIRST_RELEASE = "325781b"
+BASELINE = "5f0faf6"
+GAINS = {"rolls": 1.6, "checks": 1.9, "called checks": 1.9, "file checks": 1.9}
 OTHER_PLAYERS = ["Bram", "Cora", "Dara", "Eben", "Faye"]
 
 
@@ -98,14 +99,14 @@ async def compare(folder, options):
     with Ngircd(folder / "ngircd") as server:
         venvs = options.venvs or folder / "venvs"
         ours = Nightref(folder / "nightref", server, ALL_CHANNELS, venvs)
-        first = Nightref(folder / "first", server, ALL_CHANNELS, venvs, FIRST_RELEASE)
+        earlier = Nightref(folder / "earlier", server, ALL_CHANNELS, venvs, BASELINE)
         sopel = Sopel(folder / "sopel", server, ALL_CHANNELS, venvs)
         client = await LoadClient.connect(server, "ida", ALL_CHANNELS)
-        for bot in (ours, first):
+        for bot in (ours, earlier):
             async with running(bot, client):
                 await seat_everyone(server, client, CHANNELS, "dead-of-night", "escape=7")
                 await seat_everyone(server, client, FILE_GAME_CHANNELS, "pbta", "cool=1")
-        rounds = {ours: [], first: [], sopel: []}
+        rounds = {ours: [], earlier: [], sopel: []}
         for _ in range(options.rounds):
             for bot, figures in rounds.items():
                 figures.append(await measure(bot, client, options.count))
@@ -113,7 +114,7 @@ async def compare(folder, options):
     return [{key: median(r[key] for r in runs) for key in runs[0]} for runs in rounds.values()]
 
 
-def report(ours, first, sopel, sync):
+def report(ours, earlier, sopel, sync):
     rows = [
         ("Rolls a second", ours["rolls"], sopel["rolls"], ">=", 3),
         ("Median delay, ms (Sopel's plus a sync)", ours["delay"], sopel["delay"] + sync, "<=", 1),
@@ -122,10 +123,9 @@ def report(ours, first, sopel, sync):
         ("A file game's checks", ours["file checks"], sopel["rolls"], ">=", 1.2),
         ("Memory, MiB", ours["memory"], sopel["memory"], "<=", 1.5),
         ("Seconds to join", ours["join"], sopel["join"], "<=", 3),
-        (f"Rolls, against {FIRST_RELEASE}", ours["rolls"], first["rolls"], ">=", 1.2),
         *(
-            (f"{kind.capitalize()}, against {FIRST_RELEASE}", ours[kind], first[kind], ">=", goal)
-            for kind, goal in (("checks", 1.5), ("called checks", 1), ("file checks", 1))
+            (f"{kind.capitalize()}, against {BASELINE}", ours[kind], earlier[kind], ">=", goal)
+            for kind, goal in GAINS.items()
         ),
     ]
     print(f"{machine(PYTHON)}; a disk sync takes {sync:.2f} ms; {SOPEL}")
@@ -141,7 +141,7 @@ def report(ours, first, sopel, sync):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--count", type=int, default=5000, help="commands for each rate")
     parser.add_argument("--venvs", type=lambda text: Path(text).absolute(), help="keep them here")
     parser.add_argument("--folder", help="work here, if the temporary folder is not on a disk")

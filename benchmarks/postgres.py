@@ -2,9 +2,11 @@
 
 The whole bot runs in this process, with a network that takes no time, over 50 rooms.
 Run it from the checkout, on Linux: python -m benchmarks.postgres
+It exits 1 if PostgreSQL has less than half of SQLite's rate.
 """
 
 import asyncio
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -15,7 +17,8 @@ from benchmarks.scale import ORDINARY, PLAYERS, opening, running
 from tests.support.postgres import PostgresServer
 
 ROOMS = [f"#table{n}" for n in range(50)]
-ROUNDS = 20
+ROUNDS = 40
+GOAL = 0.5
 
 
 async def seconds_for(network, rooms, command):
@@ -29,7 +32,8 @@ async def compare(folder, url):
         for network in (sqlite, postgres):
             for room in ROOMS:
                 await network.play(opening(room, PLAYERS))
-        print(f"{machine()}\n{'':40}{'SQLite':>12}{'PostgreSQL':>12}")
+        print(f"{machine()}\n{'':40}{'SQLite':>12}{'PostgreSQL':>12}{'ratio':>12}")
+        met = True
         for command in ORDINARY:
             for title, rooms in ((f"{command}, a second", ROOMS), ("  alone, ms", ROOMS[:1])):
                 rounds = [
@@ -38,9 +42,12 @@ async def compare(folder, url):
                 ]
                 times = map(median, zip(*rounds, strict=True))
                 figures = [len(rooms) / t if rooms is ROOMS else 1000 * t for t in times]
+                figures.append(figures[1] / figures[0])
+                met &= rooms is not ROOMS or figures[2] >= GOAL
                 print(f"{title:40}" + "".join(f"{figure:12,.2f}" for figure in figures))
+    return met
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name, PostgresServer(fsync=True) as server:
-        asyncio.run(compare(Path(name), server.new_database()))
+        sys.exit(not asyncio.run(compare(Path(name), server.new_database())))
