@@ -9,7 +9,7 @@ from nightref._base.expectations import CharacterId
 from nightref._base.model import Model
 from nightref._base.sentences import Sentence, plural
 from nightref._campaign.players import Player
-from nightref._dice import Formula, Roll, chances, percent
+from nightref._dice import Formula, OpenFormula, Roll, chances, percent, read_formula
 from nightref._features.belongings.conditions import Conditions
 from nightref._features.belongings.items import Items
 from nightref._features.clocks import Clocks
@@ -45,6 +45,7 @@ __all__ = [
     "Items",
     "LongText",
     "Model",
+    "OpenFormula",
     "Player",
     "Plugin",
     "Prose",
@@ -67,6 +68,7 @@ __all__ = [
     "percent",
     "pick",
     "plural",
+    "read_formula",
     "read_table",
     "roll_on",
 ]

@@ -1,7 +1,7 @@
 """Rulesets as data: a game is one TOML file, which `docs/ruleset-files.md` describes.
 
 file -> `_file` (its keys) -> `_reading` (its mistakes) -> `Game` -> `_format` -> a ruleset
-a sum -> `_syntax` -> `_terms`, which read `_numbers`
+a sum -> `_formulas`, which the dice language reads once, and which then read `_numbers`
 !check -> `_checks` -> `_attempts` (rolls) -> `_judging` -> `_effects`; and `_odds` beside them
 !spend -> `_spends` -> `_paying`, and for a check that has been rolled `_amending`
 """

@@ -6,6 +6,7 @@ from dataclasses import replace
 from nightref import Bold, Formula, Refusal, fold
 from nightref_homebrew._attempts import announce, faces_of, reread, rolls_of, settle, working
 from nightref_homebrew._file import Spend
+from nightref_homebrew._formulas import ALL_DICE
 from nightref_homebrew._game import Game, standing
 from nightref_homebrew._judging import Verdict, aim, judge, target_against
 from nightref_homebrew._moment import Moment, take_back
@@ -14,7 +15,6 @@ from nightref_homebrew._numbers import OPPONENT, Numbers
 from nightref_homebrew._options import Terms, with_defaults
 from nightref_homebrew._paying import afford, pay, require
 from nightref_homebrew._state import Actor, Aftermath, Attempt, Group, Play, Throw
-from nightref_homebrew._terms import ALL_DICE
 
 _HEARD = ("total", "target", "margin", "succeeds", "fails")
 

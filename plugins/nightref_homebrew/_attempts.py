@@ -8,7 +8,7 @@ from nightref import Bold, Formula, Roll, fold
 from nightref import Verdict as Shown
 from nightref_homebrew._effects import apply
 from nightref_homebrew._file import Effect
-from nightref_homebrew._formulas import Sum
+from nightref_homebrew._formulas import ALL_DICE, Sum
 from nightref_homebrew._game import Game
 from nightref_homebrew._judging import (
     Dice,
@@ -26,13 +26,12 @@ from nightref_homebrew._options import Terms, with_defaults
 from nightref_homebrew._paying import afford, pay, require
 from nightref_homebrew._plan import Plan
 from nightref_homebrew._state import Actor, Aftermath, Attempt, Group, Play, Throw
-from nightref_homebrew._terms import ALL_DICE, Arithmetic
 
 _STEPS_A_CHECK = 25
-_TYPED_TARGET = Sum("vs")
-_TYPED_TARGET.term, _TYPED_TARGET.names = Arithmetic(["vs"], ("vs",)), {"vs"}
-_NOTHING = Sum("0")
-_NOTHING.term = Arithmetic(["0"])
+_TYPED_TARGET, _NOTHING = Sum("vs"), Sum("0")
+_TYPED_TARGET.names = {"vs"}
+_TYPED_TARGET.parse()
+_NOTHING.parse()
 
 
 @dataclass
@@ -91,7 +90,7 @@ def roll(ready: Ready) -> None:
     if moment.hides(plan.dice_names):
         moment.hidden |= {ROLLED, "natural", "doubles", "top faces", "bottom faces"}
     secret = roller.secret or moment.secret or ROLLED in moment.hidden
-    rolls = {name: t.roll(str(each), secret=secret) for name, each in dice.groups.items()}
+    rolls = {name: t.roll(each, secret=secret) for name, each in dice.groups.items()}
     thrown = add_up(plan, read_dice(plan, dice.numbers, rolls), dice.bonus)
     target, theirs, their_rolls = dice.fixed_target, None, {}
     secret = ready.secret_target or moment.secret
@@ -99,13 +98,13 @@ def roll(ready: Ready) -> None:
         assert moment.opponent
         secret = moment.secret or moment.opponent.secret
         secret = secret or _turned(moment).hides(answer.plan.dice_names)
-        their_rolls = {n: t.roll(str(each), secret=secret) for n, each in answer.groups.items()}
+        their_rolls = {n: t.roll(each, secret=secret) for n, each in answer.groups.items()}
         theirs = read_dice(answer.plan, answer.numbers, their_rolls)
         theirs = add_up(answer.plan, theirs, answer.bonus)
         theirs = aim(answer.plan, theirs, answer.fixed_target)
         target = (target or 0) + target_against(plan, dice.numbers, theirs)
     elif dice.target and target is None:
-        their_rolls = {ALL_DICE: t.roll(str(dice.target), secret=secret)}
+        their_rolls = {ALL_DICE: t.roll(dice.target, secret=secret)}
         target = their_rolls[ALL_DICE].total
     verdict = judge(plan, thrown, target, theirs)
     # A target from the opponent's sheet is told with a player's own check, as an armour class is.
@@ -246,7 +245,7 @@ def _stored(dice: Dice, terms: Terms, rolls: Mapping[str, Roll]) -> dict[str, An
     groups = {n: Group(dice=str(dice.groups[n]), faces=faces_of(r)) for n, r in rolls.items()}
     sheet = dice.numbers.outer or Numbers({})
     read = sorted(dice.plan.dice_names)
-    stood = {name: value for name in read if (value := sheet.find(name)) is not None}
+    stood = {name: sheet[name] for name in read if sheet.knows(name)}
     return fields | {"dice": "", "faces": [], "groups": groups, "stood": stood, "bonus": dice.bonus}
 
 

@@ -54,7 +54,9 @@ def declare(game: Game, rules: Ruleset) -> None:
     def check(
         t: Play, /, *words: str, vs: Sequence[str] = (), mod: int = 0, **typed: int | str
     ) -> Check:
-        return _prepare(game, t, words, vs, mod, {fold(name): n for name, n in typed.items()})
+        return _prepare(
+            game, t, words, vs, mod, typed and {fold(name): n for name, n in typed.items()}
+        )
 
     # A command's signature is its grammar, and only the file knows this one's.
     parameters = [
@@ -117,14 +119,16 @@ def _prepare(
         words = take_bare(rule, words, typed)
     if len(words) > plan.takes_stat:
         words = take_flags(rule, own, words, typed)
-    if len(vs) > 1:
+    if vs[1:]:
         vs = [vs[0], *take_flags(rule, own, vs[1:], typed)]
-    stats = [] if rule.item else _stats(game, t, name, words, roller=roller)
+    stats = [] if rule.item else _stats(game, t, name, words, own, roller=roller)
     mod = mod and number(str(mod), "mod", -MAX_MOD, MAX_MOD)
     terms, sheet = read_terms(t, roller, name, rule, typed), game.numbers(t, roller)
     with_defaults(rule, terms, sheet)
     ratings = {stat: game.stat(roller, stat, sheet) for stat in stats}
-    terms.given |= {"mod": mod, "stat": sum(ratings.values())} | _named(game, plan, ratings)
+    terms.given |= {"mod": mod, "stat": sum(ratings.values())}
+    if plan.asks_which_stats:
+        terms.given |= _named(game, plan, ratings)
     first = name == game.typed_checks[0]
     title = " + ".join(stats) if first and stats else f"{name} with {' + '.join(stats)}"
     title = title if stats else name
@@ -155,7 +159,7 @@ def _prepare(
     if typed:
         paid = [spend for spend in game.file.spends if find(spend, [*rule.flags, *rule.numbers])]
         ready.spends = [spend for spend in paid if terms.given.get(fold(spend))]
-    ready.absent = [stat for stat in stats if not find(stat, own)]
+    ready.absent = [stat for stat in stats if stat not in own and not find(stat, own)]
     return _Check(ready)
 
 
@@ -174,7 +178,7 @@ def _their_stats(
     answer = game.plans.get(plan.rule.answer)
     if not ("vs" in plan.names or (answer and answer.takes_stat)) or not game.file.stats:
         raise Refusal(f'I did not expect "{words[0][:30]}" after the name.')
-    return _stats(game, t, (answer or plan).name, words, opponent=opponent)
+    return _stats(game, t, (answer or plan).name, words, game.rollable(opponent), opponent=opponent)
 
 
 def _choose(game: Game, stats: list[str], words: Sequence[str]) -> tuple[str, Sequence[str]]:
@@ -206,15 +210,14 @@ def _stats(
     t: Play,
     name: str,
     words: Sequence[str],
+    own: list[str],
     *,
     roller: Actor | None = None,
     opponent: Actor | None = None,
 ) -> list[str]:
-    """Those that the roller names for themselves, or for the opponent."""
-    rule, owner = game.file.checks[name], roller or opponent
-    assert owner
-    takes_stat = game.plans[name].takes_stat
-    if takes_stat and len(words) == 1 and (exact := find(words[0], game.rollable(owner))):
+    """Those that the roller names for themselves, or for the opponent, who has `own`."""
+    rule, takes_stat = game.file.checks[name], game.plans[name].takes_stat
+    if takes_stat and len(words) == 1 and (exact := find(words[0], own)):
         return [exact]
     example = _example(game, name)
     # `agility+sneak` is two stats, and `cool-1` a stat and a number.
@@ -230,9 +233,7 @@ def _stats(
         if not rule.needs_stat:
             return []
         raise Refusal(f"Say which stat to roll. Example: {example}")
-    if find(" ".join(words), game.rollable(owner)) or (
-        rule.stats == 1 and _one_stat(game, t, roller, words)
-    ):
+    if find(" ".join(words), own) or (rule.stats == 1 and _one_stat(game, t, roller, words)):
         words = [" ".join(words)]
     if len(words) > rule.stats == 1:
         flags = f" Its flags are: {', '.join(rule.flags).lower()}." if rule.flags else ""

@@ -78,7 +78,7 @@ def _declare_order(game: Game, rules: Ruleset, rule: Order) -> None:
         formula = rule.roll.formula(numbers)
         if formula.value is not None:
             return formula.value
-        roll = t.roll(str(formula), secret=character.secret)
+        roll = t.roll(formula, secret=character.secret)
         t.say_of(character, ":", roll, ".")
         return roll.total
 

@@ -1,28 +1,82 @@
-"""Sums, conditions and texts, as a file writes them. Checking the file gives them their terms."""
+"""Sums, conditions and texts, as a file writes them. Checking the file reads them."""
 
 import re
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from operator import itemgetter
 from typing import Any
 
 from pydantic_core import CoreSchema, core_schema
 
-from nightref import Formula
-from nightref_homebrew._numbers import Numbers
-from nightref_homebrew._terms import Arithmetic, Tally, Term
+from nightref import Formula, OpenFormula, Refusal, fold, read_formula
+from nightref_homebrew._numbers import OPPONENT, Numbers
 
+ALL_DICE = "roll"
+"""In `count` and its like, all the dice of a check."""
+MAX_FACES = 40
 MAX_LENGTH = 200
 SAID_VALUE = re.compile(r"\{=([^{}]{1,200})\}")
+
+
+stored_dice = lru_cache(256)(Formula)
+"""Dice that were typed, or that a check has kept, are held as text."""
+
+
+@dataclass(eq=False)
+class DiceCount:
+    """`count`, `sum`, `highest` or `lowest` of a term, in which a group's name is each face."""
+
+    kind: str
+    each: OpenFormula
+    key: str
+    """How it is written. Odds give its value under this, where they have no faces to give."""
+    group: str = ""
+    reads: set[str] = field(default_factory=set)
+    """The other names that `each` rests on."""
+
+    def __call__(self, numbers: Numbers) -> int:
+        if self.group not in numbers.faces:
+            return numbers[self.key]
+        return self.over(numbers.faces[self.group], numbers)
+
+    def over(self, faces: Sequence[int], numbers: Numbers) -> int:
+        """With no dice it is 0."""
+        times = Counter(faces)
+        if len(times) > MAX_FACES:
+            raise Refusal(f"{self.kind}() reads {MAX_FACES} different faces at most.")
+        worth = {face: self.each.value(Numbers({self.group: face}, numbers)) for face in times}
+        if self.kind == "count":
+            return sum(times[face] for face in times if worth[face])
+        if self.kind == "sum":
+            return sum(times[face] * worth[face] for face in times)
+        return (max if self.kind == "highest" else min)(worth.values(), default=0)
+
+
+def name_of(part: OpenFormula) -> str:
+    """Folded. `max(opponent hp)` is the opponent's `max(hp)`."""
+    name = fold(part.text)
+    if part.kind == "name":
+        return name
+    whose = OPPONENT if name.startswith(OPPONENT) else ""
+    return f"{whose}{part.kind}({name.removeprefix(whose)})"
 
 
 class Sum:
     """Arithmetic over names, perhaps with dice: `2d6 + cool`."""
 
-    term: Term
+    value: Callable[[Numbers], int]
+    """For a sum that holds no dice."""
+    formula: Callable[[Numbers], Formula]
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.names: set[str] = set()
         """All that it rests on, folded, and all that those values rest on."""
-        self.tallies: list[Tally] = []
+        self.spelled: list[str] = []
+        """Its own names as they are written, as far as it could be read."""
+        self.tallies: list[DiceCount] = []
         """Its own and those of its values."""
         self.has_dice = False
         self.size = 0
@@ -47,14 +101,19 @@ class Sum:
             raise ValueError(f"it must have 1 to {MAX_LENGTH} characters")
         return cls(text)
 
-    def formula(self, numbers: Numbers) -> Formula:
-        if isinstance(self.term, Arithmetic):
-            return self.term.formula(numbers)
-        return Formula(self.term.written(numbers))
+    def parse(self, dice_names: Collection[str] = (), *, test: bool = False) -> OpenFormula:
+        def meaning(part: OpenFormula) -> Callable[[Numbers], int | Formula]:
+            if part.parts:
+                return DiceCount(part.kind, part.parts[0], f"{part.kind}({part.text})")
+            if part.kind == "name":
+                self.spelled.append(part.text)
+            if (name := name_of(part)) in dice_names:
+                return lambda numbers: stored_dice(numbers.dice.get(name, "0"))
+            return itemgetter(name)
 
-    def value(self, numbers: Numbers) -> int:
-        """For a sum that holds no dice."""
-        return self.term.value(numbers)
+        read = read_formula(self.text, meaning, test=test)
+        self.value, self.formula = read.value, read.formula
+        return read
 
     @property
     def constant(self) -> int | None:
@@ -64,5 +123,9 @@ class Sum:
 class Condition(Sum):
     """A sum that may be a test, or tests joined by `and` and `or`. It holds unless it is 0."""
 
-    def holds(self, numbers: Numbers) -> bool:
-        return self.term.value(numbers) != 0
+    holds: Callable[[Numbers], int]
+
+    def parse(self, dice_names: Collection[str] = (), *, test: bool = True) -> OpenFormula:
+        read = super().parse(dice_names, test=test)
+        self.holds = read.value
+        return read

@@ -8,7 +8,7 @@ from nightref import Conditions, Refusal, Track, fold
 from nightref_homebrew._file import LARGEST, File, Stat, TrackRule
 from nightref_homebrew._formulas import Sum
 from nightref_homebrew._names import ANY, FACE_WORDS, LISTED_STAT, ROLLED, find, key
-from nightref_homebrew._numbers import Numbers
+from nightref_homebrew._numbers import OPPONENT, Numbers
 from nightref_homebrew._plan import Findings
 from nightref_homebrew._state import Actor, Play
 
@@ -43,8 +43,14 @@ class Game:
         """The tracks whose maximum rests on each track or condition."""
         self._setting_keys = {fold(name): key(name) for name in file.settings}
         self.tracks = {name: self._track(name, rule) for name, rule in file.tracks.items()}
-        self._shared = [(fold(n), track) for n, track in self.tracks.items() if track.shared]
-        self._own = [(fold(n), self.tracks[n]) for n in self.own_tracks]
+        read = {name.removeprefix(OPPONENT) for name in found.names}
+        for plan in self.plans.values():
+            plan.reads_faces = not read.isdisjoint(FACE_WORDS)
+        read |= {fold(n) for n, r in file.tracks.items() if r.rolled or r.above or r.below}
+        wanted = [(fold(name), track) for name, track in self.tracks.items() if fold(name) in read]
+        self._shared = [(name, track) for name, track in wanted if track.shared]
+        self._own = [(name, track) for name, track in wanted if not track.shared]
+        self._listed_stats = {fold(name): name for name in (*self.stats, *self.rolled_tracks)}
         self._stats = [(fold(name), rule) for name, rule in self.stats.items()]
         self._derived = [(name, rule) for name, rule in self._stats if rule.derived]
         self._by_start = [n for n, r in file.tracks.items() if r.max and "start" in r.max.names]
@@ -66,10 +72,11 @@ class Game:
 
     def stat(self, character: Actor, name: str, sheet: Numbers) -> int:
         """`sheet` has the character's numbers."""
-        if find(name, [*self.stats, *self.rolled_tracks]):
-            return sheet[fold(name)]
+        if (folded := fold(name)) in self._listed_stats:
+            return sheet[folded]
         given = character.sheet.stats
-        return self.file.stats[ANY].fit(given.get(find(name, given) or ""))
+        spelling = name if name in given else find(name, given)
+        return self.file.stats[ANY].fit(given[spelling] if spelling else None)
 
     def stats_of(self, character: Actor) -> dict[str, int]:
         """The stats that the file lists, then any others that the sheet has and may have."""
@@ -86,8 +93,7 @@ class Game:
         """The names that a check takes as a stat."""
         names = [*self.stats, *self.rolled_tracks]
         if character and ANY in self.file.stats:
-            known = set(map(fold, names))
-            names += [name for name in sorted(character.sheet.stats) if fold(name) not in known]
+            names += [n for n in sorted(character.sheet.stats) if fold(n) not in self._listed_stats]
         return names
 
     def numbers(self, t: Play, character: Actor | None, outer: Numbers | None = None) -> Numbers:

@@ -1,14 +1,12 @@
 """What a roll comes to. Play and the odds both use it, so they cannot disagree."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from nightref import Formula, Roll, fold
-from nightref_homebrew._file import Band
-from nightref_homebrew._formulas import Sum
+from nightref_homebrew._formulas import ALL_DICE, Sum
 from nightref_homebrew._numbers import Numbers
 from nightref_homebrew._plan import Plan
-from nightref_homebrew._terms import ALL_DICE
 
 
 class Dice(NamedTuple):
@@ -27,12 +25,12 @@ class Dice(NamedTuple):
         rule, bonus = plan.rule, 0 if "mod" in plan.names else numbers["mod"]
         target = goal.formula(numbers) if goal else None
         if bonus and rule.under and target:
-            target, bonus = Formula(f"{target}{bonus:+}"), 0
+            target, bonus = target.plus(bonus), 0
         if rule.dice:
             groups = {name: dice.formula(numbers) for name, dice in rule.dice.items()}
             return cls(plan, numbers, groups, bonus, target)
         dice = chosen_roll(plan, numbers).formula(numbers)
-        dice = Formula(f"{dice}{bonus:+}") if bonus else dice
+        dice = dice.plus(bonus) if bonus else dice
         return cls(plan, numbers, {ALL_DICE: dice}, 0, target)
 
     @property
@@ -58,22 +56,24 @@ def chosen_roll(plan: Plan, numbers: Numbers) -> Sum:
 
 def read_dice(plan: Plan, given: Numbers, rolls: Mapping[str, Roll]) -> Numbers:
     """All that a file can ask about the dice, but for the total of named groups."""
-    faces: list[int] = []
-    top = bottom = 0
-    for roll in rolls.values():
-        faces += roll.faces
-        for lowest, highest, face in roll.thrown:
-            top, bottom = top + (face == highest), bottom + (face == lowest)
-    facts = {"natural": sum(faces), "top faces": top, "bottom faces": bottom}
-    facts["doubles"] = int(len(set(faces)) < len(faces))
+    facts: dict[str, int] = {}
+    faces: dict[str, Sequence[int]] = {}
+    counted: tuple[int, ...] = ()
     for name, roll in rolls.items():
-        facts[name if plan.rule.dice else "total"] = roll.total
-    for name, sides in plan.faces.items():
-        for face in rolls[name].faces:
-            for symbol, count in sides[face - 1].items():
+        facts[name if plan.rule.dice else "total"], faces[name] = roll.total, roll.faces
+        counted += tuple(faces[name])
+    faces[ALL_DICE] = counted
+    for name in plan.faces:
+        for face in faces[name]:
+            for symbol, count in plan.faces[name][face - 1].items():
                 facts[symbol] = facts.get(symbol, 0) + count
+    if plan.reads_faces:
+        thrown = [die for roll in rolls.values() for die in roll.thrown]
+        facts["natural"], facts["doubles"] = sum(counted), int(len(set(counted)) < len(counted))
+        facts["top faces"] = sum(face == highest for _, highest, face in thrown)
+        facts["bottom faces"] = sum(face == lowest for lowest, _, face in thrown)
     numbers = Numbers(facts, given, plan.after)
-    numbers.faces = {name: roll.faces for name, roll in rolls.items()} | {ALL_DICE: faces}
+    numbers.faces = faces
     return numbers
 
 
@@ -97,11 +97,15 @@ def judge(
         numbers.opponent = answer
     succeeds = None if target is None else numbers["margin"] >= 0
     numbers["succeeds"], numbers["fails"] = int(succeeds is True), int(succeeds is False)
-    name = None
+    name, total = None, thrown["total"]
     if target is None:
         succeeds = plan.unmarked
     for title, band in plan.ranked:
-        if _holds(band, numbers):
+        if (
+            (band.low is None or total >= band.low)
+            and (band.high is None or total <= band.high)
+            and (band.when is None or band.when.holds(numbers))
+        ):
             name, numbers[fold(title)] = title, 1
             succeeds = succeeds if band.succeeds is None else band.succeeds
             break
@@ -115,13 +119,3 @@ def target_against(plan: Plan, given: Numbers, answer: Numbers) -> int:
     numbers = Numbers({}, given, plan.after)
     numbers.opponent = answer
     return plan.rule.vs_character.value(numbers)
-
-
-def _holds(band: Band, numbers: Numbers) -> bool:
-    if band.low is not None or band.high is not None:
-        total = numbers["total"]
-        if (band.low is not None and total < band.low) or (
-            band.high is not None and total > band.high
-        ):
-            return False
-    return band.when is None or band.when.holds(numbers)

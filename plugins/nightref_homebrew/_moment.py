@@ -56,7 +56,7 @@ class Moment:
         return self.t.tell_gms if self.secret else self.t.say
 
     def allows(self, effect: Effect) -> bool:
-        return effect.when is None or effect.when.holds(self.numbers)
+        return effect.when is None or effect.when.holds(self.numbers) != 0
 
     def hides(self, names: set[str]) -> bool:
         """Whether any of these would give away a number from a secret sheet."""

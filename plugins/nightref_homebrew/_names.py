@@ -52,4 +52,8 @@ def key(name: str) -> str:
 
 def find(name: str, among: Iterable[str]) -> str | None:
     """The spelling that `among` has for a name."""
-    return next((known for known in among if fold(known) == fold(name)), None)
+    folded = fold(name)
+    for known in among:
+        if fold(known) == folded:
+            return known
+    return None

@@ -30,12 +30,6 @@ class Numbers(dict[str, int]):
         """The names that stand for dice, as `damage=2d6` does."""
 
     def __missing__(self, name: str) -> int:
-        found = self.find(name)
-        if found is None and self.opponent is not None and name.startswith(OPPONENT):
-            return self.opponent[name.removeprefix(OPPONENT)]
-        return found or 0
-
-    def find(self, name: str) -> int | None:
         layer: Numbers | None = self
         while layer is not None:
             if name in layer:
@@ -44,4 +38,12 @@ class Numbers(dict[str, int]):
                 value = layer[name] = layer.lazy[name](layer)
                 return value
             layer = layer.outer
-        return None
+        if self.opponent is not None and name.startswith(OPPONENT):
+            return self.opponent[name.removeprefix(OPPONENT)]
+        return 0
+
+    def knows(self, name: str) -> bool:
+        """Whether any layer has the name."""
+        return (
+            name in self or name in self.lazy or (self.outer is not None and self.outer.knows(name))
+        )

@@ -12,11 +12,10 @@ from math import inf, lcm
 from typing import Any, NamedTuple
 
 from nightref import Formula, Refusal, Roll, chances, percent
-from nightref_homebrew._formulas import Sum
+from nightref_homebrew._formulas import ALL_DICE, DiceCount, Sum
 from nightref_homebrew._judging import Dice, add_up, aim, chosen_roll, judge, target_against
 from nightref_homebrew._names import ROLL_WORDS, ROLLED
 from nightref_homebrew._numbers import OPPONENT, Numbers
-from nightref_homebrew._terms import ALL_DICE, READING, Tally
 
 _MAX_TOTALS = 2_000
 _MAX_STEPS = 2_000_000
@@ -38,16 +37,7 @@ class _Measure(NamedTuple):
 
 def odds(dice: Dice, answer: Dice | None) -> str:
     """The chance of success, then of each band."""
-    work = _Work()
-    before = READING.set(lambda text: work.charge(20 + 2 * len(text)))
-    try:
-        return _told(dice, answer, work)
-    finally:
-        READING.reset(before)
-
-
-def _told(dice: Dice, answer: Dice | None, work: "_Work") -> str:
-    plan = dice.plan
+    plan, work = dice.plan, _Work()
     sums: list[Sum] = [band.when for band in plan.rule.bands.values() if band.when]
     throws = list(_throws(dice, sums, work))
     aims = _aims(dice, answer, sums, work)
@@ -153,12 +143,12 @@ def _measures(dice: Dice, sums: list[Sum]) -> list[_Measure]:
     return measures + [_of_tally(t, dice.numbers) for t in tallies if t.group not in listed]
 
 
-def _is_settled(tally: Tally) -> bool:
+def _is_settled(tally: DiceCount) -> bool:
     later = ROLL_WORDS | {ROLLED, "succeeds", "fails"}
     return not any(name in later or name.startswith(OPPONENT) for name in tally.reads)
 
 
-def _of_tally(tally: Tally, numbers: Numbers) -> _Measure:
+def _of_tally(tally: DiceCount, numbers: Numbers) -> _Measure:
     ways = {"highest": (max, -inf), "lowest": (min, inf)}
     combine, of_nothing = ways.get(tally.kind, (operator.add, 0))
 

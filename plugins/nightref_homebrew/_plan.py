@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import cached_property
 from typing import Literal
 
 from nightref import RandomTable
 from nightref_homebrew._file import Band, CheckRule
 from nightref_homebrew._formulas import Condition, Sum
+from nightref_homebrew._names import LISTED_STAT
 from nightref_homebrew._numbers import Lazy
 
 Face = dict[str, int]
@@ -37,6 +39,13 @@ class Plan:
     unmarked: bool | None
     """With no target, whether a band that does not say succeeds."""
     takes_stat: bool
+    reads_faces: bool = True
+    """Whether any sum of the file reads one of `FACE_WORDS`."""
+
+    @cached_property
+    def asks_which_stats(self) -> bool:
+        """Whether anything in it reads more of the stats that were named than their sum."""
+        return any(name == LISTED_STAT or name.startswith("uses(") for name in self.asked)
 
 
 @dataclass
@@ -44,6 +53,8 @@ class Findings:
     """For the whole file."""
 
     plans: dict[str, Plan] = field(default_factory=dict)
+    names: set[str] = field(default_factory=set)
+    """All that any sum rests on."""
     said: dict[str, Sum] = field(default_factory=dict)
     """The sums within texts, by `said_key`."""
     tables: dict[str, list[str] | RandomTable] = field(default_factory=dict)

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from nightref import fold
 from nightref_homebrew._file import LARGEST, Band, CheckRule, Spend
-from nightref_homebrew._formulas import MAX_LENGTH, Condition, Sum
+from nightref_homebrew._formulas import ALL_DICE, MAX_LENGTH, Condition, Sum
 from nightref_homebrew._names import (
     FACE_WORDS,
     LISTED_STAT,
@@ -17,7 +17,6 @@ from nightref_homebrew._names import (
 from nightref_homebrew._numbers import OPPONENT
 from nightref_homebrew._plan import Face, Plan
 from nightref_homebrew._reading_effects import EffectReader
-from nightref_homebrew._terms import ALL_DICE
 from nightref_homebrew._validation import Kind, Path, Scope, admit, numbers
 
 

@@ -5,23 +5,11 @@ from collections.abc import Collection, Iterable, Mapping
 from enum import Enum
 from typing import NoReturn, TypeVar
 
-from nightref import Document, Formula, Refusal, fold, pick
+from nightref import Document, Formula, OpenFormula, Refusal, fold, pick
 from nightref_homebrew._file import LARGEST, File, Setting, Stat, one_line
-from nightref_homebrew._formulas import Condition, Sum
+from nightref_homebrew._formulas import ALL_DICE, Condition, DiceCount, Sum, name_of
 from nightref_homebrew._names import JOINING_WORDS, MAX_NAME, RESERVED, ROLLED, is_name, label
 from nightref_homebrew._plan import Findings
-from nightref_homebrew._syntax import read_sum, read_test
-from nightref_homebrew._terms import (
-    ALL_DICE,
-    Arithmetic,
-    Asked,
-    Choice,
-    Denied,
-    Joined,
-    Tally,
-    Term,
-    TypedDice,
-)
 
 MAX_SUMS = 1000
 MAX_TALLIES = 60
@@ -33,6 +21,8 @@ _T = TypeVar("_T")
 
 # A sum is sound if it works for one of these: `(cool - 3)d6` does not work for every cool.
 _TRIAL_VALUES = (2, 10, 0)
+_LETTERS_A_STEP = 12
+_A_COMPARISON = "a comparison belongs in `when`, and a number to reach in `target`."
 
 
 class Kind(Enum):
@@ -144,21 +134,26 @@ class Validator:
         dice_names = [name for name, kind in scope.items() if kind is Kind.DICE]
         is_test = isinstance(written, Condition)
         try:
-            written.term = (read_test if is_test else read_sum)(written.text, dice_names)
+            term = written.parse(dice_names)
         except Refusal as refusal:
+            # An unknown name comes first in the text, and may be why the rest makes no sense.
+            for name in written.spelled:
+                if fold(name) not in (ALL_DICE, "and", "or"):
+                    self._require_name(path, name, scope)
             self.fail(path, str(refusal))
-        sample = self._term(path, written, written.term, scope, 1)
+        sample = self._term(path, written, term, scope, 1)
         written.has_dice = sample is not None and sample.value is None
         if written.has_dice and not dice:
             self.fail(path, "dice cannot be rolled here.")
         if (written.has_dice or not is_test) and re.search(r" [<>=]", str(sample)):
-            self.fail(path, "a comparison belongs in `when`, and a number to reach in `target`.")
+            self.fail(path, _A_COMPARISON)
         try:
             if abs(written.constant or 0) > LARGEST:
                 self.fail(path, f"it must be from {-LARGEST:,} to {LARGEST:,}.")
         except Refusal as refusal:
             self.fail(path, str(refusal))
         self.asked |= written.names
+        self.found.names |= written.names
         return sample
 
     def values(
@@ -172,39 +167,51 @@ class Validator:
             scope[fold(name)] = value
         return {fold(name): value for name, value in named.items()}, scope
 
-    def _term(self, path: Path, whole: Sum, term: Term, scope: Scope, depth: int) -> Formula | None:
+    def _term(
+        self, path: Path, whole: Sum, term: OpenFormula, scope: Scope, depth: int
+    ) -> Formula | None:
+        if term.kind == "name" and scope.get(name_of(term)) is not Kind.DICE:
+            self._require_name(path, term.text, scope)
+            self._use(path, whole, name_of(term), scope, depth - 1)
+            return None
         whole.depth, whole.size = max(whole.depth, depth), whole.size + 1
-        match term:
-            case Arithmetic():
+        match term.kind:
+            case "":
                 return self._arithmetic(path, whole, term, scope, depth)
-            case Choice():
-                self._without_dice(path, whole, [term.test], scope, depth)
-                branches = [
-                    self._term(path, whole, b, scope, depth + 1) for b in (term.this, term.that)
-                ]
-                return next((b for b in branches if b and b.value is None), None)
-            case Joined():
-                self._without_dice(path, whole, term.tests, scope, depth)
-            case Denied():
-                self._without_dice(path, whole, [term.test], scope, depth)
-            case Tally():
-                self._tally(path, whole, term, scope, depth)
-            case Asked():
-                if term.name not in scope:
-                    self.fail(path, f'"{term.name}" has no value here.')
-                self._use(path, whole, term.name, scope, depth)
-                return Formula("1d6") if isinstance(term, TypedDice) else None
+            case "if":
+                self._without_dice(path, whole, term.parts[:1], scope, depth)
+                branches = [self._term(path, whole, b, scope, depth + 1) for b in term.parts[1:]]
+                rolled = [branch for branch in branches if branch and branch.value is None]
+                if any(re.search(r" [<>=]", str(branch)) for branch in rolled):
+                    self.fail(path, _A_COMPARISON)
+                return next(iter(rolled), None)
+            case "and" | "or" | "not":
+                self._without_dice(path, whole, term.parts, scope, depth)
+            case _ if isinstance(term.value, DiceCount):
+                self._tally(path, whole, term.value, scope, depth)
+            case _:
+                if (name := name_of(term)) not in scope:
+                    self.fail(path, f'"{name}" has no value here.')
+                self._use(path, whole, name, scope, depth)
+                return Formula("1d6") if scope[name] is Kind.DICE else None
         return None
 
+    def _require_name(self, path: Path, name: str, scope: Scope) -> None:
+        if fold(name) not in scope:
+            if fold(name) in RESERVED | {"opponent"}:
+                self.fail(path, f'"{fold(name)}" has no value here.')
+            known = sorted(name for name in scope if "(" not in name)
+            self.one_of(path, name.replace("_", " "), known, "number called")
+
     def _without_dice(
-        self, path: Path, whole: Sum, terms: list[Term], scope: Scope, depth: int
+        self, path: Path, whole: Sum, terms: Iterable[OpenFormula], scope: Scope, depth: int
     ) -> None:
         for term in terms:
             sample = self._term(path, whole, term, scope, depth + 1)
             if sample and sample.value is None:
                 self.fail(path, "dice cannot be rolled here. Name their result under `values`.")
 
-    def _tally(self, path: Path, whole: Sum, tally: Tally, scope: Scope, depth: int) -> None:
+    def _tally(self, path: Path, whole: Sum, tally: DiceCount, scope: Scope, depth: int) -> None:
         self._tallies += 1
         if self._tallies > MAX_TALLIES:
             self.fail(path, f"a file counts dice in {MAX_TALLIES} places at most.")
@@ -238,39 +245,18 @@ class Validator:
                 self.fail(path, f"values and brackets go at most {MAX_DEPTH} deep together.")
 
     def _arithmetic(
-        self, path: Path, whole: Sum, term: Arithmetic, scope: Scope, depth: int
+        self, path: Path, whole: Sum, term: OpenFormula, scope: Scope, depth: int
     ) -> Formula:
         self._sums += 1
         if self._sums > MAX_SUMS:
             self.fail(path, f"a file holds {MAX_SUMS:,} sums and tests at most.")
-        pieces: list[str | None] = []
-        for piece in term.pieces:
-            if isinstance(piece, str):
-                pieces.append(piece)
-            else:
-                sample = self._term(path, whole, piece, scope, depth + 1)
-                pieces.append(f"({sample})" if sample and sample.value is None else None)
-        problems, names = [], {}
+        own_letters = len(term.text) - sum(len(part.text) for part in term.parts)
+        whole.size += own_letters // _LETTERS_A_STEP
+        samples = [self._term(path, whole, part, scope, depth + 1) for part in term.parts]
+        problems = []
         for trial in _TRIAL_VALUES:
-
-            def value_of(name: str, trial: int = trial) -> int:
-                if fold(name) not in scope:
-                    if fold(name) in RESERVED | {"opponent"}:
-                        self.fail(path, f'"{fold(name)}" has no value here.')
-                    known = sorted(name for name in scope if "(" not in name)
-                    self.one_of(path, name.replace("_", " "), known, "number called")
-                names[fold(name)] = trial
-                return trial
-
             try:
-                sample = Formula(
-                    "".join(f"({trial})" if p is None else p for p in pieces), value_of
-                )
+                return term.given(*[s if s and s.value is None else trial for s in samples])
             except Refusal as refusal:
                 problems.append(str(refusal))
-                continue
-            term.names = tuple(names)
-            for name in names:
-                self._use(path, whole, name, scope, depth)
-            return sample
         raise self.document.error(path, problems[0])

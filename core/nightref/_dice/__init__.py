@@ -2,12 +2,16 @@
 
 text -> parser -> tree -> roller -> Roll -> spans
                       \\-> odds -> a worker process -> distributions
+
+A ruleset's sum is a tree with names and tests left open (`open_reader`, `open_formula`).
 """
 
-from nightref._dice.formula import Formula
+from nightref._dice.formula import Formula, roll
 from nightref._dice.limits import MAX_DICE
 from nightref._dice.odds import chances, describe_odds, percent
-from nightref._dice.parser import parse, roll
+from nightref._dice.open_formula import OpenFormula
+from nightref._dice.open_reader import read_formula
+from nightref._dice.parser import parse
 from nightref._dice.request import Request, Rolled
 from nightref._dice.result import Roll
 from nightref._dice.roller import Die
@@ -19,6 +23,7 @@ __all__ = [
     "Die",
     "Formula",
     "Lookup",
+    "OpenFormula",
     "Request",
     "Roll",
     "Rolled",
@@ -27,6 +32,7 @@ __all__ = [
     "mentions_dice",
     "parse",
     "percent",
+    "read_formula",
     "roll",
     "secure_die",
 ]

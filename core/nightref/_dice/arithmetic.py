@@ -3,32 +3,36 @@
 import math
 import re
 import unicodedata
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
+from functools import partial
+from typing import Any, TypeAlias, TypeVar
 
 from nightref._base.errors import Refusal
 from nightref._dice import limits
-from nightref._dice.effects import Modifiers
 from nightref._dice.hints import advice_at
 from nightref._dice.labels import note_tag
 from nightref._dice.lists import each_die, listed, tens_and_units
-from nightref._dice.modifiers import ModifierReader
+from nightref._dice.modifiers import ModifierMaker, ModifierReader, TypedModifier
 from nightref._dice.scanner import DICE, LETTER, Lookup, Scanner, clip
 from nightref._dice.tree import (
     DIVISIONS,
     ROUNDINGS,
-    Call,
     Chain,
     Dice,
     Expression,
+    Function,
     Node,
     Tagged,
     constant,
+    size_of,
+    with_advantage,
 )
 
 _OPERAND = rf"(?= ?(?:-?[0-9(]|{DICE}))"
 _SIGN = re.compile(r" ?([+-])")
 _PLUS = re.compile(rf" ?([+-]|(?<= )(?:plus|minus)(?!{LETTER}))")
-_TIMES = re.compile(
+TIMES = (
     rf" ?(\*|/(?!/)|(?:x|%|//(?! ?[0-9]+(?:st|nd|rd|th))|(?<= )times){_OPERAND}"
     r"|%(?=[^\W\d])|(?<= )divided by\b)"
 )
@@ -52,12 +56,24 @@ _NUMBER = re.compile(r"[0-9]+")
 _PLAIN = re.compile(r" ?(?:([0-9]{1,9})|([0-9]{0,3})d(?!66)([1-9][0-9]{0,5}))(?= ?(?:$|[-+*/)]))")
 _DECIMAL = re.compile(r" ?([0-9]{0,9}\.[0-9]{1,6})(?![0-9d])")
 _CALL = re.compile(r"(?:(min|max|abs|floor|ceil|round) ?)?\(|\{")
-_NAME = re.compile(rf"""((?=[^\W\d])(?:{LETTER}|[0-9])+)|"([^"]+)"|'([^']+)'""")
+NAME = re.compile(rf"""((?=[^\W\d])(?:{LETTER}|[0-9])+)|"([^"]+)"|'([^']+)'""")
 _WORD = re.compile(r" ?([^ ]+)")
 
 
+_T = TypeVar("_T")
+ModifiedMaker: TypeAlias = Callable[[Sequence[Any], Iterable[TypedModifier]], Node]
+
+
 class ExpressionReader(Scanner):
-    """A recursive descent, which only brackets deepen."""
+    """A recursive descent, which only brackets deepen.
+
+    Whatever depends on a number's value is done through `_made`, which `OpenReader` puts off.
+    """
+
+    _times = re.compile(TIMES)
+    _opening = re.compile(r"\(")
+    """What begins a modifier's number, if that is not written in digits."""
+    _name = NAME
 
     def __init__(self, text: str, lookup: Lookup | None, *, chat: bool) -> None:
         super().__init__(text, chat=chat)
@@ -65,24 +81,21 @@ class ExpressionReader(Scanner):
         self._lookup = lookup
         self._depth = 0
         self._advantage: re.Match[str] | None = None
-        self._selection_for_d20 = ""
 
     def expression(self) -> Expression:
-        start = self.place
         self._advantage = None
-        expression = self._test()
-        if (advantage := self._advantage) is None:
-            return expression
-        # The word comes after the die that it changes, so read the whole again, knowing it.
-        self.place, self._advantage = start, None
-        self._selection_for_d20 = "kh" if advantage[1] else "kl"
-        expression = self._test()
-        if self._selection_for_d20:
-            raise self.refusal(
-                "adv and dis need a single, plain d20",
-                "try d20+5 adv, or 3d6k2 for other dice",
-                advantage.start(),
-            )
+        value = self._sum()
+        comparison = self.comparison()
+        expression = Expression(value, comparison, self._sum() if comparison else 0)
+        return self._advantaged(self._advantage, expression) if self._advantage else expression
+
+    def require_end(self) -> None:
+        if self.place < len(self.text):
+            raise self.unexpected("give one expression, such as 2d6+1")
+
+    def within_limit(self, expression: Expression) -> Expression:
+        if size_of(expression) > limits.MAX_DICE:
+            raise self.refusal(limits.TOO_MANY_DICE, "try 100d6", 0)
         return expression
 
     def unexpected(self, advice: str = "try 2d6+1, and put # before a label") -> Refusal:
@@ -90,11 +103,24 @@ class ExpressionReader(Scanner):
         cause = f'I cannot read "{clip(word[1], 20)}"' if word else "The roll ends too soon"
         return self.refusal(cause, advice_at(self.text, self.place) or advice)
 
-    def _test(self) -> Expression:
-        value = self._sum()
-        if comparison := self.comparison():
-            return Expression(value, comparison, self._sum())
-        return Expression(value)
+    def _made(self, make: Callable[..., _T], *parts: Node) -> _T:
+        return make(*parts)
+
+    def _modified(self, make: ModifiedMaker, parts: list[Node], *, braces: bool = False) -> Node:
+        """Make a node of the parts and of the modifiers that come next."""
+        return make(parts, ModifierReader(self, self._modifiers_number).read(braces=braces))
+
+    def _advantaged(self, word: re.Match[str], expression: Expression) -> Expression:
+        selection = "kh" if word[1] else "kl"
+        if value := with_advantage(expression.value, selection):
+            return expression._replace(value=value)
+        if target := with_advantage(expression.target, selection):
+            return expression._replace(target=target)
+        raise self.refusal(
+            "adv and dis need a single, plain d20",
+            "try d20+5 adv, or 3d6k2 for other dice",
+            word.start(),
+        )
 
     def _sum(self) -> Node:
         first = self._product()
@@ -109,15 +135,15 @@ class ExpressionReader(Scanner):
         start = self.place
         first, divisor = self._factor()
         steps: list[tuple[str, Node]] = []
-        while self.place < len(self.text) and (found := self.take(_TIMES)):
+        while self.place < len(self.text) and (found := self.take(self._times)):
             sign = _SIGNS.get(found[1], found[1])
             if sign == "/" and self._rounded:
                 sign = "÷"
             elif found[1] in _NOTES:
                 self.note(_NOTES[found[1]])
             operand, denominator = self._factor()
-            if sign in DIVISIONS and constant(operand) == 0:
-                raise self.refusal(limits.BY_ZERO, "try 1d6/2", found.start())
+            if sign in DIVISIONS:
+                operand = self._made(partial(self._divisor, found.start()), operand)
             if sign in ("%", "//") and divisor * denominator > 1:
                 raise self.refusal(f"{sign} takes whole numbers", "try floor(1d6*1.5)%2", start)
             if sign == "*":
@@ -136,9 +162,14 @@ class ExpressionReader(Scanner):
             steps.append(("÷" if self._rounded else "/", divisor))
         return Chain(first, tuple(steps)) if steps else first
 
+    def _divisor(self, place: int, node: Node) -> Node:
+        if constant(node) == 0:
+            raise self.refusal(limits.BY_ZERO, "try 1d6/2", place)
+        return node
+
     def _factor(self) -> tuple[Node, int]:
         """What comes next, and what it must be divided by if it is a decimal."""
-        if not self._selection_for_d20 and (plain := self.take(_PLAIN)):
+        if plain := self.take(_PLAIN):
             # A short cut for most operands. It matches nothing beyond a limit.
             number, size, sides = plain.groups()
             return int(number) if number else Dice(int(size or 1), 1, int(sides)), 1
@@ -159,7 +190,7 @@ class ExpressionReader(Scanner):
             self._advantage = advantage
         if not negative:
             return node
-        return -node if isinstance(node, int) else Call("-", (node,))
+        return -node if isinstance(node, int) else Function("-", (node,))
 
     def _tagged(self, node: Node) -> Node:
         tags = []
@@ -181,14 +212,13 @@ class ExpressionReader(Scanner):
             if len(number[0].lstrip("0")) > limits.MAX_DIGITS:
                 raise self.refusal(limits.TOO_BIG, "try 2d6+100", start)
             return int(number[0])
-        if self.sees(_CALL):
-            call = self._call()
+        if (call := self._call()) is not None:
             return self._dice(self._fixed(call, start), start) if self.sees(_SIDES) else call
-        if name := self.take(_NAME):
+        if name := self.take(self._name):
             return self._named(name)
         raise self.unexpected("a number, a name or dice must come here, as in 2d6+1")
 
-    def _named(self, found: re.Match[str]) -> int:
+    def _named(self, found: re.Match[str]) -> Node:
         start, end = found.span(found.lastindex or 0)
         name = unicodedata.normalize("NFKC", self.typed[start:end]).strip()
         number = self._lookup(name) if self._lookup else None
@@ -201,20 +231,25 @@ class ExpressionReader(Scanner):
         self.note(f"{name} is {limits.bounded(number)}")
         return int(number)
 
-    def _call(self) -> Node:
+    def _argument(self) -> Node:
+        return self._sum()
+
+    def _call(self) -> Node | None:
+        """What stands in brackets or braces, with its function, if that comes next."""
         start = self.place
-        opening = self.take(_CALL)
-        assert opening
+        if not (opening := self.take(_CALL)):
+            return None
         name, braces = opening[1] or "", opening[0] == "{"
         self._depth += 1
         if self._depth > limits.MAX_DEPTH:
             raise self.refusal(limits.TOO_DEEP, "try (2d6+1)*2", start)
         outside, self._rounded = self._rounded, self._rounded or name in ROUNDINGS
-        arguments = [self._sum()]
+        read = self._sum if braces else self._argument
+        arguments = [read()]
         while name in ("min", "max", "") and self.skip(","):
             if not name and self.text.startswith(")", self.place):
                 break
-            arguments.append(self._sum())
+            arguments.append(read())
         if not self.skip("}" if braces else ")"):
             if self.place == len(self.text):
                 raise self.refusal("This bracket is never closed", "try (2d6+1)*2", start)
@@ -224,7 +259,7 @@ class ExpressionReader(Scanner):
                 f"{name} needs two values or more", f"try {name}(1d6,3), or 2d6k1", start
             )
         self._rounded = outside
-        node: Node = Call(name, tuple(arguments))
+        node: Node = Function(name, tuple(arguments))
         if braces or (not name and len(arguments) > 1):
             node = self._list(arguments, start, braces=braces)
         self._depth -= 1
@@ -233,12 +268,14 @@ class ExpressionReader(Scanner):
     def _list(self, members: list[Node], start: int, *, braces: bool) -> Node:
         if not braces and all(isinstance(member, int) for member in members):
             self.note("a comma makes a list, which is added up")
+        return self._modified(partial(self._listed, start), members, braces=braces)
+
+    def _listed(self, start: int, members: Sequence[Node], run: Iterable[TypedModifier]) -> Node:
         # The modifiers are read as for so many dice that could show anything.
-        totals = Dice(len(members), 1, limits.MAX_SIDES)
-        modifiers = ModifierReader(self, totals, self._bracketed).read(braces=braces)
+        modifiers = ModifierMaker(self, Dice(len(members), 1, limits.MAX_SIDES)).make(run)
         if modifiers and len(members) == 1:
             return each_die(self, members[0], modifiers, start)
-        return listed(self, members, modifiers, start)
+        return listed(self, list(members), modifiers, start)
 
     def _two_digits(self, found: re.Match[str]) -> Node:
         size, start = int(found[1] or 1), found.start()
@@ -248,18 +285,26 @@ class ExpressionReader(Scanner):
         if found[2]:
             self.note("d66 is tens and units; d(66) has 66 sides")
         roll = tens_and_units(int(found[2] or found[4]), int(found[3] or found[5]))
-        modifiers = ModifierReader(self, Dice(size, 1, 99), self._bracketed).read()
+        run = ModifierReader(self, self._modifiers_number).read()
+        modifiers = ModifierMaker(self, Dice(size, 1, 99)).make(run)
         if size > 1:
             return listed(self, [roll] * size, modifiers, start)
         if modifiers:
             raise self.refusal("Tens and units take no modifier", "try 2d66kh1, or d(66)!", start)
         return roll
 
+    def _modifiers_number(self) -> int | None:
+        return self._bracketed() if self.sees(self._opening) else None
+
     def _bracketed(self) -> int:
-        start = self.place
-        return self._fixed(self._call(), start)
+        start, call = self.place, self._call()
+        assert call is not None
+        return self._fixed(call, start)
 
     def _fixed(self, node: Node, start: int) -> int:
+        return self._made(partial(self._whole_number, start), node)
+
+    def _whole_number(self, start: int, node: Node) -> int:
         number = constant(node)
         if number is None:
             raise self.refusal(
@@ -267,29 +312,33 @@ class ExpressionReader(Scanner):
             )
         return math.floor(number)
 
-    def _dice(self, size: int, start: int) -> Dice:
-        if size > limits.MAX_DICE:
-            raise self.refusal(limits.TOO_MANY_DICE, "try 100d6", start)
-        if size < 0:
-            raise self.refusal(f"I cannot roll {size} dice", "try max(0,cool)d6", start)
+    def _dice(self, size: int, start: int) -> Node:
+        size = self._made(partial(self._size, start), size)
         place = self.place + 1
         found = self.take(_SIDES)
         sides = found and found[1]
         if sides == "f":
-            dice = Dice(size, -1, 1)
+            lowest, highest = -1, 1
         else:
-            dice = Dice(size, 1, 100 if sides == "%" else int(sides or self._bracketed()))
-        if not 1 <= dice.highest <= limits.MAX_SIDES:
+            lowest, highest = 1, 100 if sides == "%" else int(sides) if sides else self._bracketed()
+        highest = self._made(partial(self._sides, place), highest)
+        if self.sees(_UNMODIFIED):
+            return self._made(Dice, size, lowest, highest)
+        return self._modified(self._group, [size, lowest, highest])
+
+    def _size(self, start: int, size: int) -> int:
+        if size > limits.MAX_DICE:
+            raise self.refusal(limits.TOO_MANY_DICE, "try 100d6", start)
+        if size < 0:
+            raise self.refusal(f"I cannot roll {size} dice", "try max(0,cool)d6", start)
+        return size
+
+    def _sides(self, place: int, highest: int) -> int:
+        if not 1 <= highest <= limits.MAX_SIDES:
             raise self.refusal(limits.BAD_SIDES, "try 2d6", place)
-        modifiers = None
-        if not self.sees(_UNMODIFIED):
-            modifiers = ModifierReader(self, dice, self._bracketed).read()
-        if self._selection_for_d20 and dice == Dice(1, 1, 20):
-            modifiers = modifiers or Modifiers()
-            if not (modifiers.selections or modifiers.dropped) and modifiers.explosion in (
-                "",
-                "!!",
-            ):
-                selections, self._selection_for_d20 = ((self._selection_for_d20, 1),), ""
-                return Dice(2, 1, 20, modifiers._replace(selections=selections))
-        return Dice(size, dice.lowest, dice.highest, modifiers) if modifiers else dice
+        return highest
+
+    def _group(self, shape: Sequence[int], run: Iterable[TypedModifier]) -> Node:
+        size, lowest, highest = shape
+        modifiers = ModifierMaker(self, Dice(size, lowest, highest)).make(run)
+        return Dice(size, lowest, highest, modifiers)

@@ -15,9 +15,9 @@ from nightref._dice.tree import (
     DIVISIONS,
     FUNCTIONS,
     OPERATORS,
-    Call,
     Dice,
     Expression,
+    Function,
     Listed,
     Node,
     Tagged,
@@ -86,7 +86,7 @@ class _Weigher(NamedTuple):
             return self.spread(node.node)
         if isinstance(node, Listed):
             return _bounded(self._list(node))
-        if isinstance(node, Call):
+        if isinstance(node, Function):
             first, *others = map(self.spread, node.arguments)
             for other in others:
                 first = (icepool.lowest if node.name == "min" else icepool.highest)(first, other)

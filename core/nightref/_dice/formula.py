@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import combinations_with_replacement, product
 from math import comb, factorial, prod
+from typing import cast
 
 from nightref._base.errors import Refusal
 from nightref._dice.effects import COMPARISONS
@@ -13,7 +14,7 @@ from nightref._dice.parser import parse_expression
 from nightref._dice.result import Roll
 from nightref._dice.roller import Die, Roller
 from nightref._dice.scanner import Lookup
-from nightref._dice.tree import Call, Chain, Dice, Node, constant, groups
+from nightref._dice.tree import Chain, Dice, Expression, Function, Node, constant, groups
 
 _LEFT_OVER = Fraction(1, 10**7)
 _LONGEST_FOLLOWED = 60
@@ -27,21 +28,24 @@ class _AnotherDieError(Exception):
 class Formula:
     """One expression of the dice language, or a refusal. `numbers` gives each name its value.
 
-    `str(formula)` has the names and plain arithmetic worked out, for `Table.roll` or `chances`.
+    `Table.roll` takes one. `str(formula)` has the names and plain arithmetic worked out.
     """
 
     def __init__(self, text: str, numbers: Lookup | None = None) -> None:
-        read = parse_expression(text, numbers)
-        self._expression = read._replace(value=_tidy(read.value), target=_tidy(read.target))
-        self._groups = groups(self._expression.value) + groups(self._expression.target)
+        self._hold(parse_expression(text, numbers))
+
+    def _hold(self, read: Expression) -> None:
+        value, comparison, target = _tidy(read.value), read.comparison, _tidy(read.target)
+        self._expression = Expression(value, comparison, target)
+        self._groups = groups(value) + groups(target)
+        self._value = None
+        if isinstance(value, int) and isinstance(target, int):
+            self._value = int(COMPARISONS[comparison](value, target)) if comparison else value
 
     @property
     def value(self) -> int | None:
         """What it comes to, or None if it holds dice. A test comes to 1 or 0."""
-        value, comparison, target = self._expression
-        if not (isinstance(value, int) and isinstance(target, int)):
-            return None
-        return int(COMPARISONS[comparison](value, target)) if comparison else value
+        return self._value
 
     @property
     def fixed(self) -> bool:
@@ -67,6 +71,13 @@ class Formula:
         if self.size is None:
             raise ValueError(f"{self} is not one group of like dice")
         return Formula(str(self._groups[0]._replace(size=size)))
+
+    def plus(self, number: int) -> "Formula":
+        """The same with a number added to its total."""
+        value, comparison, target = self._expression
+        adds = isinstance(value, Chain) and value.steps[0][0] in "+-"
+        first, steps = cast(Chain, value) if adds else (value, ())
+        return formula_of(Expression(Chain(first, (*steps, ("+", number))), comparison, target))
 
     def showing(self, faces: Iterable[int]) -> Roll:
         """The roll that these faces make, given in the order thrown. Nothing is rolled."""
@@ -121,6 +132,22 @@ class Formula:
         return str(self._expression)
 
 
+def formula_of(expression: Expression) -> Formula:
+    formula = Formula.__new__(Formula)
+    formula._hold(expression)  # noqa: SLF001
+    return formula
+
+
+def expression_of(formula: Formula) -> Expression:
+    return formula._expression  # noqa: SLF001
+
+
+def roll(dice: str | Formula, die: Die, lookup: Lookup | None = None) -> Roll:
+    """Roll one expression, with no repeat and no label."""
+    read = expression_of(dice) if isinstance(dice, Formula) else parse_expression(dice, lookup)
+    return Roller(die).roll(read)
+
+
 def _scripted(faces: tuple[int, ...]) -> Die:
     left = iter(faces)
 
@@ -145,11 +172,11 @@ def _tidy(node: Node) -> Node:
     """The same sum as a person would write it: `2d6-1` for `2d6+(1-2)+0`."""
     if (value := constant(node)) is not None:
         return int(value) if value.denominator == 1 else node
-    if isinstance(node, Call):
+    if isinstance(node, Function):
         arguments = tuple(map(_tidy, node.arguments))
-        if not node.name and isinstance(arguments[0], Dice | Call):
+        if not node.name and isinstance(arguments[0], Dice | Function):
             return arguments[0]
-        return Call(node.name, arguments)
+        return Function(node.name, arguments)
     if not isinstance(node, Chain):
         return node
     steps = []

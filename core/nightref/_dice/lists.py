@@ -3,7 +3,7 @@
 from nightref._dice.effects import Modifiers
 from nightref._dice.limits import MAX_LISTED
 from nightref._dice.scanner import Scanner
-from nightref._dice.tree import Call, Chain, Dice, Listed, Node, groups
+from nightref._dice.tree import Chain, Dice, EachDie, Function, Listed, Node, groups
 
 _FOR_LISTS = ("dropped", "selections", "successes", "doubles", "failures", "order")
 
@@ -45,8 +45,10 @@ def each_die(scanner: Scanner, roll: Node, modifiers: Modifiers, start: int) -> 
             start,
         )
     singles = [dice._replace(size=1) for dice in plain for _ in range(dice.size)]
-    return Listed(tuple([Chain(die, added) if added else die for die in singles]), modifiers)
+    return EachDie(tuple([Chain(die, added) if added else die for die in singles]), modifiers)
 
 
 def tens_and_units(tens: int, units: int) -> Node:
-    return Call("", (Chain(Chain(Dice(1, 1, tens), (("*", 10),)), (("+", Dice(1, 1, units)),)),))
+    return Function(
+        "", (Chain(Chain(Dice(1, 1, tens), (("*", 10),)), (("+", Dice(1, 1, units)),)),)
+    )

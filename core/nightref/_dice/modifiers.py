@@ -1,8 +1,8 @@
 """Reads what follows dice or a list: rerolls, explosions, keeping, counting and marking."""
 
 import re
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
 
 from nightref._dice import limits
 from nightref._dice.effects import Condition, Conditions, Modifiers, meets
@@ -64,54 +64,115 @@ _STEPS = {"reroll": 1, "reroll_once": 1, "explode": 2, "least": 3, "most": 3}
 _STEPS |= {"dropped": 4, "selections": 4}
 
 
+class TypedModifier(NamedTuple):
+    """One modifier as it was typed, before it is known what it does to the dice."""
+
+    word: str
+    start: int
+    end: int
+    number: int | None = None
+    comparison: str = ""
+    spelled_out: bool = False
+
+
 class ModifierReader:
     """Reads one run of modifiers. `bracketed` reads a number in brackets, as in `k(cool)`."""
 
-    def __init__(self, scanner: Scanner, dice: Dice, bracketed: Callable[[], int]) -> None:
+    def __init__(self, scanner: Scanner, bracketed: Callable[[], int | None]) -> None:
         self._scanner = scanner
-        self._dice = dice
         self._bracketed = bracketed
-        self._fields: dict[str, Any] = {}
-        self._words: list[str] = []
-        self._step = 0
 
-    def read(self, *, braces: bool = False) -> Modifiers | None:
+    def read(self, *, braces: bool = False) -> Iterator[TypedModifier]:
         """Straight after `braces`, a comparison counts rather than tests."""
         scanner = self._scanner
-        start = scanner.place
         if braces and scanner.sees(_TOUCHING_TARGET):
-            self._read_one("", start)
+            yield self._word("", scanner.place)
         while scanner.place < len(scanner.text):
             if found := scanner.take(_MODIFIER):
-                self._read_one(found[2] or found[1], found.start())
+                yield self._word(found[2] or found[1], found.start())
             elif found := scanner.take(_PHRASE):
-                self._read_phrase(found)
+                yield self._phrase(found)
             else:
                 break
-        return self._checked(start) if self._fields else None
 
-    def _read_one(self, word: str, place: int) -> None:
-        self._words.append(word)
+    def _word(self, word: str, start: int) -> TypedModifier:
+        scanner, comparison, number = self._scanner, "", None
+        if word in ("k", "d") and scanner.text.startswith(("<", ">", "="), scanner.place):
+            if word == "d":
+                word = "p"
+            else:
+                scanner.note("k alone keeps one die; d<3 drops by face")
         if word in _SELECTIONS:
-            self._select(word, place)
+            number = self._number()
         elif word in _FIELDS:
-            self._apply(word, place)
+            comparison, number = self._condition()
         elif word in _EXPLOSIONS:
-            self._explode(word, place)
+            if word[0] == "!" and scanner.text[start] == " ":
+                scanner.note("! explodes; # starts a label")
+            # Only what comes straight after a ! is its own: `1d4! >= 10` tests the total.
+            if not (word[0] in "!x" and scanner.text.startswith(" ", scanner.place)):
+                comparison, number = self._condition()
         elif word in _LIMITS:
-            self._limit(word, place)
-        elif word in ("even", "odd"):
-            self._count_alternate(word, place)
-        else:
-            self._fields["order"] = "sd" if word == "sd" else "sa"
+            negative = scanner.take(_NEGATIVE)
+            number = limits.bounded(int(negative[0])) if negative else self._number()
+        return TypedModifier(word, start, scanner.place, number, comparison)
 
-    def _read_phrase(self, found: re.Match[str]) -> None:
+    def _phrase(self, found: re.Match[str]) -> TypedModifier:
         verb, rank, amount = found[1], found[3], found[2] or found[4] or "1"
         high = rank.startswith(("high", "best", "top")) if rank else verb == "keep"
         if not rank:
             self._scanner.note(f"{verb}s the {'highest' if high else 'lowest'}")
         number = _AMOUNTS.index(amount) + 1 if amount in _AMOUNTS else limits.bounded(int(amount))
-        self._add("selections", (verb[0] + ("h" if high else "l"), number))
+        word = verb[0] + ("h" if high else "l")
+        return TypedModifier(word, *found.span(), number, spelled_out=True)
+
+    def _condition(self) -> tuple[str, int | None]:
+        scanner = self._scanner
+        if not (comparison := scanner.comparison()):
+            return "", self._number()
+        if negative := scanner.take(_NEGATIVE):
+            return comparison, limits.bounded(int(negative[0]))
+        scanner.skip("")
+        if (number := self._number()) is None:
+            raise scanner.refusal("A number must come next", "try 5d10cs>=7 or 5d10cs>=(cool)")
+        return comparison, number
+
+    def _number(self) -> int | None:
+        if (number := self._bracketed()) is not None:
+            return number
+        found = self._scanner.take(_NUMBER) or self._scanner.take(_SPACED_NUMBER)
+        return limits.bounded(int(found[0])) if found else None
+
+
+class ModifierMaker:
+    """Works out what a run of modifiers does to some dice. The scanner shows any mistake."""
+
+    def __init__(self, scanner: Scanner, dice: Dice) -> None:
+        self._scanner = scanner
+        self._dice = dice
+        self._fields: dict[str, Any] = {}
+        self._typed: list[TypedModifier] = []
+        self._step = 0
+
+    def make(self, run: Iterable[TypedModifier]) -> Modifiers | None:
+        for typed in run:
+            self._typed.append(typed)
+            word = typed.word
+            if typed.spelled_out:
+                self._add("selections", (word, typed.number or 0))
+            elif word in _SELECTIONS:
+                self._select(word, typed.start, typed.number)
+            elif word in _FIELDS:
+                self._apply(typed)
+            elif word in _EXPLOSIONS:
+                self._explode(typed)
+            elif word in _LIMITS:
+                self._limit(word, typed.start, typed.number)
+            elif word in ("even", "odd"):
+                self._count_alternate(word, typed.start)
+            else:
+                self._fields["order"] = "sd" if word == "sd" else "sa"
+        return self._checked(self._typed[0].start) if self._fields else None
 
     def _checked(self, start: int) -> Modifiers:
         scanner, modifiers = self._scanner, Modifiers(**self._fields)
@@ -129,7 +190,7 @@ class ModifierReader:
 
     def _counted_or_marked(self, modifiers: Modifiers) -> Modifiers:
         """`cs` and `cf` count dice in Foundry, and mark criticals in Roll20."""
-        note, words = self._scanner.note, self._words
+        note, words = self._scanner.note, [typed.word for typed in self._typed]
         kept = modifiers.kept(self._dice.size)
         several = kept.stop - kept.start > 1
         if "cf" in words and "cs" in words:
@@ -147,13 +208,8 @@ class ModifierReader:
             note(f"a die counts once; ds{modifiers.successes[-1].number} counts it twice")
         return modifiers
 
-    def _select(self, word: str, place: int) -> None:
+    def _select(self, word: str, place: int, number: int | None) -> None:
         scanner = self._scanner
-        if word in ("k", "d") and scanner.text.startswith(("<", ">", "="), scanner.place):
-            if word == "d":
-                return self._apply("p", place)
-            scanner.note("k alone keeps one die; d<3 drops by face")
-        number = self._number()
         spaced = scanner.text[place] == " "
         if number is None and word == "v":
             raise scanner.refusal("Say how many dice to drop", "try 4d6d1", place)
@@ -171,14 +227,14 @@ class ModifierReader:
             scanner.note("d drops the lowest")
         if word[0] == "k" and any(kind[0] == "k" for kind, _ in self._fields.get("selections", ())):
             scanner.note("each keep chooses from the one before")
-        return self._add("selections", (_SELECTIONS[word], number))
+        self._add("selections", (_SELECTIONS[word], number))
 
-    def _apply(self, word: str, place: int) -> None:
-        scanner, dice = self._scanner, self._dice
+    def _apply(self, typed: TypedModifier) -> None:
+        scanner, dice, word, place = self._scanner, self._dice, typed.word, typed.start
         field, usual = _FIELDS[word]
         top = field in ("successes", "criticals")
         end = Condition("=", dice.highest if top else dice.lowest)
-        condition = self._condition(usual)
+        condition = self._condition(typed, usual)
         if condition is None:
             if word == "p":
                 raise scanner.refusal(*limits.NOT_PRIVATE, place)
@@ -200,32 +256,26 @@ class ModifierReader:
             scanner.note("drops by face; d1 drops the lowest die")
         self._add(field, condition)
 
-    def _explode(self, word: str, place: int) -> None:
-        scanner, dice = self._scanner, self._dice
+    def _explode(self, typed: TypedModifier) -> None:
+        scanner, dice, word, place = self._scanner, self._dice, typed.word, typed.start
         kind = _EXPLOSIONS[word]
         if self._fields.setdefault("explosion", kind) != kind:
             raise scanner.refusal("Dice explode in one way only", "try 3d6! or 3d6!!", place)
-        if word[0] == "!" and scanner.text[place] == " ":
-            scanner.note("! explodes; # starts a label")
-        # Only what comes straight after a ! is its own: `1d4! >= 10` tests the total.
-        apart = word[0] in "!x" and scanner.text.startswith(" ", scanner.place)
-        condition = None if apart else self._condition(">=" if word == "ie" else "=")
+        condition = self._condition(typed, ">=" if word == "ie" else "=")
         if condition is None or (word == "ie" and condition == (">=", dice.highest)):
             condition = Condition("=", dice.highest)
         if condition.comparison != "=":
             if word != "ie":
                 test = f"({dice}{kind}){condition}"
                 scanner.note(f"{condition} says which faces explode; {test} tests the total")
-        elif condition.number != dice.highest or "!=" in scanner.text[place : scanner.place]:
+        elif condition.number != dice.highest or "!=" in scanner.text[place : typed.end]:
             scanner.note(f"explodes on exactly {condition.number}")
         if word == "e":
             scanner.note("e explodes again and again, !o once")
         self._add("explode", condition)
 
-    def _limit(self, word: str, place: int) -> None:
+    def _limit(self, word: str, place: int, number: int | None) -> None:
         scanner, field = self._scanner, _LIMITS[word]
-        negative = scanner.take(_NEGATIVE)
-        number = limits.bounded(int(negative[0])) if negative else self._number()
         if number is None or field in self._fields:
             raise scanner.refusal(f"Give {word} one number", "try 8d6mi2 or 8d6ma5", place)
         if scanner.text[place] == " " and len(word) == 3:
@@ -254,29 +304,13 @@ class ModifierReader:
             self._scanner.note("modifiers act in the order shown")
         self._step = step
 
-    def _condition(self, usual: str) -> Condition | None:
-        scanner = self._scanner
-        comparison = scanner.comparison()
-        if comparison and (negative := scanner.take(_NEGATIVE)):
-            number: int | None = limits.bounded(int(negative[0]))
-        else:
-            if comparison:
-                scanner.skip("")
-            number = self._number()
+    def _condition(self, typed: TypedModifier, usual: str) -> Condition | None:
+        comparison, number = typed.comparison, typed.number
         if number is None:
-            if comparison:
-                raise scanner.refusal("A number must come next", "try 5d10cs>=7 or 5d10cs>=(cool)")
             return None
         if comparison in ("<", ">"):
-            scanner.note(f"{comparison}{number} leaves out {number} itself")
+            self._scanner.note(f"{comparison}{number} leaves out {number} itself")
         return Condition(comparison or usual, number)
-
-    def _number(self) -> int | None:
-        scanner = self._scanner
-        if scanner.text.startswith("(", scanner.place):
-            return self._bracketed()
-        found = scanner.take(_NUMBER) or scanner.take(_SPACED_NUMBER)
-        return limits.bounded(int(found[0])) if found else None
 
     def _always(self, conditions: Conditions) -> bool:
         """Whether every face meets a condition. Any gap begins at an end or beside a number."""

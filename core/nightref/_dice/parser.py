@@ -8,10 +8,8 @@ from nightref._dice.arithmetic import ExpressionReader
 from nightref._dice.hints import advice_for, short_name
 from nightref._dice.labels import read_label
 from nightref._dice.request import Part, Request
-from nightref._dice.result import Roll
-from nightref._dice.roller import Die, Roller
 from nightref._dice.scanner import DICE, LETTER, Lookup, clip
-from nightref._dice.tree import Call, Chain, Dice, Expression, constant, groups, make
+from nightref._dice.tree import Chain, Dice, Expression, Function, constant, groups, make, size_of
 
 _COMMON = re.compile(r"([0-9]{0,3})[dD](?!66)([1-9][0-9]{0,5})(?: ?([+-]) ?([0-9]{1,9}))?")
 _REPEAT = re.compile(
@@ -54,7 +52,7 @@ def _request(reader: ExpressionReader) -> Request:
         reader.notes = []
         part = _part(reader)
         rolls += part.repeats
-        dice += part.repeats * _size(part.expression)
+        dice += part.repeats * size_of(part.expression)
         if not part.repeats or rolls > limits.MAX_REPEATS:
             raise reader.refusal(limits.BAD_REPEATS, "try 6#4d6k3", start)
         if dice > limits.MAX_DICE:
@@ -70,16 +68,8 @@ def parse_expression(text: str, lookup: Lookup | None = None) -> Expression:
         return expression
     reader = _reader(text, lookup, chat=False)
     expression = reader.expression()
-    if reader.place < len(reader.text):
-        raise reader.unexpected("give one expression, such as 2d6+1")
-    if _size(expression) > limits.MAX_DICE:
-        raise reader.refusal(limits.TOO_MANY_DICE, "try 100d6", 0)
-    return expression
-
-
-def roll(text: str, die: Die, lookup: Lookup | None = None) -> Roll:
-    """Roll one expression, with no repeat and no label."""
-    return Roller(die).roll(parse_expression(text, lookup))
+    reader.require_end()
+    return reader.within_limit(expression)
 
 
 def _common(text: str) -> Expression | None:
@@ -99,10 +89,6 @@ def _reader(text: str, lookup: Lookup | None, *, chat: bool) -> ExpressionReader
     return reader
 
 
-def _size(expression: Expression) -> int:
-    return sum(dice.size for dice in groups(expression.value) + groups(expression.target))
-
-
 def _part(reader: ExpressionReader) -> Part:
     while switch := reader.take(_SWITCH):
         if switch[1] == "p":
@@ -119,7 +105,7 @@ def _part(reader: ExpressionReader) -> Part:
         raise reader.unexpected()
     if label and isinstance(expression.value, int) and not expression.comparison:
         # Written back bare, a number before a label would read as a repeat.
-        expression = Expression(Call("", (expression.value,)))
+        expression = Expression(Function("", (expression.value,)))
     return Part(expression, repeats, label)
 
 

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
@@ -60,7 +60,7 @@ class Chain(NamedTuple):
         return str(self.first) + "".join([f"{sign}{node}" for sign, node in self.steps])
 
 
-class Call(NamedTuple):
+class Function(NamedTuple):
     """One of `FUNCTIONS`. Plain brackets are the one with no name, and negation is `-`."""
 
     name: str
@@ -90,6 +90,12 @@ class Listed(NamedTuple):
         return self.around(",".join(map(str, self.members)))
 
 
+class EachDie(Listed):
+    """A list whose members are the single dice of one sum: `{4d6+3d8}k4`."""
+
+    __slots__ = ()
+
+
 class Tagged(NamedTuple):
     """A part with words that change nothing: `2d6[fire]`."""
 
@@ -100,7 +106,7 @@ class Tagged(NamedTuple):
         return f"{self.node}[{self.tag}]"
 
 
-Node: TypeAlias = int | Dice | Chain | Call | Listed | Tagged
+Node: TypeAlias = int | Dice | Chain | Function | Listed | Tagged
 
 
 class Expression(NamedTuple):
@@ -124,12 +130,44 @@ def calculate(left: Number, sign: str, right: Number) -> Number:
     return bounded(result)
 
 
-def children(node: Chain | Call | Listed | Tagged) -> tuple[Node, ...]:
+def children(node: Chain | Function | Listed | Tagged) -> tuple[Node, ...]:
     if isinstance(node, Chain):
         return (node.first, *[operand for _, operand in node.steps])
-    if isinstance(node, Call):
+    if isinstance(node, Function):
         return node.arguments
     return node.members if isinstance(node, Listed) else (node.node,)
+
+
+def rebuilt(node: Chain | Function | Listed | Tagged, parts: Sequence[Node]) -> Node:
+    """The same node with other `children`."""
+    if isinstance(node, Chain):
+        signs = [sign for sign, _ in node.steps]
+        return Chain(parts[0], tuple(zip(signs, parts[1:], strict=True)))
+    if isinstance(node, Function):
+        return Function(node.name, tuple(parts))
+    if isinstance(node, Listed):
+        return node._replace(members=tuple(parts))
+    return Tagged(parts[0], node.tag)
+
+
+def with_advantage(node: Node, selection: str) -> Node | None:
+    """The node with its first plain d20 thrown twice, or None if it has no such die."""
+    if isinstance(node, Dice):
+        own = node.modifiers or Modifiers()
+        if node[:3] != (1, 1, 20) or own.selections or own.dropped:
+            return None
+        twice = Dice(2, 1, 20, own._replace(selections=((selection, 1),)))
+        return twice if own.explosion in ("", "!!") else None
+    if isinstance(node, int | EachDie):
+        return None
+    parts = list(children(node))
+    if isinstance(node, Listed) and node.modifiers and len(parts) == 1:
+        return None
+    for place, part in enumerate(parts):
+        if changed := with_advantage(part, selection):
+            parts[place] = changed
+            return rebuilt(node, parts)
+    return None
 
 
 def groups(node: Node) -> list[Dice]:
@@ -144,9 +182,14 @@ def groups(node: Node) -> list[Dice]:
     return found
 
 
-def constant(node: Node) -> Number | None:
+def size_of(expression: Expression) -> int:
+    """How many dice it throws at first."""
+    return sum(dice.size for dice in groups(expression.value) + groups(expression.target))
+
+
+def constant(node: Node | Fraction) -> Number | None:
     """The value of arithmetic, or None if it holds dice."""
-    if isinstance(node, int):
+    if isinstance(node, (int, Fraction)):
         return node
     if isinstance(node, Dice):
         return None
@@ -155,7 +198,7 @@ def constant(node: Node) -> Number | None:
         if (value := constant(child)) is None:
             return None
         values.append(value)
-    if isinstance(node, Call):
+    if isinstance(node, Function):
         return FUNCTIONS[node.name](values)
     if isinstance(node, Listed):
         return node.total(values)

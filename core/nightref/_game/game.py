@@ -293,7 +293,7 @@ class Game:
             # At least a moment ahead, so that a timer that sets itself cannot hold the bot.
             timers[name] = round(self.time + max(delay.total_seconds(), 0.1), 3)
 
-    def roll(self, expression: str, *, secret: bool = False) -> _dice.Roll:
+    def roll(self, expression: str | _dice.Formula, *, secret: bool = False) -> _dice.Roll:
         self.voice.budget.check()
         roll = _dice.roll(expression, self.services.die, self.sheet_number)
         self.voice.events.append(Rolled(To.GMS if secret else To.TABLE, roll))

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 from nightref._base.errors import Refusal
 from nightref._base.model import Model
 from nightref._campaign.players import Player
-from nightref._dice import Roll
+from nightref._dice import Formula, Roll
 from nightref._game import hooks, sheets
 from nightref._game.cast import Character
 from nightref._game.events import To
@@ -156,7 +156,7 @@ class Table(Generic[StateT, SettingsT]):
         """Whether they have said `!away`, and so should not be named or chased."""
         return self._game.is_away(player)
 
-    def roll(self, expression: str, *, secret: bool = False) -> Roll:
+    def roll(self, expression: str | Formula, *, secret: bool = False) -> Roll:
         """Roll one expression of the dice language. A `secret` one stays out of `!luck`.
 
         So does any that is rolled for one of the GM's characters.

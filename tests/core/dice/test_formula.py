@@ -2,7 +2,8 @@ from collections import Counter
 
 import pytest
 
-from nightref import Formula, Refusal, chances
+from nightref import Formula, Refusal, chances, read_formula
+from nightref._dice.scanner import Scanner
 
 
 @pytest.mark.parametrize(
@@ -55,3 +56,45 @@ def test_given_faces_must_be_the_formulas_own():
     for faces in ([2], [2, 7], [1, 2, 3]):
         with pytest.raises(ValueError, match="faces"):
             Formula("2d6kh1").showing(faces)
+
+
+def read(text, **more):
+    return read_formula(text, lambda part: lambda numbers: numbers[part.text], **more)
+
+
+@pytest.mark.parametrize(
+    ("text", "rolled"),
+    [
+        ("2d6 + cool - hit points", "2d6+2-3"),
+        ("(cool + 1)d(cool * 3)!k(cool)cs>=if(cool > 1, 5, 6)", "3d6!kh2cs>=5"),
+        ("if(cool = 2 and not hit points != 3, d20 + 1, d12) + 2 adv", "(2d20kh1+1)+2"),
+        ("{(cool)d6 + d8}k1", "{1d6,1d6,1d8}kh1"),
+        ("1d6 + (cool > 1 or 1 / (cool - 2))", "1d6+1"),
+        ("floor(if(cool, d6 / 2, 0) * 3)", "floor((1d6÷2)*3)"),
+    ],
+)
+def test_an_open_formula_is_read_once(text, rolled, monkeypatch):
+    formula = read(text)
+    monkeypatch.delattr(Scanner, "take")
+    assert str(formula.formula({"cool": 2, "hit points": 3})) == rolled
+
+
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        ("1 + (cool - 3)d6", "I cannot roll -1 dice: 1 + ▸(cool - 3)d6"),
+        ("1d6 / (cool - 2)", "I cannot divide by zero: 1d6 ▸/"),
+        ("1d6r<(cool * 4)", "Every face rerolls"),
+        ("(cool * 300)d6 + (cool * 300)d6", "The limit is 1,000 dice"),
+    ],
+)
+def test_an_open_formula_refuses_numbers_that_do_not_fit_it(text, told):
+    formula = read(text)
+    with pytest.raises(Refusal) as refusal:
+        formula.formula({"cool": 2})
+    assert str(refusal.value).startswith(told)
+
+
+def test_a_number_is_added_as_a_person_would_write_it():
+    added = [str(Formula(text).plus(-2)) for text in ("2d6+1", "1d6*2", "5")]
+    assert added == ["2d6+1-2", "1d6*2-2", "3"]
