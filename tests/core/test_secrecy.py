@@ -138,6 +138,13 @@ def test_a_line_that_goes_into_unmarked_state_is_never_repeated(tables, how):
         assert "knife" not in text
 
 
+def test_an_edit_does_not_bring_such_a_line_out(tables):
+    tables.say("gm", "Listen.\n!plot aloud the butler\nhid the knife", id="1")
+    edit = tables.say("gm", "Hark.\n!plot aloud the butler\nhid the knife well", id="2", edits="1")
+    assert "Hark." in edit.to(HALL)
+    assert "knife" not in " ".join([edit.to(HALL), *kept(tables), *tables.talk])
+
+
 def test_a_gms_refusal_that_rests_on_unmarked_state_goes_in_private(tables):
     for plot in ("the butler", "the maid"):
         tables.whisper("gm", f"plot quietly {plot}")

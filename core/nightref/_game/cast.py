@@ -8,7 +8,7 @@ secret thing and a thing that does not exist get the same answer.
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Final, Generic, Protocol, TypeVar
+from typing import Any, Final, Generic, Protocol, TypeVar
 
 from nightref._base.errors import Refusal
 from nightref._base.model import Model
@@ -20,9 +20,6 @@ from nightref._parsing.words import fold, nearest
 from nightref._rules.declarations import Declarations, Rules
 from nightref._state.parts import Parts
 from nightref._state.records import CAST, CharacterRecord, Told, character_part
-
-if TYPE_CHECKING:
-    from nightref._game.secrecy import Typed
 
 SheetT = TypeVar("SheetT", bound=Model)
 
@@ -112,11 +109,22 @@ class Characters(list[AnyCharacter], Named):
     """As a parameter's type: one character by name, or `all` of the party who are not out."""
 
 
+class Notes(Protocol):
+    """What the cast and the tracks note of a line. `secrecy.Typed` says what each means."""
+
+    named: tuple[int, ...]
+    hidden_names: tuple[int, ...]
+    saw_truth: bool
+    free_text: bool
+
+
 class Source(Protocol):
     """What the cast and the tracks need of the game. Each is read only when it is asked for."""
 
     sender: Sender
-    typed: "Typed"
+
+    @property
+    def typed(self) -> Notes: ...
 
     @property
     def state(self) -> Parts: ...

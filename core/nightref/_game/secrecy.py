@@ -18,21 +18,23 @@ conclusion from them.
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import IntFlag
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol, TypeVar
 
 from nightref._base.errors import Refusal
+from nightref._campaign.campaign import Campaign
 from nightref._campaign.players import Player
+from nightref._game.cast import Cast, Source
 from nightref._game.events import Said, To
+from nightref._game.services import Origin
 from nightref._game.speech import Code
 from nightref._game.subject import Subject
+from nightref._game.voice import Voice
 from nightref._parsing.mentions import Mentions
 from nightref._parsing.words import quote, shorten
 from nightref._rules.declarations import Command
+from nightref._state.arrangements import ARRANGEMENTS
 from nightref._state.parts import Part
 from nightref._state.records import character_part
-
-if TYPE_CHECKING:
-    from nightref._game.game import Game
 
 PREPARES = "it came with a preparation"
 MAY_PREPARE = "it came after a line that I could not read"
@@ -106,7 +108,20 @@ class Typed:
         self.secret = self.belongs_in_private = True
 
 
-def watch(g: "Game", deed: Callable[["Game"], None]) -> None:
+class Running(Source, Protocol):
+    """What a verdict needs of the `Game`."""
+
+    typed: Typed
+    voice: Voice
+    cast: Cast
+    source: Origin | None
+    at_table: Campaign | None
+
+
+_G = TypeVar("_G", bound=Running)
+
+
+def watch(g: _G, deed: Callable[[_G], None]) -> None:
     """Do a deed, and note the parts that it touches.
 
     `Game.hook` leaves out those of a listener that returns, since every feature may listen.
@@ -125,19 +140,19 @@ def watch(g: "Game", deed: Callable[["Game"], None]) -> None:
 # A line that went well
 
 
-def judge(g: "Game") -> None:
+def judge(g: Running) -> None:
     """Give the line its verdict, before any feature adds words of its own to the answer."""
     typed = g.typed
     if typed.command is None:
         return
-    if g.at_table and typed.belongs_in_private and g.sender.is_gm and g.origin.overheard:
+    if typed.belongs_in_private and g.sender.is_gm and g.source and g.source.overheard:
         _tip(g, typed.command)
     touched, saw_secret = typed.touched or {}, bool(typed.named)
     for key in touched:
         saw_secret |= touched[key].secret
     changed_sheet = False
-    if saw_secret:
-        changed = [touched[key] for key in g.campaign.parts.changed_keys() if key in touched]
+    if saw_secret and g.at_table:
+        changed = [touched[key] for key in g.at_table.parts.changed_keys() if key in touched]
         typed.changed_secret = any(part.secret for part in changed)
         changed_sheet = any(part.character in typed.named for part in changed)
     is_still_hidden = typed.hidden_names and any(map(g.cast.is_untold, typed.hidden_names))
@@ -158,7 +173,7 @@ def judge(g: "Game") -> None:
         typed.verdict |= Secrecy.UNRECORDED
 
 
-def name_for_undo(g: "Game") -> dict[str, str | None]:
+def name_for_undo(g: Running) -> dict[str, str | None]:
     """The words for a change: `open` for the table, or failing that `secret` for a GM."""
     typed = g.typed
     name = typed.command.name if typed.command else ""
@@ -169,21 +184,21 @@ def name_for_undo(g: "Game") -> dict[str, str | None]:
     return {"open": name if heard else None, "secret": words if g.sender.is_gm else None}
 
 
-def hides_causes(typed: Typed, *, in_private: bool) -> bool:
+def hides_causes(g: Source) -> bool:
     """Whether only the GMs may hear why a track has moved."""
-    return in_private and typed.free_text
+    return g.sender.private and g.typed.free_text
 
 
-def _was_answered_aloud(g: "Game") -> bool:
+def _was_answered_aloud(g: Running) -> bool:
     for event in g.voice.events:
         if event.has_words and event.audience in _IN_THE_ROOM:
             return True
     return any(answer.audience in _IN_THE_ROOM for answer in g.voice.slow_answers)
 
 
-def _tip(g: "Game", command: Command) -> None:
-    if g.sender.player.id not in g.arrangements.tipped:
-        g.arrange().tipped.append(g.sender.player.id)
+def _tip(g: Running, command: Command) -> None:
+    if g.at_table and g.sender.player.id not in g.at_table.parts.read(ARRANGEMENTS).tipped:
+        g.at_table.parts.edit(ARRANGEMENTS).tipped.append(g.sender.player.id)
         g.voice.confide(
             "Tip: I never repeat a secret, but the room saw you type that one."
             " Send {command} to me in private instead.",
@@ -194,7 +209,7 @@ def _tip(g: "Game", command: Command) -> None:
 # A line that failed
 
 
-def refuses_in_private(g: "Game") -> bool:
+def refuses_in_private(g: Running) -> bool:
     """Whether a refusal might rest on a secret. Only a GM's does: a player is told none."""
     typed = g.typed
     if not g.sender.is_gm:
@@ -204,7 +219,7 @@ def refuses_in_private(g: "Game") -> bool:
     return any(part.secret or _is_of_a_gms(g, part) for part in (typed.touched or {}).values())
 
 
-def verdict_on_refusal(g: "Game") -> Secrecy:
+def verdict_on_refusal(g: Running) -> Secrecy:
     is_secret = g.typed.secret or g.typed.anonymous or refuses_in_private(g)
     return Secrecy.SECRET if is_secret else Secrecy.OPEN
 
@@ -214,11 +229,10 @@ def verdict_on_bug(typed: Typed) -> Secrecy:
     return Secrecy.SECRET if typed.command else Secrecy.OPEN
 
 
-def _is_of_a_gms(g: "Game", part: Part[Any]) -> bool:
-    parts = g.opened[0].parts
-    return (
-        bool(part.character) and part in parts and parts.read(character_part(part.character)).secret
-    )
+def _is_of_a_gms(g: Running, part: Part[Any]) -> bool:
+    if not (part.character and g.at_table and part in g.at_table.parts):
+        return False
+    return g.at_table.parts.read(character_part(part.character)).secret
 
 
 # What would reach the players by mistake
@@ -228,14 +242,14 @@ class UnheardGuess(Refusal):
     """The runner tries the command again, with no guess allowed."""
 
 
-def check_guess(g: "Game") -> None:
+def check_guess(g: Running) -> None:
     """A player's right guess at a hidden name counts only if the table hears of it."""
     if not g.voice.announced:
         raise UnheardGuess
     g.cast.tell_named()
 
 
-def check_introductions(g: "Game") -> None:
+def check_introductions(g: Running) -> None:
     """A GM who types in private does not expect the table to learn a hidden name by the way."""
     if character := g.cast.named_in_passing():
         raise Refusal(
@@ -246,7 +260,7 @@ def check_introductions(g: "Game") -> None:
         )
 
 
-def keep_from_players(g: "Game", reason: str) -> None:
+def keep_from_players(g: Running, reason: str) -> None:
     """Refuse a command that has said anything to a player. An urgent one always passes."""
     command = g.typed.command
     audiences = {event.audience for event in g.voice.events if isinstance(event, Said)}

@@ -142,7 +142,7 @@ class Tracks:
                 voice.tell(To.SENDER, (change, why), step=step._replace(named=False, exact=True))
         else:
             audience, named = To.TABLE, named and owner != self._cast.actor
-            if cause and hides_causes(self._game.typed, in_private=sender.private):
+            if cause and hides_causes(self._game):
                 cause, reason, why = "", cause, "."
             step = Step(track.name, owner_id, old, new, named, exact=True)
             voice.announced = True
