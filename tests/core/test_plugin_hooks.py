@@ -41,7 +41,7 @@ def test_every_listener_is_called_and_the_rulesets_first():
         ida: !table omens
         > one
     """
-    assert play(script, [listening(Plugin("a"), "three"), listening(Plugin("a"), "four"), rules])
+    assert play(script, [listening(Plugin("a"), "three"), listening(Plugin("b"), "four"), rules])
 
 
 @pytest.mark.parametrize("game", ["dead-of-night", "horrors", "moor"])
@@ -77,6 +77,14 @@ def test_a_plugin_that_is_both_installed_and_given_listens_once(monkeypatch, cap
     monkeypatch.setattr(catalog, "_installed_plugins", lambda: [declarations_of(plugin)])
     heard = play("gm: !campaign new A horrors\ngm: !scene start", [plugin])
     assert heard[-1].text.count("once") == 1
+
+
+def test_the_second_plugin_of_one_name_is_left_out(caplog):
+    plugins = [listening(Plugin("a"), "first"), listening(Plugin("a"), "second")]
+    heard = play("gm: !campaign new A horrors\ngm: !scene start", plugins)
+    assert "first" in heard[-1].text
+    assert "second" not in heard[-1].text
+    assert "The plugin a is left out: another has its name" in caplog.text
 
 
 class Count(Model):

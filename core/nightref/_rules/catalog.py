@@ -3,10 +3,9 @@
 import hashlib
 import logging
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
-from dataclasses import replace
 from functools import cached_property, partial
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -125,12 +124,9 @@ class Catalog:
         usable: dict[str, Declarations] = {}
         # An author may pass their plugin to `play` though it is installed too.
         for declared in dict.fromkeys((*self._extra_plugins, *_installed_plugins())):
-            if problem := self._clash(declared, usable.get(declared.key)):
+            if problem := self._clash(declared, usable):
                 _log.error("The plugin %s is left out: %s", declared.name, problem)
                 continue
-            # Two that keep nothing may share a name.
-            if declared.key in usable:
-                declared = replace(declared, key=f"{declared.key}.{len(usable)}")
             usable[declared.key] = declared
         return list(usable.values())
 
@@ -291,9 +287,9 @@ class Catalog:
     def _rulebook(self, rules: Rules) -> Rulebook:
         return Rulebook(rules, self.features, self.plugins)
 
-    def _clash(self, plugin: Declarations, namesake: Declarations | None) -> str | None:
-        if namesake and (any(plugin.parts()) or plugin.timers or plugin.config_model):
-            return "another has its name, under which its state would be kept"
+    def _clash(self, plugin: Declarations, taken: Container[str]) -> str | None:
+        if plugin.key in taken:
+            return "another has its name"
         fields = plugin.config_model.model_fields.values() if plugin.config_model else ()
         if plugin.name not in self._given_configs and any(f.is_required() for f in fields):
             return f"it needs a section [plugins.{plugin.name}] in the configuration"
