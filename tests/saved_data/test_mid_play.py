@@ -83,3 +83,16 @@ def test_the_links_to_the_page_still_open_it(tmp_path):
     with config.open_database(writer=True) as database:
         pages = Tables(database).store.pages
         assert [(token, *pages.find(token)) for token, _, _ in links] == links
+
+
+@pytest.mark.parametrize("opened", [from_the_store, from_exports])
+def test_what_format_1_lacked_is_filled_in(opened, tmp_path):
+    with opened(tmp_path, None).open_database(writer=True) as database:
+        tables = Tables(database)
+        bodies = [entry.body for entry in tables.store.journal.oldest_first(1)]
+        assert [body["dice"] for body in bodies if "dice" in body] == [
+            [[0, 0, [6, 8]]],
+            [[0, 0, [9, 7]]],
+        ]
+        last = max(entry.time for entry in tables.store.journal.oldest_first(3))
+        assert tables.stored(3)["core.order/state"]["since"] == last

@@ -15,50 +15,68 @@ Revision = tuple[int, int, Json]
 """A step's place, its depth and its body. The place of a step that can be redone is negative."""
 
 
-def upgrade(parts: Json, revisions: list[Revision]) -> tuple[Json, list[Revision]]:
-    """Give a campaign's parts and its undo history in format 3."""
+def upgrade(
+    parts: Json, revisions: list[Revision], played_at: float
+) -> tuple[Json, list[Revision]]:
+    """Give a campaign's parts and history in format 3. `played_at` is its last entry's time."""
+
+    def reshaped(state: Json) -> Json:
+        state = copied(state)
+        _time_the_turn(state, played_at)
+        for reshape in _RESHAPES:
+            reshape(state)
+        return state
+
     ordered = sorted(revisions, key=lambda revision: revision[0])
     undo = [revision for revision in reversed(ordered) if revision[0] > 0]
     redo = [revision for revision in ordered if revision[0] < 0]
-    return _reshaped(parts), _upgrade_undo(parts, undo) + _upgrade_redo(parts, redo, undo)
-
-
-def _upgrade_undo(parts: Json, undo: list[Revision]) -> list[Revision]:
-    walk = _Walk(parts)
-    return [(place, depth, walk.through(body)) for place, depth, body in undo]
-
-
-def _upgrade_redo(parts: Json, redo: list[Revision], undo: list[Revision]) -> list[Revision]:
-    walk, below, upgraded = _Walk(parts), [body for _, _, body in undo], []
+    back, forth = _Walk(parts, reshaped), _Walk(parts, reshaped)
+    upgraded = [(place, depth, back.through(body)) for place, depth, body in undo]
+    below = [body for _, _, body in undo]
     for place, depth, body in redo:
         # A step fits the state in which it was undone, before the timers that have fired since.
         while below and below[0].get("fired", -1) > body["undone_at"]:
-            walk.through(below.pop(0))
+            forth.through(below.pop(0))
         try:
-            upgraded.append((place, depth, walk.through(body)))
+            upgraded.append((place, depth, forth.through(body)))
         except KeyError:
             break  # A timer has since removed what this would redo.
-    return upgraded
+    return reshaped(parts), upgraded
+
+
+def upgrade_entry(body: Json) -> None:
+    """Format 1 kept the faces without their dice, whose lowest and highest face become 0."""
+    if "faces" in body:
+        body["dice"] = [[0, 0, body.pop("faces")]]
 
 
 class _Walk:
     """Goes from state to state by the old patches, and takes the differences anew."""
 
-    def __init__(self, parts: Json) -> None:
-        self._old, self._new = copied(parts), _reshaped(parts)
+    def __init__(self, parts: Json, reshaped: Callable[[Json], Json]) -> None:
+        self._reshaped = reshaped
+        self._old, self._new = copied(parts), reshaped(parts)
 
     def through(self, body: Json) -> Json:
         patch.apply(self._old, copied(body["patch"]))
-        start, self._new = self._new, _reshaped(self._old)
+        start, self._new = self._new, self._reshaped(self._old)
         steps = patch.difference(start, self._new)
         return body | {"patch": [step for step in steps if not step[0][0].startswith(LASTING)]}
 
 
-def _reshaped(parts: Json) -> Json:
-    parts = copied(parts)
-    for reshape in _RESHAPES:
-        reshape(parts)
-    return parts
+def _time_the_turn(parts: Json, played_at: float) -> None:
+    """A turn that began in format 1 has no time. It gets that of the latest play.
+
+    It counts as chased already, so that an upgrade nudges no table that has long been asleep.
+    """
+    order, arranged = parts.get("core.order/state"), parts.get("lasting/arrangements", {})
+    if order is None or order.get("since") is not None:
+        return
+    began = min(played_at, arranged.get("stopped_at") or played_at) - arranged.get("stopped_for", 0)
+    order["since"] = max(began, arranged.get("turn_played_at", 0)) if order.get("turn") else 0
+    for id, _ in order.get("order", ()):
+        chased = {"called_at": order["since"], "reported": True}
+        arranged.setdefault("nudges", {}).setdefault(f"turn/{id}", chased)
 
 
 _RESHAPES: list[Callable[[Json], None]] = []

@@ -5,6 +5,7 @@ It describes the tables for itself, as they were then, since the models in `sche
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from nightref._files.metadata import without_metadata
@@ -12,7 +13,7 @@ from nightref._files.pictures import key_of
 from nightref._parsing.spoilers import with_bars_covered
 from nightref._state import format_2
 from nightref._store.database import Database, dump, load
-from nightref._store.query import GIVEN, fn, peewee
+from nightref._store.query import GIVEN, Undecoded, fn, peewee
 
 _log = logging.getLogger(__name__)
 
@@ -23,11 +24,12 @@ _PICTURE: Any = peewee.Table(
 )
 _IMAGE: Any = peewee.Table("image", ["digest", "content"])
 _PLAYER: Any = peewee.Table("player", ["campaign_id", "number", "gm"])
-_ENTRY: Any = peewee.Table("entry", ["campaign_id", "player", "body"])
+_ENTRY: Any = peewee.Table("entry", ["campaign_id", "number", "time", "player", "body"])
 _POST: Any = peewee.Table("post", ["campaign_id", "entry", "number", "player", "body"])
 _CAMPAIGN: Any = peewee.Table("campaign", ["id"])
 _PART: Any = peewee.Table("part", ["campaign_id", "key", "field", "text"])
 _REVISION: Any = peewee.Table("revision", ["campaign_id", "place", "depth", "body"])
+_OUTBOX: Any = peewee.Table("outbox", ["id", "body"])
 _TALLY: Any = peewee.Table("tally", ["campaign_id", "player", "kind", "size"])
 
 
@@ -168,22 +170,35 @@ def _keep_large_files_apart(database: Database) -> None:
 def _reshape_states(database: Database) -> None:
     for campaign in database.column(lambda: _CAMPAIGN.select(_CAMPAIGN.id).order_by(_CAMPAIGN.id)):
         _reshape(database, campaign)
+        _upgrade_entries(database, campaign)
 
 
 def _reshape(database: Database, campaign: int) -> None:
     """One damaged campaign must not keep the others from playing."""
-    rows = database.all(lambda: _PART.select().where(_PART.campaign_id == campaign))
-    steps = database.all(lambda: _REVISION.select().where(_REVISION.campaign_id == campaign))
-    old = _readable_parts(rows)
+
+    def parts() -> Any:
+        rows = _PART.select(_PART.key, Undecoded(_PART.text))
+        return rows.where(_PART.campaign_id == GIVEN)
+
+    def steps() -> Any:
+        rows = _REVISION.select(_REVISION.place, _REVISION.depth, Undecoded(_REVISION.body))
+        return rows.where(_REVISION.campaign_id == GIVEN)
+
+    def latest() -> Any:
+        return _ENTRY.select(fn.max(_ENTRY.time)).where(_ENTRY.campaign_id == GIVEN)
+
+    rows, stamp = database.all(steps, campaign), database.value(latest, campaign)
+    played_at = stamp / 1000 if isinstance(stamp, int) else 0
+    old = _readable_parts(database.all(parts, campaign))
     try:
-        new, revisions = format_2.upgrade(old, [])
+        new, revisions = format_2.upgrade(old, [], played_at)
     except Exception:
         _log.exception("Campaign %d cannot be read. It is kept as it was, and frozen", campaign)
         new = {"format-2": old}
     else:
         try:
-            history = [(place, depth, load(body)) for _, place, depth, body in steps]
-            _, revisions = format_2.upgrade(old, history)
+            history = [(place, depth, load(body)) for place, depth, body in rows]
+            _, revisions = format_2.upgrade(old, history, played_at)
         except Exception:
             _log.exception("Campaign %d loses its undo history, which is damaged", campaign)
         database.run(lambda: _REVISION.delete().where(_REVISION.campaign_id == campaign))
@@ -206,7 +221,7 @@ def _readable_parts(rows: list[Any]) -> dict[str, Any]:
     """A part with a damaged row is left as it is, for the check at loading to find."""
     parts: dict[str, Any] = {}
     damaged = set()
-    for _, key, _, text in rows:
+    for key, text in rows:
         try:
             parts[key] = parts.get(key, {}) | load(text)
         except (ValueError, TypeError):
@@ -214,8 +229,42 @@ def _readable_parts(rows: list[Any]) -> dict[str, Any]:
     return {key: part for key, part in parts.items() if key not in damaged}
 
 
+def _upgrade_entries(database: Database, campaign: int) -> None:
+    def with_faces() -> Any:
+        rows = _ENTRY.select(_ENTRY.number, Undecoded(_ENTRY.body))
+        return rows.where(_ENTRY.campaign_id == GIVEN, _ENTRY.body.contains('"faces":'))
+
+    def rewrite() -> Any:
+        row = _ENTRY.campaign_id == GIVEN, _ENTRY.number == GIVEN
+        return _ENTRY.update(body=GIVEN).where(*row)
+
+    rewritten = []
+    for number, text in database.all(with_faces, campaign):
+        with suppress(ValueError, TypeError, AttributeError):
+            format_2.upgrade_entry(body := load(text))
+            rewritten.append((dump(body), campaign, number))
+    database.run_many(rewrite, rewritten)
+
+
+_LAST_OF_A_LETTER = [None, False, 0, [], None, None, None, "answer", False]
+"""What follows a letter's recipient. Format 1 stored none of it, and format 2 not the last two."""
+
+
+def _lengthen_letters(database: Database) -> None:
+    def body() -> Any:
+        return _OUTBOX.select(Undecoded(_OUTBOX.body)).where(_OUTBOX.id == GIVEN)
+
+    # One at a time, since a letter can hold megabytes.
+    for id in database.column(lambda: _OUTBOX.select(_OUTBOX.id)):
+        with suppress(ValueError, TypeError):
+            letter = load(database.value(body, id))
+            whole = dump(letter + _LAST_OF_A_LETTER[len(letter) - 6 :])
+            database.run(lambda: _OUTBOX.update(body=GIVEN).where(_OUTBOX.id == GIVEN), whole, id)
+
+
 _CHANGES: list[Callable[[Database], None]] = [
     _reshape_states,
+    _lengthen_letters,
     _share_pictures,
     _cover_spoilers,
     _count_bytes,

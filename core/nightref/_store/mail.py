@@ -74,7 +74,7 @@ class Row(NamedTuple):
 
 
 class _Body(NamedTuple):
-    """The stored form. Rows of format 1 end at `recipient`."""
+    """The stored form."""
 
     token: str
     spans: tuple[Span, ...]
@@ -83,15 +83,15 @@ class _Body(NamedTuple):
     """Its name, its content in Base64, its media type, and any key of an enclosure."""
     sender: tuple[int, str] | None
     recipient: str
-    cause: str | None = None
-    refused: bool = False
-    dropped: int = 0
-    offers: tuple[Offer, ...] = ()
-    campaign: int | None = None
-    reply_to: str | None = None
-    speaker: str | None = None
-    urgency: Urgency = "answer"
-    resumes: bool = False
+    cause: str | None
+    refused: bool
+    dropped: int
+    offers: tuple[Offer, ...]
+    campaign: int | None
+    reply_to: str | None
+    speaker: str | None
+    urgency: Urgency
+    resumes: bool
 
 
 @cache

@@ -96,7 +96,6 @@ def _readable(view: View, entry: dict[str, Any]) -> dict[str, Any]:
     said = [part for part in body["said"] if view.edition.may_read(part[0], roster)]
     if said != body["said"]:
         body["said"] = said
-        body.pop("faces", None)
         body.pop("dice", None)
     return entry
 

@@ -71,8 +71,6 @@ class SavedPlayer(Model):
 class _Body(Model):
     said: list[tuple[list[_Reader] | None, list[_Piece]]]
     dice: list[tuple[int, int, list[int]]] = []
-    faces: list[int] = []
-    """As format 1 kept the dice."""
     fell: list[int] = []
     revealed: list[tuple[int, str, int | str]] = []
     scene: Whole = 0
@@ -237,7 +235,10 @@ def _from_format_1(content: Any) -> dict[str, Any]:
 
 
 def _from_format_2(content: Any) -> dict[str, Any]:
-    parts, revisions = format_2.upgrade(content["parts"], content["revisions"])
+    for entry in content["entries"]:
+        format_2.upgrade_entry(entry["body"])
+    played_at = max((entry["time"] for entry in content["entries"]), default=0)
+    parts, revisions = format_2.upgrade(content["parts"], content["revisions"], played_at)
     return dict(content, parts=parts, revisions=revisions)
 
 

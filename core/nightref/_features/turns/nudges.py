@@ -114,7 +114,7 @@ def nudges_due(parts: Parts) -> Iterator[tuple[Wait, Nudge, float]]:
         return
     for wait in waits(parts):
         player = parts.read(character_part(wait.character)).player
-        if player is None or wait.since is None:
+        if player is None:
             continue
         nudge = arranged.nudges.get(wait.key)
         if nudge is None or nudge.called_at != wait.since:

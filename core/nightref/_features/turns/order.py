@@ -26,7 +26,7 @@ class Order(Model):
     """Each character, with what they rolled."""
     turn: int = 0
     """The character whose turn it is."""
-    since: Moment | None = None
+    since: Moment = 0
     """When that turn began."""
     round: int = 0
     excused: list[int] = []

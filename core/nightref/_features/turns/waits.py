@@ -16,8 +16,8 @@ Kind = Literal["call", "ask", "turn"]
 class Wait(NamedTuple):
     kind: Kind
     character: int
-    since: float | None
-    """On the game's clock. None for a turn that began before such times were kept."""
+    since: float
+    """On the game's clock."""
     about: str = ""
     """The check's title, or the start of the GM's words."""
 
@@ -38,4 +38,4 @@ def waits(state: Parts) -> Iterator[Wait]:
         yield Wait("ask", id, ask.at, ask.gist)
     if turn and turn not in (*rolling, *posting) and not state.read(character_part(turn)).secret:
         since = state.read(ORDER).since
-        yield Wait("turn", turn, since and max(since, state.read(ARRANGEMENTS).turn_played_at))
+        yield Wait("turn", turn, max(since, state.read(ARRANGEMENTS).turn_played_at))

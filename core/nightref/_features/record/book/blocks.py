@@ -91,8 +91,7 @@ def _items(view: View, row: story.Row, preparing: bool) -> Iterator[Block | Note
             yield _post(piece)
         if piece is None or not isinstance(row, EntryRow):
             return
-    has_dice = "dice" in row.body or "faces" in row.body
-    is_bookkeeping = not (has_dice or row.mark in ("note", "whisper"))
+    is_bookkeeping = not ("dice" in row.body or row.mark in ("note", "whisper"))
     parts = readable_parts(row, view.edition, view.campaign.roster)
     # The rest of a note repeats it to others, or confirms it to its sender.
     for spans, secret in islice(parts, 1 if row.mark == "note" else None):
