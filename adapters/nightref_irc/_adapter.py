@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 from nightref.adapter import Account, Adapter, Host, Parcel, SetupError, Span, Unreachable
 from nightref_irc._channel_list import ChannelList
 from nightref_irc._config import EXAMPLE, PLAIN_PORTS, TLS_PORT, IrcConfig, parse_url
-from nightref_irc._sender import Sender
+from nightref_irc._sender import IrcSender
 from nightref_irc._server import Server
 from nightref_irc._text import render
 
 if TYPE_CHECKING:
-    from nightref_irc._session import Session
+    from nightref_irc._session import IrcSession
 
 log = logging.getLogger(__package__)
 
@@ -33,9 +33,9 @@ class IrcAdapter(Adapter[IrcConfig]):
 
     def __init__(self, config: IrcConfig, host: Host) -> None:
         super().__init__(config, host)
-        self._sender = Sender(host)
+        self._sender = IrcSender(host)
         self._server = Server(config.nick)
-        self._session: Session | None = None
+        self._session: IrcSession | None = None
         self._where = f"{config.host}:{config.port}"
 
     @classmethod
@@ -54,7 +54,7 @@ class IrcAdapter(Adapter[IrcConfig]):
     async def run(self) -> None:
         from nightref_irc._connection import Connection
         from nightref_irc._login import Login
-        from nightref_irc._session import Session
+        from nightref_irc._session import IrcSession
 
         pause, welcomed = _FIRST_PAUSE, False
         while True:
@@ -66,7 +66,7 @@ class IrcAdapter(Adapter[IrcConfig]):
                 log.info(
                     "%s: connected to %s as %s", self.host.name, self._where, login.server.nick
                 )
-                self._session = Session(
+                self._session = IrcSession(
                     self.config, self.host, connection, login.server, self._sender
                 )
                 await self._session.run(login.early)
@@ -150,7 +150,7 @@ class IrcAdapter(Adapter[IrcConfig]):
         return sorted({room for user in users for room in user.rooms})
 
 
-def _notify(session: "Session", mention: Span) -> Span:
+def _notify(session: "IrcSession", mention: Span) -> Span:
     """A client notifies its user when it sees their nick."""
     user = session.members.identities.holder(mention.account or "")
     if user is None or user.nick.lower() in mention.text.lower().split():

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from nightref_irc._identity import User
-from nightref_irc._line import Line
+from nightref_irc._line import IrcLine
 from nightref_irc._members import Members
 from nightref_irc._output import Output
 from nightref_irc._whois import Whois
@@ -37,7 +37,7 @@ class Authors:
         """A member is followed through changes of nick. Anyone else is only their nick."""
         self._warned = False
 
-    def identify(self, line: Line, then: Callable[[User], None]) -> None:
+    def identify(self, line: IrcLine, then: Callable[[User], None]) -> None:
         """Call `then` with the line's author, in the order of their lines."""
         user = self._members.sender(line)
         key = user if user.rooms else self._server.fold(line.nick)
@@ -57,7 +57,7 @@ class Authors:
         """Outsiders are counted apart, so that they cannot crowd out a table."""
         return sum(type(other) is type(key) for other in self._held) < MAX_NICKS
 
-    def _may_have_logged_in(self, user: User, line: Line) -> bool:
+    def _may_have_logged_in(self, user: User, line: IrcLine) -> bool:
         """OFTC does not announce logins, so it is asked again when the answer could matter."""
         if user.account or not self._server.accounts_are_nicks:
             return False

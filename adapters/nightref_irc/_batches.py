@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from nightref_irc._line import Line
+from nightref_irc._line import IrcLine
 from nightref_irc._recent import Recent
 
 MULTILINE = "draft/multiline"
@@ -14,16 +14,16 @@ _MOST_PIECES = 1000
 
 @dataclass(slots=True)
 class _Batch:
-    opening: Line
+    opening: IrcLine
     live: bool
-    pieces: list[Line] = field(default_factory=list)
+    pieces: list[IrcLine] = field(default_factory=list)
 
 
 class Batches:
     def __init__(self) -> None:
         self._open: Recent[str, _Batch] = Recent(_MOST_OPEN)
 
-    def take_in(self, line: Line) -> Line | None:
+    def take_in(self, line: IrcLine) -> IrcLine | None:
         """The line to handle now, if any."""
         outer = self._open.get(line.tags["batch"]) if "batch" in line.tags else None
         if line.command == "BATCH":
@@ -38,7 +38,7 @@ class Batches:
         return None
 
 
-def _post(batch: _Batch | None) -> Line | None:
+def _post(batch: _Batch | None) -> IrcLine | None:
     if not (batch and batch.pieces):
         return None
     first, *rest = batch.pieces

@@ -7,12 +7,12 @@ import unicodedata
 from nightref.adapter import Host
 from nightref_irc._channel_list import ChannelList, explain_refusal
 from nightref_irc._config import CHANNEL, IrcConfig
-from nightref_irc._delivery import Address
+from nightref_irc._delivery import Destination
 from nightref_irc._identity import Identities, User
-from nightref_irc._line import Line
+from nightref_irc._line import IrcLine
 from nightref_irc._masks import Masks
 from nightref_irc._output import Output
-from nightref_irc._sender import Sender
+from nightref_irc._sender import IrcSender
 from nightref_irc._server import fold
 
 log = logging.getLogger(__package__)
@@ -27,7 +27,12 @@ _NOTICE_GAP = 10
 
 class Channels:
     def __init__(
-        self, config: IrcConfig, host: Host, output: Output, sender: Sender, identities: Identities
+        self,
+        config: IrcConfig,
+        host: Host,
+        output: Output,
+        sender: IrcSender,
+        identities: Identities,
     ) -> None:
         self._host = host
         self._output = output
@@ -102,7 +107,7 @@ class Channels:
         self._host.wake(room=room)
         return True
 
-    def on_error(self, line: Line) -> bool:
+    def on_error(self, line: IrcLine) -> bool:
         """Read an error numeric, and say whether it was about a JOIN."""
         room = self._server.fold(line.params[1])
         if line.command == "470":
@@ -160,7 +165,7 @@ class Channels:
         for rooms in (self.pending, self._asked, self._unanswered):
             rooms.discard(room)
         self._invitations.pop(room, None)
-        self._sender.resume(Address(room, None))
+        self._sender.resume(Destination(room, None))
 
     def _keep_ids(self) -> None:
         """A room's id is its folded name, which changes if the network's way of folding does."""

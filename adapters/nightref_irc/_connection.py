@@ -17,7 +17,7 @@ from irc.client_aio import AioConnection, AioReactor
 from irc.connection import AioFactory
 
 from nightref_irc._config import IrcConfig
-from nightref_irc._line import Line, decode, parse
+from nightref_irc._line import IrcLine, decode, parse
 
 log = logging.getLogger(__package__)
 
@@ -33,8 +33,8 @@ class Connection(AioConnection):  # type: ignore[misc]
         self._config = config
         self._partial = b""
         self._outgoing: list[bytes] = []
-        self._backlog: deque[Line] = deque()
-        self._handle: Callable[[Line], None] = self._backlog.append
+        self._backlog: deque[IrcLine] = deque()
+        self._handle: Callable[[IrcLine], None] = self._backlog.append
         self._changed = asyncio.Event()
         self.transport: asyncio.Transport | None = None
         self.closed = asyncio.Event()
@@ -57,7 +57,7 @@ class Connection(AioConnection):  # type: ignore[misc]
         if self._config.password:
             self.send_raw(f"PASS :{self._config.password.get_secret_value()}")
 
-    async def read(self) -> Line:
+    async def read(self) -> IrcLine:
         """The next line, for as long as nobody listens."""
         while not self._backlog:
             if self.closed.is_set():
@@ -66,7 +66,7 @@ class Connection(AioConnection):  # type: ignore[misc]
             await self._changed.wait()
         return self._backlog.popleft()
 
-    def listen(self, handle: Callable[[Line], None], early: list[Line]) -> None:
+    def listen(self, handle: Callable[[IrcLine], None], early: list[IrcLine]) -> None:
         """Pass every line to `handle`, starting with `early` and those that were not yet read."""
         self._handle = handle
         for line in [*early, *self._backlog]:
@@ -84,7 +84,7 @@ class Connection(AioConnection):  # type: ignore[misc]
         if len(self._partial) > _MAX_INCOMING_BYTES:
             self.abort("the server sent a line without an end")
 
-    def _dispatch(self, line: Line) -> None:
+    def _dispatch(self, line: IrcLine) -> None:
         if line.command == "ERROR":
             self.close_reason = line.text
         try:

@@ -11,12 +11,12 @@ from nightref_irc._pacing import Priority
 _SHORT_LINES = 2
 
 
-class Address(NamedTuple):
+class Destination(NamedTuple):
     room: str | None
     account: str | None
 
     @classmethod
-    def of(cls, parcel: Parcel) -> "Address":
+    def of(cls, parcel: Parcel) -> "Destination":
         return cls(None if parcel.account else parcel.room, parcel.account)
 
 

@@ -10,7 +10,7 @@ from nightref.adapter import Host, SetupError
 from nightref_irc._channel_list import ChannelList, explain_refusal
 from nightref_irc._config import IrcConfig
 from nightref_irc._connection import Connection
-from nightref_irc._line import Line
+from nightref_irc._line import IrcLine
 from nightref_irc._login import Login
 from nightref_irc._pacing import TokenBucket
 from nightref_irc._services import NickInUse
@@ -33,7 +33,7 @@ class Diagnosis:
         self._joined: set[str] = set()
         self._voiced: set[str] = set()
         self._modes: dict[str, str] = {}
-        self._errors: dict[str, Line] = {}
+        self._errors: dict[str, IrcLine] = {}
         self._caught_up = False
         self._has_bans: set[str] = set()
         self._bans_listed: set[str] = set()
@@ -166,7 +166,7 @@ class Diagnosis:
                 while not done():
                     self._take_in(await self._connection.read())
 
-    def _take_in(self, line: Line) -> None:
+    def _take_in(self, line: IrcLine) -> None:
         server = self._server
         match line.command, line.params:
             case "PING", _:

@@ -7,7 +7,7 @@ from nightref.adapter import Account, Host, Message, Reference, reaction_key
 from nightref_irc._bridged import PART_OF_AN_EDIT, unwrap
 from nightref_irc._config import IrcConfig
 from nightref_irc._identity import User
-from nightref_irc._line import Line
+from nightref_irc._line import IrcLine
 from nightref_irc._masks import Masks
 from nightref_irc._members import Channel, Members
 from nightref_irc._offers import Offers, msgid_of, reaction_of
@@ -28,7 +28,7 @@ class Incoming:
         self._members = members
         self._bridges = Masks(config.relay_bots, server)
 
-    def listener(self, line: Line) -> Callable[[User], None] | None:
+    def listener(self, line: IrcLine) -> Callable[[User], None] | None:
         """What to do with a line once its sender is known, unless it is not for obeying."""
         target, text = line.params[0], "" if line.command == "TAGMSG" else line.params[1]
         room = self._server.fold(target)

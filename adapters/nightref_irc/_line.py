@@ -13,7 +13,7 @@ _ESCAPED = {":": ";", "s": " "}
 _STRAY_BYTES = {0xDC00 + b: bytes([b]).decode("cp1252", "replace") for b in range(0x80, 0x100)}
 
 
-class Line(NamedTuple):
+class IrcLine(NamedTuple):
     command: str
     params: list[str]
     nick: str
@@ -34,7 +34,7 @@ def decode(raw: bytes) -> str:
         return raw.decode(errors="surrogateescape").translate(_STRAY_BYTES)
 
 
-def parse(text: str) -> Line:
+def parse(text: str) -> IrcLine:
     tags = {}
     if text.startswith("@"):
         head, _, text = text.partition(" ")
@@ -52,4 +52,4 @@ def parse(text: str) -> Line:
     command, *params = [word for word in middle.split(" ") if word] or [""]
     if colon:
         params.append(trailing)
-    return Line(command.upper(), params, nick, userhost, tags)
+    return IrcLine(command.upper(), params, nick, userhost, tags)

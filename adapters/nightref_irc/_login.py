@@ -12,9 +12,9 @@ from nightref.adapter import SetupError
 from nightref_irc._batches import MULTILINE
 from nightref_irc._config import IrcConfig
 from nightref_irc._connection import Connection
-from nightref_irc._line import Line
+from nightref_irc._line import IrcLine
 from nightref_irc._server import Server, stamp
-from nightref_irc._services import Services
+from nightref_irc._services import NickServices
 
 _WANTED = {
     "account-notify",
@@ -70,7 +70,7 @@ class Login:
         self._authenticated = False
         self._nicks_tried = 0
         self.server = Server(config.nick)
-        self.early: list[Line] = []
+        self.early: list[IrcLine] = []
         """What came after the welcome, for the session to handle."""
 
     async def run(self) -> None:
@@ -103,7 +103,7 @@ class Login:
     async def _make_sure(self) -> None:
         """See that the login took, and that a bouncer has the network behind it."""
         config, server = self._config, self.server
-        services = Services(config, self._connection, server, self._keep)
+        services = NickServices(config, self._connection, server, self._keep)
         if config.logs_in and not self._authenticated:
             await services.log_in(take_nick=not self._trial)
         elif self._trial or server.bouncer or (config.logs_in and not server.account):
@@ -118,7 +118,7 @@ class Login:
                     "in. See that its account is verified."
                 )
 
-    def _keep(self, line: Line) -> None:
+    def _keep(self, line: IrcLine) -> None:
         if line.command.isdigit() and self.server.is_cut_off(line):
             raise ConnectionError(_NO_NETWORK)
         if len(self.early) < _MAX_EARLY_LINES:
@@ -140,7 +140,7 @@ class Login:
                 f"{where} does not speak TLS. Use its TLS port (often 6697), or set tls = false."
             ) from None
 
-    def _negotiate(self, line: Line) -> None:
+    def _negotiate(self, line: IrcLine) -> None:
         config, send = self._config, self._connection.send_raw
         match line.command:
             case "PING":
@@ -176,7 +176,7 @@ class Login:
             case "465":
                 raise SetupError(f"{config.host} has banned the bot: {line.text}")
 
-    def _on_cap(self, line: Line) -> None:
+    def _on_cap(self, line: IrcLine) -> None:
         send, names = self._connection.send_raw, line.text.split()
         match line.params[1]:
             case "LS":

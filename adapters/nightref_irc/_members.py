@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from nightref.adapter import Account, Host
 from nightref_irc._identity import Identities, User
-from nightref_irc._line import Line
+from nightref_irc._line import IrcLine
 from nightref_irc._recent import Recent
 from nightref_irc._server import Server, stamp
 
@@ -33,7 +33,7 @@ class Members:
         self.channels: dict[str, Channel] = {}
         self.identities = Identities(host, server, self.users)
 
-    def sender(self, line: Line) -> User:
+    def sender(self, line: IrcLine) -> User:
         """Whoever sent a message. One who shares no channel with us is new each time."""
         user = self.users.get(self._server.fold(line.nick)) or self._stranger(line.nick)
         account = line.tags.get("account") or None
@@ -58,7 +58,7 @@ class Members:
             return f"WHO {room} %tuhna,{_WHOX_TOKEN}"
         return None if "userhost-in-names" in self._server.caps else f"WHO {room}"
 
-    def on_join(self, line: Line) -> None:
+    def on_join(self, line: IrcLine) -> None:
         server = self._server
         room = server.fold(line.params[0])
         if server.is_me(line.nick):
@@ -71,7 +71,7 @@ class Members:
             else:
                 self.identities.update(user, line.userhost, None, False)
 
-    def on_names(self, line: Line) -> None:
+    def on_names(self, line: IrcLine) -> None:
         server = self._server
         room = server.fold(line.params[-2])
         if room not in self.channels:
@@ -84,13 +84,13 @@ class Members:
                 signs = entry.removesuffix(mask)
                 self.channels[room].modes[user] = {server.ranks[sign] for sign in signs}
 
-    def on_end_of_names(self, line: Line) -> None:
+    def on_end_of_names(self, line: IrcLine) -> None:
         # Only now, because who someone is can depend on who else is here.
         if channel := self.channels.get(self._server.fold(line.params[1])):
             for user in channel.modes:
                 self.identities.recognise(user)
 
-    def on_who(self, line: Line) -> None:
+    def on_who(self, line: IrcLine) -> None:
         match line.command, line.params:
             case "352", [_, _, name, host, _, nick, *_]:
                 account, known = None, False
@@ -101,7 +101,7 @@ class Members:
         if user := self.users.get(self._server.fold(nick)):
             self.identities.update(user, f"{name}@{host}", account, known)
 
-    def on_part(self, line: Line) -> None:
+    def on_part(self, line: IrcLine) -> None:
         """A PART or a KICK."""
         room = self._server.fold(line.params[0])
         nick = line.params[1] if line.command == "KICK" else line.nick
@@ -110,11 +110,11 @@ class Members:
         elif user := self.users.get(self._server.fold(nick)):
             self._dismiss(room, user)
 
-    def on_quit(self, line: Line) -> None:
+    def on_quit(self, line: IrcLine) -> None:
         if user := self.users.get(self._server.fold(line.nick)):
             self._drop(user)
 
-    def on_nick(self, line: Line) -> None:
+    def on_nick(self, line: IrcLine) -> None:
         server, nick = self._server, line.params[0]
         if server.is_me(line.nick):
             server.nick = nick
@@ -126,11 +126,11 @@ class Members:
             del self.users[server.fold(line.nick)]
             self.users[server.fold(nick)] = user
 
-    def on_account(self, line: Line) -> None:
+    def on_account(self, line: IrcLine) -> None:
         if user := self.users.get(self._server.fold(line.nick)):
             self.identities.update(user, line.userhost, _account(line.params[0]), True)
 
-    def on_chghost(self, line: Line) -> None:
+    def on_chghost(self, line: IrcLine) -> None:
         userhost = f"{line.params[0]}@{line.params[1]}"
         if self._server.is_me(line.nick):
             self._server.userhost = userhost

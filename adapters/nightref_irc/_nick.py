@@ -3,7 +3,7 @@
 import time
 
 from nightref_irc._config import IrcConfig
-from nightref_irc._line import Line
+from nightref_irc._line import IrcLine
 from nightref_irc._output import Output
 
 
@@ -26,7 +26,7 @@ class NickKeeper:
             self._next_try = now + self._config.timeout_seconds
             self._take()
 
-    def on_ison(self, line: Line) -> None:
+    def on_ison(self, line: IrcLine) -> None:
         if not line.text.strip():
             # Services can hold a nick that looks free, and each try costs a whole burst.
             self._times_free += 1

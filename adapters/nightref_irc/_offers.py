@@ -4,7 +4,7 @@ import json
 import re
 
 from nightref.adapter import Host, Parcel, Reference
-from nightref_irc._line import Line
+from nightref_irc._line import IrcLine
 from nightref_irc._recent import Recent
 
 MAX_REMEMBERED = 5_000
@@ -14,12 +14,12 @@ MAX_STORED = 1_000
 _MSGID = re.compile(r"[!-:<-\[\]-~]{1,200}")
 
 
-def msgid_of(line: Line, tag: str = "msgid") -> str | None:
+def msgid_of(line: IrcLine, tag: str = "msgid") -> str | None:
     value = line.tags.get(tag, "")
     return value if _MSGID.fullmatch(value) else None
 
 
-def reaction_of(line: Line) -> str | None:
+def reaction_of(line: IrcLine) -> str | None:
     return line.tags.get("+draft/react") or line.tags.get("+react")
 
 
@@ -53,7 +53,7 @@ class Offers:
             row = json.dumps([self._serial, msgid, lasting])
             self._host.remember(f"offers {self._serial % MAX_STORED}", row)
 
-    def replied_to(self, line: Line) -> Reference | None:
+    def replied_to(self, line: IrcLine) -> Reference | None:
         msgid = msgid_of(line, "+reply") or msgid_of(line, "+draft/reply")
         if msgid is None:
             return None

@@ -43,7 +43,7 @@ class Priority(IntEnum):
     BACKGROUND = 4
 
 
-class FairQueue(Generic[T]):
+class FairSendQueue(Generic[T]):
     """Start-time fair queueing: each cause is served once a round, however much it has queued.
 
     Within a round the better priority goes first, and then the cause that was served longest ago.
@@ -78,9 +78,9 @@ class Agenda(Generic[T]):
     """Cards go first. While anything else waits, all listings together get one line in five."""
 
     def __init__(self) -> None:
-        self._cards: FairQueue[T] = FairQueue()
-        self._answers: FairQueue[T] = FairQueue()
-        self._listings: FairQueue[T] = FairQueue()
+        self._cards: FairSendQueue[T] = FairSendQueue()
+        self._answers: FairSendQueue[T] = FairSendQueue()
+        self._listings: FairSendQueue[T] = FairSendQueue()
         self._since_listing = 0
 
     def __bool__(self) -> bool:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection
 from enum import Enum, auto
 from typing import NamedTuple
 
-from nightref_irc._delivery import Address
-from nightref_irc._line import Line
+from nightref_irc._delivery import Destination
+from nightref_irc._line import IrcLine
 from nightref_irc._recent import Recent
 from nightref_irc._server import Server
 
@@ -36,14 +36,14 @@ class Ground(Enum):
     OTHER = auto()
 
 
-class Refusal(NamedTuple):
+class ServerRefusal(NamedTuple):
     reason: str
     ground: Ground = Ground.OTHER
 
 
 def read_refusal(
-    line: Line, server: Server, targets: Collection[str]
-) -> tuple[Refusal, list[str]] | None:
+    line: IrcLine, server: Server, targets: Collection[str]
+) -> tuple[ServerRefusal, list[str]] | None:
     """If the line refuses a message: why, and which `targets` it may have been for."""
     command, subjects = line.command, line.params[1:-1]
     if command == "NOTICE":
@@ -68,15 +68,17 @@ def read_refusal(
     return _explain(line), named[:1] or list(targets)
 
 
-def _explain(line: Line) -> Refusal:
+def _explain(line: IrcLine) -> ServerRefusal:
     reason = line.text.lstrip("* ")
     # A channel's name in the text must not be taken for the server's own words.
     words = re.sub(r"[#&]\S+", "", reason)
     if line.command in ("263", "439", "707") or _THROTTLE.search(words):
-        return Refusal(reason, Ground.THROTTLE)
+        return ServerRefusal(reason, Ground.THROTTLE)
     if line.command in ("404", "531", "936", "FAIL") and _FILTER.search(words):
-        return Refusal(reason, Ground.WORDS)
-    return Refusal(reason, Ground.PERHAPS_BOLD if line.command in ("404", "408") else Ground.OTHER)
+        return ServerRefusal(reason, Ground.WORDS)
+    return ServerRefusal(
+        reason, Ground.PERHAPS_BOLD if line.command in ("404", "408") else Ground.OTHER
+    )
 
 
 class _Pause(NamedTuple):
@@ -88,11 +90,11 @@ class _Pause(NamedTuple):
 class Pauses:
     """Where the server has lately refused lines, so that tries there do not use up the pace."""
 
-    def __init__(self, wake: Callable[[Address], None]) -> None:
+    def __init__(self, wake: Callable[[Destination], None]) -> None:
         self._wake = wake
-        self._latest: Recent[Address, _Pause] = Recent(MAX_ADDRESSES)
+        self._latest: Recent[Destination, _Pause] = Recent(MAX_ADDRESSES)
 
-    def begin(self, address: Address, refusal: Refusal) -> bool:
+    def begin(self, address: Destination, refusal: ServerRefusal) -> bool:
         """Each pause is twice the last. Say whether this is the first."""
         last = self._latest.get(address)
         longest = _LONGEST_THROTTLED_PAUSE if refusal.ground is Ground.THROTTLE else _LONGEST_PAUSE
@@ -102,16 +104,16 @@ class Pauses:
         self._latest[address] = _Pause(seconds, refusal.reason, timer)
         return last is None
 
-    def reason(self, address: Address) -> str | None:
+    def reason(self, address: Destination) -> str | None:
         """Why the address is paused, if it is."""
         pause = self._latest.get(address)
         return pause.reason if pause and pause.timer else None
 
-    def clear(self, address: Address) -> None:
+    def clear(self, address: Destination) -> None:
         if (pause := self._latest.pop(address, None)) and pause.timer:
             pause.timer.cancel()
 
-    def _end(self, address: Address) -> None:
+    def _end(self, address: Destination) -> None:
         if pause := self._latest.get(address):
             self._latest[address] = _Pause(pause.seconds, pause.reason, None)
         self._wake(address)

@@ -15,12 +15,12 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from nightref.adapter import Host, Parcel, Span, Unreachable
-from nightref_irc._delivery import Address, Delivery
-from nightref_irc._line import Line
+from nightref_irc._delivery import Delivery, Destination
+from nightref_irc._line import IrcLine
 from nightref_irc._offers import Offers, msgid_of, reply_tags
 from nightref_irc._output import Output
 from nightref_irc._recent import Recent
-from nightref_irc._refusals import MAX_ADDRESSES, Ground, Pauses, Refusal
+from nightref_irc._refusals import MAX_ADDRESSES, Ground, Pauses, ServerRefusal
 from nightref_irc._text import BOLD, GREY, split, without_codes, without_colour
 from nightref_irc._unconfirmed import Sent
 
@@ -35,7 +35,7 @@ class Router(Protocol):
 
     output: Output
 
-    def target(self, address: Address) -> str | None:
+    def target(self, address: Destination) -> str | None:
         """The channel or nick, or None if that is not settled yet. May raise `Unreachable`."""
 
     def verify(self, account: str, then: Callable[[str | None], None]) -> None:
@@ -46,7 +46,7 @@ class Router(Protocol):
 class _Queue:
     """What waits for one room or person."""
 
-    address: Address
+    address: Destination
     deliveries: deque[Delivery] = field(default_factory=deque)
     sent: Sent | None = None
     turn: Callable[[], None] | None = None
@@ -56,22 +56,22 @@ class _Queue:
     """A filter refused the first line, so a notice is to go in its place."""
 
 
-class Sender:
+class IrcSender:
     def __init__(self, host: Host) -> None:
         self._name = host.name
         self.offers = Offers(host)
         self._router: Router | None = None
-        self._queues: dict[Address, _Queue] = {}
+        self._queues: dict[Destination, _Queue] = {}
         self._pauses = Pauses(lambda address: host.wake(room=address.room, account=address.account))
-        self._plain: Recent[Address, Callable[[str], str]] = Recent(MAX_ADDRESSES)
+        self._plain: Recent[Destination, Callable[[str], str]] = Recent(MAX_ADDRESSES)
         """For a place that has refused a line's codes: what takes them out."""
-        self._unfinished: Recent[tuple[str, Address], Delivery] = Recent(MAX_ADDRESSES)
+        self._unfinished: Recent[tuple[str, Destination], Delivery] = Recent(MAX_ADDRESSES)
 
     async def send(
         self, parcel: Parcel, render: Callable[[Sequence[Span]], list[str]]
     ) -> asyncio.Future[None] | None:
         """Wait until the last line is written, and return the receipt."""
-        address = Address.of(parcel)
+        address = Destination.of(parcel)
         if reason := self._pauses.reason(address):
             raise Unreachable(reason)
         earlier = self._unfinished.pop((parcel.id, address), None)
@@ -103,7 +103,7 @@ class Sender:
 
     def make_way(self, parcel: Parcel, *, for_card: bool) -> None:
         """Hand a parcel back after its line in flight. With no pace to keep, only for a card."""
-        queue, router = self._queues.get(Address.of(parcel)), self._router
+        queue, router = self._queues.get(Destination.of(parcel)), self._router
         if not (queue and queue.deliveries):
             return
         last = queue.deliveries[-1]
@@ -129,14 +129,14 @@ class Sender:
         self._router = None
         self._plain.clear()
 
-    def resume(self, address: Address) -> None:
+    def resume(self, address: Destination) -> None:
         """Something has changed there, which may let lines through."""
         self._pauses.clear(address)
         self._plain.pop(address, None)
         if (queue := self._queues.get(address)) and queue.awaits_join:
             self._schedule(queue)
 
-    def take_in(self, line: Line) -> None:
+    def take_in(self, line: IrcLine) -> None:
         """Read a line that may say what became of ours."""
         if not self._router:
             return
@@ -168,7 +168,7 @@ class Sender:
             ):
                 output.when_spare(f"{reply_tags(msgid)};+draft/react={key} TAGMSG {parcel.room}")
 
-    def _refused(self, queue: _Queue, sent: Sent, refusal: Refusal) -> None:
+    def _refused(self, queue: _Queue, sent: Sent, refusal: ServerRefusal) -> None:
         ground, reason = refusal.ground, refusal.reason.rstrip(".")
         if ground is Ground.PERHAPS_BOLD and GREY in sent.text:
             self._plain[queue.address] = without_colour

@@ -5,7 +5,7 @@ import string
 from collections.abc import Iterator
 from datetime import datetime
 
-from nightref_irc._line import Line
+from nightref_irc._line import IrcLine
 
 _FOLDS = {
     "ascii": str.maketrans(string.ascii_uppercase, string.ascii_lowercase),
@@ -29,7 +29,7 @@ def fold(name: str, casemapping: str) -> str:
     return name.translate(_FOLDS.get(casemapping) or _FOLDS["ascii"])
 
 
-def stamp(line: Line) -> float | None:
+def stamp(line: IrcLine) -> float | None:
     """When the server says that a line was sent."""
     try:
         return datetime.fromisoformat(line.tags["time"]).timestamp()
@@ -53,7 +53,7 @@ class Server:
         self.ranks = {"@": "o", "+": "v"}
         """The mode behind each sign before a nick, highest first."""
 
-    def learn(self, line: Line) -> None:
+    def learn(self, line: IrcLine) -> None:
         """Take in a 004 or 005 line."""
         if line.command == "004":
             version = "".join(line.params[2:3]).lower()
@@ -97,7 +97,7 @@ class Server:
         """Whether an echo proves that a line arrived. A bouncer may make one up."""
         return "echo-message" in self.caps and not self.bouncer
 
-    def is_cut_off(self, line: Line) -> bool:
+    def is_cut_off(self, line: IrcLine) -> bool:
         """Whether ZNC or soju is saying that it has lost the network."""
         if not self.bouncer:
             return False

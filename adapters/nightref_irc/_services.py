@@ -7,7 +7,7 @@ from collections.abc import Callable
 from nightref.adapter import SetupError
 from nightref_irc._config import IrcConfig
 from nightref_irc._connection import Connection
-from nightref_irc._line import Line
+from nightref_irc._line import IrcLine
 from nightref_irc._server import Server
 from nightref_irc._text import clean
 
@@ -15,13 +15,13 @@ _LONGEST_WAIT = 15
 _ASK_AGAIN_SECONDS = 3
 
 
-class Services:
+class NickServices:
     def __init__(
         self,
         config: IrcConfig,
         connection: Connection,
         server: Server,
-        keep: Callable[[Line], None],
+        keep: Callable[[IrcLine], None],
     ) -> None:
         """`keep` is given the lines that are about something else."""
         self._config = config
@@ -89,7 +89,7 @@ class Services:
                 while (await self._read()).command not in ("MODE", "900"):
                     pass
 
-    async def _read(self) -> Line:
+    async def _read(self) -> IrcLine:
         line, server = await self._connection.read(), self._server
         match line.command, line.params:
             case "PING", _:

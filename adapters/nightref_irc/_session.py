@@ -10,14 +10,14 @@ from nightref_irc._batches import Batches
 from nightref_irc._channels import Channels
 from nightref_irc._config import IrcConfig
 from nightref_irc._connection import Connection
-from nightref_irc._delivery import Address
+from nightref_irc._delivery import Destination
 from nightref_irc._identity import User
 from nightref_irc._incoming import Incoming
-from nightref_irc._line import Line
+from nightref_irc._line import IrcLine
 from nightref_irc._members import Members
 from nightref_irc._nick import NickKeeper
 from nightref_irc._output import Output
-from nightref_irc._sender import Sender
+from nightref_irc._sender import IrcSender
 from nightref_irc._server import Server
 from nightref_irc._whois import Whois
 
@@ -25,9 +25,14 @@ _BOUNCER_CUT_OFF = "the bouncer lost its connection to the network"
 _SMALL_CHANNEL = 30
 
 
-class Session:
+class IrcSession:
     def __init__(
-        self, config: IrcConfig, host: Host, connection: Connection, server: Server, sender: Sender
+        self,
+        config: IrcConfig,
+        host: Host,
+        connection: Connection,
+        server: Server,
+        sender: IrcSender,
     ) -> None:
         self.server = server
         self.members = members = Members(host, server)
@@ -42,7 +47,7 @@ class Session:
         self._authors = Authors(host.name, output, members, self._whois)
         self._nick = NickKeeper(config, output)
         self._batches = Batches()
-        self._handlers: dict[str, Callable[[Line], None]] = {
+        self._handlers: dict[str, Callable[[IrcLine], None]] = {
             "PRIVMSG": self._on_privmsg,
             "TAGMSG": self._on_tagmsg,
             "NOTICE": sender.take_in,
@@ -72,7 +77,7 @@ class Session:
             "901": lambda _: self._on_logged_out(),
         }
 
-    async def run(self, early: list[Line]) -> None:
+    async def run(self, early: list[IrcLine]) -> None:
         """Return when the connection is lost."""
         try:
             if mode := self.server.features.get("BOT"):
@@ -114,7 +119,7 @@ class Session:
 
     # What the sender needs.
 
-    def target(self, address: Address) -> str | None:
+    def target(self, address: Destination) -> str | None:
         room, account = address
         if account is not None:
             user = self.members.identities.holder(account)
@@ -134,13 +139,13 @@ class Session:
 
         def answer(user: User | None) -> None:
             found = user.nick if user and user.id == account else None
-            then(found or self.target(Address(None, account)))
+            then(found or self.target(Destination(None, account)))
 
         self._whois.ask_now(nick, answer)
 
     # What the server says.
 
-    def _handle(self, received: Line) -> None:
+    def _handle(self, received: IrcLine) -> None:
         if (line := self._batches.take_in(received)) is None:
             return
         if self.server.is_cut_off(line):
@@ -150,7 +155,7 @@ class Session:
         elif line.command.isdigit():
             self._on_numeric(line)
 
-    def _on_numeric(self, line: Line) -> None:
+    def _on_numeric(self, line: IrcLine) -> None:
         if len(line.params) > 2:
             # OFTC describes someone in +g with the numeric that also refuses a message to them.
             if self._whois.take_in(line):
@@ -159,7 +164,7 @@ class Session:
                 return
         self._sender.take_in(line)
 
-    def _on_privmsg(self, line: Line) -> None:
+    def _on_privmsg(self, line: IrcLine) -> None:
         if self.server.is_me(line.nick):
             self._sender.take_in(line)
         elif listener := self._incoming.listener(line):
@@ -168,20 +173,20 @@ class Session:
                 listener(user)
                 # A server lets us answer someone who has just written to us.
                 if user.id and self.server.is_me(line.params[0]):
-                    self._sender.resume(Address(None, user.id))
+                    self._sender.resume(Destination(None, user.id))
                     self._host.wake(account=user.id)
 
             self._authors.identify(line, hear)
 
-    def _on_tagmsg(self, line: Line) -> None:
+    def _on_tagmsg(self, line: IrcLine) -> None:
         if not self.server.is_me(line.nick) and (listener := self._incoming.listener(line)):
             self._authors.identify(line, listener)
 
-    def _on_cap(self, line: Line) -> None:
+    def _on_cap(self, line: IrcLine) -> None:
         if line.params[1] == "DEL":
             self.server.caps.difference_update(line.text.split())
 
-    def _on_invite(self, line: Line) -> None:
+    def _on_invite(self, line: IrcLine) -> None:
         nick, name = line.params[:2]
 
         def consider(user: User) -> None:
@@ -191,7 +196,7 @@ class Session:
         if self.server.is_me(nick):
             self._authors.identify(line, consider)
 
-    def _on_join(self, line: Line) -> None:
+    def _on_join(self, line: IrcLine) -> None:
         room = self.server.fold(line.params[0])
         self.members.on_join(line)
         if not self.server.is_me(line.nick):
@@ -202,7 +207,7 @@ class Session:
         elif question := self.members.question(room):
             self.output.command(question)
 
-    def _on_end_of_names(self, line: Line) -> None:
+    def _on_end_of_names(self, line: IrcLine) -> None:
         self.members.on_end_of_names(line)
         room = self.server.fold(line.params[1])
         if channel := self.members.channels.get(room):
@@ -216,12 +221,12 @@ class Session:
                 if not user.account_known and (small or self.members.identities.has_met(user.nick)):
                     self._whois.ask_later(user)
 
-    def _on_kick(self, line: Line) -> None:
+    def _on_kick(self, line: IrcLine) -> None:
         self.members.on_part(line)
         if self.server.is_me(line.params[1]):
             self.channels.kicked(self.server.fold(line.params[0]), line.nick)
 
-    def _on_mode(self, line: Line) -> None:
+    def _on_mode(self, line: IrcLine) -> None:
         room = self.server.fold(line.params[0])
         if room in self.members.channels:
             for adds, mode, argument in self.server.mode_changes(line.params[1], line.params[2:]):
@@ -230,7 +235,7 @@ class Session:
                 elif mode == "k":
                     self.channels.list.rekey(room, argument if adds else "")
             # We may have been given a voice.
-            self._sender.resume(Address(room, None))
+            self._sender.resume(Destination(room, None))
             self._host.wake(room=room)
         elif self.server.is_me(room) and self.server.accounts_are_nicks:
             _, _, removed = line.params[1].partition("-")
@@ -241,12 +246,12 @@ class Session:
         if self._config.logs_in:
             self._connection.abort("the services logged the bot out")
 
-    def _on_new_host(self, line: Line) -> None:
+    def _on_new_host(self, line: IrcLine) -> None:
         if user := self.server.userhost.partition("@")[0]:
             host = line.params[1]
             self.server.userhost = host if "@" in host else f"{user}@{host}"
 
-    def _on_nick_freed(self, line: Line) -> None:
+    def _on_nick_freed(self, line: IrcLine) -> None:
         ours = self.server.is_me(line.nick)
         (self.members.on_nick if line.command == "NICK" else self.members.on_quit)(line)
         if not ours:

@@ -14,26 +14,26 @@ Where there are echoes, a line that has none when a probe is answered was refuse
 import time
 from dataclasses import dataclass, field
 
-from nightref_irc._delivery import Address
-from nightref_irc._line import Line
-from nightref_irc._refusals import Refusal, read_refusal
+from nightref_irc._delivery import Destination
+from nightref_irc._line import IrcLine
+from nightref_irc._refusals import ServerRefusal, read_refusal
 from nightref_irc._server import Server
 
 _PROBE_GAP = 1.0
 _LONGEST_WAIT_FOR_LULL = 10.0
-_UNECHOED = Refusal("the server dropped the line without a word")
+_UNECHOED = ServerRefusal("the server dropped the line without a word")
 
 
 @dataclass(slots=True)
 class Sent:
-    address: Address
+    address: Destination
     target: str
     text: str
     serial: int
     at: float
-    refusal: Refusal | None = None
+    refusal: ServerRefusal | None = None
     probed: bool = False
-    behind: list[Address] = field(default_factory=list)
+    behind: list[Destination] = field(default_factory=list)
     """Others that have a line for the same nick, which has just changed hands."""
 
 
@@ -52,7 +52,7 @@ class Unconfirmed:
         self._probed_at = float("-inf")
         self._probing = False
 
-    def add(self, address: Address, target: str, text: str) -> Sent:
+    def add(self, address: Destination, target: str, text: str) -> Sent:
         self._serial += 1
         sent = self._lines[target] = Sent(address, target, text, self._serial, time.monotonic())
         return sent
@@ -95,7 +95,7 @@ class Unconfirmed:
     def unanswered_for(self) -> float:
         return time.monotonic() - self._probed_at if self._probing else 0
 
-    def take_in(self, line: Line) -> list[Sent]:
+    def take_in(self, line: IrcLine) -> list[Sent]:
         """Read an echo, an answer or a refusal, and give up the lines that it settles."""
         server = self._server
         if line.command == "PRIVMSG":
@@ -113,7 +113,7 @@ class Unconfirmed:
                 self.hurry(sent)
         return []
 
-    def _answers_probe(self, line: Line) -> bool:
+    def _answers_probe(self, line: IrcLine) -> bool:
         if self._server.bouncer:
             return line.command == "302"
         return line.command == "PONG" and line.text == str(self._covered)

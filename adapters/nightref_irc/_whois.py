@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from nightref_irc._identity import User
-from nightref_irc._line import Line
+from nightref_irc._line import IrcLine
 from nightref_irc._members import Members
 from nightref_irc._output import Output
 from nightref_irc._pacing import Priority
@@ -16,7 +16,7 @@ Answer = Callable[[User | None], None]
 
 
 @dataclass(slots=True)
-class _Question:
+class _Whois:
     deadline: asyncio.TimerHandle
     answers: list[Answer] = field(default_factory=list)
     nick: str = ""
@@ -30,7 +30,7 @@ class Whois:
         self._server = output.server
         self._members = members
         self._timeout = timeout
-        self._open: dict[str, _Question] = {}
+        self._open: dict[str, _Whois] = {}
         self._background: set[User] = set()
 
     def ask_now(self, nick: str, answer: Answer | None = None) -> None:
@@ -38,7 +38,7 @@ class Whois:
         key = self._server.fold(nick)
         if key not in self._open:
             deadline = asyncio.get_running_loop().call_later(self._timeout, self._end, key, False)
-            self._open[key] = _Question(deadline)
+            self._open[key] = _Whois(deadline)
             self._output.write(f"WHOIS {nick}")
         if answer:
             self._open[key].answers.append(answer)
@@ -56,7 +56,7 @@ class Whois:
             self._background.add(user)
             self._output.schedule(job, "whois", Priority.BACKGROUND)
 
-    def take_in(self, line: Line) -> bool:
+    def take_in(self, line: IrcLine) -> bool:
         """Read a numeric, and say whether it was part of an answer."""
         key = self._server.fold(line.params[1])
         if not (question := self._open.get(key)):

@@ -14,7 +14,7 @@ from nightref_matrix._json import Json, list_at, text_at, value_at
 from nightref_matrix._render import render
 from nightref_matrix._room import POWER_LEVELS, Room
 from nightref_matrix._rooms import Rooms
-from nightref_matrix._sender import Sender
+from nightref_matrix._sender import MatrixSender
 from nightref_matrix._timeline import REDACTION, became, redacted_by
 
 _PINS = "m.room.pinned_events"
@@ -27,7 +27,7 @@ _CANNOT_PIN = (
 )
 
 
-class _Note(Model):
+class _BoardRecord(Model):
     """What is remembered of a room's board. This is a stored format."""
 
     event: str = ""
@@ -79,11 +79,11 @@ class Wanted:
         return room_id
 
 
-class Boards:
+class BoardSender:
     """Sends one event at a time, room after room, and only what answers leave over."""
 
     def __init__(
-        self, client: Client, host: Host, rooms: Rooms, sender: Sender, wanted: Wanted
+        self, client: Client, host: Host, rooms: Rooms, sender: MatrixSender, wanted: Wanted
     ) -> None:
         self._client = client
         self._host = host
@@ -202,8 +202,8 @@ class Boards:
         await self._sender.pace.aside(attempt)
         return event
 
-    def _note(self, room_id: str) -> _Note:
-        return _Note.model_validate_json(self._host.recall(f"board {room_id}") or "{}")
+    def _note(self, room_id: str) -> _BoardRecord:
+        return _BoardRecord.model_validate_json(self._host.recall(f"board {room_id}") or "{}")
 
     def _update(self, room_id: str, **changes: str | bool) -> None:
         note = self._note(room_id)

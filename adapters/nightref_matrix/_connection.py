@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 
 from nightref.adapter import Host, Parcel, SetupError, Unreachable
-from nightref_matrix._boards import Boards, Wanted
+from nightref_matrix._boards import BoardSender, Wanted
 from nightref_matrix._chats import Chats
 from nightref_matrix._client import Client, RequestError, log
 from nightref_matrix._config import MatrixConfig, section
@@ -17,9 +17,9 @@ from nightref_matrix._keys import Keys
 from nightref_matrix._login import Login
 from nightref_matrix._nio import Device
 from nightref_matrix._profile import fill_in_profile
-from nightref_matrix._reader import Reader
+from nightref_matrix._reader import MessageReader
 from nightref_matrix._rooms import Rooms
-from nightref_matrix._sender import Sender
+from nightref_matrix._sender import MatrixSender
 from nightref_matrix._sync import Sync
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 20
@@ -34,7 +34,7 @@ class Connection:
         self._host = host
         self._pause = _FIRST_PAUSE
         self._started = time.time()
-        self._sender: Sender | None = None
+        self._sender: MatrixSender | None = None
         self._invitations: Invitations | None = None
         self.rooms: Rooms | None = None
         self.boards = Wanted()
@@ -94,13 +94,13 @@ class Connection:
         keys, rooms = Keys(client, device), Rooms(client, host)
         encryption, invitations = Encryption(keys), Invitations(client, rooms, self._config, host)
         chats = Chats(client, rooms, encryption, host)
-        reader = Reader(client, keys.room_keys, host, self._config.relay_bots)
+        reader = MessageReader(client, keys.room_keys, host, self._config.relay_bots)
         sync = Sync(
             client, host, keys, encryption, rooms, invitations, chats, reader, self._started
         )
         self.rooms, self._invitations = rooms, invitations
-        self._sender = Sender(client, encryption, rooms, chats)
-        boards = Boards(client, host, rooms, self._sender, self.boards)
+        self._sender = MatrixSender(client, encryption, rooms, chats)
+        boards = BoardSender(client, host, rooms, self._sender, self.boards)
         sync.on_change = boards.notice
         unsigned = await login.sign(client)
         await fill_in_profile(client, host, self._sender.pace)

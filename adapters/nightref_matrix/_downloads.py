@@ -12,7 +12,7 @@ from nightref_matrix._client import Client, RequestError, log, network_errors, p
 _REDIRECTS = (301, 302, 303, 307, 308)
 
 
-class Downloads:
+class Fetcher:
     """Every room waits while a file is fetched, so each person has only so much time for it."""
 
     def __init__(self, client: Client) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from nightref.adapter import File, Upload
 from nightref_matrix import _limits
 from nightref_matrix._client import Client
-from nightref_matrix._downloads import Downloads
+from nightref_matrix._downloads import Fetcher
 from nightref_matrix._ids import SERVER_NAME
 from nightref_matrix._json import Json, dict_at, text_at
 from nightref_matrix._nio import EncryptionError, decrypt_attachment, encrypt_attachment
@@ -34,7 +34,7 @@ def unfetched(content: Json) -> File:
     return File(name[:most], b"", media_type[:most], fetched=False)
 
 
-async def download(downloads: Downloads, user: str, content: Json, limit: int) -> File:
+async def download(downloads: Fetcher, user: str, content: Json, limit: int) -> File:
     """The file of an upload, cut one byte past the limit, or else marked as not fetched."""
     file, encrypted = unfetched(content), dict_at(content, "file")
     if not (address := _MXC.fullmatch(text_at(encrypted or content, "url"))):

@@ -18,7 +18,7 @@ from nightref_matrix._ids import is_loopback, localpart, server_of
 from nightref_matrix._json import Json, list_at, text_at
 from nightref_matrix._keys import upload_keys
 from nightref_matrix._nio import Device, stored_signing_key
-from nightref_matrix._session import Session
+from nightref_matrix._session import AccountSecrets
 
 # An approval lasts ten minutes.
 _APPROVAL_POLL_SECONDS = 20
@@ -36,7 +36,7 @@ class Login:
     def __init__(self, config: MatrixConfig, host: Host) -> None:
         self._config = config
         self._section = section(host.name)
-        self._session = Session(host.folder, config.user)
+        self._session = AccountSecrets(host.folder, config.user)
         self._password = config.password.get_secret_value() if config.password else ""
         self._expired = False
 

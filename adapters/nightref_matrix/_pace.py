@@ -67,7 +67,7 @@ class _Send:
     key: str
 
 
-class Pace:
+class SendingPace:
     """Lets sends go freely until the server objects, and then one at a time, cause by cause."""
 
     def __init__(self) -> None:

@@ -7,12 +7,12 @@ from nightref.adapter import Host
 from nightref_matrix._client import Client, RequestError, log, path
 from nightref_matrix._ids import localpart
 from nightref_matrix._json import text_at
-from nightref_matrix._pace import Pace
+from nightref_matrix._pace import SendingPace
 
 NAME = "Nightref"
 
 
-async def fill_in_profile(client: Client, host: Host, pace: Pace) -> None:
+async def fill_in_profile(client: Client, host: Host, pace: SendingPace) -> None:
     """Only once, so that whatever the account's owner does with them later stands."""
     key = f"profile {client.user}"
     if host.recall(key):
@@ -26,7 +26,7 @@ async def fill_in_profile(client: Client, host: Host, pace: Pace) -> None:
         host.remember(key, "done")
 
 
-async def _fill_in(client: Client, pace: Pace) -> bool:
+async def _fill_in(client: Client, pace: SendingPace) -> bool:
     profile = await client.get_or_empty(path("profile", client.user), patient=False)
     missing = {}
     # Synapse names a new account after its id.

@@ -6,7 +6,7 @@ from dataclasses import replace
 from nightref.adapter import Account, File, Host, Message, Upload
 from nightref_matrix import _files, _markup, _offers, _threads, _words
 from nightref_matrix._client import Client, path
-from nightref_matrix._downloads import Downloads
+from nightref_matrix._downloads import Fetcher
 from nightref_matrix._ids import localpart
 from nightref_matrix._json import Json, dict_at, sent_at, text_at
 from nightref_matrix._room import Room
@@ -18,14 +18,14 @@ _TEXTS = ("m.text", "m.emote", "m.notice")
 _SPOKEN = ("m.text", "m.emote", *_words.UPLOADS)
 
 
-class Reader:
+class MessageReader:
     """Reads messages, fetching what they refer to."""
 
     def __init__(self, client: Client, keys: RoomKeys, host: Host, relay_bots: list[str]) -> None:
         self._client = client
         self._keys = keys
         self._host = host
-        self._downloads = Downloads(client)
+        self._downloads = Fetcher(client)
         self._relay_bots = {user.lower() for user in relay_bots}
         self.uploads = Uploads(host, client.user)
 

@@ -9,7 +9,7 @@ from nightref_matrix._client import Client, RequestError, path
 from nightref_matrix._encryption import Encryption
 from nightref_matrix._heisenbridge import drops_notices
 from nightref_matrix._json import Json, text_at
-from nightref_matrix._pace import Pace
+from nightref_matrix._pace import SendingPace
 from nightref_matrix._render import render, without_markup
 from nightref_matrix._room import Room
 from nightref_matrix._room_keys import ENCRYPTED
@@ -20,7 +20,7 @@ _SHORT_CHARACTERS = 400
 _CARD_YIELDS, _LONG_YIELDS, _CHATTER_YIELDS = -3600, 30, 120
 
 
-class Sender:
+class MatrixSender:
     """Sends each parcel as one event where it fits, under a transaction id that never changes."""
 
     def __init__(self, client: Client, encryption: Encryption, rooms: Rooms, chats: Chats) -> None:
@@ -28,7 +28,7 @@ class Sender:
         self._encryption = encryption
         self._rooms = rooms
         self._chats = chats
-        self.pace = Pace()
+        self.pace = SendingPace()
         self.suggestions = Suggestions(client, self.pace)
         self._in_hand: set[str] = set()
 

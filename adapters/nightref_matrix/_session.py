@@ -27,7 +27,7 @@ class Secrets(Model):
     )
 
 
-class Session:
+class AccountSecrets:
     """The secrets and key stores of one account. Nothing is written before `save`."""
 
     def __init__(self, parent: Path, user: str) -> None:

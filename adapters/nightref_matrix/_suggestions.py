@@ -11,7 +11,7 @@ from nightref.adapter import Parcel
 from nightref_matrix import _limits, _offers
 from nightref_matrix._client import Client, RequestError, path
 from nightref_matrix._json import Json
-from nightref_matrix._pace import Pace
+from nightref_matrix._pace import SendingPace
 
 
 class _Reaction(NamedTuple):
@@ -23,7 +23,7 @@ class _Reaction(NamedTuple):
 class Suggestions:
     """Anyone can add a reaction for themselves, so one that fails or waits too long is dropped."""
 
-    def __init__(self, client: Client, pace: Pace) -> None:
+    def __init__(self, client: Client, pace: SendingPace) -> None:
         self._client = client
         self._pace = pace
         self._waiting: deque[_Reaction] = deque(maxlen=_limits.SUGGESTIONS)

@@ -17,7 +17,7 @@ from nightref_matrix._json import Json, dict_at, list_at, sent_at, text_at
 from nightref_matrix._keys import Keys
 from nightref_matrix._late_keys import LateKeys, Waiting
 from nightref_matrix._offers import is_annotation
-from nightref_matrix._reader import Reader
+from nightref_matrix._reader import MessageReader
 from nightref_matrix._room import CREATE, ENCRYPTION, MEMBER, STATE_TYPES, Room
 from nightref_matrix._room_keys import MissingKey
 from nightref_matrix._rooms import Rooms
@@ -54,7 +54,7 @@ class Sync:
         rooms: Rooms,
         invitations: Invitations,
         chats: Chats,
-        reader: Reader,
+        reader: MessageReader,
         started: float,
     ) -> None:
         self._client = client

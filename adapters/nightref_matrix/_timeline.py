@@ -22,7 +22,7 @@ _PAGE = 100
 _OTHER_SERVER_SECONDS = 10
 
 
-class Step(NamedTuple):
+class TimelineStep(NamedTuple):
     """A message to hear, or a change of state to apply."""
 
     room: Room
@@ -49,7 +49,7 @@ class _Missed:
 
 async def steps(
     client: Client, room: Room, timeline: Json, cursor: str | None
-) -> tuple[list[Step], bool]:
+) -> tuple[list[TimelineStep], bool]:
     """What happened in a room since the cursor, in order, without what preceded the bot.
 
     The second value says whether some of it is missing, being too much or not to be had.
@@ -79,7 +79,7 @@ async def steps(
         early = await client.if_available(lambda: _since_invitation(client, room.id, join))
     before = [event for index, event in news if index < (joined or 0)]
     after = [event for index, event in news if index >= (joined or 0)]
-    in_order = [Step(room, event) for event in (*before, *(early or ()), *after)]
+    in_order = [TimelineStep(room, event) for event in (*before, *(early or ()), *after)]
     return in_order, early is None or (missed.incomplete and joined is None)
 
 

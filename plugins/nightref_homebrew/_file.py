@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from nightref import Model
-from nightref_homebrew._formulas import Condition, Sum
+from nightref_homebrew._formulas import Criterion, Sum
 
 LARGEST = 1_000_000
 MAX_TEXT = 400
@@ -37,7 +37,7 @@ Words = Annotated[
 Title = Annotated[str, Field(min_length=1, max_length=60), AfterValidator(one_line)]
 
 
-class _Entry(Model):
+class _KeyTable(Model):
     """A table of keys, which a bare value may stand for."""
 
     short_for: ClassVar[str] = ""
@@ -56,7 +56,7 @@ class _Entry(Model):
         return cls.short_for
 
 
-class Stat(_Entry):
+class Stat(_KeyTable):
     short_for = "default"
 
     default: Number | None = None
@@ -84,7 +84,7 @@ class Option(Stat):
     bare: bool = False
 
 
-class Setting(_Entry):
+class Setting(_KeyTable):
     short_for = "default"
 
     default: Any
@@ -93,24 +93,24 @@ class Setting(_Entry):
     help: Words = ""
 
 
-class ConditionRule(_Entry):
+class ConditionRule(_KeyTable):
     short_for = "lasts"
 
     lasts: str = ""
     max: Annotated[int, Field(ge=1, le=LARGEST)] = 1
 
 
-class Effect(_Entry):
+class Effect(_KeyTable):
     """What anything in a file can make happen, in the order that it happens."""
 
     short_for = "say"
 
-    when: Condition | None = None
+    when: Criterion | None = None
     who: Literal["self", "opponent", "party"] | None = None
     stands: bool = False
     shuffle: str = ""
     draw: str = ""
-    values: dict[str, Condition] = {}
+    values: dict[str, Criterion] = {}
     say: Words = ""
     roll_on: str = ""
     at: Sum | None = None
@@ -125,7 +125,7 @@ class Effect(_Entry):
     steps: list["Effect"] = []
 
 
-class TrackRule(_Entry):
+class TrackRule(_KeyTable):
     short_for = "start"
 
     shared: bool = False
@@ -156,7 +156,7 @@ class Band(Effect):
     succeeds: bool | None = None
 
 
-class Typed(_Entry):
+class Typed(_KeyTable):
     """What checks and spends have in common: people type them."""
 
     help: Words = ""
@@ -164,9 +164,9 @@ class Typed(_Entry):
     flags: list[str] = []
     numbers: dict[str, Option] = {}
     item: str = ""
-    when: Condition | None = None
+    when: Criterion | None = None
     refusal: Words = ""
-    values: dict[str, Condition] = {}
+    values: dict[str, Criterion] = {}
 
 
 class CheckRule(Typed):
@@ -192,7 +192,7 @@ class Spend(Effect, Typed):
     checks: list[str] = []
     by: Literal["roller", "opponent", "either"] = "roller"
     reroll: bool = False
-    which: Condition | None = None
+    which: Criterion | None = None
     keep: list[Number] = []
     choose: Annotated[int, Field(ge=0, le=20)] = 0
     add: dict[str, Sum] = {}
@@ -211,7 +211,7 @@ class Spend(Effect, Typed):
         return bool(self.reroll or self.bonus or self.add or self.checks)
 
 
-class Post(Effect):
+class PostRule(Effect):
     after: timedelta | None = None
     every: timedelta | None = None
     during: Literal["scene", "campaign"] = "scene"
@@ -226,7 +226,7 @@ class Order(Effect):
     round_start: Effect | None = None
 
 
-class TableRule(_Entry):
+class TableRule(_KeyTable):
     short_for = "texts"
 
     texts: list[Words] | None = None
@@ -249,7 +249,7 @@ class File(Model):
     settings: dict[str, Setting] = {}
     conditions: dict[str, ConditionRule] = {}
     tracks: dict[str, TrackRule] = {}
-    values: dict[str, Condition] = {}
+    values: dict[str, Criterion] = {}
     faces: dict[str, list[Words]] = {}
     checks: dict[str, CheckRule] = {}
     spends: dict[str, Spend] = {}
@@ -257,5 +257,5 @@ class File(Model):
     order: Order | None = None
     tables: dict[str, TableRule] = {}
     decks: dict[str, str] = {}
-    posts: dict[str, Post] = {}
+    posts: dict[str, PostRule] = {}
     examples: dict[str, str] = {}

@@ -120,7 +120,7 @@ class Sum:
         return None if self.names or self.has_dice else self.value(Numbers({}))
 
 
-class Condition(Sum):
+class Criterion(Sum):
     """A sum that may be a test, or tests joined by `and` and `or`. It holds unless it is 0."""
 
     holds: Callable[[Numbers], int]

@@ -7,7 +7,7 @@ from typing import Literal
 
 from nightref import RandomTable
 from nightref_homebrew._file import Band, CheckRule
-from nightref_homebrew._formulas import Condition, Sum
+from nightref_homebrew._formulas import Criterion, Sum
 from nightref_homebrew._names import LISTED_STAT
 from nightref_homebrew._numbers import Lazy
 
@@ -21,7 +21,7 @@ class Plan:
 
     name: str
     rule: CheckRule
-    other_rolls: list[tuple[Condition, Sum]]
+    other_rolls: list[tuple[Criterion, Sum]]
     before: Lazy
     """Its values that read no dice."""
     after: Lazy

@@ -31,7 +31,7 @@ def read(document: Document) -> Game:
         document = with_inherited(document)
     if _count(document.data) > MAX_VALUES:
         raise document.error((), f"a file holds {MAX_VALUES:,} values at most.")
-    return _Reader(document, document.validate(File)).game()
+    return _FileReader(document, document.validate(File)).game()
 
 
 def _count(value: object) -> int:
@@ -40,7 +40,7 @@ def _count(value: object) -> int:
     return sum(map(_count, value), 1) if isinstance(value, list) else 1
 
 
-class _Reader(CheckReader):
+class _FileReader(CheckReader):
     def game(self) -> Game:
         file = self.file
         name = "-".join(re.findall(r"[^\W_]+", re.sub("['’]", "", label(file.name).lower())))

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from nightref import fold
 from nightref_homebrew._file import LARGEST, Band, CheckRule, Spend
-from nightref_homebrew._formulas import ALL_DICE, MAX_LENGTH, Condition, Sum
+from nightref_homebrew._formulas import ALL_DICE, MAX_LENGTH, Criterion, Sum
 from nightref_homebrew._names import (
     FACE_WORDS,
     LISTED_STAT,
@@ -17,7 +17,7 @@ from nightref_homebrew._names import (
 from nightref_homebrew._numbers import OPPONENT
 from nightref_homebrew._plan import Face, Plan
 from nightref_homebrew._reading_effects import EffectReader
-from nightref_homebrew._validation import Kind, Path, Scope, admit, numbers
+from nightref_homebrew._validation import NameKind, Path, Scope, admit, numbers
 
 
 class CheckReader(EffectReader):
@@ -71,7 +71,7 @@ class CheckReader(EffectReader):
         return judged
 
     def _plan(
-        self, name: str, check: CheckRule, other_rolls: list[tuple[Condition, Sum]], before: Scope
+        self, name: str, check: CheckRule, other_rolls: list[tuple[Criterion, Sum]], before: Scope
     ) -> Plan:
         rolls = [check.roll, *check.dice.values(), *(s for pair in other_rolls for s in pair)]
         targets = filter(None, [check.target, check.vs_number, check.vs_character])
@@ -140,12 +140,12 @@ class CheckReader(EffectReader):
         taken = {name: key for name, key in taken.items() if key != "checks"}
         self.claim((*path, "dice"), check.dice, taken | {ALL_DICE: "the check"})
         self.claim(("faces",), self._symbols(check), taken | dict.fromkeys(check.dice, "dice"))
-        scope = numbers([ROLLED], FACE_WORDS, self._symbols(check), kind=Kind.THROWN)
-        return scope | numbers(check.dice, kind=Kind.GROUP)
+        scope = numbers([ROLLED], FACE_WORDS, self._symbols(check), kind=NameKind.THROWN)
+        return scope | numbers(check.dice, kind=NameKind.GROUP)
 
     def _rolls(
         self, name: str, check: CheckRule, before: Scope, thrown: Scope
-    ) -> list[tuple[Condition, Sum]]:
+    ) -> list[tuple[Criterion, Sum]]:
         path: Path = ("checks", name)
         self.at_most((*path, "roll_if"), check.roll_if)
         totals: dict[Path, Sum] = {("roll",): check.roll}
@@ -168,7 +168,7 @@ class CheckReader(EffectReader):
         for text, roll in check.roll_if.items():
             if len(text) > MAX_LENGTH:
                 self.fail((*path, "roll_if"), f"a condition has {MAX_LENGTH} characters at most.")
-            other_rolls.append((Condition(" ".join(text.split())), roll))
+            other_rolls.append((Criterion(" ".join(text.split())), roll))
             self.sum((*path, "roll_if", text), other_rolls[-1][0], before)
         return other_rolls
 
@@ -253,6 +253,6 @@ class CheckReader(EffectReader):
             return heard
         if not tied:
             spends = [name for name, other in self.file.spends.items() if other.amends]
-            thrown = numbers([ROLLED], FACE_WORDS, kind=Kind.THROWN)
+            thrown = numbers([ROLLED], FACE_WORDS, kind=NameKind.THROWN)
             return heard | thrown | numbers(spends)
         return {n: kind for n, kind in tied[0].items() if all(n in scope for scope in tied)}

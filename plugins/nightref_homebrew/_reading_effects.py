@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from nightref import fold
 from nightref_homebrew._file import Effect, Typed
-from nightref_homebrew._formulas import SAID_VALUE, Condition, Sum
+from nightref_homebrew._formulas import SAID_VALUE, Criterion, Sum
 from nightref_homebrew._names import find, label
 from nightref_homebrew._plan import said_key
-from nightref_homebrew._validation import Kind, Path, Scope, Validator, numbers
+from nightref_homebrew._validation import NameKind, Path, Scope, Validator, numbers
 
 MAX_CHAIN = 6
 
@@ -61,7 +61,7 @@ class EffectReader(Validator):
         for found in SAID_VALUE.finditer(effect.say):
             if fold(found[1]) == "opponent":
                 continue
-            written = Condition(" ".join(found[1].split()))
+            written = Criterion(" ".join(found[1].split()))
             try:
                 self.sum(path, written, scope)
             except self.mistake as error:
@@ -108,7 +108,7 @@ class EffectReader(Validator):
             scope |= {} if option.dice else numbers([name])
         typed_dice = [name for name, option in rule.numbers.items() if option.dice]
         names = numbers(rule.flags, rule.numbers, [rule.item] * bool(rule.item))
-        return names | numbers(typed_dice, kind=Kind.DICE)
+        return names | numbers(typed_dice, kind=NameKind.DICE)
 
     def no_loops(self) -> None:
         """A track's own effects are left out: while one runs, it cannot be set off again."""

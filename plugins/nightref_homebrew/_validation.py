@@ -7,7 +7,7 @@ from typing import NoReturn, TypeVar
 
 from nightref import Document, Formula, OpenFormula, Refusal, fold, pick
 from nightref_homebrew._file import LARGEST, File, Setting, Stat, one_line
-from nightref_homebrew._formulas import ALL_DICE, Condition, DiceCount, Sum, name_of
+from nightref_homebrew._formulas import ALL_DICE, Criterion, DiceCount, Sum, name_of
 from nightref_homebrew._names import JOINING_WORDS, MAX_NAME, RESERVED, ROLLED, is_name, label
 from nightref_homebrew._plan import Findings
 
@@ -25,18 +25,18 @@ _LETTERS_A_STEP = 12
 _A_COMPARISON = "a comparison belongs in `when`, and a number to reach in `target`."
 
 
-class Kind(Enum):
+class NameKind(Enum):
     NUMBER = "a number"
     THROWN = "a number that the dice give"
     GROUP = "a group of dice"
     DICE = "dice that were typed"
 
 
-Scope = dict[str, Kind | Sum]
+Scope = dict[str, NameKind | Sum]
 """The names that a sum may use, each with its kind or the value that it stands for."""
 
 
-def numbers(*groups: Iterable[str], kind: Kind = Kind.NUMBER) -> Scope:
+def numbers(*groups: Iterable[str], kind: NameKind = NameKind.NUMBER) -> Scope:
     return {fold(name): kind for names in groups for name in names}
 
 
@@ -131,8 +131,8 @@ class Validator:
         """Check that a sum reads, and note what it rests on. Give a sample, if it is no test."""
         if written is None:
             return None
-        dice_names = [name for name, kind in scope.items() if kind is Kind.DICE]
-        is_test = isinstance(written, Condition)
+        dice_names = [name for name, kind in scope.items() if kind is NameKind.DICE]
+        is_test = isinstance(written, Criterion)
         try:
             term = written.parse(dice_names)
         except Refusal as refusal:
@@ -157,8 +157,8 @@ class Validator:
         return sample
 
     def values(
-        self, path: Path, values: dict[str, Condition], scope: Scope, *, dice: bool = False
-    ) -> tuple[dict[str, Condition], Scope]:
+        self, path: Path, values: dict[str, Criterion], scope: Scope, *, dice: bool = False
+    ) -> tuple[dict[str, Criterion], Scope]:
         """Under their folded names, and the scope that has them. Each reads only earlier ones."""
         scope, named = dict(scope), self.named(path, values.items())
         for name, value in named.items():
@@ -170,7 +170,7 @@ class Validator:
     def _term(
         self, path: Path, whole: Sum, term: OpenFormula, scope: Scope, depth: int
     ) -> Formula | None:
-        if term.kind == "name" and scope.get(name_of(term)) is not Kind.DICE:
+        if term.kind == "name" and scope.get(name_of(term)) is not NameKind.DICE:
             self._require_name(path, term.text, scope)
             self._use(path, whole, name_of(term), scope, depth - 1)
             return None
@@ -193,7 +193,7 @@ class Validator:
                 if (name := name_of(term)) not in scope:
                     self.fail(path, f'"{name}" has no value here.')
                 self._use(path, whole, name, scope, depth)
-                return Formula("1d6") if scope[name] is Kind.DICE else None
+                return Formula("1d6") if scope[name] is NameKind.DICE else None
         return None
 
     def _require_name(self, path: Path, name: str, scope: Scope) -> None:
@@ -217,7 +217,7 @@ class Validator:
             self.fail(path, f"a file counts dice in {MAX_TALLIES} places at most.")
         if ROLLED not in scope:
             self.fail(path, f"{tally.kind}() reads a check's dice, and there are none here yet.")
-        groups = [ALL_DICE, *(name for name, kind in scope.items() if kind is Kind.GROUP)]
+        groups = [ALL_DICE, *(name for name, kind in scope.items() if kind is NameKind.GROUP)]
         text = fold(tally.key.partition("(")[2])
         if re.search(r"\b(count|sum|highest|lowest) ?\(", text):
             self.fail(path, "one count cannot hold another. Name the inner one under `values`.")
@@ -225,7 +225,7 @@ class Validator:
         if not found:
             self.fail(path, f"{tally.kind}() must name the dice: {' or '.join(groups)}.")
         tally.group, inner = found[1], Sum("")
-        self._without_dice(path, inner, [tally.each], scope | {found[1]: Kind.NUMBER}, depth)
+        self._without_dice(path, inner, [tally.each], scope | {found[1]: NameKind.NUMBER}, depth)
         tally.reads = inner.names - {tally.group}
         whole.names |= tally.reads | {ROLLED}
         whole.depth, whole.size = max(whole.depth, inner.depth), whole.size + inner.size
@@ -234,7 +234,7 @@ class Validator:
     def _use(self, path: Path, whole: Sum, name: str, scope: Scope, depth: int) -> None:
         meaning = scope[name]
         whole.names.add(name)
-        if meaning in (Kind.GROUP, Kind.THROWN):
+        if meaning in (NameKind.GROUP, NameKind.THROWN):
             whole.names.add(ROLLED)
         elif isinstance(meaning, Sum):
             whole.names |= meaning.names

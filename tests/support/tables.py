@@ -8,11 +8,11 @@ from nightref._rules.catalog import Catalog
 from nightref._state.parts import LASTING, Parts
 from nightref._store import Store
 from nightref._store.sqlite import in_memory
-from nightref._transcript.stage import Cast, Stage
+from nightref._transcript.stage import Stage, StageNetwork
 from nightref.adapter import Account, Message, plain_text
 
 
-class Network(Cast):
+class Network(StageNetwork):
     """People are in the rooms where they have spoken."""
 
     def __init__(self):

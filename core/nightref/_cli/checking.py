@@ -15,7 +15,7 @@ from nightref._transcript.player import check_afresh
 from nightref.testing import TranscriptError, play
 
 
-class _Kind(IntEnum):
+class _FileKind(IntEnum):
     """In the order in which they are checked."""
 
     RULESET = auto()
@@ -29,9 +29,9 @@ def check_files(paths: Iterable[Path]) -> bool:
     rulesets: list[Document] = []
     for kind, path in sorted(((_kind_of(path), path) for path in paths), key=lambda each: each[0]):
         try:
-            if kind == _Kind.TRANSCRIPT:
+            if kind == _FileKind.TRANSCRIPT:
                 play(path, rulesets)
-            elif kind == _Kind.SCENARIO:
+            elif kind == _FileKind.SCENARIO:
                 _check_scenario(path, rulesets)
             else:
                 rulesets.append(_check_ruleset(path))
@@ -44,14 +44,16 @@ def check_files(paths: Iterable[Path]) -> bool:
     return not failed
 
 
-def _kind_of(path: Path) -> _Kind:
+def _kind_of(path: Path) -> _FileKind:
     if path.suffix.lower() != ".toml":
-        return _Kind.SCENARIO if path.suffix.lower() == ".zip" else _Kind.TRANSCRIPT
+        return _FileKind.SCENARIO if path.suffix.lower() == ".zip" else _FileKind.TRANSCRIPT
     try:
-        return _Kind.SCENARIO if is_a_scenario(open_path(path, "").document) else _Kind.RULESET
+        return (
+            _FileKind.SCENARIO if is_a_scenario(open_path(path, "").document) else _FileKind.RULESET
+        )
     except SetupError:
         # Either would report the same mistake, and a scenario may be the larger.
-        return _Kind.SCENARIO
+        return _FileKind.SCENARIO
 
 
 def _check_scenario(path: Path, rulesets: list[Document]) -> None:

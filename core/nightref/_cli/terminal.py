@@ -26,10 +26,10 @@ from nightref._transcript.files import attachment
 from nightref._transcript.lines import (
     At,
     Attach,
-    Dice,
+    DiceLine,
     Spoken,
     TranscriptError,
-    Wait,
+    WaitLine,
     numbered,
     read_line,
 )
@@ -193,10 +193,10 @@ async def _sit_down(config: Config, store: Store, opening: str, folder: Path) ->
                 return None
         except TranscriptError as error:
             return str(error)
-        if isinstance(line, Dice):
+        if isinstance(line, DiceLine):
             dice.load(line.faces)
             return None
-        assert isinstance(line, At | Wait)
+        assert isinstance(line, At | WaitLine)
         until = line.time if isinstance(line, At) else bot.now() + line.seconds
         if until < bot.now():
             return "The clock only goes forward."

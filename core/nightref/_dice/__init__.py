@@ -12,7 +12,7 @@ from nightref._dice.odds import chances, describe_odds, percent
 from nightref._dice.open_formula import OpenFormula
 from nightref._dice.open_reader import read_formula
 from nightref._dice.parser import parse
-from nightref._dice.request import Request, Rolled
+from nightref._dice.request import RollRequest, RollsMade
 from nightref._dice.result import Roll
 from nightref._dice.roller import Die
 from nightref._dice.scanner import Lookup, mentions_dice
@@ -24,9 +24,9 @@ __all__ = [
     "Formula",
     "Lookup",
     "OpenFormula",
-    "Request",
     "Roll",
-    "Rolled",
+    "RollRequest",
+    "RollsMade",
     "chances",
     "describe_odds",
     "mentions_dice",

@@ -17,7 +17,7 @@ COMPARISONS: dict[str, Callable[[Number, Number], bool]] = {
 }
 
 
-class Condition(NamedTuple):
+class FaceTest(NamedTuple):
     """Which faces a modifier applies to, such as `>=7`."""
 
     comparison: str
@@ -32,7 +32,7 @@ class Condition(NamedTuple):
         return self.after("")
 
 
-Conditions: TypeAlias = tuple[Condition, ...]
+Conditions: TypeAlias = tuple[FaceTest, ...]
 
 
 def meets(face: Number, conditions: Conditions) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from nightref._dice import limits
-from nightref._dice.effects import Condition, Conditions, Modifiers, meets
+from nightref._dice.effects import Conditions, FaceTest, Modifiers, meets
 from nightref._dice.scanner import DICE, LETTER, Scanner
 from nightref._dice.tree import Dice
 
@@ -233,7 +233,7 @@ class ModifierMaker:
         scanner, dice, word, place = self._scanner, self._dice, typed.word, typed.start
         field, usual = _FIELDS[word]
         top = field in ("successes", "criticals")
-        end = Condition("=", dice.highest if top else dice.lowest)
+        end = FaceTest("=", dice.highest if top else dice.lowest)
         condition = self._condition(typed, usual)
         if condition is None:
             if word == "p":
@@ -263,7 +263,7 @@ class ModifierMaker:
             raise scanner.refusal("Dice explode in one way only", "try 3d6! or 3d6!!", place)
         condition = self._condition(typed, ">=" if word == "ie" else "=")
         if condition is None or (word == "ie" and condition == (">=", dice.highest)):
-            condition = Condition("=", dice.highest)
+            condition = FaceTest("=", dice.highest)
         if condition.comparison != "=":
             if word != "ie":
                 test = f"({dice}{kind}){condition}"
@@ -290,8 +290,8 @@ class ModifierMaker:
             raise self._scanner.refusal(cause, "try 1d100%2", place)
         for face in range(lowest, highest + 1):
             if face % 2 == (word == "odd"):
-                self._add("successes", Condition("=", face))
-        self._fields.setdefault("successes", (Condition("=", 2),))  # a d1 has no even face
+                self._add("successes", FaceTest("=", face))
+        self._fields.setdefault("successes", (FaceTest("=", 2),))  # a d1 has no even face
 
     def _add(self, field: str, entry: tuple[str, int]) -> None:
         self._reach(field)
@@ -304,13 +304,13 @@ class ModifierMaker:
             self._scanner.note("modifiers act in the order shown")
         self._step = step
 
-    def _condition(self, typed: TypedModifier, usual: str) -> Condition | None:
+    def _condition(self, typed: TypedModifier, usual: str) -> FaceTest | None:
         comparison, number = typed.comparison, typed.number
         if number is None:
             return None
         if comparison in ("<", ">"):
             self._scanner.note(f"{comparison}{number} leaves out {number} itself")
-        return Condition(comparison or usual, number)
+        return FaceTest(comparison or usual, number)
 
     def _always(self, conditions: Conditions) -> bool:
         """Whether every face meets a condition. Any gap begins at an end or beside a number."""

@@ -10,7 +10,7 @@ from nightref._base.errors import Refusal
 from nightref._base.spans import Span, plain_text
 from nightref._dice.limits import MAX_ODDS
 from nightref._dice.parser import parse_expression
-from nightref._dice.request import ANSWER_LENGTH, Part, Request
+from nightref._dice.request import ANSWER_LENGTH, RepeatedRoll, RollRequest
 from nightref._dice.scanner import clip
 from nightref._dice.tree import Expression, groups
 from nightref._dice.workers import workers
@@ -50,7 +50,7 @@ def percent(chance: Fraction) -> str:
     return f"{_decimal(chance * 100, 1)}%"
 
 
-def describe_odds(request: Request) -> list[Span]:
+def describe_odds(request: RollRequest) -> list[Span]:
     """The answer to `!odds`. The label, which may hold a `%` of its own, comes last."""
     if len(request.parts) > MAX_ODDS:
         raise Refusal(f"The limit is {MAX_ODDS} rolls a question, as in d20>=10; 3d6>=10.")
@@ -87,7 +87,7 @@ def _may_be_open(expression: Expression) -> bool:
     )
 
 
-def _heading(part: Part, room: int) -> str:
+def _heading(part: RepeatedRoll, room: int) -> str:
     each = f", each of {part.repeats} rolls" if part.repeats > 1 else ""
     return f"{clip(str(part.expression), room)}{each}: "
 

@@ -7,7 +7,7 @@ from nightref._dice import limits
 from nightref._dice.arithmetic import ExpressionReader
 from nightref._dice.hints import advice_for, short_name
 from nightref._dice.labels import read_label
-from nightref._dice.request import Part, Request
+from nightref._dice.request import RepeatedRoll, RollRequest
 from nightref._dice.scanner import DICE, LETTER, Lookup, clip
 from nightref._dice.tree import Chain, Dice, Expression, Function, constant, groups, make, size_of
 
@@ -24,10 +24,10 @@ _SIGNED_DIE = re.compile(r" ?([+-])d([0-9]+|%)")
 _NEEDS = {"<": "less than {}", "<=": "{} or less", "=": "exactly {}", ">": "more than {}"}
 
 
-def parse(text: str, lookup: Lookup | None = None) -> Request:
+def parse(text: str, lookup: Lookup | None = None) -> RollRequest:
     """Read what follows `!roll`. Names become their numbers here, once and for all."""
     if expression := _common(text):
-        return Request((make(Part, (expression, 1, "")),), ((),))
+        return RollRequest((make(RepeatedRoll, (expression, 1, "")),), ((),))
     reader = _reader(text, lookup, chat=True)
     try:
         return _request(reader)
@@ -40,11 +40,13 @@ def parse(text: str, lookup: Lookup | None = None) -> Request:
     name, spelling = short
     request = _request(_reader(spelling + reader.typed[len(name) :], lookup, chat=True))
     first, *others = request.notes
-    return Request(request.parts, ((f"{clip(name, 20)} is {clip(spelling, 30)}", *first), *others))
+    return RollRequest(
+        request.parts, ((f"{clip(name, 20)} is {clip(spelling, 30)}", *first), *others)
+    )
 
 
-def _request(reader: ExpressionReader) -> Request:
-    parts: list[Part] = []
+def _request(reader: ExpressionReader) -> RollRequest:
+    parts: list[RepeatedRoll] = []
     notes = []
     rolls = dice = 0
     while not parts or reader.place < len(reader.text):
@@ -59,7 +61,7 @@ def _request(reader: ExpressionReader) -> Request:
             raise reader.refusal(limits.TOO_MANY_DICE, "try 100d6", start)
         parts.append(part)
         notes.append(tuple(reader.notes))
-    return Request(tuple(parts), tuple(notes))
+    return RollRequest(tuple(parts), tuple(notes))
 
 
 def parse_expression(text: str, lookup: Lookup | None = None) -> Expression:
@@ -89,7 +91,7 @@ def _reader(text: str, lookup: Lookup | None, *, chat: bool) -> ExpressionReader
     return reader
 
 
-def _part(reader: ExpressionReader) -> Part:
+def _part(reader: ExpressionReader) -> RepeatedRoll:
     while switch := reader.take(_SWITCH):
         if switch[1] == "p":
             raise reader.refusal(*limits.NOT_PRIVATE, switch.start())
@@ -106,7 +108,7 @@ def _part(reader: ExpressionReader) -> Part:
     if label and isinstance(expression.value, int) and not expression.comparison:
         # Written back bare, a number before a label would read as a repeat.
         expression = Expression(Function("", (expression.value,)))
-    return Part(expression, repeats, label)
+    return RepeatedRoll(expression, repeats, label)
 
 
 def _repeats(reader: ExpressionReader) -> int:

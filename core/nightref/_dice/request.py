@@ -16,7 +16,7 @@ ANSWER_LENGTH = 350
 Notes: TypeAlias = tuple[str, ...]
 
 
-class Part(NamedTuple):
+class RepeatedRoll(NamedTuple):
     """What stands between two `;`."""
 
     expression: Expression
@@ -27,12 +27,12 @@ class Part(NamedTuple):
         return f"{self.repeats}#{self.expression}" if self.repeats > 1 else str(self.expression)
 
 
-class Request:
+class RollRequest:
     """Rolls that are ready to make. `str(request)`, labels included, parses to an equal request."""
 
     __slots__ = ("notes", "parts")
 
-    def __init__(self, parts: tuple[Part, ...], notes: tuple[Notes, ...]) -> None:
+    def __init__(self, parts: tuple[RepeatedRoll, ...], notes: tuple[Notes, ...]) -> None:
         self.parts = parts
         self.notes = notes  # about the spelling of each part, so they do not bear on equality
 
@@ -40,15 +40,15 @@ class Request:
     def label(self) -> str:
         return "; ".join([part.label for part in self.parts if part.label])
 
-    def roll(self, die: Die) -> "Rolled":
+    def roll(self, die: Die) -> "RollsMade":
         roller = Roller(die)
         if len(self.parts) == 1 and (part := self.parts[0]).repeats == 1:
-            return Rolled(self, (roller.roll(part.expression),))
+            return RollsMade(self, (roller.roll(part.expression),))
         rolls = []
         for expression, repeats, _ in self.parts:
             for _ in range(repeats):
                 rolls.append(roller.roll(expression))
-        return Rolled(self, tuple(rolls))
+        return RollsMade(self, tuple(rolls))
 
     def __str__(self) -> str:
         *earlier, last = self.parts
@@ -58,21 +58,21 @@ class Request:
         return "; ".join(texts)
 
     def __repr__(self) -> str:
-        return f"<Request {self}>"
+        return f"<RollRequest {self}>"
 
     def __eq__(self, other: object) -> bool:
-        return self.parts == other.parts if isinstance(other, Request) else NotImplemented
+        return self.parts == other.parts if isinstance(other, RollRequest) else NotImplemented
 
     def __hash__(self) -> int:
         return hash(self.parts)
 
 
-class Rolled:
+class RollsMade:
     """The rolls made for a request."""
 
     __slots__ = ("_request", "rolls")
 
-    def __init__(self, request: Request, rolls: tuple[Roll, ...]) -> None:
+    def __init__(self, request: RollRequest, rolls: tuple[Roll, ...]) -> None:
         self._request = request
         self.rolls = rolls
 

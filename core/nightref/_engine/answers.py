@@ -10,7 +10,7 @@ from nightref._base.errors import Refusal
 from nightref._base.messages import Urgency
 from nightref._base.spans import Span
 from nightref._engine.addressing import Question, letter_to
-from nightref._engine.runner import APOLOGY, Outcome
+from nightref._engine.runner import APOLOGY, RunResult
 from nightref._engine.urgency import is_long
 from nightref._game.speech import Attachment, to_spans, trimmed, with_prefix
 from nightref._store.database import StoreFailure
@@ -22,7 +22,9 @@ InThread = Callable[[Callable[[], object]], Awaitable[object]]
 _log = logging.getLogger(__name__)
 
 
-async def answer_apart(question: Question, clock: Callable[[], float], apart: InThread) -> Outcome:
+async def answer_apart(
+    question: Question, clock: Callable[[], float], apart: InThread
+) -> RunResult:
     """A function runs on another thread. If it is `async`, its coroutine runs on this loop."""
     try:
         result = await apart(question.work)
@@ -32,7 +34,7 @@ async def answer_apart(question: Question, clock: Callable[[], float], apart: In
     return _outcome(question, result, clock())
 
 
-def answer(question: Question, now: float) -> Outcome:
+def answer(question: Question, now: float) -> RunResult:
     """At once, for a table with no event loop."""
     try:
         result = question.work()
@@ -54,16 +56,18 @@ async def _in_time(work: Awaitable[object]) -> object:
         raise Refusal(f"That took longer than the limit of {ASYNC_SECONDS} seconds.") from None
 
 
-def _outcome(question: Question, result: object, now: float) -> Outcome:
+def _outcome(question: Question, result: object, now: float) -> RunResult:
     """Its letters have still to be stored."""
     if isinstance(result, StoreFailure):
         result = Refusal("I cannot read my records just now. Ask again in a moment.")
     if isinstance(result, Refusal):
         reason = [Span(with_prefix(str(result), question.prefix))]
-        return Outcome([letter_to(question.asker, reason, now, refused=True, cause=question.cause)])
+        return RunResult(
+            [letter_to(question.asker, reason, now, refused=True, cause=question.cause)]
+        )
     if isinstance(result, Exception):
         _log.error("A bug in a slow answer", exc_info=result)
-        return Outcome([letter_to(question.asker, [Span(APOLOGY)], now)], bugs=[result])
+        return RunResult([letter_to(question.asker, [Span(APOLOGY)], now)], bugs=[result])
     part, file = result if isinstance(result, Attachment) else (result, None)
     spans = trimmed(to_spans([part], question.prefix))
     places = question.places if spans else []
@@ -74,4 +78,4 @@ def _outcome(question: Question, result: object, now: float) -> Outcome:
     ]
     for letter in letters:
         letter.arrival = question.arrival
-    return Outcome(letters)
+    return RunResult(letters)

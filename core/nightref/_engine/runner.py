@@ -32,7 +32,7 @@ from nightref._game.services import Origin, Services
 from nightref._game.speech import with_prefix
 from nightref._parsing.words import storable
 from nightref._rules.hooks import BotHook
-from nightref._store.database import Meter, StoreFailure
+from nightref._store.database import StoreFailure, WriteMeter
 from nightref._store.mail import Letter
 from nightref._store.rooms import RoomRow
 
@@ -54,7 +54,7 @@ def approval_needed(g: Game, typed: Typed, actor: int | None, asked: AwaitsAppro
 
 
 @dataclass
-class Outcome:
+class RunResult:
     letters: list[Letter] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
     campaigns: set[int] = field(default_factory=set)
@@ -75,7 +75,7 @@ class Runner:
     def __init__(self, services: Services, now: float) -> None:
         self.services = services
         self.now = now
-        self.outcome = Outcome()
+        self.outcome = RunResult()
         self.budget: Budget = NO_LIMIT
         """For the message or the timer at hand."""
         self.campaign: int | None = None
@@ -229,7 +229,7 @@ class Runner:
 
     def _attempt(self, g: Game, deed: Deed) -> None:
         started = perf_counter()
-        self.services.store.database.meter = Meter()
+        self.services.store.database.meter = WriteMeter()
         try:
             with self.services.store.database.attempt():
                 self.budget.check()

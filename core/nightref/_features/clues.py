@@ -20,13 +20,13 @@ _SHOWN = 30
 _SHOWN_CHARACTERS = 6000
 
 
-class State(Model):
+class FoundClues(Model):
     clues: list[tuple[int, str]] = []
     """Each with how many clues the game itself had listed by then, which places it among them."""
 
 
 feature = Feature("clues")
-STATE = feature.state(State, secret=False)
+STATE = feature.state(FoundClues, secret=False)
 
 
 def lists_of(g: Game) -> dict[str, list[str]]:

@@ -43,12 +43,12 @@ class Handout(Model):
     shown_to: list[PlayerId] = []
 
 
-class State(Model):
+class KeptHandouts(Model):
     handouts: dict[str, Handout] = {}
 
 
 feature = Feature("handouts")
-STATE = feature.state(State)
+STATE = feature.state(KeptHandouts)
 feature.alias("handouts", "handout list")
 
 

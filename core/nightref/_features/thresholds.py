@@ -19,7 +19,7 @@ from nightref._rules.declarations import Track
 MAX_TEXT = 2000
 
 
-class State(Model):
+class ThresholdTexts(Model):
     texts: dict[Whole, str] = {}
     spoken: list[Whole] = []
     prepared: dict[Whole, str] = {}
@@ -27,7 +27,7 @@ class State(Model):
 
 
 feature = Feature("thresholds", topic="prepare")
-STATE = feature.state(State)
+STATE = feature.state(ThresholdTexts)
 
 
 def texts_of(g: Game) -> dict[int, str]:

@@ -32,7 +32,7 @@ _JOINT = re.compile(r",? (?:and|&|plus) | ?\+ ?|,? ?(?!an? )(?=\w)")
 _LONGEST_IN_WORDS = 12
 
 
-class _Part(NamedTuple):
+class _DurationPart(NamedTuple):
     seconds: float
     unit: int
     end: int
@@ -82,12 +82,12 @@ def format_duration(span: timedelta) -> str:
     return text or "0s"
 
 
-def _parts(low: str) -> Iterator[_Part]:
+def _parts(low: str) -> Iterator[_DurationPart]:
     match = _PART.match(low)
     while match:
         unit = _SECONDS[match["unit"][0]]
         count = _count(match) + int(match["smaller"] or 0) / 60 + _FRACTIONS.get(match["more"], 0)
-        yield _Part(count * unit, unit, match.end())
+        yield _DurationPart(count * unit, unit, match.end())
         joint = _JOINT.match(low, match.end())
         match = _PART.match(low, joint.end()) if joint else None
 

@@ -22,7 +22,7 @@ _ROWS_A_STEP = 3 * MAX_STUCK
 
 
 @dataclass(slots=True)
-class Change:
+class QueueChange:
     """What a job did to one queue."""
 
     removed: int = 0
@@ -35,7 +35,7 @@ class Change:
 
 def trim(
     run: Runner, address: Address, busy: Container[int], *, stuck: bool, rejected: int | None
-) -> Change:
+) -> QueueChange:
     """Drop what is too old, the `rejected` letter and, if `stuck`, what is over the bound.
 
     One notice in the queue counts them all. A long queue takes several calls, so that commands
@@ -69,17 +69,19 @@ def trim(
         if row.letter:
             _tell_sender(run, row.letter)
     oldest = min((row.time for row in kept or rows), default=None)
-    return Change(removed, unreadable, oldest, unfinished)
+    return QueueChange(removed, unreadable, oldest, unfinished)
 
 
-def set_aside(run: Runner, ids: list[int]) -> Change:
+def set_aside(run: Runner, ids: list[int]) -> QueueChange:
     run.services.store.mail.set_aside(ids)
-    return Change(len(ids), ids)
+    return QueueChange(len(ids), ids)
 
 
-def move(run: Runner, old: Address, new: Place | None, before: int, busy: Container[int]) -> Change:
+def move(
+    run: Runner, old: Address, new: Place | None, before: int, busy: Container[int]
+) -> QueueChange:
     """Readdress the letters whose ids are below `before`, or with None drop them."""
-    mail, change, last = run.services.store.mail, Change(), 0
+    mail, change, last = run.services.store.mail, QueueChange(), 0
     while rows := [row for row in mail.rows(old, _ROWS_A_STEP, after=last) if row.id < before]:
         last = rows[-1].id
         for row in rows:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from nightref._base.spans import Span, in_styles
-from nightref._engine.runner import Outcome
+from nightref._engine.runner import RunResult
 from nightref._features.board.text import board_of
 from nightref._game.services import Services
 from nightref._store.database import StoreFailure
@@ -46,7 +46,7 @@ class Boards:
         self._reload = True
         self._news = asyncio.Event()
 
-    def take(self, outcome: Outcome) -> None:
+    def take(self, outcome: RunResult) -> None:
         """Note what a commit may have changed."""
         if outcome.boards_changed:
             self._reload = True

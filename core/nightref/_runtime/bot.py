@@ -18,7 +18,7 @@ from nightref._dice import Die, secure_die
 from nightref._engine.addressing import Place, Question, letter_to
 from nightref._engine.answers import answer_apart
 from nightref._engine.engine import Engine
-from nightref._engine.runner import Outcome, Runner
+from nightref._engine.runner import Runner, RunResult
 from nightref._game.services import Services
 from nightref._runtime.alarm_clock import AlarmClock
 from nightref._runtime.boards import Boards
@@ -215,7 +215,7 @@ class Bot:
                 )
                 await asyncio.sleep(_RESTART_SECONDS)
 
-    def _committed(self, outcome: Outcome) -> None:
+    def _committed(self, outcome: RunResult) -> None:
         self.bugs += len(outcome.bugs)
         self.store.erasures.copy_out()
         self.outbox.take(outcome)
@@ -297,7 +297,7 @@ class Bot:
             busy = [
                 Span(f"I am still working on {MAX_QUESTIONS} questions from here. Ask again soon.")
             ]
-            outcome = Outcome([letter_to(question.asker, busy, self.now(), refused=True)])
+            outcome = RunResult([letter_to(question.asker, busy, self.now(), refused=True)])
         else:
             waiting.append(question)
             async with lock:

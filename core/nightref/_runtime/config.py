@@ -94,7 +94,7 @@ class Config:
             return closing(sqlite.open_to_read(self.data / sqlite.FILE_NAME))
         from nightref._store import postgres, postgres_session
 
-        address = postgres_session.Address(self.settings.database)
+        address = postgres_session.ServerAddress(self.settings.database)
         if writer:
             return postgres.open_to_write(address, self.data)
         return closing(postgres.open_to_read(address))

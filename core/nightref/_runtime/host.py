@@ -16,7 +16,7 @@ from nightref._engine.uploads import upload_for
 from nightref._runtime.restored import Restored
 from nightref._runtime.runtime import Runtime
 from nightref._runtime.shares import Lanes, person_lane, room_lane
-from nightref._runtime.writer import MAX_WAITING, Incoming
+from nightref._runtime.writer import MAX_WAITING, MessageJob
 from nightref._store.database import StoreFailure
 from nightref._store.files import make_private
 from nightref.adapter import Message, Upload
@@ -134,7 +134,7 @@ class NetworkHost:
         if message.id is None and (bot.stopping or bot.writer.waiting >= MAX_WAITING):
             return bot.spawn(asyncio.sleep(0))
         bot.heard += 1
-        incoming = Incoming(bot.engine, self._network, message)
+        incoming = MessageJob(bot.engine, self._network, message)
         # What was deleted since a backup must not come back with it.
         if self.restored and not message.retracts and self.restored.precedes(message, bot.now()):
             return bot.writer.submit(partial(self.restored.skip, incoming), self._lanes(message))

@@ -8,7 +8,7 @@ from nightref._base.errors import SetupError
 from nightref._runtime.bot import Bot
 from nightref._store.database import StoreFailure
 from nightref._store.postgres import LEASE_SECONDS, Postgres, connect_to_write, stand_by, try_lock
-from nightref._store.postgres_session import Address, Refused, Session
+from nightref._store.postgres_session import PostgresSession, RefusedByServer, ServerAddress
 
 POLL_SECONDS = 0.5
 GIVE_WAY_SECONDS = LEASE_SECONDS - 2
@@ -21,7 +21,9 @@ HEAD_START_SECONDS = 3
 _log = logging.getLogger(__name__)
 
 
-async def wait_for_lock(address: Address, report: Callable[[str], None], *, first: bool) -> Session:
+async def wait_for_lock(
+    address: ServerAddress, report: Callable[[str], None], *, first: bool
+) -> PostgresSession:
     """A connection that holds the writer's lock. `report` is told `standby` or `waiting`."""
     trouble = ""
     while True:
@@ -41,7 +43,7 @@ async def wait_for_lock(address: Address, report: Callable[[str], None], *, firs
             locked, session = session, None
             return locked
         except StoreFailure as failure:
-            if first and isinstance(failure, Refused):
+            if first and isinstance(failure, RefusedByServer):
                 raise SetupError(f"{failure}. Check `database` in the configuration.") from None
             if str(failure) != trouble:
                 _log.error("Waiting for the store. %s", failure)

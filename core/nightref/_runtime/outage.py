@@ -11,10 +11,10 @@ from nightref._base.spans import Span
 from nightref._engine.addressing import Place, letter_to
 from nightref._engine.posts import is_urgent, read_post
 from nightref._runtime.outbox import Outbox
-from nightref._runtime.writer import Incoming, Writer
+from nightref._runtime.writer import MessageJob, Writer
 from nightref._state.records import DEFAULT_PREFIX
 from nightref._store.database import StoreFailure
-from nightref._store.rooms import Rooms
+from nightref._store.rooms import RoomQueries
 
 QUIET_SECONDS = 3.0
 NOTICE = "I cannot save just now. Commands are waiting, and I will answer them in order once I can."
@@ -22,7 +22,7 @@ X_CARD = "X-card. Please stop here, and nobody needs to explain. I will pause th
 
 
 async def tell_of_outages(
-    writer: Writer, outbox: Outbox, rooms: Rooms, clock: Callable[[], float]
+    writer: Writer, outbox: Outbox, rooms: RoomQueries, clock: Callable[[], float]
 ) -> None:
     loop = asyncio.get_running_loop()
     told: set[tuple[int, str | None, str | None]] = set()
@@ -54,7 +54,7 @@ async def tell_of_outages(
         read = len(waiting)
 
 
-def holds_a_command(rooms: Rooms, incoming: Incoming) -> bool:
+def holds_a_command(rooms: RoomQueries, incoming: MessageJob) -> bool:
     prefix = DEFAULT_PREFIX
     with suppress(StoreFailure):
         if room := rooms.find(incoming.network, incoming.message.room or ""):

@@ -1,7 +1,7 @@
 """Delivering letters: in order for each room or person, and none waiting on another's trouble.
 
-The store holds every letter. A queue that is moving has a `Sender`, with its next few in memory.
-One that is stuck rests as a few numbers, and is read from the store again when its time comes.
+The store holds every letter. A queue that is moving has a `LetterSender`, with its next few in
+memory. A stuck queue rests as a few numbers, and is read from the store again when its time comes.
 """
 
 import asyncio
@@ -13,12 +13,12 @@ from dataclasses import replace
 from nightref._base.messages import Parcel
 from nightref._engine.addressing import Place
 from nightref._engine.guards import RateLimit
-from nightref._engine.runner import Outcome, Runner
+from nightref._engine.runner import Runner, RunResult
 from nightref._engine.urgency import cut_short, is_recital
 from nightref._game.services import Services
 from nightref._runtime import backlog
-from nightref._runtime.backlog import KEEP_SECONDS, MAX_STUCK, Change
-from nightref._runtime.sender import SUSPECT_AFTER, Queue, Sender
+from nightref._runtime.backlog import KEEP_SECONDS, MAX_STUCK, QueueChange
+from nightref._runtime.sender import SUSPECT_AFTER, LetterSender, PlaceQueue
 from nightref._runtime.writer import Writer
 from nightref._store.mail import Address, Letter
 
@@ -56,13 +56,13 @@ class Outbox:
         self._networks = services.networks
         self._loop = asyncio.get_running_loop()
         self._queues = {
-            address: Queue(address, oldest, count, inherited=True)
+            address: PlaceQueue(address, oldest, count, inherited=True)
             for address, count, oldest in mail.queues()
         }
         self._tasks: set[asyncio.Task[None]] = set()
         self._wakers: dict[int, asyncio.Event] = {}
         self._offline_since: dict[int, float] = {}
-        self._removing: tuple[list[tuple[int, Sender]], asyncio.Future[None]] | None = None
+        self._removing: tuple[list[tuple[int, LetterSender]], asyncio.Future[None]] | None = None
         self._cards: dict[Address, int] = {}
         """The arrival of each room's latest X-card."""
         self._card_share = RateLimit(_CARDS_A_MINUTE)
@@ -105,7 +105,7 @@ class Outbox:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    def take(self, outcome: Outcome) -> None:
+    def take(self, outcome: RunResult) -> None:
         """Deliver what a commit has stored."""
         self.add(outcome.letters)
         for old, new in outcome.moved:
@@ -120,7 +120,7 @@ class Outbox:
             address = letter.address
             queue = self._queues.get(address)
             if queue is None:
-                queue = self._queues[address] = Queue(address, letter.time)
+                queue = self._queues[address] = PlaceQueue(address, letter.time)
             if queue.sender is None and not queue.failures and self._connected(letter.network):
                 self._start_sender(queue)
             if letter.parcel.chatter:
@@ -139,7 +139,7 @@ class Outbox:
                     queue.sender.press(letter.parcel.urgency)
                 queue.sender.notify()
 
-    def _take_turn(self, queue: Queue, letter: Letter) -> None:
+    def _take_turn(self, queue: PlaceQueue, letter: Letter) -> None:
         turns, urgency = queue.turns, letter.parcel.urgency
         turns.note(letter)
         if urgency == "card" and letter.parcel.room:
@@ -178,10 +178,10 @@ class Outbox:
             if queue.oldest < before:
                 self.trim(queue)
 
-    def remove(self, id: int, sender: Sender) -> asyncio.Future[None]:
+    def remove(self, id: int, sender: LetterSender) -> asyncio.Future[None]:
         """Delete a letter that has arrived. It waits a moment to share some command's commit."""
         if self._removing is None:
-            batch: list[tuple[int, Sender]] = []
+            batch: list[tuple[int, LetterSender]] = []
 
             def delete(run: Runner) -> None:
                 if self._removing and self._removing[0] is batch:
@@ -197,25 +197,25 @@ class Outbox:
         self._removing[0].append((id, sender))
         return self._removing[1]
 
-    def trim(self, queue: Queue, *, stuck: bool = False, rejected: int | None = None) -> None:
+    def trim(self, queue: PlaceQueue, *, stuck: bool = False, rejected: int | None = None) -> None:
         """Bring a queue within its bounds, and tell those whose whispers have to wait."""
         if queue.trim_due and not (stuck or rejected):
             return
         queue.trim_due = True
         stuck = stuck or self.is_stuck(*queue.address)
 
-        def job(run: Runner, busy: Set[int]) -> Change:
+        def job(run: Runner, busy: Set[int]) -> QueueChange:
             queue.trim_due = False
             bounded = stuck or self.is_stuck(*queue.address)
             return backlog.trim(run, queue.address, busy, stuck=bounded, rejected=rejected)
 
-        def trimmed(change: Change) -> None:
+        def trimmed(change: QueueChange) -> None:
             if change.unfinished:
                 self.trim(queue, stuck=stuck)
 
         self._change([queue], job, trimmed)
 
-    def set_aside(self, queue: Queue, ids: list[int]) -> None:
+    def set_aside(self, queue: PlaceQueue, ids: list[int]) -> None:
         self._change([queue], lambda run, _: backlog.set_aside(run, ids), lambda _: None)
 
     def _trim_stuck(self) -> None:
@@ -223,15 +223,17 @@ class Outbox:
             if queue.length > MAX_STUCK + 1 and self.is_stuck(*queue.address):
                 self.trim(queue)
 
-    def move(self, queue: Queue, new: Place | None, before: int) -> None:
+    def move(self, queue: PlaceQueue, new: Place | None, before: int) -> None:
         """Send what waits for one place to another, or with None drop it."""
         if new and new[:3] == queue.address:
             return
         if queue.sender and queue.sender.unsettled:
             queue.sender.moves.append((new, before))
-        targets = [self._queues.setdefault(new[:3], Queue(new[:3], queue.oldest))] if new else []
+        targets = (
+            [self._queues.setdefault(new[:3], PlaceQueue(new[:3], queue.oldest))] if new else []
+        )
 
-        def moved(change: Change) -> None:
+        def moved(change: QueueChange) -> None:
             queue.retry_at = 0
             for target in targets:
                 target.oldest = min(target.oldest, queue.oldest)
@@ -239,19 +241,19 @@ class Outbox:
                 if self.is_stuck(*target.address):
                     self.trim(target)
 
-        def job(run: Runner, busy: Set[int]) -> Change:
+        def job(run: Runner, busy: Set[int]) -> QueueChange:
             return backlog.move(run, queue.address, new, before, busy)
 
         self._change([queue, *targets], job, moved)
 
     def _change(
         self,
-        queues: list[Queue],
-        job: Callable[[Runner, Set[int]], Change],
-        then: Callable[[Change], None],
+        queues: list[PlaceQueue],
+        job: Callable[[Runner, Set[int]], QueueChange],
+        then: Callable[[QueueChange], None],
     ) -> None:
         """Change the first queue's rows. Until that is stored, none of the queues is read."""
-        first, change = queues[0], Change()
+        first, change = queues[0], QueueChange()
         for queue in queues:
             queue.changes += 1
             if queue.sender:
@@ -273,19 +275,19 @@ class Outbox:
 
         self.writer.submit(store).add_done_callback(stored)
 
-    def _proceed(self, queue: Queue) -> None:
+    def _proceed(self, queue: PlaceQueue) -> None:
         if queue.sender:
             queue.sender.notify()
         elif not self._forget_if_empty(queue) and self._is_due(queue):
             self._start_sender(queue)
 
-    def _forget_if_empty(self, queue: Queue) -> bool:
+    def _forget_if_empty(self, queue: PlaceQueue) -> bool:
         empty = not (queue.stored > 0 or queue.chatter or queue.changes)
         if empty:
             del self._queues[queue.address]
         return empty
 
-    def _is_due(self, queue: Queue) -> bool:
+    def _is_due(self, queue: PlaceQueue) -> bool:
         resting = queue.sender or queue.changes or queue.retry_at > self._loop.time()
         return not (resting or self._closed) and self._connected(queue.address[0])
 
@@ -310,11 +312,11 @@ class Outbox:
                 async with asyncio.timeout(_POLL_SECONDS):
                     await waker.wait()
 
-    def _start_sender(self, queue: Queue) -> asyncio.Task[None]:
-        queue.sender = Sender(self, queue, self._networks[queue.address[0]])
+    def _start_sender(self, queue: PlaceQueue) -> asyncio.Task[None]:
+        queue.sender = LetterSender(self, queue, self._networks[queue.address[0]])
         return self._keep(asyncio.create_task(self._send(queue, queue.sender)))
 
-    async def _send(self, queue: Queue, sender: Sender) -> None:
+    async def _send(self, queue: PlaceQueue, sender: LetterSender) -> None:
         await sender.run()
         queue.sender = None
         if not (sender.failed or sender.refused):

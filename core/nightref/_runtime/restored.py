@@ -20,7 +20,7 @@ from nightref._game.speech import with_prefix
 from nightref._parsing.codes import digests_in
 from nightref._parsing.schedules import format_time
 from nightref._runtime.outage import holds_a_command
-from nightref._runtime.writer import Incoming
+from nightref._runtime.writer import MessageJob
 from nightref._state.arrangements import ARRANGEMENTS
 from nightref._store import Store
 from nightref.adapter import Message
@@ -36,7 +36,7 @@ _JITTER_SECONDS = 2
 _BURST_SECONDS = 5
 
 
-class _Mark(Model):
+class _RestoreMark(Model):
     """This is a stored format."""
 
     backed_up: float | None
@@ -56,8 +56,10 @@ def mark_restored(store: Store, backup: Path, now: float, *, replay: bool) -> No
             if replay:
                 # What an earlier restore undid stays undone.
                 earlier = store.rooms.recall(network, _KEY)
-                skip_until = _Mark.model_validate_json(earlier).skip_until if earlier else None
-            mark = _Mark(backed_up=backed_up, skip_until=skip_until, replay=replay)
+                skip_until = (
+                    _RestoreMark.model_validate_json(earlier).skip_until if earlier else None
+                )
+            mark = _RestoreMark(backed_up=backed_up, skip_until=skip_until, replay=replay)
             store.rooms.remember(network, _KEY, mark.model_dump_json(), None)
         for letter in store.mail.waiting():
             spans = letter.parcel.spans
@@ -81,7 +83,7 @@ class Restored:
     """One network's mark, in a running bot."""
 
     network: int
-    mark: _Mark
+    mark: _RestoreMark
     started: float
     _told: dict[Place, float] = field(default_factory=dict)
 
@@ -89,7 +91,7 @@ class Restored:
     def recall(cls, memories: Mapping[str, str], network: int, now: float) -> "Restored | None":
         if _KEY not in memories:
             return None
-        mark = _Mark.model_validate_json(memories[_KEY])
+        mark = _RestoreMark.model_validate_json(memories[_KEY])
         return cls(network, mark, mark.started or now)
 
     @property
@@ -108,7 +110,7 @@ class Restored:
         early = sent > now + _JITTER_SECONDS and now < self.started + CATCH_UP_SECONDS
         return early or sent < (restored if self.mark.replay else max(restored, self.started))
 
-    def skip(self, incoming: Incoming, run: Runner) -> None:
+    def skip(self, incoming: MessageJob, run: Runner) -> None:
         """Count a message as handled. If it could be a new one, say that it was not obeyed."""
         store, message = run.services.store, incoming.message
         if message.id:

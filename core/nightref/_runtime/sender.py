@@ -1,9 +1,9 @@
 """Sending one queue's letters, in their `Turns`, until none is left or a try fails.
 
-Every row of a queue is in just one of three places: counted in `Queue.stored`, held in
-`Sender.letters`, or with the network and named in `Sender.busy` until its removal is committed.
-The store is read only when the last two are empty and no change is under way, so that what it
-holds is exactly what remains to be sent. A card alone is fetched at any time, by its id.
+Every row of a queue is in just one of three places: counted in `PlaceQueue.stored`, held in
+`LetterSender.letters`, or with the network and named in `LetterSender.busy` until its removal is
+committed. The store is read only when the last two are empty and no change is under way, so that
+what it holds is exactly what remains to be sent. A card alone is fetched at any time, by its id.
 """
 
 import asyncio
@@ -44,7 +44,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True, eq=False)
-class Queue:
+class PlaceQueue:
     """What is known of one room's or person's letters. While it rests, it holds none of them."""
 
     address: Address
@@ -67,7 +67,7 @@ class Queue:
     """The jobs that are about to change its rows."""
     trim_due: bool = False
     chatter: list[Letter] | None = None
-    sender: "Sender | None" = None
+    sender: "LetterSender | None" = None
 
     @property
     def length(self) -> int:
@@ -87,19 +87,19 @@ class Owner(Protocol):
     writer: Writer
     clock: Callable[[], float]
 
-    def remove(self, id: int, sender: "Sender") -> asyncio.Future[None]: ...
+    def remove(self, id: int, sender: "LetterSender") -> asyncio.Future[None]: ...
 
-    def trim(self, queue: Queue) -> None: ...
+    def trim(self, queue: PlaceQueue) -> None: ...
 
-    def move(self, queue: Queue, new: Place | None, before: int) -> None: ...
+    def move(self, queue: PlaceQueue, new: Place | None, before: int) -> None: ...
 
     def within_share(self, parcel: Parcel) -> Parcel: ...
 
-    def set_aside(self, queue: Queue, ids: list[int]) -> None: ...
+    def set_aside(self, queue: PlaceQueue, ids: list[int]) -> None: ...
 
 
-class Sender:
-    def __init__(self, outbox: Owner, queue: Queue, adapter: Adapter[Any]) -> None:
+class LetterSender:
+    def __init__(self, outbox: Owner, queue: PlaceQueue, adapter: Adapter[Any]) -> None:
         self._outbox = outbox
         self._queue = queue
         self._adapter = adapter

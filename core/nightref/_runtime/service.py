@@ -74,7 +74,7 @@ class Service:
         from nightref._runtime import lease
         from nightref._store import postgres, postgres_session
 
-        address = postgres_session.Address(config.settings.database)
+        address = postgres_session.ServerAddress(config.settings.database)
         first, self._started = not self._started, True
         session = await lease.wait_for_lock(address, self._report, first=first)
         with postgres.open_to_write(address, config.data, session) as shared:

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 
 from nightref._engine.engine import Engine
-from nightref._engine.runner import Outcome, Runner
+from nightref._engine.runner import Runner, RunResult
 from nightref._runtime.shares import FairQueue, Job, Lanes, Ticket, Work
 from nightref._store.database import Damaged, InDoubt, StoreFailure
 from nightref.adapter import Message
@@ -27,7 +27,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
-class Incoming:
+class MessageJob:
     """The job of obeying one message."""
 
     engine: Engine
@@ -43,7 +43,7 @@ class Writer:
         self,
         engine: Engine,
         clock: Callable[[], float],
-        committed: Callable[[Outcome], None],
+        committed: Callable[[RunResult], None],
         apart: Callable[[Work], Awaitable[object]],
     ) -> None:
         self._engine = engine
@@ -60,7 +60,7 @@ class Writer:
         self._scheduled: asyncio.Handle | None = None
         self._lingering = self._closed = False
         self._retry = 0.0
-        self._in_doubt: Outcome | None = None
+        self._in_doubt: RunResult | None = None
         self.failing_since: float | None = None
         """By the event loop's clock."""
         self.damage: asyncio.Future[Damaged] = self._loop.create_future()
@@ -76,9 +76,9 @@ class Writer:
     def failing(self) -> bool:
         return self.failing_since is not None
 
-    def unstored(self) -> Iterator[Incoming]:
+    def unstored(self) -> Iterator[MessageJob]:
         tickets = (*self._taken, *self._queue)
-        return (ticket.job for ticket in tickets if isinstance(ticket.job, Incoming))
+        return (ticket.job for ticket in tickets if isinstance(ticket.job, MessageJob))
 
     def submit(
         self,
@@ -204,7 +204,7 @@ class Writer:
         self._retry = min(2 * self._retry or 0.1, _LONGEST_RETRY)
         self._schedule(self._retry)
 
-    def _resolve_doubt(self) -> Outcome | None:
+    def _resolve_doubt(self) -> RunResult | None:
         """A commit that landed unconfirmed is announced as it was, and not run again."""
         if self._in_doubt is None:
             return None
@@ -212,7 +212,7 @@ class Writer:
         doubted, self._in_doubt = self._in_doubt, None
         return doubted if landed else None
 
-    def _commit(self) -> Outcome:
+    def _commit(self) -> RunResult:
         """Run some jobs together. After a bug they run again carefully, to find whose it is."""
         services = self._engine.services
         skipped: set[Ticket] = set()

@@ -6,11 +6,11 @@ from nightref._store.erasures import Erasures
 from nightref._store.journal import Journal
 from nightref._store.mail import Mail
 from nightref._store.pages import PageLinks
-from nightref._store.people import People
+from nightref._store.people import PeopleQueries
 from nightref._store.pictures import Pictures
 from nightref._store.posts import Posts
 from nightref._store.purging import Purge
-from nightref._store.rooms import Rooms
+from nightref._store.rooms import RoomQueries
 from nightref._store.search import Index
 from nightref._store.tallies import Tallies
 
@@ -21,8 +21,8 @@ class Store:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.erasures = Erasures(database)
-        self.people = People(database, self.erasures)
-        self.rooms = Rooms(database)
+        self.people = PeopleQueries(database, self.erasures)
+        self.rooms = RoomQueries(database)
         self.campaigns = Campaigns(database)
         self.index = Index(database)
         self.journal = Journal(database, self.index)

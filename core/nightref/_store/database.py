@@ -60,7 +60,7 @@ def to_stamp(seconds: float) -> int:
 
 
 @dataclass(slots=True)
-class Meter:
+class WriteMeter:
     """What the command at hand has written, for its sender's quota."""
 
     added: int = 0
@@ -142,7 +142,7 @@ class Database(ABC):
         self.thread.connection = connection
         self.known: dict[object, dict[tuple[object, ...], Any]] = defaultdict(dict)
         """For each `remembered` query, its results by their arguments."""
-        self.meter = Meter()
+        self.meter = WriteMeter()
 
     @property
     def connected(self) -> bool:

@@ -50,7 +50,7 @@ def _only_talked(silent_before: int, *fields: object) -> Any:
     )
 
 
-class People:
+class PeopleQueries:
     def __init__(self, database: Database, erasures: Erasures) -> None:
         self._db = database
         self._erasures = erasures

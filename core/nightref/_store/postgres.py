@@ -19,7 +19,7 @@ from nightref._store.files import whole_file
 from nightref._store.leftovers import sweep
 from nightref._store.migrations import current_version, fact, migrate, set_fact, stored_version
 from nightref._store.postgres_catalog import LOCKS, SCHEMA_NUMBER, holders
-from nightref._store.postgres_session import Address, Session
+from nightref._store.postgres_session import PostgresSession, ServerAddress
 from nightref._store.query import FALSE, GIVEN, POSTGRES, Query, fn, select
 from nightref._store.schema import SEARCH_INDEX, Fact
 from nightref._store.search import rebuild
@@ -40,8 +40,8 @@ _LAST_COMMIT = Fact.key == "pen"
 _RECORD_COMMIT = POSTGRES.text(Fact.update(value=GIVEN).where(_LAST_COMMIT))
 
 
-def connect_to_write(address: Address) -> Session:
-    session = Session(address)
+def connect_to_write(address: ServerAddress) -> PostgresSession:
+    session = PostgresSession(address)
     try:
         session.allow_writing()
     except BaseException:
@@ -50,11 +50,11 @@ def connect_to_write(address: Address) -> Session:
     return session
 
 
-def try_lock(session: Session) -> bool:
+def try_lock(session: PostgresSession) -> bool:
     return bool(session.value(lambda: select(fn.pg_try_advisory_lock(_WRITER, SCHEMA_NUMBER))))
 
 
-def stand_by(session: Session) -> None:
+def stand_by(session: PostgresSession) -> None:
     """Let the writer see that someone is ready to take over."""
     session.value(lambda: select(fn.pg_advisory_lock_shared(_STANDBY, SCHEMA_NUMBER)))
 
@@ -63,7 +63,7 @@ class Postgres(Database):
     is_sqlite = False
     dialect = POSTGRES
 
-    def __init__(self, address: Address, session: Session) -> None:
+    def __init__(self, address: ServerAddress, session: PostgresSession) -> None:
         super().__init__(session)
         self.name = address.name
         self._address = address
@@ -122,7 +122,7 @@ class Postgres(Database):
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
-        session = cast(Session, self.connection)
+        session = cast(PostgresSession, self.connection)
         session.script("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
         try:
             yield
@@ -137,7 +137,7 @@ class Postgres(Database):
         """How many are ready to take over. Asking also renews the lease."""
         return int(self.value(lambda: holders(_STANDBY, fn.count(1))))
 
-    def reconnect(self) -> tuple[Session, bool]:
+    def reconnect(self) -> tuple[PostgresSession, bool]:
         """On any thread: a new connection with the lock, and whether one more commit has landed."""
         session = connect_to_write(self._address)
         try:
@@ -161,7 +161,7 @@ class Postgres(Database):
             raise
         return session, last == self._commit_id(1)
 
-    def resume(self, session: Session, landed: bool) -> None:
+    def resume(self, session: PostgresSession, landed: bool) -> None:
         """On the writer's thread: go on with what `reconnect` gave."""
         self.thread.connection = self._session = session
         self._commits += landed
@@ -214,19 +214,19 @@ class Postgres(Database):
     def _commit_id(self, ahead: int) -> str:
         return f"{self._writer} {self._commits + ahead}"
 
-    def _connect_to_read(self) -> Session:
-        return Session(self._address)
+    def _connect_to_read(self) -> PostgresSession:
+        return PostgresSession(self._address)
 
 
-def _setting(session: Session, name: str) -> str:
+def _setting(session: PostgresSession, name: str) -> str:
     return str(session.value(lambda: select(fn.current_setting(name))))
 
 
-def _hurry(session: Session) -> None:
+def _hurry(session: PostgresSession) -> None:
     session.value(lambda: select(*(fn.set_config(*each, FALSE) for each in _HURRIED.items())))
 
 
-def _prepare_to_write(session: Session) -> None:
+def _prepare_to_write(session: PostgresSession) -> None:
     session.value(
         lambda: holders(_STANDBY, fn.pg_advisory_unlock_shared(_STANDBY, SCHEMA_NUMBER)).where(
             LOCKS.c.pid == fn.pg_backend_pid()
@@ -236,8 +236,8 @@ def _prepare_to_write(session: Session) -> None:
         session.value(lambda: select(fn.set_config("synchronous_commit", "local", FALSE)))
 
 
-def open_to_read(address: Address) -> Postgres:
-    database = Postgres(address, session := Session(address))
+def open_to_read(address: ServerAddress) -> Postgres:
+    database = Postgres(address, session := PostgresSession(address))
     try:
         session.check_pooler()
         if stored_version(database) is None:
@@ -249,9 +249,9 @@ def open_to_read(address: Address) -> Postgres:
     return database
 
 
-def check_for_writer(address: Address) -> bool:
+def check_for_writer(address: ServerAddress) -> bool:
     """Raise what would stop a writer, without becoming one. Say whether there is one now."""
-    with closing(Postgres(address, session := Session(address))) as database:
+    with closing(Postgres(address, session := PostgresSession(address))) as database:
         session.check_pooler()
         database.check_server()
         for query, problem in catalog.OBSTACLES.items():
@@ -268,7 +268,7 @@ def check_for_writer(address: Address) -> bool:
 
 @contextmanager
 def open_to_write(
-    address: Address, backups: Path, locked: Session | None = None
+    address: ServerAddress, backups: Path, locked: PostgresSession | None = None
 ) -> Iterator[Postgres]:
     session = locked or connect_to_write(address)
     with closing(Postgres(address, session)) as database:

@@ -41,11 +41,11 @@ _ACTIVITY: Any = peewee.Table("pg_stat_activity", ["pid", "state", "wait_event_t
 logging.getLogger("psycopg").setLevel(logging.ERROR)
 
 
-class Refused(StoreFailure):
+class RefusedByServer(StoreFailure):
     """The server is there, and will not have us as it is set up."""
 
 
-class Address:
+class ServerAddress:
     def __init__(self, url: SecretStr) -> None:
         try:
             text = url.get_secret_value().strip()
@@ -68,7 +68,7 @@ class Address:
         try:
             return psycopg.connect(autocommit=True, prepare_threshold=None, **keys)
         except psycopg.Error as error:
-            kind = Refused if _REFUSED.search(str(error)) else StoreFailure
+            kind = RefusedByServer if _REFUSED.search(str(error)) else StoreFailure
             raise kind(self.describe(error)) from None
 
     def describe(self, error: psycopg.Error) -> str:
@@ -76,13 +76,13 @@ class Address:
         return f"{self.name}: {' '.join(cause.rpartition('failed: ')[2].split())}"
 
 
-class Session:
+class PostgresSession:
     """It starts out only able to read, and changes nothing that would outlast a transaction.
 
     That matters behind a pooler, which gives the server's side to another client afterwards.
     """
 
-    def __init__(self, address: Address) -> None:
+    def __init__(self, address: ServerAddress) -> None:
         self._address = address
         self._raw = address.connect()
         self._raw.read_only = True
@@ -112,12 +112,12 @@ class Session:
         """
         if not self.pooled:
             return
-        with closing(Session(self._address)) as other:
+        with closing(PostgresSession(self._address)) as other:
             if other.backend == self.backend or any(
                 session.ask_backend() != session.backend
                 for session in (self, self, other, other) * _POOLER_ROUNDS
             ):
-                raise Refused(
+                raise RefusedByServer(
                     f"{self._address.name} is behind a pooler in transaction or statement mode,"
                     " where two bots could write at once. Connect directly, or give the pooler"
                     " pool_mode = session"

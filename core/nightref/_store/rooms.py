@@ -44,7 +44,7 @@ def _memories(network: int) -> Any:
     return Memory.select(Memory.key, Memory.value).where(Memory.network == network)
 
 
-class Rooms:
+class RoomQueries:
     def __init__(self, database: Database) -> None:
         self._db = database
 
@@ -218,7 +218,7 @@ class Rooms:
 
     def save_rolls(self, room: int, account: int, rolls: str) -> None:
         self._db.hold(_SAVE_ROLLS, [(room, account, rolls)])
-        self._db.known[Rooms.rolls][room, account] = rolls
+        self._db.known[RoomQueries.rolls][room, account] = rolls
 
     def drop_last_rolls(self, campaign: int) -> None:
         """Those that `!again` would repeat, with their labels, if they were made in a campaign."""

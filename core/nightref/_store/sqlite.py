@@ -48,7 +48,7 @@ def _damaged(name: object, cause: object) -> Damaged:
     return Damaged(f"{name} is damaged ({cause}). It has been left untouched: restore a backup")
 
 
-class _Connection:
+class _SqliteConnection:
     def __init__(self, path: Path | None, mode: str, name: str = "") -> None:
         self._name = name or path or "The store"
         self.writing = self.found_damage = False
@@ -107,7 +107,7 @@ class SqliteFile(Database):
     def __init__(self, path: Path | None, mode: str = "rw", name: str = "") -> None:
         self.name = name or str(path or "memory")
         self._path = path
-        self._own = _Connection(path, mode, name)
+        self._own = _SqliteConnection(path, mode, name)
         self.on_close = ExitStack()
         super().__init__(self._own)
 
@@ -190,8 +190,8 @@ class SqliteFile(Database):
             copy.name = self.name
             copy.verify()
 
-    def _connect_to_read(self) -> _Connection:
-        return _Connection(self._path, "ro")
+    def _connect_to_read(self) -> _SqliteConnection:
+        return _SqliteConnection(self._path, "ro")
 
 
 def pragma(database: Database, name: str) -> Any:
@@ -251,7 +251,7 @@ def open_to_read(path: Path) -> SqliteFile:
 def folder_lock(folder: Path) -> Iterator[None]:
     """SQLite's own lock on a second file: portable, and it goes with the process."""
     make_private(folder)
-    with closing(_Connection(folder / LOCK_NAME, "rwc")) as lock:
+    with closing(_SqliteConnection(folder / LOCK_NAME, "rwc")) as lock:
         try:
             # The wait is for `nightref doctor`, which may be looking at the lock.
             lock.raw.executescript(

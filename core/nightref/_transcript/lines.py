@@ -30,7 +30,7 @@ class Spoken:
 
 
 @dataclass(frozen=True)
-class Dice:
+class DiceLine:
     faces: tuple[int, ...]
 
 
@@ -45,7 +45,7 @@ class At:
 
 
 @dataclass(frozen=True)
-class Wait:
+class WaitLine:
     seconds: float
 
 
@@ -58,7 +58,7 @@ class Hears:
 
 
 @dataclass(frozen=True)
-class Refused:
+class RefusedLine:
     text: str
 
 
@@ -67,7 +67,7 @@ class Silence:
     pass
 
 
-Line = Spoken | Dice | Attach | At | Wait | Hears | Refused | Silence
+Line = Spoken | DiceLine | Attach | At | WaitLine | Hears | RefusedLine | Silence
 
 
 def numbered(text: str, first: int = 1) -> Iterator[tuple[int, str]]:
@@ -106,7 +106,7 @@ def _read_one(raw: str, speaker: str | None) -> Line | None:
     if line == ">-":
         return Silence()
     if line.startswith(">?"):
-        return Refused(line[2:].strip())
+        return RefusedLine(line[2:].strip())
     if match := _EXPECTED.fullmatch(line):
         return Hears(match[2] and match[2].lower(), match[3], not match[1])
     if speaker:
@@ -124,10 +124,10 @@ def _direction(word: str, rest: str) -> Line:
         faces = rest.replace(",", " ").split()
         if not all(map(is_number, faces)):
             raise TranscriptError("@dice takes whole numbers, as in: @dice 3 4")
-        return Dice(tuple(map(int, faces)))
+        return DiceLine(tuple(map(int, faces)))
     if word == "wait":
         try:
-            return Wait(parse_duration(rest).total_seconds())
+            return WaitLine(parse_duration(rest).total_seconds())
         except Refusal as refusal:
             raise TranscriptError(f"@wait: {refusal}") from None
     if word == "at":

@@ -18,14 +18,14 @@ from nightref._transcript.files import attachment
 from nightref._transcript.lines import (
     At,
     Attach,
-    Dice,
+    DiceLine,
     Hears,
     Line,
-    Refused,
+    RefusedLine,
     Silence,
     Spoken,
     TranscriptError,
-    Wait,
+    WaitLine,
     numbered,
     read_line,
     speakers,
@@ -57,7 +57,7 @@ class Performance:
         stage = self.stage
         misfit = None
         match line:
-            case Dice(faces):
+            case DiceLine(faces):
                 self._faces = (*(self._faces or ()), *faces)
                 return
             case Attach() if self._file:
@@ -73,7 +73,7 @@ class Performance:
                 raise TranscriptError("After the first spoken line, @at can only go forward.")
             case At(time):
                 letters = stage.advance(time)
-            case Wait(seconds):
+            case WaitLine(seconds):
                 letters = stage.advance(stage.now + seconds)
             case Spoken(person, text, private):
                 letters, self._begun = [] if self._begun else stage.advance(stage.now), True
@@ -122,17 +122,17 @@ def check(stage: Stage, text: str, name: str, folder: Path | None = None) -> lis
     try:
         for number, raw in numbered(text):
             line = read_line(raw)
-            if isinstance(line, Hears | Refused | Silence):
+            if isinstance(line, Hears | RefusedLine | Silence):
                 if latest is None:
                     raise TranscriptError("An expectation comes after a spoken line, @at or @wait.")
                 _expect(line, latest, raw.strip())
-                unexpected = [] if isinstance(line, Refused) else unexpected
+                unexpected = [] if isinstance(line, RefusedLine) else unexpected
             elif line and unexpected:
                 break
             elif line:
                 before = len(heard)
                 performance.step(line, number, heard)
-                if not isinstance(line, Dice | Attach):
+                if not isinstance(line, DiceLine | Attach):
                     latest = heard[before:]
                     unexpected = [message for message in latest if message.refused]
         if unexpected:
@@ -152,11 +152,11 @@ def contains(text: str, wanted: str) -> bool:
     return re.search(before + re.escape(wanted) + after, clean(text).casefold()) is not None
 
 
-def _expect(line: Hears | Refused | Silence, latest: list[Heard], raw: str) -> None:
+def _expect(line: Hears | RefusedLine | Silence, latest: list[Heard], raw: str) -> None:
     match line:
         case Silence():
             met = not latest
-        case Refused(text):
+        case RefusedLine(text):
             met = any(message.refused and contains(message.text, text) for message in latest)
         case Hears(who, text, heard):
             theirs = [message for message in latest if message.to.lower() == (who or TABLE)]

@@ -41,7 +41,7 @@ class Heard:
     """What was attached."""
 
 
-class Cast(Adapter[Any]):
+class StageNetwork(Adapter[Any]):
     """Stands for a network, with everyone that a transcript names in its room."""
 
     Config = Model
@@ -72,7 +72,7 @@ class Stage:
     def __init__(self, store: Store, catalog: Catalog) -> None:
         self.now = float(int(time.time()))
         self.dice = ScriptedDice()
-        self.cast = Cast()
+        self.cast = StageNetwork()
         with store.database.transaction():
             (self.network,) = store.rooms.register([("console", "terminal", None)])
         self.networks: dict[int, Adapter[Any]] = {self.network: self.cast}

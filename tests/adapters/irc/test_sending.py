@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from nightref.adapter import Span, Unreachable
-from nightref_irc._pacing import FairQueue, Priority
+from nightref_irc._pacing import FairSendQueue, Priority
 from tests.support.irc import until
 
 
@@ -150,7 +150,7 @@ async def test_one_persons_many_channels_get_one_share_of_the_pace(solanum, laun
 
 
 def test_a_newcomer_goes_next_and_endless_short_answers_starve_nothing():
-    queue = FairQueue()
+    queue = FairSendQueue()
     for _ in range(25):
         queue.add("reminder", "mallory", Priority.SHORT)
     queue.add("listing", "bram", Priority.LONG)

@@ -6,11 +6,11 @@ from aiohttp import web
 
 from nightref.adapter import Parcel, Span, Unreachable
 from nightref_matrix._client import RateLimited
-from nightref_matrix._pace import Pace
+from nightref_matrix._pace import SendingPace
 
 
 async def test_under_a_limit_causes_alternate_then_listings_then_chatter():
-    pace, sent, allowance = Pace(), [], [0]
+    pace, sent, allowance = SendingPace(), [], [0]
 
     async def room(name, count, yields):
         for number in range(count):
@@ -33,7 +33,7 @@ async def test_under_a_limit_causes_alternate_then_listings_then_chatter():
 
 
 async def test_a_send_that_is_cancelled_in_the_queue_gives_up_its_place():
-    pace, limited, sent = Pace(), asyncio.Event(), []
+    pace, limited, sent = SendingPace(), asyncio.Event(), []
 
     async def never():
         limit = RateLimited("slow down", 429)

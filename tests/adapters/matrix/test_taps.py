@@ -130,7 +130,7 @@ async def test_a_strict_client_taps_and_replies_with_all_of_it_encrypted(bot, id
 
 async def test_a_first_reaction_waits_for_answers_and_leaves_room_for_more(monkeypatch):
     monkeypatch.setattr(_pace, "_LULL_SECONDS", 0.001)
-    pace, release = _pace.Pace(), asyncio.Event()
+    pace, release = _pace.SendingPace(), asyncio.Event()
 
     async def has_spare():
         done, waiting = await asyncio.wait([asyncio.create_task(pace.until_spare())], timeout=0.1)

@@ -8,7 +8,7 @@ import pytest
 
 from nightref._rules.catalog import Catalog
 from nightref._runtime import bot as bots
-from nightref._runtime.writer import Incoming
+from nightref._runtime.writer import MessageJob
 from nightref._store.database import StoreFailure
 from nightref.adapter import File
 from tests.support.irc import until
@@ -24,7 +24,7 @@ async def busy(start, monkeypatch):
     running = await start()
     await running.wire.open_table("#a", "#b")
     await running.settled()
-    running.order, writer, obey = [], running.bot.writer, Incoming.__call__
+    running.order, writer, obey = [], running.bot.writer, MessageJob.__call__
     now, ticks = writer.stopwatch() + 100, count()
 
     def timed(job, run):
@@ -33,7 +33,7 @@ async def busy(start, monkeypatch):
         now += 0.1 * job.message.text.startswith("!add")
         obey(job, run)
 
-    monkeypatch.setattr(Incoming, "__call__", timed)
+    monkeypatch.setattr(MessageJob, "__call__", timed)
     monkeypatch.setattr("nightref._runtime.writer._REST", 0)
     writer.stopwatch = lambda: now + next(ticks) / 1e6
     return running

@@ -25,7 +25,7 @@ def check_postgres(url: SecretStr) -> bool:
     from nightref._store import postgres, postgres_session
 
     try:
-        return postgres.check_for_writer(postgres_session.Address(url))
+        return postgres.check_for_writer(postgres_session.ServerAddress(url))
     except StoreFailure as failure:
         raise SetupError(f"{failure}. Check the server, and `database`.") from None
 

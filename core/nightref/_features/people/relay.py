@@ -22,7 +22,7 @@ MAX_RELAYED_LENGTH = 2000
 REMEMBERED_POSTS = 2000
 
 
-class Relayed(NamedTuple):
+class RelayedPost(NamedTuple):
     """Hashes of a post that has been passed on, by which to judge an edit of it."""
 
     talk: int
@@ -30,11 +30,11 @@ class Relayed(NamedTuple):
     """Its commands, if they all ran and none was secret."""
 
 
-class _Recent(Memory):
+class _RecentRelays(Memory):
     survives_rollback = False
 
     def __init__(self, services: Services) -> None:
-        self.posts: dict[str, Relayed] = {}
+        self.posts: dict[str, RelayedPost] = {}
 
 
 feature = Feature("relay")
@@ -60,7 +60,7 @@ class Relay:
         self._origin = origin
         self._post = post
         self._echoes = run.services.of(Echoes)
-        self._recent = run.services.of(_Recent).posts
+        self._recent = run.services.of(_RecentRelays).posts
         self._places: dict[int, tuple[int, int]] = {}
         """Before each command: the id of the latest letter, and how many the outcome has."""
         self._room_left = MAX_RELAYED_LINES, MAX_RELAYED_LENGTH
@@ -182,6 +182,6 @@ class Relay:
         if passed_on:
             run.services.store.mail.mark_handled(self._origin.room.network, key, run.now, ran=True)
         commands = hash(tuple(self._post.commands)) if is_open else None
-        self._recent[key] = Relayed(self._talk_hash(is_open), commands)
+        self._recent[key] = RelayedPost(self._talk_hash(is_open), commands)
         if len(self._recent) > REMEMBERED_POSTS:
             del self._recent[next(iter(self._recent))]

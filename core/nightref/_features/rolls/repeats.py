@@ -13,7 +13,7 @@ from nightref._parsing.words import shorten
 _ID = re.compile(r"\d+/again/(\d{1,20})/((\d{1,12})\.\w+)/(.+)", re.DOTALL)
 
 
-class Repeat(NamedTuple):
+class RepeatableRoll(NamedTuple):
     person: int
     token: str
     """Tells it from every other roll."""
@@ -26,12 +26,12 @@ def offer_to_repeat(person: int, now: float, dice: str) -> Offer:
     return Offer(id, "Again", "again", AGAIN, suggested=False)
 
 
-def repeats_in(offers: Iterable[str]) -> list[Repeat]:
+def repeats_in(offers: Iterable[str]) -> list[RepeatableRoll]:
     found = filter(None, map(_ID.fullmatch, offers))
-    return [Repeat(int(match[1]), match[2], int(match[3]), match[4]) for match in found]
+    return [RepeatableRoll(int(match[1]), match[2], int(match[3]), match[4]) for match in found]
 
 
-def only_roll(repeats: list[Repeat]) -> str:
+def only_roll(repeats: list[RepeatableRoll]) -> str:
     """The dice of a message's rolls. Answers that waited may have been merged into one."""
     if len({repeat.dice for repeat in repeats}) > 1:
         example = shorten(repeats[-1].dice, 60)

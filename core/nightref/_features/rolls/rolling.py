@@ -130,7 +130,7 @@ def _roll_for_gms(g: Game, how: str, dice: str) -> None:
     _mention_call(g)
 
 
-def _roll(g: Game, how: str, dice: str, request: _dice.Request, to: To) -> list[Span]:
+def _roll(g: Game, how: str, dice: str, request: _dice.RollRequest, to: To) -> list[Span]:
     rolled = request.roll(g.services.die)
     g.voice.events += [Rolled(to, roll) for roll in rolled.rolls]
     if g.cast.actor is None:
@@ -138,7 +138,7 @@ def _roll(g: Game, how: str, dice: str, request: _dice.Request, to: To) -> list[
     return rolled.spans()
 
 
-def _parse(g: Game, dice: str) -> tuple[_dice.Request, bool]:
+def _parse(g: Game, dice: str) -> tuple[_dice.RollRequest, bool]:
     """The request, and whether it names anything on a sheet."""
     words = []
 
@@ -164,14 +164,14 @@ def roll_in_speech(g: Game, speaker: AnyCharacter, expressions: list[str]) -> li
     return [", ".join(str(roll.total) for roll in each.rolls) for each in rolled]
 
 
-def _parse_each(g: Game, expressions: list[str]) -> tuple[list[_dice.Request], bool]:
+def _parse_each(g: Game, expressions: list[str]) -> tuple[list[_dice.RollRequest], bool]:
     if len(expressions) > MAX_INLINE_ROLLS:
         raise Refusal(f"A post can hold {MAX_INLINE_ROLLS} inline rolls at most.")
     parsed = [_parse(g, expression) for expression in expressions]
     return [request for request, _ in parsed], any(used_sheet for _, used_sheet in parsed)
 
 
-def _roll_each(g: Game, requests: list[_dice.Request], to: To) -> list[_dice.Rolled]:
+def _roll_each(g: Game, requests: list[_dice.RollRequest], to: To) -> list[_dice.RollsMade]:
     rolled = []
     for request in requests:
         rolled.append(request.roll(g.services.die))

@@ -28,13 +28,13 @@ _THE_ROOMS_OWN = ("prefix", "inline_rolls")
 """A room keeps these from one campaign to the next, so a saved scenario has neither."""
 
 
-class State(Model):
+class PreparedRules(Model):
     prepared: dict[str, str] | None = None
     """As they would be typed, and as they stood when the first scene opened."""
 
 
 feature = Feature("house_rules", topic="prepare")
-STATE = feature.state(State)
+STATE = feature.state(PreparedRules)
 
 
 @feature.command

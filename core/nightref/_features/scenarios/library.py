@@ -27,13 +27,13 @@ MAX_HELD_BYTES = 96 * 2**20
 MAX_FILES = 500
 
 
-class Listed(NamedTuple):
+class ListedScenario(NamedTuple):
     title: str
     game: str
     path: Path
 
 
-class _Held(NamedTuple):
+class _HeldUpload(NamedTuple):
     built: Built
     size: int
     until: float
@@ -42,11 +42,11 @@ class _Held(NamedTuple):
 class Library(Memory):
     def __init__(self, services: Services) -> None:
         self._catalog = services.catalog
-        self._listings: Readings[Listed] = Readings(2 * MAX_FILES, 2**20)
+        self._listings: Readings[ListedScenario] = Readings(2 * MAX_FILES, 2**20)
         self._copies: Readings[Built] = Readings(4, 2**30)
         self._ahead: dict[Path, Built | SetupError] = {}
         self._lock = threading.Lock()
-        self._held: dict[int, _Held] = {}
+        self._held: dict[int, _HeldUpload] = {}
 
     def paths(self, *, shipped_only: bool = False) -> list[Path]:
         folders = self._catalog.scenario_folders(shipped_only=shipped_only)
@@ -58,7 +58,7 @@ class Library(Memory):
             if path.suffix.lower() in (".toml", ".zip") and not path.name.startswith(".")
         ]
 
-    def listed(self, *, shipped_only: bool = False) -> list[Listed]:
+    def listed(self, *, shipped_only: bool = False) -> list[ListedScenario]:
         """An operator's hides a shipped one of its title. One that cannot be read is left out."""
         found = {}
         for path in self.paths(shipped_only=shipped_only)[:MAX_FILES]:
@@ -93,7 +93,7 @@ class Library(Memory):
     def hold(self, person: int, built: Built, size: int, now: float) -> None:
         """Keep someone's latest upload in memory, until they start it in a room."""
         self._held.pop(person, None)
-        self._held[person] = _Held(built, max(size, 2**20), now + HELD_SECONDS)
+        self._held[person] = _HeldUpload(built, max(size, 2**20), now + HELD_SECONDS)
         while sum(held.size for held in self._held.values()) > MAX_HELD_BYTES:
             del self._held[next(iter(self._held))]
 
@@ -117,9 +117,9 @@ class Library(Memory):
     def _files(self, path: Path) -> Files:
         return open_path(path, path.name, ours=self._catalog.ships(path))
 
-    def _listing(self, path: Path) -> Listed:
+    def _listing(self, path: Path) -> ListedScenario:
         document = self._files(path).document
         game = next((value for key, value in document.data.items() if fold(key) == "ruleset"), None)
         named = isinstance(game, str) and "=" not in game
         rules = shorten(clean(str(game))) if named else "its own rules"
-        return Listed(title_of(document), rules, path)
+        return ListedScenario(title_of(document), rules, path)

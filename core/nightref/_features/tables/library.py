@@ -26,7 +26,7 @@ Given = Sequence[str] | RandomTable
 """What the hook `random_tables` gives. A list's rows are plain text, whatever they begin with."""
 
 
-class State(Model):
+class LoadedTables(Model):
     bundles: dict[str, str] = {}
     """Each prepared table's name, and the key of the stored text that holds it."""
     seen: list[str] = []
@@ -34,7 +34,7 @@ class State(Model):
 
 
 feature = Feature("tables")
-STATE = feature.state(State)
+STATE = feature.state(LoadedTables)
 
 
 class Library:

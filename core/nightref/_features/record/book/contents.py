@@ -16,7 +16,7 @@ from nightref._game.view import View
 
 
 @dataclass(frozen=True)
-class Member:
+class CastMember:
     """One of the cast."""
 
     id: int
@@ -36,7 +36,7 @@ class Contents:
     first_day: date
     last_day: date
     players: list[str] = field(default_factory=list)
-    cast: list[Member] = field(default_factory=list)
+    cast: list[CastMember] = field(default_factory=list)
     handouts: dict[str, Handout] = field(default_factory=dict)
     lists: dict[str, list[str]] = field(default_factory=dict)
 
@@ -76,7 +76,7 @@ def _is_public(row: story.Row) -> bool:
     return "text" in row.body or any(readers is None for readers, _ in row.body["said"])
 
 
-def _member(view: View, character: AnyCharacter) -> Member:
+def _member(view: View, character: AnyCharacter) -> CastMember:
     g, whole = view.game, view.is_gm or not character.secret
     record = g.cast.record(character.id)
     seen = record if whole else record.public
@@ -92,7 +92,7 @@ def _member(view: View, character: AnyCharacter) -> Member:
         not character.known and "never met",
         "fallen" if seen.out else seen.retired and "gone",
     ]
-    return Member(
+    return CastMember(
         character.id,
         view.name_of(character),
         ", ".join(part for part in role if isinstance(part, str)),

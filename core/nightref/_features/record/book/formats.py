@@ -12,7 +12,7 @@ from typing import IO
 from markupsafe import Markup
 
 from nightref._base.messages import File
-from nightref._features.record.book.setting import Book, Progress, Section, stylesheet
+from nightref._features.record.book.setting import Book, ContentsLine, Progress, stylesheet
 from nightref._files.pictures import KEY
 from nightref._game.view import View
 
@@ -115,7 +115,7 @@ WRITERS = {"html": (write_html, "text/html"), "epub": (write_epub, "application/
 """And each one's media type."""
 
 
-def _files(book: Book, section: Section) -> Iterator[tuple[str, str]]:
+def _files(book: Book, section: ContentsLine) -> Iterator[tuple[str, str]]:
     name, pieces, length, count = f"{section.id}.xhtml", list[str](), 0, 1
     for piece in book.body(section):
         if length > _FILE_CHARACTERS:

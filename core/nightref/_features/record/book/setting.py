@@ -36,7 +36,7 @@ _TAGS = {
 
 
 @dataclass(frozen=True)
-class Section:
+class ContentsLine:
     """A line of the table of contents."""
 
     id: str
@@ -58,20 +58,20 @@ class Book:
         self._parts: Any = parts.make_module({"picture": picture, "voices": voices})
         prologue, *scenes = chapters(view)
         self._has_scenes = bool(scenes)
-        self.sections = [Section("cast", "The cast")] if contents.cast else []
+        self.sections = [ContentsLine("cast", "The cast")] if contents.cast else []
         if not scenes or any(beats(view, rows_of(view, prologue), preparing=True)):
             prologue = prologue if scenes else replace(prologue, title="The story")
-            self.sections.append(Section("prologue", prologue.title, prologue))
-        self.sections += [Section(f"scene-{n}", c.title, c) for n, c in enumerate(scenes, 1)]
-        self.sections += [Section("handouts", "Handouts")] if contents.handouts else []
+            self.sections.append(ContentsLine("prologue", prologue.title, prologue))
+        self.sections += [ContentsLine(f"scene-{n}", c.title, c) for n, c in enumerate(scenes, 1)]
+        self.sections += [ContentsLine("handouts", "Handouts")] if contents.handouts else []
         for number, (title, items) in enumerate(contents.lists.items(), 1):
-            self.sections.append(Section(f"list-{number}", title, items=items))
+            self.sections.append(ContentsLine(f"list-{number}", title, items=items))
 
     def part(self, name: str, *arguments: object) -> str:
         """What a macro of `parts.html` gives."""
         return _NOT_IN_XML.sub("", str(getattr(self._parts, name)(*arguments)))
 
-    def body(self, section: Section) -> Iterator[str]:
+    def body(self, section: ContentsLine) -> Iterator[str]:
         """In pieces, between any two of which a file may end."""
         if section.chapter:
             yield from self._chapter(section.chapter)
