@@ -1,8 +1,9 @@
 # mypy: disable-error-code="empty-body"
 """How features follow the engine's work on a message, around its commands."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from nightref._base.messages import Message, Upload
 from nightref._campaign.players import Player
@@ -32,9 +33,16 @@ def wants_upload(services: Services, network: int, message: Message) -> Upload |
     """Before a post with no command is heard: say whether its file is worth fetching."""
 
 
+class SlowReading(NamedTuple):
+    pattern: str
+    """Finds the command in a message, in any case. Its groups must have no names."""
+    works: Callable[[Services, int, Message, re.Match[str]], Iterable[Work | None]]
+    """Given the network, the message and the match, gives what a thread can do for it."""
+
+
 @BotHook
-def read_ahead(services: Services, network: int, message: Message) -> Iterable[Work | None]:
-    """Before a message is heard: give the slow reading that a thread can do for it."""
+def read_ahead() -> SlowReading:
+    """Give the reading that a thread can do for one of the feature's commands, before it runs."""
 
 
 @BotHook
@@ -65,6 +73,11 @@ def retracted(run: Runner, network: int, message: Message) -> None:
 @BotHook
 def room_encrypted(run: Runner, room: RoomRow) -> None:
     """A room that was not encrypted now is."""
+
+
+@BotHook
+def room_joined(g: Game) -> None:
+    """A room has joined a campaign that had begun already, which may be frozen."""
 
 
 @BotHook

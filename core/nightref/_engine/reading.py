@@ -5,7 +5,6 @@ what was read, and the job finds it there. `_game/reading_files.py` does so for 
 """
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -18,11 +17,8 @@ from nightref._engine.posts import MAX_POST_LENGTH
 from nightref._engine.timers import due_campaigns
 from nightref._game.reading_files import work_for
 from nightref._game.services import Services
-from nightref._parsing.words import matches
-from nightref._state.records import RULES
 
-_OTHER_RULES = re.compile(r"\b(?:undo|redo|campaign resume\b(?P<name>.*))", re.IGNORECASE)
-_SEARCHED = 200
+_SEARCHED = 2000
 
 
 class ReadAhead:
@@ -31,14 +27,16 @@ class ReadAhead:
         self._ready_rooms: set[tuple[int, str]] = set()
         """Their rules were in the catalog, which saves an ordinary command the looking."""
         self._dropped = 0
+        self._slow = services.catalog.call(hooks.read_ahead)
+        self._any_slow = re.compile("|".join(each.pattern for each in self._slow), re.IGNORECASE)
 
     def for_message(self, network: int, message: Message) -> Work | None:
         catalog = self._services.catalog
         works = [work for id in self._campaigns(network, message) if (work := self.for_rules(id))]
-        if found := _OTHER_RULES.search(message.text, 0, _SEARCHED):
-            works += filter(None, self._for_other_rules(network, message, found["name"]))
-        for more in catalog.call(hooks.read_ahead, self._services, network, message):
-            works += filter(None, more)
+        if self._any_slow.search(message.text, 0, _SEARCHED):
+            for pattern, find_works in self._slow:
+                if found := re.search(pattern, message.text[:_SEARCHED], re.IGNORECASE):
+                    works += filter(None, find_works(self._services, network, message, found))
         if message.file:
             works += work_for(catalog, message.text[:MAX_POST_LENGTH], message.file)
         return partial(_do_all, works) if works else None
@@ -58,35 +56,10 @@ class ReadAhead:
         return self.for_rules(due[0]) if due else None
 
     def for_rules(self, campaign: int) -> Work | None:
-        heading = self._services.store.campaigns.heading(campaign)
-        return self._for_copy(campaign, heading.source) if heading else None
+        return reading_of_rules(self._services, campaign)
 
     def forget(self) -> None:
         self._ready_rooms.clear()
-
-    def _for_copy(self, campaign: int, digest: str | None) -> Work | None:
-        store, catalog = self._services.store, self._services.catalog
-        if digest is None or catalog.has_read(digest):
-            return None
-        return partial(catalog.of_copy, digest, partial(store.campaigns.sources, campaign))
-
-    def _for_other_rules(
-        self, network: int, message: Message, resumed: str | None
-    ) -> Iterator[Work | None]:
-        """Those that an undo, a redo or resuming an ended campaign is likely to bring back."""
-        store = self._services.store
-        room = store.rooms.find(network, message.room) if message.room else None
-        if room and resumed is not None:
-            ids = {name: id for id, name in store.rooms.shelf(room.id).items()}
-            names = [name for name, id in ids.items() if id != room.campaign]
-            for name in (matches(resumed.strip('" '), names) or names)[-1:]:
-                yield self.for_rules(ids[name])
-        elif room and room.campaign:
-            done = store.journal.latest_revision(room.campaign)
-            for revision in filter(None, (done, store.journal.latest_undone(room.campaign))):
-                for path, *value in revision.body["patch"]:
-                    if value and path == [RULES.key, "source"]:
-                        yield self._for_copy(room.campaign, value[0])
 
     def _campaigns(self, network: int, message: Message) -> list[int]:
         store, dropped = self._services.store, self._services.catalog.dropped
@@ -103,6 +76,16 @@ class ReadAhead:
             return [room.campaign]
         self._ready_rooms.add((network, message.room))
         return []
+
+
+def reading_of_rules(services: Services, campaign: int, digest: str | None = None) -> Work | None:
+    """For a campaign's copy of its rules, or another copy that it has. None if that is quick."""
+    campaigns, catalog = services.store.campaigns, services.catalog
+    if digest is None and (heading := campaigns.heading(campaign)):
+        digest = heading.source
+    if digest is None or catalog.has_read(digest):
+        return None
+    return partial(catalog.of_copy, digest, partial(campaigns.sources, campaign))
 
 
 def _do_all(works: list[Work]) -> None:

@@ -1,19 +1,28 @@
 """Starting, ending and resuming a room's campaigns."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
 
 from nightref._base.errors import Refusal, SetupError
-from nightref._features.story.consent import tell_of_recording
+from nightref._base.messages import Message
+from nightref._engine import hooks as engine
+from nightref._engine.reading import reading_of_rules
 from nightref._files.toml import Document
 from nightref._game import hooks
 from nightref._game.feature import Feature
 from nightref._game.game import Game
-from nightref._game.services import CHOICE_SECONDS, campaigns_meant, campaigns_of, numbered
+from nightref._game.services import (
+    CHOICE_SECONDS,
+    Services,
+    campaigns_meant,
+    campaigns_of,
+    numbered,
+)
 from nightref._game.speech import BREAK, Bold, Code, joined
 from nightref._parsing.reader import Word, as_name
 from nightref._parsing.signature import Text
-from nightref._parsing.words import fold, listed, pick, quote, shorten, within
+from nightref._parsing.words import fold, listed, matches, pick, quote, shorten, within
 from nightref._rules.catalog import digest_of
 from nightref._rules.rulebook import Rulebook
 from nightref._rules.titles import plain
@@ -167,7 +176,23 @@ def campaign_resume(g: Game, name: Text = "") -> None:
     g.voice.say(Bold(campaign.name), "goes on, with", gms, "as GM.")
     if g.arrangements.paused:
         g.voice.say("It is still paused, until", Code("!resume"))
-    tell_of_recording(g, everyone=True)
+    g.services.catalog.call(engine.room_joined, g)
+
+
+@feature.on(engine.read_ahead)
+def read_ahead() -> engine.SlowReading:
+    return engine.SlowReading(r"\bcampaign resume\b(.*)", _rules_resumed)
+
+
+def _rules_resumed(
+    services: Services, network: int, message: Message, found: re.Match[str]
+) -> Iterator[engine.Work | None]:
+    rooms = services.store.rooms
+    if room := rooms.find(network, message.room) if message.room else None:
+        ids = {name: id for id, name in rooms.shelf(room.id).items()}
+        names = [name for name, id in ids.items() if id != room.campaign]
+        for name in (matches(found[1].strip('" '), names) or names)[-1:]:
+            yield reading_of_rules(services, ids[name])
 
 
 @feature.command

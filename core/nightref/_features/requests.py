@@ -2,13 +2,14 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from nightref._base.errors import Refusal
 from nightref._base.expectations import CharacterId, PlayerId
 from nightref._base.messages import Offer
 from nightref._base.model import Model
 from nightref._base.reactions import NO, YES
+from nightref._base.sentences import Sentence
 from nightref._campaign.players import Player, Sender
 from nightref._engine import hooks as engine
 from nightref._engine.runner import approval_needed
@@ -17,6 +18,7 @@ from nightref._game.cast import AnyCharacter
 from nightref._game.events import OpenOffer
 from nightref._game.feature import Feature
 from nightref._game.game import AwaitsApproval, Game
+from nightref._game.hooks import Step
 from nightref._game.secrecy import Typed
 from nightref._game.speech import BREAK, Code, Mention, joined
 from nightref._parsing.names import named
@@ -278,3 +280,14 @@ def _lapse(g: Game, lapsed: list[Request]) -> None:
 def _mention_the_rest(g: Game) -> None:
     if askers := dict.fromkeys(_asker(g, waiting) for waiting in g.state.read(REQUESTS).waiting):
         g.voice.say("Still waiting:", joined(askers), ".")
+
+
+@feature.on(hooks.next_steps)
+def next_steps(
+    g: Game, character: AnyCharacter | None, line: Callable[[str], object]
+) -> Iterator[Step]:
+    if g.sender.is_gm and g.state.read(REQUESTS).waiting:
+        words = Sentence(
+            "A player is waiting: {yes} or {no}", yes=Code("!approve"), no=Code("!deny")
+        )
+        yield Step(10, words)

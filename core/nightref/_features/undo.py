@@ -1,16 +1,22 @@
 """Taking changes back, and putting them back again."""
 
+import re
+from collections.abc import Iterator
 from typing import Any, Literal
 
 from nightref._base.errors import Refusal
+from nightref._base.messages import Message
+from nightref._engine import hooks as engine
+from nightref._engine.reading import reading_of_rules
 from nightref._files.pictures import keys_in
 from nightref._game.feature import Feature
 from nightref._game.game import Game
+from nightref._game.services import Services
 from nightref._game.speech import Code
 from nightref._parsing.names import named
 from nightref._parsing.signature import Words
 from nightref._parsing.words import is_number
-from nightref._state.records import CharacterRecord
+from nightref._state.records import RULES, CharacterRecord
 
 _NOTES_SEARCHED = 50
 
@@ -97,3 +103,20 @@ def _name_it(g: Game, about: dict[str, Any], done: str) -> None:
         g.voice.say(done, "a secret change.")
     what = Code(f"!{about['secret']}") if about["secret"] else "private command"
     g.voice.confide(done, player, "'s", what, ".")
+
+
+@feature.on(engine.read_ahead)
+def read_ahead() -> engine.SlowReading:
+    return engine.SlowReading(r"\b(?:undo|redo)", _rules_brought_back)
+
+
+def _rules_brought_back(
+    services: Services, network: int, message: Message, _: re.Match[str]
+) -> Iterator[engine.Work | None]:
+    journal = services.store.journal
+    room = services.store.rooms.find(network, message.room) if message.room else None
+    if room and (id := room.campaign):
+        for revision in filter(None, (journal.latest_revision(id), journal.latest_undone(id))):
+            for path, *value in revision.body["patch"]:
+                if path == [RULES.key, "source"] and value and value[0]:
+                    yield reading_of_rules(services, id, value[0])

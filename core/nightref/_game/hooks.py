@@ -1,14 +1,16 @@
 # mypy: disable-error-code="empty-body"
 """The hooks of a game. Call one with `g.hook(...)`, and listen with `@feature.on(...)`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from nightref._base.cards import Card, Listing
+from nightref._campaign.campaign import Campaign
 from nightref._campaign.players import Player
 from nightref._files.toml import Document
 from nightref._game.cast import AnyCharacter
+from nightref._game.services import Services
 from nightref._game.viewer import Viewer
 from nightref._rules.declarations import Track
 from nightref._rules.hooks import BotHook, Hook, P, R
@@ -279,3 +281,34 @@ def lists() -> Mapping[str, Iterable[str]] | None:
 @Hook
 def random_tables() -> Mapping[str, Any] | None:
     """Give tables by name, for `!table` and `read_table`: lists of rows, or `RandomTable`s."""
+
+
+# Help
+
+
+class Step(NamedTuple):
+    """Something that a bare `!help` suggests."""
+
+    place: int
+    """The lowest comes first. Of two steps with one place, the later feature's is shown."""
+    words: object
+    alone: bool = False
+    """Nothing else matters now, so no other step is shown."""
+
+
+@Hook
+def next_steps(character: AnyCharacter | None, line: Callable[[str], object]) -> Iterable[Step]:
+    """Give what the sender, who plays this character, could do. `line` gives an example."""
+
+
+@BotHook
+def example_word(services: Services, word: str) -> str | None:
+    """Give something real in place of the word in capitals that ends a command's example."""
+
+
+# Imports
+
+
+@BotHook
+def import_faults(services: Services, campaign: Campaign) -> Iterable[str]:
+    """Give what is wrong with an imported state whose parts all load, each as `PLACE: FAULT`."""

@@ -1,10 +1,11 @@
 """Ready characters: the GM offers them, and nobody plays one until a player takes it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from nightref._base.errors import Refusal
 from nightref._base.messages import Offer
+from nightref._base.sentences import Sentence
 from nightref._campaign.players import Player
 from nightref._engine import hooks as engine
 from nightref._features.characters.making import create, is_awaited, put_down, take_up
@@ -16,6 +17,7 @@ from nightref._game.events import OpenOffer
 from nightref._game.examples import unused_sheet
 from nightref._game.feature import Feature
 from nightref._game.game import Game
+from nightref._game.hooks import Step
 from nightref._game.sheets import whole_sheet
 from nightref._game.speech import BREAK, Bold, Code, joined
 from nightref._parsing.names import is_word_of, named
@@ -167,3 +169,23 @@ def offer_of(character: AnyCharacter) -> Offer:
     """By its name, since its number would tell how many secret characters came before it."""
     name = character.name
     return Offer(f"take/{fold(name)}", f"Play {name}", f"char take {name}")
+
+
+@feature.on(hooks.next_steps)
+def next_steps(
+    g: Game, character: AnyCharacter | None, line: Callable[[str], object]
+) -> Iterator[Step]:
+    if not g.sender.is_gm and (character is None or character.out):
+        lack = (
+            Sentence("{who} is out.", who=character) if character else "You have no character yet."
+        )
+        own = Sentence(
+            "Copy this, and change the name and numbers: {command}", command=line("char new")
+        )
+        yield Step(3, [lack, invitation(g) if g.cast.ready() else own], alone=True)
+    elif not g.cast.party() and g.cast.ready():
+        take = Code("!char take")
+        yield Step(20, Sentence("Have each player take a character: {command}", command=take))
+    elif not g.cast.party():
+        make = line("char new")
+        yield Step(20, Sentence("Have each player make a character: {command}", command=make))

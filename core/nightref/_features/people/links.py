@@ -7,7 +7,6 @@ from nightref._engine import hooks as engine
 from nightref._engine.addressing import Place, letter_to
 from nightref._engine.posts import MAX_POST_LENGTH
 from nightref._engine.runner import Runner
-from nightref._features.story.consent import tell_of_recording
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.speech import Bold, Code, joined
@@ -76,7 +75,7 @@ def _join(g: Game, code: str) -> None:
     g.voice.say("To be one person in both, send me", Code("!iam"), "in private.")
     if g.arrangements.relay:
         g.voice.say("Talk is relayed between them.")
-    tell_of_recording(g, everyone=True)
+    g.services.catalog.call(engine.room_joined, g)
 
 
 @feature.command

@@ -15,7 +15,7 @@ from nightref._features.scenarios.names import (
     ORIGINAL,
     campaigns_run_by,
     find_scenario,
-    work_before,
+    slow_reading,
 )
 from nightref._features.scenarios.preparation import (
     MAX_ABOUT,
@@ -45,7 +45,7 @@ _LISTED = 40
 
 feature = Feature("scenarios", topic="prepare")
 feature.alias("scenarios", "scenario list")
-feature.on(engine.read_ahead)(work_before)
+feature.on(engine.read_ahead)(slow_reading)
 
 
 @feature.command(topic="start")
@@ -161,6 +161,14 @@ def scenario_notes(g: Game, text: LongText = "") -> None:
         g.voice.confide("It has no notes. Add some in private:", Code("!scenario notes TEXT"))
     else:
         g.voice.confide("Added to the notes." if text else as_notes(kept.notes))
+
+
+@feature.on(hooks.example_word)
+def example_word(services: Services, word: str) -> str | None:
+    if word != "SCENARIO":
+        return None
+    shipped = services.of(Library).listed(shipped_only=True)
+    return shipped[0].title if shipped else "NAME"
 
 
 @reads("scenario")

@@ -1,13 +1,13 @@
 """Which scenario a name means. No refusal names a campaign, since a room will hear it."""
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from nightref._base.errors import Refusal
 from nightref._base.messages import Message
+from nightref._engine.hooks import SlowReading, Work
 from nightref._features.scenarios.library import Library
 from nightref._features.scenarios.preparation import Built
 from nightref._game.services import Services
@@ -17,9 +17,6 @@ from nightref._store.campaigns import Heading
 
 ORIGINAL = "original"
 """After a name: the file, and not a campaign that was started from it."""
-
-_COMMAND = re.compile(r"\bscenario(?:s\b|\W+li|\W+st\w*(?P<name>.*))", re.I)
-_SEARCHED = 2000
 
 Source = Built | Heading | Path
 """A file that was sent in private, a campaign, or a file on disk."""
@@ -61,14 +58,15 @@ def find_scenario(
     raise _not_found(typed, list(files), several=bool(found))
 
 
-def work_before(services: Services, network: int, message: Message) -> list[Callable[[], None]]:
-    """What a thread can do first for `!scenario list` or `!scenario start`."""
-    command = _COMMAND.search(message.text, 0, _SEARCHED)
-    if command is None:
-        return []
+def slow_reading() -> SlowReading:
+    """For `!scenario list` and `!scenario start`."""
+    return SlowReading(r"\bscenario(?:s\b|\W+li|\W+st\w*(.*))", _works)
+
+
+def _works(services: Services, network: int, message: Message, found: re.Match[str]) -> list[Work]:
     person = services.store.people.person_with(network, message.sender.id)
     room = services.store.rooms.find(network, message.room) if message.room else None
-    name = clean(command["name"] or "")
+    name = clean(found[1] or "")
     return [partial(_read_ahead, services, name, person or 0, room.campaign if room else None)]
 
 

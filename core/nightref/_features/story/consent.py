@@ -142,6 +142,11 @@ def tell_of_recording(g: Game, *, everyone: bool = False) -> None:
         _warn_encrypted_rooms(g)
 
 
+@feature.on(engine.room_joined)
+def room_joined(g: Game) -> None:
+    tell_of_recording(g, everyone=True)
+
+
 @feature.on(engine.room_encrypted)
 def warn_of_the_store(run: Runner, room: RoomRow) -> None:
     campaign = run.services.campaign(room.campaign)
