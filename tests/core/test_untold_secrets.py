@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import pytest
 
-from nightref._features.board.text import board_of
+from nightref._features.board import board_of
 from nightref._features.page import page_of
 from nightref._features.page.reading import story_at
 from nightref._features.record.chronicle import chronicle

@@ -1,7 +1,6 @@
 """Reading back what a story has kept, and the searches that each kind of database must pass."""
 
-from nightref._features.story.reading import Posted, whole
-from nightref._features.story.search import search
+from nightref._features.story.reading import Posted, search, whole
 from nightref._game.entries import Edition
 from nightref._game.view import View
 from nightref._parsing.search import Query

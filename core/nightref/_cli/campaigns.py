@@ -11,7 +11,7 @@ from nightref._base.errors import Refusal, SetupError
 from nightref._base.spans import Span
 from nightref._campaign.campaign import Campaign
 from nightref._engine.addressing import Place, letter_to
-from nightref._features.admin.overview import choose_campaign, describe_campaign
+from nightref._features.admin import choose_campaign, describe_campaign
 from nightref._runtime.config import Config
 from nightref._store import Store
 from nightref._store.campaigns import Heading

@@ -1,6 +1,8 @@
 """Every feature of the core. They hear each hook in this order."""
 
 from nightref._features import (
+    admin,
+    board,
     campaigns,
     clocks,
     clues,
@@ -13,12 +15,9 @@ from nightref._features import (
     undo,
     whispers,
 )
-from nightref._features.admin import commands as admin
 from nightref._features.belongings import conditions, items
-from nightref._features.board import commands as board
 from nightref._features.characters import (
     about,
-    endings,
     npcs,
     originals,
     portraits,
@@ -46,7 +45,6 @@ from nightref._features.scenes import plans
 from nightref._features.story import amending, catching_up, consent, recording, speaking
 from nightref._features.tables import commands as tables
 from nightref._features.tables import decks
-from nightref._features.tables import uploads as tables_uploads
 from nightref._features.turns import activity, asks, nudges, order, owed
 
 _FEATURES = (
@@ -59,7 +57,6 @@ _FEATURES = (
     items.feature,
     conditions.feature,
     about.feature,
-    endings.feature,
     outcomes.feature,
     voiding.feature,
     scenes.feature,
@@ -106,7 +103,6 @@ _FEATURES = (
     reminders.feature,
     rules_files.feature,
     scenarios.feature,
-    tables_uploads.feature,
     undo.feature,
     whispers.feature,
 )

@@ -8,7 +8,7 @@ from functools import partial
 
 from nightref._base.spans import Span, in_styles
 from nightref._engine.runner import RunResult
-from nightref._features.board.text import board_of
+from nightref._features.board import board_of
 from nightref._game.services import Services
 from nightref._store.database import StoreFailure
 

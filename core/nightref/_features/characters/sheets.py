@@ -1,12 +1,16 @@
 """Showing characters and the table, and revealing what is on a secret sheet."""
 
+from collections.abc import Callable, Iterator
+
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._features.characters.portraits import portrait_of, show_portrait
 from nightref._game import hooks
 from nightref._game.cast import AnyCharacter
 from nightref._game.events import Revealed, To
 from nightref._game.feature import Feature
 from nightref._game.game import Game
+from nightref._game.hooks import Step
 from nightref._game.sheets import gms_name, own_facts, phrase, public_facts, set_out, whole_sheet
 from nightref._game.speech import BREAK, Bold, Code
 from nightref._parsing.signature import Text
@@ -131,3 +135,32 @@ def _reveal_fact(g: Game, character: AnyCharacter, word: str) -> None:
     told.facts[label] = facts[label]
     g.voice.say("You learn something of", character, ".", Bold(f"{label}: {facts[label]}"))
     g.voice.events.append(Revealed(To.TABLE, character.id, label, facts[label]))
+
+
+@feature.on(hooks.next_steps)
+def next_steps(
+    g: Game, character: AnyCharacter | None, line: Callable[[str], object]
+) -> Iterator[Step]:
+    if not g.sender.is_gm:
+        sheet, status = Code("!sheet"), Code("!status")
+        yield Step(
+            50, Sentence("See your {sheet} and the table's {status}.", sheet=sheet, status=status)
+        )
+
+
+@feature.command(gm=True)
+def out(g: Game, character: AnyCharacter) -> None:
+    """Take anyone out of the story. Their tracks stay as they are. Example: !out Ida"""
+    if character.out and (g.cast.seems_out(character.id) or not character.known):
+        raise Refusal(f"{character} is out already. To bring them back: !revive {character}")
+    set_out(g, character, True)
+
+
+@feature.command(gm=True)
+def revive(g: Game, character: AnyCharacter) -> None:
+    """Bring back someone who is out, with their tracks as they are. Example: !revive Ida"""
+    if not (character.out or g.cast.seems_out(character.id)):
+        raise Refusal(f"{character} is not out.")
+    set_out(g, character, False)
+    if not character.secret and (meters := g.tracks.meters(character)):
+        g.voice.say(f"They have {', '.join(meters)}.")

@@ -6,8 +6,7 @@ from itertools import islice
 from nightref._base.errors import Refusal
 from nightref._features.page.entries import entries_of, entry_of, spot_of
 from nightref._features.story import rows as story
-from nightref._features.story.reading import Piece, missed, pieces
-from nightref._features.story.search import search
+from nightref._features.story.reading import Piece, missed, pieces, search
 from nightref._game.view import Line, View
 from nightref._parsing.search import Query
 from nightref._state.positions import END, START, Spot, number_at

@@ -1,14 +1,17 @@
 """Dice in chat: open, secret and inline rolls, their odds, and a player's luck."""
 
 import math
-from collections.abc import Sequence
+import os
+import re
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from nightref import _dice
 from nightref._base.errors import Frozen, Refusal
+from nightref._base.messages import Offer
 from nightref._base.reactions import AGAIN
 from nightref._base.spans import Span
 from nightref._campaign.players import Player
@@ -16,7 +19,6 @@ from nightref._engine import hooks as engine
 from nightref._engine.runner import Deed, Runner
 from nightref._features.checks.calls import call_of, called
 from nightref._features.rolls.macros import expand
-from nightref._features.rolls.repeats import offer_to_repeat, only_roll, repeats_in
 from nightref._game.cast import AnyCharacter
 from nightref._game.events import Event, Rolled, To
 from nightref._game.feature import Feature
@@ -27,11 +29,39 @@ from nightref._parsing.signature import Text
 from nightref._parsing.words import shorten, unquoted
 from nightref._store.database import dump, load
 
+_ID = re.compile(r"\d+/again/(\d{1,20})/((\d{1,12})\.\w+)/(.+)", re.DOTALL)
+
 MAX_INLINE_ROLLS = 10
 _DICE_IN_LUCK = 5
 _KINDS_OF_DIE = 30
 _REPEAT_SECONDS = 7 * 86_400
 """Less than the time for which the inbox remembers that a roll has been repeated."""
+
+
+class RepeatableRoll(NamedTuple):
+    person: int
+    token: str
+    """Tells it from every other roll."""
+    time: int
+    dice: str
+
+
+def offer_to_repeat(person: int, now: float, dice: str) -> Offer:
+    id = f"again/{person}/{int(now)}.{os.urandom(4).hex()}/{dice}"
+    return Offer(id, "Again", "again", AGAIN, suggested=False)
+
+
+def repeats_in(offers: Iterable[str]) -> list[RepeatableRoll]:
+    found = filter(None, map(_ID.fullmatch, offers))
+    return [RepeatableRoll(int(match[1]), match[2], int(match[3]), match[4]) for match in found]
+
+
+def only_roll(repeats: list[RepeatableRoll]) -> str:
+    """The dice of a message's rolls. Answers that waited may have been merged into one."""
+    if len({repeat.dice for repeat in repeats}) > 1:
+        example = shorten(repeats[-1].dice, 60)
+        raise Refusal(f"That message has several rolls of yours. Say which, as in: !roll {example}")
+    return repeats[0].dice
 
 
 @dataclass(slots=True)

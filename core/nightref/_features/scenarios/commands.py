@@ -10,9 +10,9 @@ from nightref._campaign.pictures import GMS
 from nightref._engine import hooks as engine
 from nightref._features.campaigns import MAX_NAME, begin
 from nightref._features.scenarios.files import MAX_TEXT_BYTES, MAX_ZIP_BYTES, unpack
-from nightref._features.scenarios.library import Library
-from nightref._features.scenarios.names import (
+from nightref._features.scenarios.library import (
     ORIGINAL,
+    Library,
     campaigns_run_by,
     find_scenario,
     slow_reading,

@@ -1,12 +1,16 @@
 """Opening and closing scenes, and acting for a character."""
 
+from collections.abc import Callable, Iterator
+
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._game import hooks
 from nightref._game.cast import AnyCharacter
 from nightref._game.events import SceneStarted, SceneSummed, To
 from nightref._game.feature import Feature
 from nightref._game.game import Game
-from nightref._game.speech import Bold, Prose
+from nightref._game.hooks import Step
+from nightref._game.speech import Bold, Code, Prose
 from nightref._parsing.signature import Text
 from nightref._parsing.words import sentence, unquoted, within
 from nightref._state.records import CAST, SCENE
@@ -75,3 +79,13 @@ def revise(g: Game) -> None:
 def _forget_checks(g: Game) -> None:
     for id in range(1, g.state.read(CAST).count + 1):
         g.cast[id].latest_check = None
+
+
+@feature.on(hooks.next_steps)
+def next_steps(
+    g: Game, character: AnyCharacter | None, line: Callable[[str], object]
+) -> Iterator[Step]:
+    if g.sender.is_gm and g.state.read(SCENE).title is None:
+        yield Step(30, Sentence("Open a scene: {command}", command=line("scene start")))
+    elif g.sender.is_gm:
+        yield Step(60, Sentence("Close the scene: {command}", command=Code("!scene end")))

@@ -11,9 +11,8 @@ from nightref._engine.concluding import left_no_entry
 from nightref._features.page.links import address
 from nightref._features.record.chronicle import excerpt
 from nightref._features.record.commands import read_view
-from nightref._features.story.reading import Piece, Posted, missed
+from nightref._features.story.reading import Hit, Piece, Posted, missed, search
 from nightref._features.story.rows import catch_up_index
-from nightref._features.story.search import Hit, search
 from nightref._files.text import file_name
 from nightref._game.feature import Feature
 from nightref._game.game import Game

@@ -1,22 +1,25 @@
-"""An operator's controls. They show names, rooms, sizes and load, and never a game's secrets."""
+"""An operator's controls, in chat and for the command line."""
 
 from datetime import timedelta
 from importlib.metadata import version
 
 from nightref._base.errors import Refusal
-from nightref._features.admin.overview import choose_campaign, describe_campaign, room_name
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.speech import Code, joined
 from nightref._parsing.durations import format_duration
 from nightref._parsing.signature import Words
-from nightref._parsing.words import listed, shorten
+from nightref._parsing.words import fold, listed, shorten
+from nightref._store import Store
+from nightref._store.campaigns import Heading
 from nightref._store.people import AccountRow
 from nightref._store.rooms import RoomRow
 
 _PAGE = 15
 
 feature = Feature("admin", topic="admin")
+
+_LISTED = 10
 
 
 @feature.command(for_operators=True)
@@ -184,3 +187,36 @@ def _set_blocked(g: Game, person: int, blocked: bool) -> str:
 
 def _account_name(g: Game, account: AccountRow) -> str:
     return f"{account.name} ({g.store.rooms.networks()[account.network][1]}/{account.key})"
+
+
+def choose_campaign(store: Store, typed: str) -> Heading:
+    """By its number, or by its whole name if no other has it."""
+    headings, typed = store.campaigns.headings(), typed.strip('"')
+    named = [heading for heading in headings if fold(heading.name) == fold(typed)]
+    found = [heading for heading in headings if typed.removeprefix("#") == str(heading.id)]
+    # Anyone can name a campaign after another's number, and so the number comes first.
+    found = found or named
+    if not found:
+        raise Refusal(f'There is no campaign "{shorten(typed)}". Give its number or whole name.')
+    if len(found) > 1:
+        numbers = ", ".join(f"#{heading.id}" for heading in found[:_LISTED])
+        raise Refusal(f"Several campaigns have that name. Give its number: {numbers}.")
+    return found[0]
+
+
+def describe_campaign(store: Store, heading: Heading) -> str:
+    playing = store.rooms.playing(heading.id)
+    rooms = ", ".join(room_name(store, room) for room in playing or store.rooms.keeping(heading.id))
+    gms = ", ".join(row.name for row in store.campaigns.players(heading.id) if row.gm)
+    pictures = store.campaigns.pictures_size(heading.id)
+    return (
+        f"#{heading.id} {heading.name} ({heading.ruleset}):"
+        f" {'running' if playing else 'ended'} in {rooms or 'no room'}; GM {gms or 'nobody'};"
+        f" {store.campaigns.size(heading.id) / 1000:,.0f} KB of state and rules,"
+        f" {store.journal.count(heading.id):,} entries"
+    ) + (f", {pictures / 2**20:.1f} MB of pictures" if pictures else "")
+
+
+def room_name(store: Store, room: RoomRow) -> str:
+    """As in `home/#lodge`."""
+    return f"{store.rooms.networks()[room.network][1]}/{room.key}"

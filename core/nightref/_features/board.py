@@ -1,11 +1,20 @@
-"""Turning a room's board on and off. `_runtime/boards.py` keeps it up to date."""
+"""A room's pinned status, with a line for each part. `_runtime/boards.py` keeps it up to date."""
 
-from nightref._base.errors import Refusal
+from nightref._base.direction import isolated
+from nightref._base.errors import Frozen, Refusal
+from nightref._base.spans import Span, shortened
+from nightref._campaign.campaign import Campaign
+from nightref._features.characters.sheets import status_parts
+from nightref._game.entries import Edition
 from nightref._game.feature import Feature
 from nightref._game.game import Game
-from nightref._game.speech import Code
+from nightref._game.speech import BREAK, Code, to_spans, trimmed
+from nightref._game.view import View
+from nightref._state.records import ROOM
 
 feature = Feature("board", topic="gm")
+
+MAX_BOARD = 3000
 
 
 @feature.command
@@ -36,3 +45,17 @@ def board(g: Game, shown: bool | None = None) -> None:
         if shown
         else "The board is off."
     )
+
+
+def board_of(campaign: Campaign | None, now: float) -> tuple[Span, ...]:
+    if campaign is None:
+        return (Span("No campaign is running here."),)
+    try:
+        parts = status_parts(View(campaign, Edition(), now).game)
+    except Frozen as frozen:
+        return (Span(str(frozen)),)
+    lines = [[BREAK, part] for part in parts if part]
+    spans = trimmed(to_spans(lines, campaign.parts.read(ROOM).prefix))
+    # An edit must call on nobody.
+    quiet = (Span(s.text) if s.style in ("break", "mention", "plain") else s for s in spans)
+    return tuple(map(isolated, shortened(quiet, MAX_BOARD)))

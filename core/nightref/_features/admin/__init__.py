@@ -1,1 +1,0 @@
-"""An operator's controls, in chat and for the command line."""

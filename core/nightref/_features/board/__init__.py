@@ -1,1 +1,0 @@
-"""A room's pinned status."""
