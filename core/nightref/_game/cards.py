@@ -40,7 +40,8 @@ def _gathered(g: Game, viewer: Viewer, hook: Hook[..., Any], *more: object) -> t
         first = cards.setdefault(key, card)
         if first is not card and isinstance(first, Listing) and isinstance(card, Listing):
             items, actions = (*first.items, *card.items), (*first.actions, *card.actions)
-            cards[key] = replace(first, items=items, actions=actions)
+            # A remark may say that its listing is empty, so the later one's stands.
+            cards[key] = replace(card, items=items, actions=actions, id=first.id or card.id)
     return tuple(cards.values())
 
 
@@ -51,7 +52,7 @@ def _given(g: Game, viewer: Viewer, hook: Hook[..., Any], *more: object) -> Iter
         for listener in (listener for heard, listener in owner.listeners if heard is hook):
             try:
                 given = listener(g.receiver(owner), viewer, *more) or ()
-                yield from _seen(g, viewer, [given] if isinstance(given, Card) else given)
+                yield from list(_seen(g, viewer, [given] if isinstance(given, Card) else given))
             except Frozen:
                 continue
             except Exception:

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from nightref._base.actions import Action, Who
-from nightref._base.cards import Card, Listing
+from nightref._base.actions import Who
 from nightref._campaign.players import Player
 from nightref._game.cast import Character
 
@@ -19,8 +18,8 @@ class Viewer:
     """None for the table's own link, which anyone may hold."""
     character: Character[Any] | None = None
     """The one that they play."""
-    can_act: bool = False
-    """They have a link of their own, and the campaign runs. Otherwise they get no actions."""
+    running: bool = False
+    """The campaign has not ended."""
 
     @property
     def alone(self) -> Who:
@@ -28,16 +27,11 @@ class Viewer:
         return self.player or "gms"
 
     @property
+    def can_act(self) -> bool:
+        """They can give commands. Otherwise their page has no actions."""
+        return self.player is not None and self.running
+
+    @property
     def runs_the_game(self) -> bool:
         """They are a GM who can act."""
         return self.is_gm and self.can_act
-
-
-def for_you(viewer: Viewer, title: str, *actions: Action, pressing: bool = True) -> Listing:
-    """One of the things that wait for this reader."""
-    row = Card(title, who=viewer.alone, current=pressing, actions=actions)
-    rows = [row] if viewer.can_act else []
-    rank = 0 if pressing else 1
-    return Listing(
-        "For you", rows, who=viewer.alone, style="rows", place="pressing", rank=rank, id="offers"
-    )

@@ -1,12 +1,18 @@
 """Characters' portraits. One of the GM's is secret until the table has met the character."""
 
+from collections.abc import Iterator
+
+from nightref._base.actions import Action, Choice, Enclosure
+from nightref._base.cards import Card, Form
 from nightref._base.model import Model
 from nightref._game import hooks
+from nightref._game.card_parts import name_of, true_name, under_files
 from nightref._game.cast import AnyCharacter
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.sections import CharacterSection, PictureKey
 from nightref._game.speech import Picture
+from nightref._game.viewer import Viewer
 
 
 class Portrait(Model):
@@ -56,6 +62,15 @@ def enter(g: Game, foe: AnyCharacter) -> None:
     """A foe that enters under a false name does not show its true face."""
     if not (g.state.read(PORTRAIT(foe.id)).met or g.cast.is_untold(foe.id)):
         show_portrait(g, foe)
+
+
+@feature.on(hooks.cards)
+def cards(g: Game, viewer: Viewer) -> Iterator[Card]:
+    if viewer.runs_the_game and (cast := g.cast.everyone()):
+        whose = Choice("Whose", {name_of(g, viewer, each): true_name(g, each) for each in cast})
+        fields = whose, Enclosure("The picture", required=True)
+        action = Action("Set the portrait", "char portrait", fields, main=True)
+        yield under_files(Form("A portrait", [action]), rank=3)
 
 
 def _gather(g: Game, character: AnyCharacter) -> str:

@@ -1,5 +1,9 @@
 """Speaking as a character, and a player's word to the GMs."""
 
+from collections.abc import Iterator
+
+from nightref._base.actions import Action, Blank, Choice
+from nightref._base.cards import Form
 from nightref._base.errors import Refusal
 from nightref._base.spans import Span
 from nightref._features.record.notes import check_room_for_note
@@ -7,10 +11,12 @@ from nightref._features.rolls.rolling import roll_in_speech
 from nightref._features.story.rows import Draft
 from nightref._features.whispers import MAX_WHISPER
 from nightref._game import hooks
+from nightref._game.card_parts import name_of
 from nightref._game.cast import AnyCharacter
 from nightref._game.events import Spoke, To
 from nightref._game.feature import Feature
 from nightref._game.game import Game
+from nightref._game.viewer import Viewer
 from nightref._parsing.emphasis import Written
 from nightref._parsing.inline import DICE, INLINE
 from nightref._parsing.signature import LongText
@@ -107,3 +113,19 @@ def whisper_gm(g: Game, text: LongText) -> None:
         g.voice.confide(f"Whispered to the GMs: {text}")
     if g.origin.overheard:
         g.voice.confide("(The room saw you type that. Next time, send it to me in private.)")
+
+
+@feature.on(hooks.cards)
+def cards(g: Game, viewer: Viewer) -> Iterator[Form]:
+    cast = g.cast.everyone() if viewer.can_act else []
+    own = [each for each in cast if each.player == viewer.player or (viewer.is_gm and each.secret)]
+    own.sort(key=lambda character: character != viewer.character)
+    # In quotes, so that a speech's first word is never read as more of the name.
+    names = {
+        name_of(g, viewer, each): f'"{g.cast.record(each.id).name if viewer.is_gm else each.name}"'
+        for each in own
+    }
+    if names:
+        fields = Choice("As", names), Blank("What they say", "lines")
+        post = Action("Post", "say", fields, who=viewer.alone, aloud=True, main=True)
+        yield Form("Post in character", [post], who=viewer.alone, rank=4, id="speech")

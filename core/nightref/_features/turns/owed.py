@@ -1,14 +1,20 @@
 """What each of someone's tables is waiting for them to do."""
 
+from collections.abc import Iterator
+
+from nightref._base.cards import Card, Listing
+from nightref._base.sentences import plural
 from nightref._campaign.campaign import Campaign
 from nightref._campaign.players import Player
 from nightref._features.requests import REQUESTS
 from nightref._features.turns.asks import asked
 from nightref._features.turns.order import whose_turn
 from nightref._features.turns.waits import Wait, waits
+from nightref._game import hooks
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.speech import Bold, joined
+from nightref._game.viewer import Viewer
 from nightref._parsing.words import listed
 from nightref._state.arrangements import ARRANGEMENTS
 from nightref._state.records import character_part
@@ -33,6 +39,17 @@ def owed(g: Game) -> None:
     if len(lines) > MAX_LISTED:
         lines[MAX_LISTED:] = [[f"And {len(lines) - MAX_LISTED} more."]]
     g.voice.confide(joined(lines, "\n") or "No campaign is waiting for you.")
+
+
+@feature.on(hooks.cards)
+def cards(g: Game, viewer: Viewer) -> Iterator[Card]:
+    """Those who are away are counted, and never named."""
+    found = [(wait.kind, g.cast[wait.character]) for wait in waits(g.state) if viewer.running]
+    if away := {character for _, character in found if g.is_away(character.player)}:
+        count = plural("{count} who is away", "{count} who are away", len(away))
+        follows_names = any(kind != "turn" and each not in away for kind, each in found)
+        title, rows = "" if follows_names else "Still awaited", [Card(str(count), who="everyone")]
+        yield Listing(title, rows, who="everyone", style="rows", place="waiting")
 
 
 def _owed_by(campaign: Campaign, player: Player) -> list[str]:

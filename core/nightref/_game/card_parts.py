@@ -1,0 +1,76 @@
+"""Cards, and parts of cards, that several features give."""
+
+from collections.abc import Iterable
+
+from nightref._base.actions import Action
+from nightref._base.cards import Card, Form, Listing, Meter
+from nightref._game.cast import AnyCharacter
+from nightref._game.game import Game
+from nightref._game.sheets import gms_name
+from nightref._game.viewer import Viewer
+from nightref._parsing.words import quote
+from nightref._rules.declarations import Track
+
+
+def for_you(viewer: Viewer, title: str, *actions: Action, pressing: bool = True) -> Listing:
+    """One of the things that wait for this reader."""
+    who, rank = viewer.alone, 0 if pressing else 1
+    rows = [Card(title, who=who, current=pressing, actions=actions)] if viewer.can_act else []
+    return Listing("For you", rows, who=who, style="rows", place="pressing", rank=rank, id="offers")
+
+
+def awaited(
+    g: Game, viewer: Viewer, title: str, about: dict[AnyCharacter, str], cancel: str
+) -> Listing:
+    """Characters that the table waits for. `cancel` is the command that ends a wait."""
+    rows = [
+        Card(
+            character.name,
+            who="everyone",
+            text=text,
+            actions=[Action("Withdraw", f"{cancel} {quote(character.name)}", aloud=True)],
+        )
+        for character, text in about.items()
+        if viewer.running and not g.is_away(character.player)
+    ]
+    return Listing(title, rows, who="everyone", style="rows", place="waiting")
+
+
+def at_the_desk(g: Game, action: Action, *, rank: int) -> Form:
+    """A button of the GM's top row, which a pause puts away."""
+    return Form("", [] if g.arrangements.paused else [action], place="desk", rank=rank)
+
+
+def under_files(card: Card, *, rank: int) -> Listing:
+    """A GM's way to give a command a file."""
+    return Listing("Files", [card], style="folds", place="files", rank=rank)
+
+
+def meter_of(g: Game, track: Track, owner: AnyCharacter | None) -> Meter:
+    """For everyone, so ask only for a track that the reader may see."""
+
+    value, maximum = g.tracks.value(track, owner), g.tracks.maximum(track)
+    if (limit := g.tracks.limit(track, owner)) is not None:
+        maximum = max(limit, value)
+    thresholds = tuple(
+        level
+        for level in g.tracks.thresholds(track)
+        if level > track.minimum and (maximum is None or level <= maximum)
+    )
+    return Meter(
+        track.name, value, maximum, minimum=track.minimum, thresholds=thresholds, who="everyone"
+    )
+
+
+def name_of(g: Game, viewer: Viewer, character: AnyCharacter) -> str:
+    return gms_name(g, character) if viewer.is_gm else character.name
+
+
+def true_name(g: Game, character: AnyCharacter) -> str:
+    """As a GM would type it."""
+    return quote(g.cast.record(character.id).name)
+
+
+def by_name(names: Iterable[str]) -> dict[str, str]:
+    """As the options of a `Choice`."""
+    return {name: quote(name) for name in names}
