@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Iterator
 
+from nightref._base.actions import Action
+from nightref._base.cards import Form
 from nightref._base.errors import Refusal
 from nightref._base.sentences import Sentence
 from nightref._game import hooks
+from nightref._game.card_parts import at_the_desk
 from nightref._game.cast import AnyCharacter
 from nightref._game.events import SceneStarted, SceneSummed, To
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.hooks import Step
 from nightref._game.speech import Bold, Code, Prose
+from nightref._game.viewer import Viewer
 from nightref._parsing.signature import Text
 from nightref._parsing.words import sentence, unquoted, within
 from nightref._state.records import CAST, SCENE
@@ -89,3 +93,9 @@ def next_steps(
         yield Step(30, Sentence("Open a scene: {command}", command=line("scene start")))
     elif g.sender.is_gm:
         yield Step(60, Sentence("Close the scene: {command}", command=Code("!scene end")))
+
+
+@feature.on(hooks.cards)
+def cards(g: Game, viewer: Viewer) -> Iterator[Form]:
+    if g.state.read(SCENE).title is not None:
+        yield at_the_desk(g, Action("End the scene", "scene end", aloud=True), rank=2)

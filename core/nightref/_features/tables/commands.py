@@ -1,7 +1,10 @@
 """The commands of random tables."""
 
+from collections.abc import Iterator
 from functools import partial
 
+from nightref._base.actions import Action, Blank, Enclosure
+from nightref._base.cards import Card, Form, Listing
 from nightref._base.errors import Refusal
 from nightref._base.messages import File, Upload
 from nightref._features.tables.formats.bundles import Packed, pack
@@ -20,15 +23,19 @@ from nightref._features.tables.library import (
 )
 from nightref._features.tables.rolls import Reader
 from nightref._files.text import file_name
+from nightref._game import hooks
+from nightref._game.card_parts import under_files
 from nightref._game.events import To
 from nightref._game.game import Game
 from nightref._game.reading_files import name_of, needed_file, reads
 from nightref._game.speech import Attachment, Bold, Code
 from nightref._game.uploads import takes_files
+from nightref._game.viewer import Viewer
 from nightref._parsing.signature import LongText, Text
-from nightref._parsing.words import fold, is_number, number, shorten, within
+from nightref._parsing.words import fold, is_number, number, quote, shorten, within
 from nightref._rules.catalog import Catalog
 
+_MOST_ON_THE_PAGE = 200
 MAX_LISTED = 60
 
 __all__ = ["feature"]
@@ -187,6 +194,24 @@ def table_save(g: Game, name: Text) -> None:
     if not takes_files(g):
         raise Refusal("I cannot send a file on this network. Use the GM's page: see !help page")
     g.voice.later(To.SENDER, partial(_saved, found, library[found]))
+
+
+@feature.on(hooks.cards)
+def cards(g: Game, viewer: Viewer) -> Iterator[Card]:
+    if not viewer.runs_the_game:
+        return
+    file = Enclosure("Or the tables’ file", pasted="The tables’ text")
+    fields = file, Blank("A name, for one table", required=False)
+    load = Action("Load the tables", "table load", fields, main=True)
+    hint = "A list, Markdown, CSV, or Foundry’s or Datasworn’s JSON."
+    yield under_files(Form("Random tables", [load], aside=hint), rank=1)
+    rows = []
+    for name in Library(g, whole=True).names[:_MOST_ON_THE_PAGE]:
+        # Always in quotes, since a table may be called `list` or `new`.
+        roll, save = f'table "{name}"', f"table save {quote(name)}"
+        actions = Action("Roll", roll, aloud=True), Action("In private", roll), Action("Save", save)
+        rows.append(Card(name, actions=actions))
+    yield Listing("Tables and decks", rows, style="rows", at_once=8, place="shelf", rank=1)
 
 
 def _saved(name: str, table: Given) -> Attachment:
