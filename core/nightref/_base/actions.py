@@ -61,7 +61,7 @@ class Enclosure:
 
 @dataclass(frozen=True, slots=True)
 class Setting:
-    """A field that has a value already. If that is changed, it adds `KEY=VALUE`."""
+    """A field of a form in the place `settings`. If its value is changed, it adds `KEY=VALUE`."""
 
     key: str
     """Its name."""

@@ -39,10 +39,19 @@ def _gathered(g: Game, viewer: Viewer, hook: Hook[..., Any], *more: object) -> t
         key = (card.place, card.title) if isinstance(card, Listing) and card.title else len(cards)
         first = cards.setdefault(key, card)
         if first is not card and isinstance(first, Listing) and isinstance(card, Listing):
-            items, actions = (*first.items, *card.items), (*first.actions, *card.actions)
-            # A remark may say that its listing is empty, so the later one's stands.
-            cards[key] = replace(card, items=items, actions=actions, id=first.id or card.id)
+            cards[key] = _joined(first, card)
     return tuple(cards.values())
+
+
+def _joined(first: Listing, later: Listing) -> Listing:
+    return replace(
+        first,
+        items=(*first.items, *later.items),
+        actions=(*first.actions, *later.actions),
+        text=first.text or later.text,
+        aside=first.aside or later.aside,
+        example=first.example or later.example,
+    )
 
 
 def _given(g: Game, viewer: Viewer, hook: Hook[..., Any], *more: object) -> Iterator[Card]:
