@@ -37,9 +37,9 @@ class Delivery:
             self.priority = Priority.BACKGROUND
         self.yields = False
         """It goes back to the host once its line in flight is settled."""
-        self.receipt: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self.written = asyncio.Event()
-        """Set when the caller may go on to its next parcel."""
+        self.receipt: asyncio.Future[None] = asyncio.Future()
+        self.written: asyncio.Future[None] = asyncio.Future()
+        """Done when the caller may go on to its next parcel."""
 
     def advance(self) -> None:
         """The first line has arrived."""
@@ -52,4 +52,8 @@ class Delivery:
         if not self.receipt.done():
             self.receipt.set_exception(error)
             self.receipt.exception()  # or asyncio complains if the caller has gone
-        self.written.set()
+        self.let_caller_go()
+
+    def let_caller_go(self) -> None:
+        if not self.written.done():
+            self.written.set_result(None)

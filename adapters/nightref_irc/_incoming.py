@@ -43,8 +43,10 @@ class Incoming:
         since = channel.joined_at if channel else self._server.welcomed_at
         if line.tags and (stamp(line) or since) < since:
             return None
-        reply, key = self._offers.replied_to(line), reaction_key(reaction_of(line) or "")
-        if reply and reply.offers and key:
+        msgid, reply = (
+            (msgid_of(line), self._offers.replied_to(line)) if line.tags else (None, None)
+        )
+        if reply and reply.offers and (key := reaction_key(reaction_of(line) or "")):
             return lambda user: self._hear_reaction(user, room if channel else None, reply, key)
         if line.command == "TAGMSG":
             return None
@@ -58,8 +60,8 @@ class Incoming:
 
         def hear(user: User) -> None:
             # Each line from a bridge may be someone else's.
-            for post in text.split("\n") if self._bridges.match(user) else [text]:
-                self._hear(user, room, channel, post, action, msgid_of(line), reply)
+            for post in text.split("\n") if "\n" in text and self._bridges.match(user) else [text]:
+                self._hear(user, room, channel, post, action, msgid, reply)
 
         return hear
 

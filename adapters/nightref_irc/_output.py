@@ -38,7 +38,8 @@ class Output:
 
     def write(self, line: str) -> None:
         """Send a line now, on credit if need be."""
-        self._bucket.spend(self.server.cost(line))
+        if self._bucket.limited:
+            self._bucket.spend(self.server.cost(line))
         self._write(line)
 
     def schedule(
@@ -101,12 +102,12 @@ class Output:
             if not (wait := self._bucket.wait(self.server.cost(self._urgent[0]))):
                 self.write(self._urgent.popleft())
             return wait
-        if self._spare and not self._jobs:
+        if self._spare and not self._jobs.length:
             if lull_in := self._bucket.wait(_LULL_LINES):
                 return min(lull_in, self._plan_probe())
             self.write(self._spare.popleft())
             return 0
-        wait = self._bucket.wait() if self._jobs else math.inf
+        wait = self._bucket.wait() if self._jobs.length else math.inf
         # With no pace to keep, one probe after all the waiting lines will do.
         if wait or self._bucket.limited:
             probe_in = self._plan_probe()
@@ -118,7 +119,7 @@ class Output:
     def _plan_probe(self) -> float:
         """Send or queue a probe and return 0, or return the seconds until one is due."""
         free = not (self._bucket.limited and self.server.counts_probes)
-        lull_in = 0 if free else math.inf if self._jobs else self._bucket.wait(_LULL_LINES)
+        lull_in = 0 if free else math.inf if self._jobs.length else self._bucket.wait(_LULL_LINES)
         wait = None if self._probe_queued else self.unconfirmed.probe_in(lull_in)
         if wait == 0 and free:
             self.probe()

@@ -81,20 +81,21 @@ class Agenda(Generic[T]):
         self._cards: FairSendQueue[T] = FairSendQueue()
         self._answers: FairSendQueue[T] = FairSendQueue()
         self._listings: FairSendQueue[T] = FairSendQueue()
+        self._apart = {Priority.CARD: self._cards, Priority.LISTING: self._listings}
         self._since_listing = 0
-
-    def __bool__(self) -> bool:
-        return bool(self._cards or self._answers or self._listings)
+        self.length = 0
 
     def add(self, item: T, cause: Hashable, priority: Priority) -> None:
-        apart = {Priority.CARD: self._cards, Priority.LISTING: self._listings}
-        apart.get(priority, self._answers).add(item, cause, priority)
+        self._apart.get(priority, self._answers).add(item, cause, priority)
+        self.length += 1
 
     def pop(self) -> T:
+        self.length -= 1
         if self._cards:
             return self._cards.pop()
-        if self._listings and (self._since_listing >= _LINES_BEFORE_A_LISTING or not self._answers):
-            self._since_listing = 0
-            return self._listings.pop()
-        self._since_listing += bool(self._listings)
+        if self._listings:
+            if self._since_listing >= _LINES_BEFORE_A_LISTING or not self._answers:
+                self._since_listing = 0
+                return self._listings.pop()
+            self._since_listing += 1
         return self._answers.pop()

@@ -93,7 +93,7 @@ class IrcSender:
             queue = self._queues[address] = _Queue(address, deque([delivery]))
             self._schedule(queue)
         try:
-            await delivery.written.wait()
+            await delivery.written
         except asyncio.CancelledError:
             delivery.receipt.cancel()
             raise
@@ -107,7 +107,7 @@ class IrcSender:
         if not (queue and queue.deliveries):
             return
         last = queue.deliveries[-1]
-        if last.parcel.id == parcel.id and not last.written.is_set():
+        if last.parcel.id == parcel.id and not last.written.done():
             last.yields |= for_card or not router or router.output.paced
         if last.yields and not (router and queue.sent and last is queue.deliveries[0]):
             self._hand_back(queue, Unreachable(_MADE_WAY))
@@ -246,7 +246,7 @@ class IrcSender:
         output.write(f"{tags}PRIVMSG {target} :{text}")
         queue.sent = output.unconfirmed.add(queue.address, key, text)
         if len(lines) == 1:
-            delivery.written.set()
+            delivery.let_caller_go()
         if len(lines) > 1 or len(queue.deliveries) > 1:
             output.unconfirmed.hurry(queue.sent)
 

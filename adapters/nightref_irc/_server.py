@@ -4,6 +4,7 @@ import re
 import string
 from collections.abc import Iterator
 from datetime import datetime
+from functools import lru_cache
 
 from nightref_irc._line import IrcLine
 
@@ -22,6 +23,7 @@ _COSTS = {"JOIN": 2, "WHOIS": 2, "NICK": 5}
 _ZNC_CUT_OFF = re.compile(r"Disconnected from IRC|IRC connection timed out|Your message to .* lost")
 
 
+@lru_cache(1024)
 def fold(name: str, casemapping: str) -> str:
     if casemapping in _UNICODE_FOLDS:
         return name.lower()
@@ -52,6 +54,7 @@ class Server:
         self.casemapping = "rfc1459"
         self.ranks = {"@": "o", "+": "v"}
         """The mode behind each sign before a nick, highest first."""
+        self._moderating = "o"
 
     def learn(self, line: IrcLine) -> None:
         """Take in a 004 or 005 line."""
@@ -68,6 +71,7 @@ class Server:
         if "PREFIX" in self.features:
             modes, _, signs = self.features["PREFIX"].lstrip("(").partition(")")
             self.ranks = dict(zip(signs, modes, strict=False))
+            self._moderating = "".join(self.ranks.values()).partition("o")[0] + "o"
 
     def fold(self, name: str) -> str:
         return fold(name, self.casemapping)
@@ -129,9 +133,7 @@ class Server:
 
     def moderates(self, modes: set[str]) -> bool:
         """Whether these modes make a channel operator, or better."""
-        return bool(modes) and not modes.isdisjoint(
-            "".join(self.ranks.values()).partition("o")[0] + "o"
-        )
+        return not modes.isdisjoint(self._moderating)
 
     def space(self, target: str) -> int:
         """How many bytes of text reach `target` whole, once the server has put our name first."""

@@ -90,6 +90,11 @@ def shortened(spans: Iterable[Span], length: int) -> list[Span]:
 
 def in_styles(spans: tuple[Span, ...], taken: Container[str]) -> tuple[Span, ...]:
     """For an adapter that has asked for only these of the later styles."""
+    for span in spans:
+        if span.style in FALLBACKS and span.style not in taken:
+            break
+    else:
+        return spans
     return tuple(
         Span("[spoiler]" if span.style == "spoiler" else span.text, FALLBACKS[span.style])
         if span.style in FALLBACKS and span.style not in taken

@@ -310,7 +310,7 @@ class LetterSender:
         self.unsettled, self._pressed = self.unsettled + 1, None
         try:
             parcel = with_picture(self._outbox.services, letter)
-            if (spans := in_styles(parcel.spans, self._adapter.takes_styles)) != parcel.spans:
+            if (spans := in_styles(parcel.spans, self._adapter.takes_styles)) is not parcel.spans:
                 parcel = replace(parcel, spans=spans)
             self._latest = self._outbox.within_share(parcel)
             receipt = await self._adapter.send(self._latest)

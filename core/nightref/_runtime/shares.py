@@ -1,7 +1,7 @@
 """Whose job the writer does next: the oldest, unless its person or table has had its share."""
 
 import asyncio
-from collections import OrderedDict, deque
+from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from heapq import heappop, heappush, heapreplace
@@ -30,6 +30,24 @@ def person_lane(network: int, account: str) -> Hashable:
 
 
 @dataclass(slots=True, eq=False)
+class _Share:
+    """A lane's, or a campaign's."""
+
+    paid_at: float = 0.0
+    """When it will have earned the time that it has used."""
+    latest: "Ticket | None" = None
+    """The last in its line."""
+    campaign: "_Share | None" = None
+    """For a room: that of the campaign that it last played in."""
+
+    @property
+    def clear_at(self) -> float:
+        if self.campaign and self.campaign.paid_at > self.paid_at:
+            return self.campaign.paid_at
+        return self.paid_at
+
+
+@dataclass(slots=True, eq=False)
 class Ticket:
     """A job's place in the queue."""
 
@@ -44,6 +62,9 @@ class Ticket:
     number: int = 0
     awaited: int = 0
     """How many things it waits for."""
+    shares: tuple[_Share, ...] = ()
+    followers: tuple["Ticket", ...] = ()
+    """The next in each of its lanes."""
 
 
 class FairQueue:
@@ -52,12 +73,8 @@ class FairQueue:
     def __init__(self) -> None:
         self._numbers = count()
         self._all: OrderedDict[Ticket, None] = OrderedDict()
-        self._lanes: dict[Hashable, deque[Ticket]] = {}
         self._ready: list[tuple[float, int, Ticket]] = []
-        self._paid_at: dict[Hashable, float] = {}
-        """When each lane or campaign will have earned the time that it has used."""
-        self._campaigns: dict[Hashable, int] = {}
-        """The one that each lane last played in."""
+        self._shares: dict[Hashable, _Share] = defaultdict(_Share)
 
     def __len__(self) -> int:
         return len(self._all)
@@ -70,11 +87,12 @@ class FairQueue:
         ticket.awaited = 1 + (ticket.last and bool(self._all))
         self._all[ticket] = None
         for lane in ticket.lanes:
-            if lane in self._lanes:
-                self._lanes[lane].append(ticket)
+            share = self._shares[lane]
+            if share.latest:
+                share.latest.followers += (ticket,)
                 ticket.awaited += 1
-            else:
-                self._lanes[lane] = deque((ticket,))
+            share.latest = ticket
+            ticket.shares += (share,)
         self.release(ticket)
 
     def peek(self) -> tuple[Ticket, float] | None:
@@ -82,9 +100,12 @@ class FairQueue:
         while self._ready:
             rank, number, ticket = self._ready[0]
             # Another room of its campaign may have used more time since it was ranked.
-            if (now_ranked := self._rank(ticket)) <= rank:
-                return ticket, rank
-            heapreplace(self._ready, (now_ranked, number, ticket))
+            due = rank
+            for share in ticket.shares:
+                due = max(due, share.clear_at - BURST_SECONDS / SHARE)
+            if due == rank or len(self._ready) == 1:
+                return ticket, due
+            heapreplace(self._ready, (due, number, ticket))
         return None
 
     def take(self) -> None:
@@ -100,13 +121,12 @@ class FairQueue:
     def finish(self, ticket: Ticket) -> None:
         was_oldest = next(iter(self._all)) is ticket
         del self._all[ticket]
-        for lane in ticket.lanes:
-            waiting = self._lanes[lane]
-            waiting.popleft()
-            if waiting:
-                self.release(waiting[0])
-            else:
-                del self._lanes[lane]
+        for share in ticket.shares:
+            if share.latest is ticket:
+                share.latest = None
+        followers, ticket.followers = ticket.followers, ()
+        for follower in followers:
+            self.release(follower)
         if was_oldest and self._all and (oldest := next(iter(self._all))).last:
             self.release(oldest)
 
@@ -116,17 +136,12 @@ class FairQueue:
         if lanes and campaign is not None:
             # The first lane is the room's, if it has one. A person is not held up for their table.
             if len(lanes) > 1:
-                self._campaigns[lanes[0]] = campaign
-            lanes = (*lanes, campaign)
+                self._shares[lanes[0]].campaign = self._shares[campaign]
+            lanes += (campaign,)
         for payer in lanes:
-            self._paid_at[payer] = min(max(self._paid_at.get(payer, 0), started) + price, latest)
+            share = self._shares[payer]
+            share.paid_at = min(max(share.paid_at, started) + price, latest)
 
     def prune(self, now: float) -> None:
-        self._paid_at = {payer: at for payer, at in self._paid_at.items() if at > now}
-        self._campaigns = {lane: id for lane, id in self._campaigns.items() if id in self._paid_at}
-
-    def _rank(self, ticket: Ticket) -> float:
-        paid_at, latest = self._paid_at, 0.0
-        for lane in ticket.lanes:
-            latest = max(latest, paid_at.get(lane, 0), paid_at.get(self._campaigns.get(lane), 0))
-        return max(ticket.arrived, latest - BURST_SECONDS / SHARE)
+        kept = {k: s for k, s in self._shares.items() if s.latest or s.clear_at > now}
+        self._shares = defaultdict(_Share, kept)

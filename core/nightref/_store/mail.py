@@ -2,8 +2,9 @@
 
 import base64
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cache
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
@@ -25,6 +26,8 @@ _HEAD = Outbox.id, *_ADDRESS, Outbox.time
 _BODY = Undecoded(Outbox.body)
 # In a damaged row, SQLite may hold anything there.
 _TIME = Outbox.time.cast("BIGINT")
+_OFFER_FIELDS = [field.name for field in fields(Offer)]
+_offer_values = attrgetter(*_OFFER_FIELDS)
 
 _MARK_HANDLED = Write(insert_row(Inbox, or_update=[Inbox.ran]), key=slice(2))
 _QUEUE = Write(insert_row(Outbox), key=slice(1))
@@ -127,9 +130,13 @@ def _row(letter: Letter) -> tuple[object, ...]:
         parcel.file.media_type,
         *filter(None, [letter.enclosure]),
     )
-    content = parcel.id, parcel.spans, parcel.thread, file
+    # The encoder takes many times as long over a named tuple or a dataclass as over plain data.
+    content = parcel.id, [*map(tuple, parcel.spans)], parcel.thread, file
+    offers = parcel.offers and [
+        dict(zip(_OFFER_FIELDS, _offer_values(offer), strict=True)) for offer in parcel.offers
+    ]
     about = letter.sender, letter.recipient, parcel.cause, parcel.refused, letter.dropped
-    more = parcel.offers, letter.campaign, parcel.reply_to, parcel.speaker
+    more = offers, letter.campaign, parcel.reply_to, parcel.speaker
     body = dump((*content, *about, *more, parcel.urgency, letter.resumes))
     return letter.id, letter.network, parcel.room, parcel.account, to_stamp(letter.time), body
 
