@@ -6,6 +6,8 @@ from collections.abc import Iterator
 _OPENING = re.compile(
     r"(?P<line>^[ \t>*_]*(?://|／／|[(\[]?ooc[*_]*\s?[:：\])]).*\n?)"
     r"|(?P<dice>\[\[[^\n\[\]]{1,500}\]\])"
+    # A sad face touches its eyes or a word, and no `))` closes it but another face.
+    r"|(?P<face>(?:[:;=]['’-]?|(?<=\w))\({2,}+(?!\w)(?![^()]*+(?<![:;=-])\)\)))"
     r"|[(（]{2,}",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -17,7 +19,7 @@ def asides(text: str) -> Iterator[tuple[int, int]]:
     place = 0
     while found := _OPENING.search(text, place):
         place = found.end() if found.lastgroup else _closing(text, found)
-        if found.lastgroup != "dice":
+        if found.lastgroup not in ("dice", "face"):
             yield found.start(), place
 
 

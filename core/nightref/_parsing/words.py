@@ -20,11 +20,14 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _DASH_BEFORE_DIGIT = re.compile(r"[\u2010-\u2014\uff0d](?=\d)")
 _LOOKALIKES = str.maketrans("“”„‟‘’‚‛−！＝＋＃", "\"\"\"\"''''-!=+#")
 _LOOKALIKES |= {ord(c) + 0xFEE0: ord(c) for c in string.ascii_letters + string.digits}  # full width
+_NO_PUNCTUATION = re.compile("[^“”„‟‘’‚‛！]+")
 _UNCOMPARED = str.maketrans('_-"“”„‟«»‘’‚‛', "         ''''")
 QUOTED = r'"(?P<double>(?:[^"\n]++|(?<=[ "(])"[^"\s][^"\n]*+(?<![ ])")*)"'
 """A pair of quotation marks, which may hold other pairs: `"The "Ark" note"`."""
 _QUOTED = re.compile(QUOTED)
 _QUOTES = '"“”„‟'
+SECRET_MARK = re.compile(r"\[\[ ?(/?)gm ?\]\]", re.IGNORECASE)
+"""Opens or closes the part of a random table's row that is only for the GMs."""
 _NUMBER = re.compile(r"[+-]?\d{1,30}")
 _ACCENTS = re.compile(r"[\u0300-\u036f]+")
 _NEIGHBOURS = [
@@ -40,6 +43,12 @@ _PIECE = re.compile(rf".{{1,{_LONGEST_WORD}}}(?= |\Z)|.{{{_LONGEST_WORD}}}", re.
 def clean(line: str) -> str:
     """One line with plain quotes and single spaces, and nothing invisible or unstorable."""
     return plainly(storable(line))
+
+
+def clean_prose(line: str) -> str:
+    """Like `clean`, but with its writer's own quotation and exclamation marks."""
+    line = storable(line)
+    return line if line.isascii() else _NO_PUNCTUATION.sub(lambda run: plainly(run[0]), line)
 
 
 def plainly(text: str) -> str:

@@ -219,3 +219,14 @@ def test_showing_a_secret_keeps_the_post_around_it(tables):
     tables.say("gm", "A letter falls.\n!handout show letter\nIt is wet.")
     tables.say("gm", "Nor this.\n!handout show letter Ida")
     assert kept(tables) == ["A letter falls.", "It is wet."]
+
+
+@pytest.mark.parametrize(
+    ("command", "is_told"),
+    [("!chekc", True), ("!check nothing", True), ("!whisper Nobody Hush", False), ("!x", False)],
+)
+def test_a_writer_hears_of_prose_that_a_failed_command_cost(tables, command, is_told):
+    answers = tables.say("ida", f"{command}\nI run to the stern.")
+    assert ("Post them again" in answers.to("#lodge")) == is_told
+    assert kept(tables) == []
+    assert "Post them again" not in tables.say("ida", f"I run.\n{command}\n((oops))").text

@@ -38,6 +38,10 @@ POSTS_FOR_A_COMMAND = 2
 """How many posts a minute are kept of one person, for each command that they may give."""
 
 _POSTS_BEFORE_INDEXING = 100
+_LOST = (
+    "a command in that post did not run, so the story keeps none of your words after its first"
+    " command. Post them again."
+)
 
 
 feature = Feature("recording")
@@ -87,12 +91,15 @@ class Hearing:
         is_open = all_ran and not is_secret
         if seat := self._heard and self._seat():
             self._take(len(post.commands), *seat)
-        for command, draft in self._drafts.items():
-            if is_secret or (command and not is_open):
-                draft.spans = []
+        dropped = [d for n, d in self._drafts.items() if is_secret or (n and not is_open)]
+        is_lost = not is_secret and any(draft.spans for draft in dropped)
+        for draft in dropped:
+            draft.spans = []
         if not seat:
             return
         campaign, player = seat
+        if is_lost and not has_opted_out(campaign, player):
+            run.services.of(Recorder).tell_of_loss(run, self._origin)
         talk = post.talk if is_open else post.talk[: post.preamble]
         if _is_wanted(campaign, player) and (in_character("\n".join(talk)) or self._is_bare):
             run.command(self._origin, campaign, partial(_tell_features, player), quietly=True)
@@ -161,6 +168,11 @@ class Recorder(Memory):
             self._add(run, PostRow(campaign.id, spot, time, player.id, key, None, draft.body))
             if (room := room - length) < 0:
                 return
+
+    def tell_of_loss(self, run: Runner, origin: Origin) -> None:
+        """The notice counts as a post, so that it cannot flood the room."""
+        if self._limit.admits(origin.sender_key, run.now, origin.message.time):
+            tell_writer(run, origin, _LOST)
 
     def prune(self, now: float) -> None:
         self._limit.prune(now)

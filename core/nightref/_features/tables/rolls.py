@@ -68,13 +68,16 @@ class Reader:
     def fill(self, text: str, depth: int = 1) -> str:
         """What anyone may hear of a row. The rest waits for `tell_secrets`."""
         self._length += len(text)
+        return _BRACKETS.sub(lambda found: self._filled(found, depth), self._known(text, depth))
+
+    def _known(self, text: str, depth: int) -> str:
         text, secrets = split_secrets(text)
         if self._for_gms:
             text = " ".join(filter(None, (text, *secrets)))
         elif secrets:
             self._secrets += [(secret, depth) for secret in secrets]
             text = text or _ALL_SECRET
-        return _BRACKETS.sub(lambda found: self._filled(found, depth), text)
+        return text
 
     def tell_secrets(self, source: str) -> None:
         """Their rolls are apart from the others, so that no answer shows that there were any."""
@@ -91,7 +94,7 @@ class Reader:
             row = row_for(table, value)
             return row.place, self.fill(row.text, depth)
         place = max(0, min(value, len(table)) - 1)
-        return place, table[place]
+        return place, self._known(table[place], depth)
 
     def _roll(self, name: str, table: Given, modifier: int) -> tuple[Roll, int]:
         self.rolled_on.append(name)

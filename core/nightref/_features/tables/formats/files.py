@@ -11,9 +11,9 @@ from nightref._features.tables.formats.drafts import Draft, split_die
 from nightref._features.tables.formats.json_files import is_json, read_json
 from nightref._features.tables.formats.model import RandomTable, TableError, build
 from nightref._features.tables.formats.ranges import read_range
-from nightref._features.tables.formats.secrets import with_secrets_marked
+from nightref._features.tables.formats.secrets import split_secrets, with_secrets_marked
 from nightref._files.text import FileError, decode, without_fence
-from nightref._parsing.words import clean, fold
+from nightref._parsing.words import clean, clean_prose, fold
 
 MAX_BYTES = 2 * 2**20
 MAX_LINES = 150_000
@@ -101,7 +101,7 @@ def finish(draft: Draft, targets: dict[str, str]) -> RandomTable:
 
     def renamed(text: str) -> str:
         text = _LINK.sub(linked, with_secrets_marked(text))
-        return clean(_NAMED.sub(lambda found: f"[[table {typable(found[1])}]]", text))
+        return clean_prose(_NAMED.sub(lambda found: f"[[table {typable(found[1])}]]", text))
 
     if draft.fault:
         raise draft.fault
@@ -115,8 +115,9 @@ def finish(draft: Draft, targets: dict[str, str]) -> RandomTable:
 
 
 def typable(title: str) -> str:
-    """A name without the signs that a command would read as something else."""
-    return clean(_UNTYPABLE.sub(" ", title[:200]))[:MAX_NAME].strip(" .…")
+    """A name without the signs that a command would read as something else, or a secret."""
+    known = clean(split_secrets(title[:200])[0])
+    return clean(_UNTYPABLE.sub(" ", known))[:MAX_NAME].strip(" .…")
 
 
 def _is_wrapped(lines: Sequence[str]) -> bool:

@@ -11,11 +11,12 @@ from nightref._features.tables.formats.dice import DIE
 from nightref._features.tables.formats.drafts import Draft, split_die
 from nightref._features.tables.formats.model import Entry, TableError, entries_of
 from nightref._features.tables.formats.ranges import read_range, read_ranges, split_range
-from nightref._parsing.words import clean, fold, shorten
+from nightref._features.tables.formats.secrets import as_secret, is_secret_title
+from nightref._parsing.words import clean, clean_prose, fold, plainly, shorten
 
 MAX_COLUMNS = 100
 
-_DIE = re.compile(rf"(?<![\w'])({DIE})(?!\w)", re.IGNORECASE)
+_DIE = re.compile(rf"(?<![\w'’])({DIE})(?!\w)", re.IGNORECASE)
 _ROLL_TITLES = {"roll", "range", "die", "dice", "#", "no", "no.", "number", "die roll", "dice roll"}
 _TEXT_TITLES = {
     "name",
@@ -130,7 +131,10 @@ def _read_with_titles(lines: list[Line], joiner: str) -> list[Draft]:
     if titled := [n for n, line in enumerate(lines[:4]) if _number_columns(line.cells)]:
         first = titled[0] + 1
     elif first is None or 2 * sum(map(_has_range, lines)) < len(lines) - first:
-        first = next((n + 1 for n, line in enumerate(lines[:4]) if is_header(line.cells)), 0)
+        headers = [n for n, line in enumerate(lines[:4]) if is_header(line.cells)]
+        wide = [n for n, line in enumerate(lines[:4]) if sum(map(bool, line.cells)) > 1]
+        headers += [n for n in wide[:1] if any(map(is_secret_title, lines[n].cells))]
+        first = min(headers, default=-1) + 1
     elif len(lines[first].cells) > 2 and all(map(read_range, lines[first].cells[1:])):
         first += not read_range(lines[first].cells[0])
     above, header = lines[:first], []
@@ -245,8 +249,11 @@ def _text(titles: list[str], cells: list[str], joiner: str) -> str:
     """The first cell, and then each other after its column's title."""
     pairs = zip_longest(titles[: len(cells)], cells, fillvalue="")
     filled = [(title, cell) for title, cell in pairs if cell]
-    said = [f"{t}: {c}" if t and n else c for n, (t, c) in enumerate(filled)]
-    return with_description(("; " if len(titles) > 1 else joiner).join(said))
+    known = [(title, cell) for title, cell in filled if not is_secret_title(title)]
+    secrets = [as_secret(f"{t}: {c}") for t, c in filled if is_secret_title(t)]
+    said = [f"{t}: {c}" if t and n else c for n, (t, c) in enumerate(known)]
+    text = with_description(("; " if len(titles) > 1 else joiner).join(said))
+    return " ".join([text, *secrets]).lstrip()
 
 
 def with_description(text: str) -> str:
@@ -270,10 +277,10 @@ def write_sheet(rows: Iterable[tuple[str, str]]) -> str:
 
 def _cell(cell: str) -> str:
     """Without the marks that keep a spreadsheet from making `1-4` a date, or `=1` a formula."""
-    cell = clean(cell)
+    cell = clean_prose(cell)
     if cell[:1] == "'" and _FORMULA.match(cell):
         return cell[1:]
-    if cell[:1] in "='\"" and read_range(bare := cell.strip("='\"")):
+    if plainly(cell[:1]) in "='\"" and read_range(bare := plainly(cell).strip("='\"")):
         return bare
     return cell.removesuffix(".0") if cell[:-2].isdigit() else cell
 

@@ -12,11 +12,11 @@ from nightref._features.tables.formats.ranges import (
     read_range,
     split_range,
 )
-from nightref._parsing.words import clean
+from nightref._parsing.words import clean_prose
 
 _BULLET = re.compile(r"[-*+•·▪◦‣–—] (?:\[[ xX]\] )?|•")
 _RULE = re.compile(r"[-=_*]{3,}")
-_SENTENCE_END = re.compile(r"[.!?…。][\"')»]?\Z")
+_SENTENCE_END = re.compile(r"[.!?…。！][\"')»”“’]?\Z")
 _NARROWEST_COLUMN = 16
 _WIDE_COLUMN = 40
 _MOST_WRAPS = 200
@@ -39,7 +39,7 @@ class Item(NamedTuple):
 def items_of(lines: Sequence[str], first: int = 1) -> list[Item]:
     items, after_blank = [], False
     for number, line in enumerate(lines, first):
-        text = clean(line)
+        text = clean_prose(line)
         if text and not (_RULE.fullmatch(text) or text.startswith("```")):
             bullet = _BULLET.match(text)
             indent = len(line[:40].expandtabs(4)) - len(line[:40].expandtabs(4).lstrip())

@@ -9,7 +9,7 @@ from nightref._features.tables.formats.drafts import Draft
 from nightref._features.tables.formats.markup import from_foundry, from_markdown
 from nightref._features.tables.formats.model import Entry, TableError, entries_of
 from nightref._features.tables.formats.ranges import Range
-from nightref._parsing.words import clean
+from nightref._parsing.words import clean, clean_prose
 
 _START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[{"\]]|\[\s*[{"]))')
 _SPACE = re.compile(r"\s*")
@@ -74,7 +74,7 @@ def _walk(value: object, titles: list[str]) -> Iterator[Draft]:
 
 def _plain(value: object, titles: list[str]) -> Iterator[Draft]:
     if isinstance(value, list) and value and all(isinstance(row, str) for row in value):
-        entries = entries_of([(n, clean(row)) for n, row in enumerate(value, 1)])
+        entries = entries_of([(n, clean_prose(row)) for n, row in enumerate(value, 1)])
         yield Draft(entries, titles=titles, unit="row")
     elif isinstance(value, dict):
         name = _words(value, "name") or _words(value, "title")

@@ -14,6 +14,7 @@ from nightref._features.tables.formats.lists import list_entries
 from nightref._features.tables.formats.markup import from_markdown
 from nightref._features.tables.formats.model import TableError
 from nightref._features.tables.formats.ranges import split_rows
+from nightref._features.tables.formats.secrets import UNBALANCED, is_unbalanced, with_secrets_marked
 
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+(\S.*)")
 _UNDERLINE = re.compile(r"(=){3,}|-{3,}")
@@ -70,6 +71,13 @@ def _sections(lines: Sequence[str]) -> Iterator[_Section]:
             heading = len(found[1]), found[2].rstrip("# ")
         elif (found := not fenced and _UNDERLINE.fullmatch(line.strip())) and _ends_alone(section):
             heading = 1 if found[1] else 2, section.lines.pop()
+        # A mark among the prose, which is passed over, may stand around whole rows.
+        if (
+            not fenced
+            and ("[[" in line or "<" in line)
+            and is_unbalanced(with_secrets_marked(line))
+        ):
+            raise TableError(UNBALANCED, number)
         if heading is None:
             section.lines.append("" if fenced else line)
             continue

@@ -8,7 +8,7 @@ import html
 import re
 
 from nightref._features.tables.formats.secrets import as_secret, with_secrets_marked
-from nightref._parsing.words import clean
+from nightref._parsing.words import clean_prose
 
 _MARKED = re.compile(r"[*_`\[<&\\@~{]")
 _BREAK = re.compile(
@@ -29,7 +29,7 @@ _FLAVOUR = re.compile(r"#.*|\[[^\[\]]*\]")
 _DICE = re.compile(r"\b\d{0,3}d\d{1,6}(?: ?[-+*x×] ?(?:\d{0,3}d)?\d{1,6})*+", re.IGNORECASE)
 _FOUNDRY_LINK = re.compile(r"[@&]([A-Za-z]{1,20})\[([^\[\]]*)\](?:\{([^{}]*)\})?")
 _OBSIDIAN_ROLL = re.compile(r"`dice[\w+-]{0,8}: ?([^`]*)`")
-_WIKI_LINK = re.compile(r"\[\[(?!!?table |/?gm\]|\d*d[\d%])([^\[\]|]+)\]\]", re.IGNORECASE)
+_WIKI_LINK = re.compile(r"\[\[(?!!?table | ?/?gm ?\]|\d*d[\d%])([^\[\]|]+)\]\]", re.IGNORECASE)
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
 _TEMPLATE = re.compile(r"\{\{[^{}]*\}\}")
 _STRESS = re.compile(
@@ -49,12 +49,13 @@ def from_markdown(text: str) -> str:
         for _ in range(2):
             text = _STRESS.sub(lambda found: found[2] or found[4] or found[5], text)
         text = _from_html(_ESCAPE.sub(r"\1", text))
-    return clean(text)
+    return clean_prose(text)
 
 
 def from_foundry(text: str) -> str:
-    text = _FOUNDRY_ROLL.sub(_foundry_roll, _from_html(text))
-    return clean(_FOUNDRY_LINK.sub(_foundry_link, text))
+    text = _from_html(with_secrets_marked(text, is_whole_row=True))
+    text = _FOUNDRY_ROLL.sub(_foundry_roll, text)
+    return clean_prose(_FOUNDRY_LINK.sub(_foundry_link, text))
 
 
 def _from_html(text: str) -> str:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from nightref._base.errors import Refusal
 from nightref._features.tables.formats import dice
 from nightref._features.tables.formats.ranges import Range, split_range, split_rows, written
-from nightref._parsing.words import clean, shorten
+from nightref._features.tables.formats.secrets import UNBALANCED, is_unbalanced
+from nightref._parsing.words import clean_prose, shorten
 
 MAX_ROWS = 50_000
 MAX_TEXT = 4_000
@@ -53,7 +54,7 @@ class RandomTable:
     __slots__ = ("_die", "_rows")
 
     def __init__(self, rows: Iterable[str], die: str = "") -> None:
-        lines = [(number, clean(row)) for number, row in enumerate(rows, 1)]
+        lines = [(number, clean_prose(row)) for number, row in enumerate(rows, 1)]
         if not die and begins_with_die([text for _, text in lines]):
             die = lines.pop(0)[1]
         self._die, self._rows = _checked(entries_of(lines), die, "row")
@@ -164,6 +165,8 @@ def _checked(entries: Sequence[Entry], die: str, unit: str) -> tuple[str, Sequen
 
 
 def _fault(entry: Entry, numbered: bool) -> str | None:
+    if "[[" in entry.text and is_unbalanced(entry.text):
+        return UNBALANCED
     if entry.doubt:
         return entry.doubt
     if not entry.text:

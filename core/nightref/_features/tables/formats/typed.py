@@ -9,14 +9,21 @@ from nightref._features.tables.formats.files import MAX_NAME, finish, typable
 from nightref._features.tables.formats.grids import is_header
 from nightref._features.tables.formats.items import items_of, rejoined
 from nightref._features.tables.formats.lists import list_entries
-from nightref._features.tables.formats.model import RandomTable, begins_with_die, build
+from nightref._features.tables.formats.model import RandomTable, TableError, begins_with_die, build
 from nightref._features.tables.formats.ranges import follows, read_range, split_range, split_rows
+from nightref._features.tables.formats.secrets import is_secret_title
 from nightref._parsing.words import QUOTED, plainly, within
 
 EXAMPLE = "Example: !table new weather 1-4 Fog | 5-6 Sleet"
 
+_LOST_COLUMNS = "I cannot see where the GMs' column begins. Put it between [[gm]] and [[/gm]]."
 _QUOTED = re.compile(rf"""(?:{QUOTED}|'(?P<single>.+?)'):?(?= |\||$)""")
-_BAR = re.compile(r"\\?\|")
+_BAR = re.compile(
+    r"(\[\[ ?gm ?\]\](?:(?!\[\[ ?/?gm).)*+\[\[ ?/gm ?\]\]"
+    r"|(?<!\w)\|\|[^\s|][^|]*+\|\||\|\|[^|]++\|\|(?! ?\w))|\\?\|",
+    re.IGNORECASE,
+)
+"""Its group is a secret or a spoiler, whose bars part no rows. `a || b || c` is neither."""
 
 
 def read_typed(text: str) -> tuple[str, RandomTable]:
@@ -51,7 +58,7 @@ def _split_name(first: str, lines: list[str]) -> tuple[str, str]:
     if quoted := _QUOTED.match(plainly(first)):
         name = first[slice(*quoted.span("single" if quoted["single"] else "double"))]
         return name, first[quoted.end() :].strip()
-    head, *others = _BAR.split(first)
+    head, *others = _parted(first)
     rows = split_rows([row for row in map(str.strip, (*others, *lines)) if row])
     words, rest = head.split(), first[len(head) :]
     length = len(words) if lines and not others else 1
@@ -74,6 +81,10 @@ def _split_name(first: str, lines: list[str]) -> tuple[str, str]:
     return " ".join(words[:length]), (" ".join(words[length:]) + rest).strip()
 
 
+def _parted(line: str) -> list[str]:
+    return _BAR.sub(lambda found: found[1] or "\n", line).split("\n")
+
+
 def _is_header(line: str) -> bool:
     """`d100 Effect` is, and `2d4 wolves` is not."""
     return not line[0].isdigit() and (is_header([line]) or is_header(line.split()[:1]))
@@ -82,7 +93,7 @@ def _is_header(line: str) -> bool:
 def _listed(lines: list[str]) -> Draft:
     items = []
     for number, line in enumerate(lines, 1):
-        cells = [cell for cell in map(str.strip, _BAR.split(line)) if cell]
+        cells = [cell for cell in map(str.strip, _parted(line)) if cell]
         # In `1-4 | Fog`, the bar parts a row's range from its text.
         if [bool(read_range(cell)) for cell in cells] == [True, False] * (len(cells) // 2):
             cells = [": ".join(pair) for pair in zip(cells[::2], cells[1::2], strict=True)]
@@ -99,6 +110,8 @@ def _listed(lines: list[str]) -> Draft:
         if len(items) > 2 and _is_header(items[0].text) and items[1].is_numbered:
             first = split_range(items[1].text)
             if first and first.range.low in (0, 1) and all(i.is_numbered for i in items[2:]):
+                if items[0].text.count(" ") > 1 and is_secret_title(items[0].text):
+                    raise TableError(_LOST_COLUMNS, items[0].line)
                 die = split_die(items.pop(0).text)[1] or die
         return Draft(list_entries(items), die)
     numbered = [item._replace(line=n) for n, item in enumerate(items, 1)]
