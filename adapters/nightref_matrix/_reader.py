@@ -173,6 +173,9 @@ class MessageReader:
         elif wanted and wanted.picture and (named is None or (is_own and not message.room)):
             # The guess may be wrong, or the caption may be for several secret pictures.
             self.uploads.expect_more(room, message)
+        elif not (wanted or message.room or message.action):
+            # In private any line may be a command, and its sender may think that it takes one.
+            self.uploads.expect_more(room, message)
         return upload
 
     async def _event(self, room: Room, event_id: str) -> Json | None:

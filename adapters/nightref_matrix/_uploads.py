@@ -106,7 +106,7 @@ class Uploads:
         self._expect(room, message.sender.id, kinds, message.time or 0)
 
     def expect_more(self, room: Room, message: Message) -> None:
-        """Note a command that has had a picture. Another that comes at once is of the same post."""
+        """Note a command that wants no further picture. One that comes at once is of its post."""
         self._told_at.pop(key := (room.id, message.sender.id), None)
         self._unserved.pop(key, None)
         _note(self._served_at, key, message.time or 0)

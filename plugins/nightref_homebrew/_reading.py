@@ -216,6 +216,12 @@ class _FileReader(CheckReader):
         if table.texts is not None:
             if not table.texts or not all(table.texts) or table.rows:
                 self.fail(path, 'it must be a list of texts, as in ["Fog", "Rain"].')
+            try:
+                # Rows that mark a secret are checked as those of any table are.
+                if any("[[" in text for text in table.texts):
+                    RandomTable(f"{n}: {text}" for n, text in enumerate(table.texts, 1))
+            except Refusal as refusal:
+                self.fail(path, str(refusal))
             self.found.tables[name] = table.texts
         for span, row in table.rows.items():
             if not (row.say and re.fullmatch(r"[\d +–-]*\d[\d +–-]*", span)):

@@ -5,8 +5,10 @@ from nightref._base.model import Model
 from nightref._game import hooks
 from nightref._game.feature import Feature
 from nightref._game.game import Game
-from nightref._game.speech import BREAK, Bold, Code, Prose
+from nightref._game.speech import BREAK, Bold, Code, covered_prose
+from nightref._game.spoilers import with_bars
 from nightref._parsing.signature import LongText
+from nightref._parsing.spoilers import covered, without_spoilers
 from nightref._parsing.words import within
 
 MAX_CLUES = 1000
@@ -30,7 +32,11 @@ STATE = feature.state(FoundClues, secret=False)
 
 
 def lists_of(g: Game) -> dict[str, list[str]]:
-    """What has been collected for all to see, by title."""
+    """What has been collected for all to see, by title. Spoilers are left out."""
+    return {title: [*map(without_spoilers, items)] for title, items in _collected(g).items()}
+
+
+def _collected(g: Game) -> dict[str, list[str]]:
     lists = _from_hooks(g)
     placed = [(after, 0, text) for after, text in g.state.read(STATE).clues]
     placed += [(place, 1, text) for place, text in enumerate(lists.pop(TITLE, ()))]
@@ -43,18 +49,18 @@ def lists_of(g: Game) -> dict[str, list[str]]:
 @feature.command(gm=True)
 def clue(g: Game, text: LongText) -> None:
     """Give the table a clue, which costs nothing. Example: !clue The purser has no shadow."""
-    within(text, MAX_CLUE, "A clue")
+    text = with_bars(g, within(text, MAX_CLUE, "A clue"))
     after, kept = len(_from_hooks(g).get(TITLE, ())), g.state.edit(STATE).clues
     kept.append((after, text))
     if len(kept) > MAX_CLUES or sum(len(each) for _, each in kept) > MAX_TOTAL:
         raise Refusal(f"A GM can give {MAX_CLUES:,} clues, of {MAX_TOTAL:,} characters in all.")
-    g.voice.say(Bold("A clue:"), Prose(text))
+    g.voice.say(Bold("A clue:"), covered_prose(text))
 
 
 @feature.command
 def clues(g: Game, first: int | None = None) -> None:
     """List the latest clues, or with a number, those from that one on. Example: !clues 1"""
-    found = list(enumerate(lists_of(g).get(TITLE, ()), 1))
+    found = list(enumerate(_collected(g).get(TITLE, ()), 1))
     if not found:
         g.voice.reply("No clues yet. A GM gives one with", Code("!clue TEXT"))
         return
@@ -68,7 +74,7 @@ def clues(g: Game, first: int | None = None) -> None:
             break
         shown.append(each)
     shown.sort()
-    g.voice.reply(Bold("Clues:"), *([BREAK, f"({n}) {text}"] for n, text in shown))
+    g.voice.reply(Bold("Clues:"), *([BREAK, covered(f"({n}) {text}")] for n, text in shown))
     if shown[-1][0] < len(found):
         g.voice.reply(BREAK, "For more:", Code(f"!clues {shown[-1][0] + 1}"))
     elif first is None and shown[0][0] > 1:

@@ -10,6 +10,7 @@ from nightref._base.spans import Span, Style
 from nightref._campaign.players import Player
 from nightref._dice import Roll
 from nightref._dice.result import spans_of
+from nightref._parsing.spoilers import covered
 
 _SPACE = Span(" ")
 _ATTACHES = re.compile(r"[,.:;)](\s|$|[,.:;)])|\n|'s\b")
@@ -113,6 +114,11 @@ def trimmed(spans: list[Span]) -> list[Span]:
     if spans and type(spans[-1]) is Break:
         spans = spans[:-1]
     return spans[1:] if spans and type(spans[0]) is Break else spans
+
+
+def covered_prose(text: str) -> list[object]:
+    """As `Prose`, with what stands between bars as a spoiler."""
+    return [_OWN_LINE, covered(text, "prose"), _OWN_LINE]
 
 
 def joined(items: Iterable[object], separator: str = ",") -> list[object]:

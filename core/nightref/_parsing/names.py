@@ -4,7 +4,16 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 
 from nightref._base.errors import Refusal
-from nightref._parsing.words import fold, listed, matches, nearest, pick, shorten, unquoted
+from nightref._parsing.words import (
+    could_be_slip,
+    fold,
+    listed,
+    matches,
+    nearest,
+    pick,
+    shorten,
+    unquoted,
+)
 
 _SIGNED = re.compile(r"\S* [-_]\S*")
 _SMALL_WORDS = ("the", "a", "an", "of")
@@ -36,6 +45,15 @@ def is_word_of(typed: str, name: str) -> bool:
     words = _plain(typed)
     is_telling = words not in _SMALL_WORDS and any(map(str.isalpha, words))
     return is_whole(typed, name) or (is_telling and f" {words} " in f" {fold(name)} ")
+
+
+def mistyped(typed: str, names: Iterable[str]) -> str | None:
+    """The name of which a word is likely a slip: `Brma` is, but `Rope` is not for Rose."""
+    words = {
+        word: name for name in names for word in name.split() if fold(word[0]) == fold(typed[:1])
+    }
+    near = nearest(typed, words)
+    return words[near] if near and could_be_slip(fold(typed), fold(near)) else None
 
 
 def pick_name(typed: str, names: Collection[str], what: str) -> str:

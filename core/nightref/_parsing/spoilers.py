@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from nightref._base.spans import Span
+from nightref._base.spans import Span, Style
 
 MARK = "\ue000"
 """Stands before and after each spoiler, on each of its lines."""
@@ -19,6 +19,17 @@ def hidden_in(text: str, spans: Sequence[Span]) -> bytearray:
     for start, end in (*(bars.span() for bars in _BARS.finditer(text)), *_stretches(text, spans)):
         hidden[start:end] = b"\1" * (end - start)
     return hidden
+
+
+def covered(text: str, style: Style = "plain") -> list[Span]:
+    """With what stands between bars as a spoiler."""
+    pieces = enumerate(re.split(r"\|\|(.*?)\|\|", text, flags=re.DOTALL))
+    return [Span(words, "spoiler" if n % 2 else style) for n, words in pieces if words]
+
+
+def without_spoilers(text: str) -> str:
+    """For where there are no styles."""
+    return _BARS.sub("[spoiler]", text)
 
 
 def with_bars_covered(packed: list[Any]) -> list[Any]:

@@ -88,11 +88,21 @@ def shorten(text: str, length: int = 40) -> str:
     return text if len(text) <= length else text[: length - 1].rstrip() + "…"
 
 
-def within(text: str, limit: int, what: str) -> str:
+def within(text: str, limit: int, what: str, *, for_gms: bool = False) -> str:
+    """A text that can be kept and said. Unless only GMs read it, it may not mark a secret."""
     if not text:
         raise Refusal(f"{what} cannot be empty.")
     if len(text) > limit:
         raise Refusal(f"{what} can be {limit:,} characters at most; that is {len(text):,}.")
+    return text if for_gms else without_secrets(text)
+
+
+def without_secrets(text: str) -> str:
+    if "[[" in text and SECRET_MARK.search(text):
+        raise Refusal(
+            "Only a random table's row can hide what is in [[gm]]: here the players would get it"
+            " too. Put a secret in a scene's notes (!scene note), or send me a !note in private."
+        )
     return text
 
 

@@ -1,7 +1,14 @@
 """The whole bot at a server's pace, judged by the order of its lines."""
 
+import re
+import tomllib
+
+import aiohttp
 import pytest
 
+from nightref._runtime.config import NetworkConfig
+from nightref_irc import IrcAdapter
+from tests.adapters.web.rig import Document, Table
 from tests.support.irc import until
 from tests.support.irc_servers import Znc
 from tests.support.processes import BotProcess
@@ -57,3 +64,36 @@ async def test_a_roll_passes_listings_and_a_card_ends_them(table):
     assert [line[:7] for line in gm.heard(ROOM)[-2:]] == ["X-card.", "(I cut "]
     assert len(set(gm.heard(OTHER))) == len(gm.heard(OTHER))
     assert len(set(gm.heard(ROOM))) == len(gm.heard(ROOM))
+
+
+@pytest.mark.parametrize("source", ["the page", "another network"])
+async def test_a_card_from_elsewhere_ends_a_listing(source, ngircd, connect, tidy, tmp_path):
+    gm = await connect(ngircd, "gm", ROOM)
+    keys = tomllib.loads(ngircd.section(ROOM, lines_per_second=4))["irc"]["home"]
+    irc = NetworkConfig("irc", "home", IrcAdapter, IrcAdapter.Config(**keys, burst=1))
+    table = await Table().start(tidy, tmp_path, more=[irc])
+    await gm.sees_bot_join(ROOM)
+    heard = await table.say(
+        "gm: !campaign new Lodge dead-of-night",
+        "ida: !char new Ida",
+        *(f"gm: !roll 1d1+{number}" for number in range(20)),
+        "gm: !link",
+    )
+    link, code = await table.own_link("ida"), re.search(r"code (\S{14})", heard["gm"])[1]
+    await gm.ask(ROOM, f"!link {code}", "Lodge")
+    await gm.ask(ROOM, "!log 20", "#")
+
+    before = len(gm.heard(ROOM))
+    if source == "the page":
+        async with aiohttp.request("GET", link) as response:
+            page = Document(await response.text())
+        form = {"seal": page.seal, "once": page.once, "form": "x-card", "private": "x"}
+        async with aiohttp.request("POST", link, data=form) as response:
+            assert response.status == 200
+    else:
+        await table.say("ida: !x")
+    await gm.hears(ROOM, "I cut a long text short")
+    *listed, card, notice = gm.heard(ROOM)[before:]
+    assert (card[:7], notice[:7]) == ("X-card.", "(I cut ")
+    assert len(listed) < 10
+    assert "ida" not in card.lower()

@@ -112,7 +112,8 @@ class Bot:
     async def catches_up(self, player, room):
         """Wait until all that was done in the room so far has been heard and stored."""
         mark = f"mark {uuid4()}"
-        await player.say(room, mark)
+        # As an action, which is never a command.
+        await player.say(room, mark, msgtype="m.emote")
         await self.hears(mark)
 
     @property

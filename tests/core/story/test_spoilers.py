@@ -80,3 +80,17 @@ def test_bars_in_an_export_of_format_2():
     old = (FOLDER / "format-2/lodge.json").read_text()
     import_into(tables := Tables(), resealed(old, lambda c: c["posts"][0]["body"].update(text=OLD)))
     assert posts(tables)[0].spans == MENDED
+
+
+@pytest.mark.parametrize("command", ["!ask all ", "!clue "])
+@pytest.mark.parametrize("is_styled", [False, True])
+def test_one_in_a_note_an_ask_or_a_clue(tables, command, is_styled):
+    typed, spans = (
+        ("the butler", (Span(command), *COVERED)) if is_styled else ("||the butler||", ())
+    )
+    answers = [tables.say("gm", f"{command}It was {typed} after all", spans=spans)]
+    assert "butler" not in bare_words(tables)
+    answers += [tables.say("gm", text) for text in ("!clues", "!note", "!owed", "!undo")]
+    heard = [span for each in answers for letter in each.letters for span in letter.parcel.spans]
+    assert {span.style for span in heard if "butler" in span.text} == {"spoiler"}
+    assert found(tables, "butler") == []

@@ -6,6 +6,7 @@ from nightref._base.errors import Refusal
 from nightref._features.tables.formats.model import RandomTable, as_rows
 from nightref._features.tables.formats.secrets import split_secrets
 from nightref._features.tables.formats.typed import read_typed
+from nightref._files.text import FileError
 from nightref.adapter import File
 from tests.core.tables.test_table_files import foundry, read
 from tests.support.tables import Tables
@@ -80,7 +81,7 @@ def test_a_table_that_only_a_secret_names_stays_hidden(tables):
     ],
 )
 def test_a_secret_that_reaches_out_of_its_row_is_refused(name, text, place):
-    with pytest.raises(Refusal, match=f"{place}: each .* must be closed"):
+    with pytest.raises((Refusal, FileError), match=f"{place}: each .* must be closed"):
         read(name, text) if name else read_typed(f"dd\n{text}")
 
 

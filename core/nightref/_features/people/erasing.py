@@ -1,6 +1,8 @@
 """Deleting a campaign for good, and forgetting a person."""
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
+from nightref._campaign.campaign import Campaign
 from nightref._features.people import forgetting as erasing
 from nightref._features.scenarios.library import Library
 from nightref._game.feature import Feature
@@ -28,14 +30,30 @@ def campaign_delete(g: Game, *name: str, confirm: bool = False) -> None:
         raise Refusal(f"Only a GM of {campaign.name} can delete it.")
     if not confirm or fold(typed) != fold(campaign.name):
         raise Refusal(
-            f"That deletes {campaign.name} and its log for good, with no undo. To keep a copy, see"
-            f" !export. If you are sure: !campaign delete {quote(campaign.name)} confirm"
+            "That deletes {name} and its log for good, with no undo. {advice} If you are sure:"
+            " !campaign delete {typed} confirm",
+            name=campaign.name,
+            advice=_how_to_copy(g, campaign),
+            typed=quote(campaign.name),
         )
     g.effects.left_rooms = [*g.effects.left_rooms, *g.store.rooms.playing(campaign.id)]
     campaign.delete()
     g.turn_to(None)
     g.effects.erased = True
     g.voice.say(f"{campaign.name} is deleted for good.")
+
+
+def _how_to_copy(g: Game, campaign: Campaign) -> Sentence:
+    """`!export` gives only the campaign that runs in its room."""
+    if campaign.id == g.room.campaign:
+        return Sentence("To keep a copy, see !export.")
+    if g.store.rooms.playing(campaign.id):
+        return Sentence("To keep a copy, use !export in the room where it runs.")
+    return Sentence(
+        "To keep a copy, first !campaign resume {name} (which ends any that runs here), and then"
+        " !export.",
+        name=quote(campaign.name),
+    )
 
 
 @feature.command

@@ -73,7 +73,8 @@ def _story(view: View, pieces: Iterable[Piece]) -> Iterator[str]:
                 yield from ("", f"### {_text(piece.scene)}", "")
             stamp = f"`{piece.citation}` {datetime.fromtimestamp(piece.time, zone):%Y-%m-%d %H:%M}"
             undone = "*(undone)* " if piece.undone else ""
-            yield f"- {stamp} {undone}{''.join(map(_span, piece.spans))}"
+            words = "".join(map(_span, in_styles(tuple(piece.spans), _EMPHASIS)))
+            yield f"- {stamp} {undone}{words}"
         in_list = not isinstance(piece, Posted)
 
 

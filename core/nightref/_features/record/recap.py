@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from nightref._base.spans import plain_text
+from nightref._base.spans import in_styles, plain_text
 from nightref._features.clues import lists_of
 from nightref._features.story.reading import summaries_of
 from nightref._game.speech import Bold
@@ -22,7 +22,7 @@ def recap(view: View) -> list[object]:
         parts += ["\n", Bold(f"{title}:"), _latest(list(items), _ITEMS)]
     notes = view.lines(view.journal.marked(view.campaign.id, "note"))
     for note in list(notes)[-_NOTES:]:
-        parts += ["\n", shorten(plain_text(note.spans), 300)]
+        parts += ["\n", shorten(plain_text(in_styles(tuple(note.spans), ())), 300)]
     return parts
 
 

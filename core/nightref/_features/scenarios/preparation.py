@@ -123,6 +123,6 @@ def _add_words(g: Game, scenario: Scenario) -> None:
         ("notes", scenario.notes, MAX_NOTES),
     ):
         with Mistake.at(key):
-            within(text or "-", limit, "It")
+            within(text or "-", limit, "It", for_gms=key == "notes")
     kept = g.state.edit(PREPARATION)
     kept.title, kept.about, kept.notes = scenario.title, scenario.about, scenario.notes

@@ -65,7 +65,7 @@ def add_plan(g: Game, title: str, read: str = "", notes: str = "") -> int:
     plans[number] = Plan(
         title=within(title, scenes.MAX_TITLE, "A scene's title"),
         read=_longer(g, "", read),
-        notes=_longer(g, "", notes),
+        notes=_longer(g, "", notes, for_gms=True),
         since=g.state.read(SCENE).number,
     )
     return number
@@ -90,7 +90,11 @@ def scene_plan(g: Game, title_and_text: LongText) -> None:
     """
     title, _, read = title_and_text.partition("\n")
     number = add_plan(g, unquoted(title.strip()), read.strip())
-    g.voice.confide(_heading(number, plans_of(g)[number]), "is planned. Add to it with")
+    plan = plans_of(g)[number]
+    g.voice.confide("{scene} is planned.", scene=_heading(number, plan))
+    if plan.read:
+        g.voice.confide("It will read: {text}", text=Prose(plan.read))
+    g.voice.confide("Add to it with")
     more = (Code(f"!scene {verb} {number} {what}") for verb, what in _ADDITIONS)
     g.voice.confide(joined(more), ". In play, open it with", Code("!scene next"))
 
@@ -115,7 +119,7 @@ def scene_note(g: Game, number_and_text: LongText) -> None:
     """
     number, text = _plan_and_rest(g, number_and_text, "text")
     plan = g.state.edit(PLANS).scenes[number]
-    plan.notes = _longer(g, plan.notes, text)
+    plan.notes = _longer(g, plan.notes, text, for_gms=True)
     g.voice.confide(_heading(number, plan), "has a new note:", text)
 
 
@@ -216,12 +220,14 @@ def _plan_and_rest(g: Game, typed: str, what: str) -> tuple[int, str]:
     return number, rest
 
 
-def _longer(g: Game, text: str, more: str) -> str:
+def _longer(g: Game, text: str, more: str, *, for_gms: bool = False) -> str:
     plans = g.state.read(PLANS).scenes.values()
     if len(more) + sum(len(plan.read) + len(plan.notes) for plan in plans) > MAX_TEXT_IN_ALL:
         raise Refusal(f"A campaign's planned scenes hold {MAX_TEXT_IN_ALL:,} characters at most.")
     whole = f"{text}\n{more}".strip()
-    return whole and within(whole, MAX_TEXT, "A scene's text, and again its notes,")
+    return whole and within(
+        whole, MAX_TEXT, "A scene's text, and again its notes,", for_gms=for_gms
+    )
 
 
 def _heading(number: int, plan: Plan) -> Bold:

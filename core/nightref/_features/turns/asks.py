@@ -17,10 +17,13 @@ from nightref._game import hooks
 from nightref._game.cast import AnyCharacter
 from nightref._game.feature import Feature
 from nightref._game.game import Game
-from nightref._game.speech import BREAK, Bold, Code, Mention, Prose, joined
-from nightref._parsing.names import is_whole, is_word_of
-from nightref._parsing.reader import Reader
+from nightref._game.several import name_or_text
+from nightref._game.speech import BREAK, Bold, Code, Mention, covered_prose, joined
+from nightref._game.spoilers import with_bars
+from nightref._parsing.names import is_whole, is_word_of, mistyped
+from nightref._parsing.reader import Reader, Word
 from nightref._parsing.signature import LongText
+from nightref._parsing.spoilers import without_spoilers
 from nightref._parsing.words import fold, shorten, unquoted, within
 from nightref._state.arrangements import ARRANGEMENTS
 from nightref._state.parts import Parts
@@ -30,6 +33,7 @@ MAX_ASK = 4000
 
 _GIST = 200
 _JOINER = re.compile(r"(?:and |[+&] ?)(?=\S)")
+_BEGINS = re.compile(r"(?:and|what|who|how|why|when|where|which)\b")
 _PLUS = re.compile(r"(?<=\w)\+(?=[^\W\d])")
 
 
@@ -66,14 +70,15 @@ def ask(g: Game, who_and_text: LongText = "") -> None:
         g.voice.reply(status(g) or nobody)
         return
     characters, text = _read_names(g, who_and_text)
-    gist = shorten(" ".join(unquoted(within(text, MAX_ASK, "An ask")).split()), _GIST)
+    text = with_bars(g, within(text, MAX_ASK, "An ask"))
+    gist = shorten(" ".join(unquoted(without_spoilers(text)).split()), _GIST)
     number = g.next_offer_number()
     for character in characters:
         g.state.put(ask_part(character.id), Ask(gist=gist, at=g.time, number=number))
     g.arrange().gms_move = False
     named = unless_away(g, [character.id for character in characters], addressed)
     g.voice.say(named, ": the GM waits for your post, or", Code("!pass"))
-    g.voice.say(Prose(text) if text else None)
+    g.voice.say(covered_prose(text) if text else None)
 
 
 @feature.command(gm=True)
@@ -177,7 +182,7 @@ def _read_names(g: Game, typed: str) -> tuple[list[AnyCharacter], str]:
             following.take(length)
             characters, reader = _everyone(g), following
             break
-        if characters and not joiner and (word.key or not _is_a_name(name, party)):
+        if characters and not joiner and not _is_another(word, following, party):
             break
         following.take(length)
         characters.append(_awaitable(g, g.cast.find(name, PLAYER_KIND, "player's character")))
@@ -186,6 +191,28 @@ def _read_names(g: Game, typed: str) -> tuple[list[AnyCharacter], str]:
             break
     text = Reader(f"{reader.rest.removeprefix(': ')}{newline}{more}").take_rest()
     return list(dict.fromkeys(characters)), text
+
+
+def _is_another(word: Word, reader: Reader, party: list[AnyCharacter]) -> bool:
+    """Whether a word with no joiner is one more name. In `Ida Will you go?` nobody can tell."""
+    name, following = word.text.rstrip(":"), reader.rest[word.end :]
+    ends_the_names = reader.rest[: word.end].rstrip().endswith(":")
+    if word.key:
+        return False
+    if not _is_a_name(name, party):
+        begins_anew = ends_the_names or following[:1].isupper()
+        if begins_anew and name.isalpha() and mistyped(name, [each.name for each in party]):
+            raise name_or_text(name)
+        return False
+    if not (ends_the_names or word.quoted) and _goes_on(following):
+        raise name_or_text(name)
+    return True
+
+
+def _goes_on(text: str) -> bool:
+    """Whether it reads as the rest of a sentence."""
+    first = text.partition(" ")[0]
+    return first == "I" or (first[:1].islower() and not _BEGINS.match(text))
 
 
 def _spaced(text: str, party: list[AnyCharacter]) -> str:

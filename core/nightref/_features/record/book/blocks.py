@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import groupby, islice
+from itertools import groupby, islice, pairwise
 from typing import Literal
 
 from nightref._base.spans import Faces, Span, pictures_in, plain_text
@@ -125,7 +125,7 @@ def _parts(spans: list[Span], entry: EntryRow, secret: bool) -> Iterator[Block |
             before, caption = _last_sentence(before)
         yield from _note(before, secret)
         before = []
-        words = _words([part for span in run for part in (span, Span("\n\n"))])
+        words = _words(list(_as_paragraphs(run)))
         is_summary = plain_text(run) == entry.body.get("summary")
         kind: Literal["card", "summary", "narration"] = (
             "card" if caption or secret else "summary" if is_summary else "narration"
@@ -135,7 +135,15 @@ def _parts(spans: list[Span], entry: EntryRow, secret: bool) -> Iterator[Block |
 
 
 def _is_set_apart(span: Span) -> bool:
-    return span.style in ("prose", "picture")
+    return span.style in ("prose", "picture", "spoiler")
+
+
+def _as_paragraphs(run: list[Span]) -> Iterator[Span]:
+    """Each span is one, but a spoiler stays in its sentence."""
+    for span, following in pairwise([*run, Span("")]):
+        yield span
+        if "spoiler" not in (span.style, following.style):
+            yield Span("\n\n")
 
 
 def _without_gaps(spans: list[Span]) -> Iterator[Span]:
