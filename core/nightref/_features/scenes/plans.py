@@ -1,6 +1,7 @@
 """Planned scenes. The table learns nothing of one, nor how many there are, until it opens."""
 
 import re
+from collections.abc import Callable, Iterator
 
 from nightref._base.errors import Refusal
 from nightref._base.expectations import CharacterId, Whole
@@ -14,6 +15,7 @@ from nightref._game import hooks
 from nightref._game.cast import AnyCharacter
 from nightref._game.feature import Feature
 from nightref._game.game import Game
+from nightref._game.hooks import Step
 from nightref._game.sections import Line, Lines, Mistake
 from nightref._game.speech import BREAK, Bold, Code, Prose, as_notes, joined
 from nightref._game.speech import is_command as is_command
@@ -278,3 +280,14 @@ def scenario_start(g: Game) -> Sentence | None:
         list=Code("!scene list"),
         next=Code("!scene next"),
     )
+
+
+@feature.on(hooks.next_steps)
+def next_steps(
+    g: Game, character: AnyCharacter | None, line: Callable[[str], object]
+) -> Iterator[Step]:
+    """In place of the step that opens a scene with no plan."""
+    if g.sender.is_gm and g.sender.private and plans_of(g):
+        yield Step(
+            30, Sentence("Open the next planned scene: {command}", command=Code("!scene next"))
+        )
