@@ -3,16 +3,15 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from nightref._files.text import read_text
+from nightref._features.all import FEATURES
 from nightref._files.toml import Document
 from nightref._game.plugin import Plugin
+from nightref._rules.catalog import Catalog
 from nightref._transcript.lines import TranscriptError
-from nightref._transcript.player import check_afresh
+from nightref._transcript.player import check_afresh, check_file
 from nightref._transcript.stage import Heard
 
 __all__ = ["Heard", "TranscriptError", "play"]
-
-_MAX_BYTES = 16 * 1024 * 1024
 
 
 def play(transcript: str | Path, plugins: Iterable[Plugin | Document] = ()) -> list[Heard]:
@@ -21,7 +20,7 @@ def play(transcript: str | Path, plugins: Iterable[Plugin | Document] = ()) -> l
     `plugins` adds rulesets, plugins or ruleset files to those that are installed. The first
     expectation that does not hold raises `TranscriptError`, which is an `AssertionError`.
     """
+    catalog = Catalog(FEATURES, extra=plugins)
     if isinstance(transcript, Path):
-        text = read_text(transcript, _MAX_BYTES)
-        return check_afresh(text, str(transcript), plugins, transcript.parent)
-    return check_afresh(transcript, "transcript", plugins, Path())
+        return check_file(transcript, catalog)
+    return check_afresh(transcript, "transcript", catalog, Path())

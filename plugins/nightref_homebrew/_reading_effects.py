@@ -65,8 +65,8 @@ class EffectReader(Validator):
             try:
                 self.sum(path, written, scope)
             except self.mistake as error:
-                problem = str(error).split(": ", 2)[-1]
-                self.found.warnings.append((path, f"{found[0]} is said as written: {problem}"))
+                warning = f"{found[0]} is said as written: {error.problem}"
+                self.found.warnings.append((path, warning))
             else:
                 self.found.said[said_key(effect, found[0])] = written
 

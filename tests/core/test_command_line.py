@@ -12,6 +12,8 @@ from pathlib import Path
 
 import pytest
 
+from nightref._cli.checking import check_files
+from nightref_homebrew import homebrew
 from tests.support.processes import NIGHTREF, run_nightref
 
 TRANSCRIPTS = Path(__file__).parent.parent / "transcripts"
@@ -240,3 +242,11 @@ def test_an_accent_is_printed_under_an_ascii_locale(nightref, tmp_path, monkeypa
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     (tmp_path / "game.txt").write_text("zoë: !roll 1d6\n> café", "utf-8")
     assert "0 passed, 1 failed" in nightref("test", "game.txt").stdout
+
+
+def test_a_ruleset_is_built_once_for_all_its_examples_and_transcripts(tmp_path, monkeypatch):
+    built, build = [], type(homebrew).build
+    monkeypatch.setattr(type(homebrew), "build", lambda *given: built.append(1) or build(*given))
+    (tmp_path / "game.txt").write_text("gm: !campaign new Dust pbta\n> Dust\n")
+    assert check_files([tmp_path / "game.txt", homebrew.shipped / "pbta.toml"])
+    assert len(built) == 1

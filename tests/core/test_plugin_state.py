@@ -5,7 +5,8 @@ from datetime import timedelta
 import pytest
 
 from nightref import Model, Plugin, Refusal, Ruleset, Table
-from nightref._cli.doctor.trial import Trial
+from nightref._cli.doctor import playing
+from nightref._cli.trial import Trial
 from nightref._features.all import FEATURES
 from nightref._features.page import page_of
 from nightref._game.entries import Edition
@@ -205,7 +206,7 @@ def test_one_that_cannot_read_its_state_stops_only_itself(stormy, weather, steps
 def test_the_doctor_names_one_that_cannot_read_its_state(stormy):
     trial = Trial(stormy.store, Catalog(FEATURES, extra=[renamed()]))
     with pytest.raises(Refusal, match="weather cannot read its saved state"):
-        trial.play(stormy.campaign().heading, None)
+        playing.play(trial, stormy.campaign().heading, None)
 
 
 def test_a_new_campaign_needs_no_migration():

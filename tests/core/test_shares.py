@@ -7,7 +7,8 @@ import pytest
 from nightref import Model, Ruleset, Table
 from nightref._base.errors import Refusal
 from nightref._campaign.campaign import REST_SECONDS
-from nightref._cli.doctor.trial import Trial
+from nightref._cli.doctor import playing
+from nightref._cli.trial import Trial
 from nightref._engine import runner
 from nightref._engine.guards import BACKLOG_MINUTES, RateLimit
 from nightref._features.all import FEATURES
@@ -137,7 +138,7 @@ def try_campaign(tables):
     due = campaigns.next_due()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("time.time", lambda: tables.stage.now)
-        trial.play(campaigns.heading(1), due and due[1])
+        playing.play(trial, campaigns.heading(1), due and due[1])
 
 
 @pytest.mark.parametrize(("room", "place"), [("#lodge", "#lodge"), (None, "ida")])

@@ -26,7 +26,7 @@ class Frozen(Refusal):
             campaign=campaign,
             cause=cause,
         )
-        self.cause = cause
+        self.campaign, self.cause = campaign, cause
 
 
 class NoCampaign(Refusal):

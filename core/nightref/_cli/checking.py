@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from enum import IntEnum, auto
+from functools import partial
 from pathlib import Path
 
 from nightref._base.errors import SetupError
@@ -11,8 +12,8 @@ from nightref._features.scenarios.files import open_path
 from nightref._features.scenarios.reading import is_a_scenario, read
 from nightref._files.toml import Document
 from nightref._rules.catalog import Catalog
-from nightref._transcript.player import check_afresh
-from nightref.testing import TranscriptError, play
+from nightref._transcript.player import check_afresh, check_file
+from nightref.testing import TranscriptError
 
 
 class _FileKind(IntEnum):
@@ -27,14 +28,16 @@ def check_files(paths: Iterable[Path]) -> bool:
     """Report on each file, and say whether all passed. Any may use the rulesets given."""
     passed = failed = 0
     rulesets: list[Document] = []
+    catalog_with = partial(Catalog, FEATURES, copies=Catalog(FEATURES).copies)
     for kind, path in sorted(((_kind_of(path), path) for path in paths), key=lambda each: each[0]):
         try:
             if kind == _FileKind.TRANSCRIPT:
-                play(path, rulesets)
+                check_file(path, catalog_with(extra=rulesets))
             elif kind == _FileKind.SCENARIO:
-                _check_scenario(path, rulesets)
+                _check_scenario(path, catalog_with(extra=rulesets))
             else:
-                rulesets.append(_check_ruleset(path))
+                _play_examples(document := Document.read(path), path, catalog_with())
+                rulesets.append(document)
         except (TranscriptError, SetupError) as error:
             failed += 1
             print(error)
@@ -56,23 +59,17 @@ def _kind_of(path: Path) -> _FileKind:
         return _FileKind.SCENARIO
 
 
-def _check_scenario(path: Path, rulesets: list[Document]) -> None:
-    built = read(Catalog(FEATURES, extra=rulesets), open_path(path, str(path)))
+def _check_scenario(path: Path, catalog: Catalog) -> None:
+    built = read(catalog, open_path(path, str(path)))
     # The examples of a ruleset that it holds are its tests too.
     if (own := built.scenario.rules.document) and not built.scenario.rules.key:
-        _play_examples(own, path)
+        _play_examples(own, path, catalog)
 
 
-def _check_ruleset(path: Path) -> Document:
-    document = Document.read(path)
-    _play_examples(document, path)
-    return document
-
-
-def _play_examples(document: Document, path: Path) -> None:
-    catalog = Catalog(FEATURES)
-    format, _ = catalog.read(document)
-    for warning in warnings_of(catalog.build(document)):
+def _play_examples(document: Document, path: Path, built: Catalog) -> None:
+    catalog = Catalog(FEATURES, extra=[document], copies=built.copies)
+    rulebook = catalog.build(document)
+    for warning in warnings_of(rulebook):
         print(f"Warning: {warning}")
-    for transcript in format.transcripts(document):
-        check_afresh(transcript, str(path), [document], folder=None)
+    for transcript in rulebook.examples_in(document):
+        check_afresh(transcript, str(path), catalog, folder=None)

@@ -2,12 +2,11 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 
 from nightref._base.errors import Frozen, Refusal, SetupError
 from nightref._campaign.campaign import Campaign
-from nightref._cli.doctor.trial import place_of
-from nightref._engine.runner import Runner
+from nightref._cli.trial import BugMet, Trial, blaming
 from nightref._features.archive import copying as archive
 from nightref._features.archive.format import Saved
 from nightref._features.archive.soundness import first_fault, missing_table, tables_in
@@ -19,15 +18,11 @@ from nightref._rules.catalog import Catalog
 from nightref._rules.declarations import Command
 from nightref._state.records import CAST, character_part
 from nightref._store import Store
+from nightref._store.database import StoreFailure
 from nightref._store.sqlite import in_memory
-from nightref._transcript.stage import Stage
-from nightref.adapter import Account, Message
 
 _CHARACTERS_TRIED = 12
-
-
-class _TakenBack(Exception):
-    pass
+_ROOM = "import trial"
 
 
 def try_out(catalog: Catalog, saved: Saved, name: str, now: float) -> None:
@@ -37,34 +32,23 @@ def try_out(catalog: Catalog, saved: Saved, name: str, now: float) -> None:
     try:
         with closing(in_memory()) as database:
             store = Store(database)
-            with _blaming("reading it"), database.transaction(careful=True):
+            with blaming("reading it"), database.transaction(careful=True):
                 archive.restore(store, catalog, saved, name, now)
-            _Trial(store, catalog, now).play()
-    except Refusal as fault:
+            _Inspection(store, catalog, now).play()
+    except (Refusal, StoreFailure) as error:
+        fault = error if isinstance(error, Refusal) else BugMet("storing it", error)
         raise SetupError(f"{name} is damaged: {fault}.") from None
     finally:
         logging.disable(disabled)
 
 
-@contextmanager
-def _blaming(deed: str) -> Iterator[None]:
-    try:
-        yield
-    except (Refusal, SetupError):
-        raise
-    except Exception as bug:
-        raise Refusal(f"{deed} fails, with {place_of(bug)}") from None
-
-
-class _Trial:
+class _Inspection:
     """A fault is raised as a `Refusal`. A command that is refused has met no fault."""
 
     def __init__(self, store: Store, catalog: Catalog, now: float) -> None:
-        self._store, self._catalog = store, catalog
-        self._stage = stage = Stage(store, catalog)
-        stage.now = now
-        stage.networks.update(dict.fromkeys(store.rooms.networks(), stage.cast))
-        stage.services.operators = frozenset({"trial"})
+        self._trial, self._catalog = Trial(store, catalog), catalog
+        self._stage = self._trial.stage
+        self._stage.now = now
         (self._id,) = (heading.id for heading in store.campaigns.headings())
         self._players = {row.number for row in store.campaigns.players(self._id)}
         self._tables = tables_in(store.campaigns.all_sources(self._id))
@@ -72,19 +56,19 @@ class _Trial:
     def play(self) -> None:
         campaign = self._campaign()
         self._look(campaign)
-        with self._store.database.transaction(careful=True):
-            room = self._store.rooms.enter(self._stage.network, "import trial")
-            self._store.rooms.play(room.id, self._id)
+        self._trial.enter(_ROOM, self._id)
         # These also run the migrations, after which there may be no history left to try.
         for command in ("gm take", "status"):
-            self._require(command)
+            self._trial.say(_ROOM, command)
         self._walk_history()
-        self._require("resume")
+        self._trial.say(_ROOM, "resume")
         for command in ("remind list", "night", "night skip", *self._commands(campaign)):
-            with self._taken_back():
-                bug = self._say(command)
-            if bug and not self._always_fails(command, campaign):
-                raise Refusal(f"!{command} fails, with {bug}")
+            try:
+                with self._trial.taken_back():
+                    self._trial.say(_ROOM, command)
+            except BugMet:
+                if not self._always_fails(command, campaign):
+                    raise
         self._fire_timers()
         self._walk_history()
 
@@ -95,7 +79,7 @@ class _Trial:
 
     def _look(self, campaign: Campaign, when: str = "") -> None:
         members = []
-        with _blaming(f"{when}reading it"):
+        with blaming(f"{when}reading it"):
             fault = first_fault(campaign.parts, self._players)
             if not fault and (campaign.heading.source or self._is_installed(campaign)):
                 try:
@@ -116,13 +100,13 @@ class _Trial:
 
     def _walk_history(self) -> None:
         """Look at every state that `!redo` and `!undo` can reach."""
-        with self._taken_back():
+        with self._trial.taken_back():
             campaign = self._campaign()
             with suppress(Frozen):
                 campaign.rulebook  # noqa: B018
             history = campaign.history
             for verb, step in (("redo", history.redo), ("undo", history.undo)):
-                with _blaming(f"!{verb}"):
+                with blaming(f"!{verb}"):
                     while step(campaign.parts) is not None:
                         campaign.follow_rules()
                         self._look(campaign, f"after !{verb}, ")
@@ -147,45 +131,23 @@ class _Trial:
 
     def _always_fails(self, command: str, campaign: Campaign) -> bool:
         """A bug that a new campaign meets too is the ruleset's, and must not cost a backup."""
-        with self._taken_back():
-            self._say(f"campaign new Trial {campaign.heading.ruleset}", "new")
-            self._say("char new Trial", "new")
-            return self._say(command.partition('" ')[2] or command, "new") is not None
+        with self._trial.taken_back():
+            for step in (f"campaign new Trial {campaign.heading.ruleset}", "char new Trial"):
+                with suppress(BugMet):
+                    self._trial.say("new", step)
+            fails = True
+            with suppress(BugMet):
+                self._trial.say("new", command.partition('" ')[2] or command)
+                fails = False
+        return fails
 
     def _fire_timers(self) -> None:
         """Each once. The clock jumps to the last, so that none that repeats crowds out the rest."""
-        with _blaming("a timer"):
+        with blaming("a timer"):
             timers = self._campaign().timers()
-            self._stage.now = max([self._stage.now, *(timer.due for timer in timers)])
-            for _ in timers:
-                run = Runner(self._stage.services, self._stage.now)
-                with self._store.database.transaction(careful=True):
-                    run.fire(self._id)
-                if run.outcome.bugs:
-                    raise run.outcome.bugs[0]
-
-    def _require(self, command: str) -> None:
-        with self._store.database.transaction(careful=True):
-            if bug := self._say(command):
-                raise Refusal(f"!{command} fails, with {bug}")
-
-    def _say(self, command: str, room: str = "import trial") -> str | None:
-        """Inside a transaction. Give the bug that it met, if any."""
-        run, gm = (
-            Runner(self._stage.services, self._stage.now),
-            Account("trial", "GM", login="trial"),
-        )
-        with _blaming(f"!{command}"):
-            message = Message(gm, room, command, addressed=True)
-            self._stage.engine.hear(run, self._stage.network, message)
-        return next(map(place_of, run.outcome.bugs), None)
-
-    @contextmanager
-    def _taken_back(self) -> Iterator[None]:
-        with suppress(_TakenBack), self._store.database.transaction(careful=True):
-            yield
-            raise _TakenBack
-        self._stage.services.cache.clear()
+        self._stage.now = max([self._stage.now, *(timer.due for timer in timers)])
+        for _ in timers:
+            self._trial.fire(self._id, "a timer")
 
 
 def _spellings(command: Command) -> list[str]:

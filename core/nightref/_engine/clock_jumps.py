@@ -1,5 +1,7 @@
 """Bringing repeats back to the true date, after the machine's clock has run ahead and returned."""
 
+from contextlib import suppress
+
 from nightref._game.game import Game
 from nightref._parsing.schedules import Repeat, format_time, next_occurrence
 from nightref._state import positions
@@ -16,7 +18,13 @@ def campaigns_ahead(store: Store, now: float) -> list[int]:
     """Those in which a timer has fired at a time that is still to come."""
     limit = now + SMALLEST_JUMP
     rows = store.campaigns.part_of_those_due_after(limit, ARRANGEMENTS.key)
-    return [campaign for campaign, text in rows if load(text).get("fired_at", 0) > limit]
+    ahead = []
+    for campaign, text in rows:
+        # One campaign's damaged part must not cost another campaign its message.
+        with suppress(ValueError):
+            if load(text).get("fired_at", 0) > limit:
+                ahead.append(campaign)
+    return ahead
 
 
 def return_to_the_present(g: Game) -> bool:

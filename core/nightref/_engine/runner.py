@@ -61,6 +61,8 @@ class RunResult:
     """Those that may have changed."""
     timers_moved: bool = False
     bugs: list[Exception] = field(default_factory=list)
+    refusal: Refusal | None = None
+    """The latest that a command got."""
     moved: list[tuple[Place, Place | None]] = field(default_factory=list)
     """Where people's waiting whispers were bound, and where they should go now, if anywhere."""
     erased: bool = False
@@ -134,6 +136,8 @@ class Runner:
                 raise
             g.typed.verdict = secrecy.verdict_on_refusal(g)
             if not quietly:
+                # Its traceback would hold this frame, and so the whole game, in a cycle.
+                self.outcome.refusal = refusal.with_traceback(None)
                 reason = with_prefix(str(refusal), g.voice.prefix)
                 secret = secrecy.refuses_in_private(g)
                 if secret and is_bridged(self.services, origin.account.network, origin.account.key):

@@ -23,6 +23,10 @@ _NOTES_SEARCHED = 50
 feature = Feature("undo")
 
 
+class EndOfHistory(Refusal):
+    """There is no further step to undo, or to redo."""
+
+
 @feature.command(gm=True)
 def undo(g: Game, name: Words = "") -> None:
     """Take back the latest change and all that followed from it. With a name, only if it is theirs.
@@ -60,7 +64,7 @@ def _step(g: Game, verb: Literal["undo", "redo"], name: str = "") -> None:
     before, records = g.tracks.values([*g.cast.party(), None]), g.cast.records()
     about = (history.undo if verb == "undo" else history.redo)(g.state)
     if about is None:
-        raise Refusal(f"There is nothing to {verb}.")
+        raise EndOfHistory("There is nothing to {verb}.", verb=verb)
     player, record = g.campaign.roster[about["player"]], records.get(about["character"])
     known_as = record.public.name if record and record.public else ""
     if name and not named(name, [player.name, *_names(g, records, about["character"])]):

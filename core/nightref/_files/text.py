@@ -9,6 +9,16 @@ from nightref._base.errors import SetupError
 class FileError(SetupError):
     """A file cannot be used. The text names it, with the line and key where they are known."""
 
+    place = ""
+    """The file and its line, which quote nothing from it. Empty if the whole file is at fault."""
+    problem = ""
+
+    @classmethod
+    def at(cls, place: str, problem: str, key: str = "") -> "FileError":
+        error = cls(f"{place}: {key}: {problem}" if key else f"{place}: {problem}")
+        error.place, error.problem = place, problem
+        return error
+
 
 def decode(content: bytes, name: str, *, ours: bool = False) -> str:
     """The text of a file. If it is `ours`, nightref wrote or ships it, so it is UTF-8."""
@@ -19,7 +29,8 @@ def decode(content: bytes, name: str, *, ours: bool = False) -> str:
         return tidy(content.decode(encoding), name)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise FileError(f"{name}, line {line}: this is not {encoding}. Save it as UTF-8.") from None
+        problem = f"this is not {encoding}. Save it as UTF-8."
+        raise FileError.at(f"{name}, line {line}", problem) from None
 
 
 def tidy(text: str, name: str) -> str:

@@ -16,7 +16,7 @@ from pydantic import BaseModel, ValidationError
 
 from nightref._base.errors import Refusal
 from nightref._files.text import FileError, decode, read_text, tidy, without_fence
-from nightref._parsing.durations import parse_duration
+from nightref._parsing.durations import USUAL_SPANS, parse_duration
 from nightref._parsing.settings import explain
 from nightref._parsing.signature import without_none
 from nightref._parsing.words import clean, fold, listed, nearest, shorten
@@ -82,7 +82,7 @@ class Document:
             line = next((n for n, text in lines if n >= line and words in _searchable(text)), line)
         place = f"{self.name}, line {line}" if line else self.name
         key = shorten(clean(".".join(self._as_written(path))), 80)
-        return FileError(f"{place}: {key}: {problem}" if key else f"{place}: {problem}")
+        return FileError.at(place, problem, key)
 
     def match_keys(self, path: KeyPath, table: object, known: Iterable[str]) -> dict[str, Any]:
         """The table with each key spelled as in `known`. Any other key is an error."""
@@ -148,10 +148,12 @@ class Document:
         if origin is typing.Literal and isinstance(value, str):
             return next((o for o in arguments if fold(str(o)) == fold(value)), value)
         if kind is timedelta and not isinstance(value, timedelta):
+            if not isinstance(value, str):
+                raise self.error(path, f"it is not a span of time, such as {USUAL_SPANS}.")
             try:
-                return parse_duration(clean(value) if isinstance(value, str) else "that")
+                return parse_duration(clean(value))
             except Refusal as refusal:
-                raise self.error(path, str(refusal).replace('"that"', "it")) from None
+                raise self.error(path, str(refusal)) from None
         return value
 
     def _parse(self) -> dict[str, Any]:
@@ -189,7 +191,7 @@ class Document:
             problem = "text with a backslash goes in 'single quotes'"
         elif problem.startswith("Illegal character") and "\\n" in problem:
             problem = _NEVER_CLOSED
-        return FileError(f"{self.name}, line {found[2]}: {key[1] + ': ' if key else ''}{problem}.")
+        return FileError.at(f"{self.name}, line {found[2]}", f"{problem}.", key[1] if key else "")
 
     def _line_of(self, path: KeyPath) -> int | None:
         """The line of the deepest part of `path` that can be found, each after the one before."""

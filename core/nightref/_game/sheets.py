@@ -17,7 +17,12 @@ def facts_of(g: Game, character: AnyCharacter) -> list[Fact]:
     """Its own, and then what the table has been told of them."""
     told = g.cast.record(character.id).told
     learned = sorted(told.facts.items()) if told else []
-    return own_facts(g, character) + [Fact(f"Known {k}", v, revealed=True) for k, v in learned]
+    return own_facts(g, character) + [Fact(known_label(k), v, revealed=True) for k, v in learned]
+
+
+def known_label(label: str) -> str:
+    """The label of a fact as the table was told it."""
+    return f"Known {label}"
 
 
 def public_facts(g: Game, character: AnyCharacter) -> list[Fact]:

@@ -10,6 +10,7 @@ from nightref._parsing.time_words import LONGEST_TEXT, NUMBER_WORD, Unclear, low
 from nightref._parsing.words import shorten
 
 LONGEST = timedelta(days=366)
+USUAL_SPANS = "20m, 1h30m or 3 days"
 
 _SECONDS = {"f": 1_209_600, "w": 604_800, "d": 86_400, "h": 3_600, "m": 60, "s": 1}
 UNIT = r"(?:(?:fortnight|week|wk|day|hour|hr|minute|min|second|sec)s?|[wdhms])(?![^\W\d])"
@@ -32,6 +33,10 @@ _JOINT = re.compile(r",? (?:and|&|plus) | ?\+ ?|,? ?(?!an? )(?=\w)")
 _LONGEST_IN_WORDS = 12
 
 
+class NotADuration(Refusal):
+    """The words are no span of time at all, as against one that is too long or unclear."""
+
+
 class _DurationPart(NamedTuple):
     seconds: float
     unit: int
@@ -46,7 +51,11 @@ def parse_duration(text: str) -> timedelta:
     if not parts or parts[-1].end < len(low) or len(text) > LONGEST_TEXT:
         if re.search(rf"(?<![a-z]){UNEVEN_UNIT}", low):
             raise Unclear("Months and years differ in length, so give days or weeks.", "30d")
-        raise Refusal(f'"{shorten(text)}" is not a span of time, such as 20m, 1h30m or 3 days.')
+        raise NotADuration(
+            '"{text}" is not a span of time, such as {usual}.',
+            text=shorten(text),
+            usual=USUAL_SPANS,
+        )
     seconds = sum(part.seconds for part in parts)
     if not 1 <= seconds <= LONGEST.total_seconds():
         raise Refusal(f"A span of time must be from 1 second to {LONGEST.days} days.")

@@ -19,16 +19,29 @@ ModelT = TypeVar("ModelT", bound=Model)
 _NOTHING = ("off", "none", "never", "any")
 
 
+class WrongSetting(Refusal):
+    """The `field` is empty where the values are wrong only together."""
+
+    def __init__(self, field: str, problem: str, *, names_field: bool = True) -> None:
+        super().__init__(f"{field}: {problem}" if field and names_field else problem)
+        self.field, self.problem = field, problem
+
+
 def updated(settings: ModelT, values: Mapping[str, object]) -> ModelT:
     """A copy with some fields changed, or a refusal that says which values are allowed."""
     fields = type(settings).model_fields
-    read = {key: _read(key, fields[key].annotation, value) for key, value in values.items()}
+    read = {}
+    for key, value in values.items():
+        try:
+            read[key] = _read(key, fields[key].annotation, value)
+        except Refusal as refusal:
+            raise WrongSetting(key, str(refusal), names_field=False) from None
     try:
         return type(settings).model_validate(settings.model_dump() | read)
     except ValidationError as error:
         problem = error.errors()[0]
-        key = f"{problem['loc'][0]}: " if problem["loc"] else ""
-        raise Refusal(f"{key}{explain(problem['msg'])}.") from None
+        field = str(problem["loc"][0]) if problem["loc"] else ""
+        raise WrongSetting(field, f"{explain(problem['msg'])}.") from None
 
 
 def explain(message: str) -> str:

@@ -71,7 +71,9 @@ class Catalog:
         scenarios: Path | None = None,
         configs: Mapping[str, Model] | None = None,
         extra: Iterable[Declaring | Document] = (),
+        copies: Readings[Rulebook] | None = None,
     ) -> None:
+        """Catalogs of the same plugins may share the `copies` of rules that they have built."""
         self.features = features
         self._listeners: dict[object, list[Handler]] = {}
         for feature in features:
@@ -86,7 +88,7 @@ class Catalog:
         self._scenarios_folder = scenarios
         self._documents: Readings[Document] = Readings(8, 2**20)
         self._given_configs = configs or {}
-        self._copies: Readings[Rulebook] = Readings(256, 8 * 2**20)
+        self.copies = copies or Readings[Rulebook](256, 8 * 2**20)
         self._loaded: dict[str, Rulebook | None] = {}
         given = [each if isinstance(each, Document) else _checked(each) for each in extra]
         self._extra_plugins = [each for each in given if type(each) is Declarations]
@@ -215,20 +217,22 @@ class Catalog:
         digest = digest_of(document.text)
 
         def build() -> Rulebook:
-            rulebook = self._rulebook(_rules_of(self.read(document)[1], check=False))
+            format, declaring = self.read(document)
+            rulebook = self._rulebook(_rules_of(declaring, check=False))
+            rulebook.examples_in = format.transcripts
             rulebook.rules.fingerprint = digest_of(repr(_without_house_rules(document).data))
             return rulebook
 
-        return self._copies.get(digest, document.name, build, len(document.text))
+        return self.copies.get(digest, document.name, build, len(document.text))
 
     def has_read(self, digest: str) -> bool:
         """Whether `of_copy` would be quick."""
-        return self._copies.has(digest, _STORED_COPY)
+        return self.copies.has(digest, _STORED_COPY)
 
     @property
     def dropped(self) -> int:
         """How many copies have made way for others."""
-        return self._copies.dropped
+        return self.copies.dropped
 
     def read(self, document: Document) -> tuple[Format, Declaring]:
         """By the first format that can. If none can, the first one's complaint is raised."""
@@ -242,7 +246,7 @@ class Catalog:
 
     def of_copy(self, digest: str, copies: Callable[[], Mapping[str, str]]) -> Rulebook:
         try:
-            if found := self._copies.find(digest, _STORED_COPY):
+            if found := self.copies.find(digest, _STORED_COPY):
                 return found
             text = copies().get(digest)
             if text is None:

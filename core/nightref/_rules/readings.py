@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from copy import copy
 from typing import Generic, TypeVar
 
 from nightref._base.errors import SetupError
@@ -15,7 +16,7 @@ class Readings(Generic[_T]):
     def __init__(self, most: int, most_bytes: int) -> None:
         self._most = most
         self._most_bytes = most_bytes
-        self._kept: dict[tuple[str, str | None], tuple[_T | str, int]] = {}
+        self._kept: dict[tuple[str, str | None], tuple[_T | SetupError, int]] = {}
         self._bytes = 0
         self._lock = threading.Lock()
         self.dropped = 0
@@ -27,8 +28,8 @@ class Readings(Generic[_T]):
         kept = self._kept.get((key, None)) or self._kept.get((key, name))
         if kept is None:
             return None
-        if isinstance(kept[0], str):
-            raise SetupError(kept[0])
+        if isinstance(kept[0], SetupError):
+            raise copy(kept[0])
         return kept[0]
 
     def get(self, key: str, name: str, read: Callable[[], _T], size: int) -> _T:
@@ -37,12 +38,13 @@ class Readings(Generic[_T]):
         try:
             result = read()
         except SetupError as error:
-            self._keep((key, name), str(error), len(str(error)))
+            # A copy has no traceback, which would keep all that was read.
+            self._keep((key, name), copy(error), len(str(error)))
             raise
         self._keep((key, None), result, size)
         return result
 
-    def _keep(self, key: tuple[str, str | None], result: _T | str, size: int) -> None:
+    def _keep(self, key: tuple[str, str | None], result: _T | SetupError, size: int) -> None:
         with self._lock:
             if key in self._kept:
                 return

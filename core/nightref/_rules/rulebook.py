@@ -1,6 +1,6 @@
 """All that a campaign plays by: its ruleset, the core's features and the installed plugins."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -38,6 +38,9 @@ class HouseRule:
 
 
 class Rulebook:
+    examples_in: Callable[[Any], Iterable[str]]
+    """Only for one that was built from a file: finds the transcripts in that `Document`."""
+
     def __init__(
         self, rules: Rules, features: Sequence[Declarations], plugins: Sequence[Declarations]
     ) -> None:

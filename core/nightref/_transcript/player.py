@@ -1,15 +1,12 @@
 """Playing a transcript's lines on a stage, and checking what it expects."""
 
 import re
-from collections.abc import Iterable
 from contextlib import closing
 from operator import attrgetter
 from pathlib import Path
 
 from nightref._base.messages import File
-from nightref._features.all import FEATURES
-from nightref._files.toml import Document
-from nightref._game.plugin import Plugin
+from nightref._files.text import read_text
 from nightref._parsing.words import clean
 from nightref._rules.catalog import Catalog
 from nightref._store import Store
@@ -33,6 +30,7 @@ from nightref._transcript.lines import (
 from nightref._transcript.stage import TABLE, Heard, Stage
 from nightref.adapter import Message
 
+_MAX_BYTES = 16 * 1024 * 1024
 _IS_REFUSAL = attrgetter("parcel.refused")
 _OWN_NAME = re.compile(r"^@?nightref\b[:,]? *", re.IGNORECASE)
 
@@ -104,11 +102,13 @@ class Performance:
             raise TranscriptError("@file gave a file, but no spoken line follows.")
 
 
-def check_afresh(
-    text: str, name: str, extra: Iterable[Plugin | Document], folder: Path | None
-) -> list[Heard]:
+def check_file(path: Path, catalog: Catalog) -> list[Heard]:
+    return check_afresh(read_text(path, _MAX_BYTES), str(path), catalog, path.parent)
+
+
+def check_afresh(text: str, name: str, catalog: Catalog, folder: Path | None) -> list[Heard]:
     with closing(in_memory()) as database:
-        return check(Stage(Store(database), Catalog(FEATURES, extra=extra)), text, name, folder)
+        return check(Stage(Store(database), catalog), text, name, folder)
 
 
 def check(stage: Stage, text: str, name: str, folder: Path | None = None) -> list[Heard]:

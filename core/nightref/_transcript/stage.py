@@ -88,7 +88,7 @@ class Stage:
             self.engine.hear(run, network or self.network, message)
             self.services.store.mail.remove(run.outcome.letters)
         self.timers_moved = run.outcome.timers_moved
-        return self._deliver(run)
+        return self.deliver(run)
 
     def advance(self, to: float) -> list[Letter]:
         """Move the clock on, stopping at each timer's time to fire it."""
@@ -99,7 +99,7 @@ class Stage:
             with self.services.store.database.transaction():
                 run.fire(due[0])
                 self.services.store.mail.remove(run.outcome.letters)
-            letters += self._deliver(run)
+            letters += self.deliver(run)
         self.now = to
         return letters
 
@@ -109,7 +109,7 @@ class Stage:
         to = person.name if person else parcel.account or TABLE
         return Heard(line, to, plain_text(parcel.spans), parcel.refused, parcel.file)
 
-    def _deliver(self, run: Runner) -> list[Letter]:
+    def deliver(self, run: Runner) -> list[Letter]:
         self.services.store.erasures.copy_out()
         if run.outcome.erased:
             self.services.store.scrub()

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from nightref._base.errors import Refusal, SetupError
 from nightref._cli.doctor import folder, networks, store
+from nightref._cli.doctor.playing import begin_campaign, work_out_odds
 from nightref._cli.doctor.report import Report
-from nightref._cli.doctor.trial import Trial
 from nightref._cli.presets import faulty_presets
 from nightref._cli.serving import NO_NETWORK
+from nightref._cli.trial import Trial
 from nightref._features.scenarios.library import MAX_FILES, Library
 from nightref._game.services import Services
 from nightref._rules.catalog import Catalog
@@ -64,13 +65,13 @@ def _check_rules(report: Report, catalog: Catalog) -> None:
             failures = len(report.failures)
             try:
                 rules = catalog.choose(name)[1]
-                trial.begin_campaign(name)
+                begin_campaign(trial, name)
                 usable[name] = rules
             except Refusal as refusal:
                 if len(report.failures) == failures:
                     report.fail(f"ruleset {name}", refusal)
         with report.checking("dice"):
-            trial.work_out_odds()
+            work_out_odds(trial)
     report.ok("rulesets", ", ".join(usable) or "none")
     for preset, fault in faulty_presets(catalog, list(usable.values())):
         report.fail(f"preset {preset}", fault)

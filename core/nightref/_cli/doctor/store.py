@@ -10,8 +10,9 @@ from nightref._base.errors import SetupError
 from nightref._base.zones import zone_named
 from nightref._cli.doctor import folder
 from nightref._cli.doctor.networks import Known
+from nightref._cli.doctor.playing import check_campaigns
 from nightref._cli.doctor.report import Report
-from nightref._cli.doctor.trial import Trial, check_campaigns
+from nightref._cli.trial import Trial
 from nightref._runtime.config import TERMINAL, Config
 from nightref._store import Store, checking, sqlite
 from nightref._store.campaigns import Heading

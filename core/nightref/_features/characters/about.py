@@ -10,6 +10,8 @@ from nightref._game.sections import CharacterSection, Line
 from nightref._parsing.words import within
 
 MAX_ABOUT = 500
+ABOUT = "About"
+"""The fact's label, under which the table's knowledge of it is stored too."""
 
 
 class About(Model):
@@ -34,7 +36,7 @@ def set_about(g: Game, character: AnyCharacter, text: str) -> None:
 @feature.on(hooks.describe_sheet)
 def describe_sheet(g: Game, character: AnyCharacter) -> list[Fact]:
     text = about_of(g, character)
-    return [Fact("About", text)] if text else []
+    return [Fact(ABOUT, text)] if text else []
 
 
 feature.character_section(CharacterSection("about", Line, set_about, about_of, place=10))

@@ -14,7 +14,7 @@ from nightref._game.game import Game
 from nightref._game.sections import Mistake, Start, as_written, rules_file
 from nightref._game.speech import Bold, Code
 from nightref._parsing.reader import Reader
-from nightref._parsing.settings import updated
+from nightref._parsing.settings import WrongSetting, updated
 from nightref._parsing.signature import Words
 from nightref._parsing.words import clean, fold, listed, pick, sentence
 from nightref._rules.rulebook import HOUSE_RULES, HouseRule, Rulebook
@@ -139,16 +139,23 @@ def changed_settings(
         own = {key: rules[key].field for key in values if rules[key].part == part}
         try:
             changed[part] = updated(state.read(part), {own[key]: values[key] for key in own})
-        except Refusal as whole:
-            for key, field in own.items() if blame else ():
-                try:
-                    updated(state.read(part), {field: values[key]})
-                except Refusal as refusal:
-                    # One that is wrong only without the others is not to blame.
-                    if blame and str(refusal) == str(whole):
-                        raise blame(key, str(refusal).removeprefix(f"{field}: ")) from None
+        except WrongSetting as wrong:
+            for key, field in own.items():
+                if blame and (
+                    field == wrong.field or _causes(state.read(part), field, values[key], wrong)
+                ):
+                    raise blame(key, wrong.problem) from None
             raise
     return changed
+
+
+def _causes(settings: Model, field: str, value: object, wrong: WrongSetting) -> bool:
+    """Whether one value is enough to break a rule about the settings as a whole."""
+    try:
+        updated(settings, {field: value})
+    except WrongSetting as alone:
+        return not wrong.field and alone.args == wrong.args
+    return False
 
 
 def apply(g: Game, values: Mapping[str, object], heading: str, blame: Blame | None = None) -> None:

@@ -27,7 +27,7 @@ from nightref._features.scenarios.preparation import (
 )
 from nightref._features.scenarios.reading import read
 from nightref._features.scenarios.saving import as_file
-from nightref._files.text import file_name
+from nightref._files.text import FileError, file_name
 from nightref._game import hooks
 from nightref._game.events import To
 from nightref._game.feature import Feature
@@ -89,7 +89,7 @@ def scenario_start(g: Game, name: Words = "") -> None:
             built = library.open(found)
         except SetupError as error:
             # The rest of it may quote what the room must not hear.
-            place = str(error).partition(": ")[0].rstrip(".")
+            place = (error.place if isinstance(error, FileError) else "") or found.name
             raise Refusal(
                 f"That scenario has a mistake ({place}). Whoever hosts me can see it with"
                 " nightref doctor"

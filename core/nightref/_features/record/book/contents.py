@@ -5,13 +5,13 @@ from datetime import date, datetime
 
 from nightref._base.errors import Frozen
 from nightref._base.zones import zone_named
-from nightref._features.characters.about import about_of
+from nightref._features.characters.about import ABOUT, about_of
 from nightref._features.characters.portraits import portrait_of
 from nightref._features.clues import lists_of
 from nightref._features.handouts import Handout, all_handouts, handouts_of
 from nightref._features.story import rows as story
 from nightref._game.cast import AnyCharacter
-from nightref._game.sheets import facts_of, phrase, public_facts
+from nightref._game.sheets import facts_of, known_label, phrase, public_facts
 from nightref._game.view import View
 
 
@@ -83,9 +83,9 @@ def _member(view: View, character: AnyCharacter) -> CastMember:
     assert seen
     facts = (facts_of if whole else public_facts)(g, character)
     about = about_of(g, character) if whole else ""
-    for fact in facts:
-        about = about or (str(fact.value) if fact.label == "Known About" else "")
-    others = [phrase(fact) for fact in facts if fact.label not in ("About", "Known About")]
+    about = about or (record.told.facts.get(ABOUT, "") if record.told else "")
+    descriptions = (ABOUT, known_label(ABOUT))
+    others = [phrase(fact) for fact in facts if fact.label not in descriptions]
     role = [
         character.player and not character.secret and f"played by {character.player}",
         view.is_gm and character.secret and character.kind.replace("npc", "NPC"),
