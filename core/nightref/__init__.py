@@ -19,11 +19,12 @@ from nightref._features.tables.rolls import TableResult, read_table, roll_on
 from nightref._files.toml import Document
 from nightref._game.cast import Character
 from nightref._game.check import Check
+from nightref._game.falls import VitalTrack
 from nightref._game.hooks import Fact
+from nightref._game.moves import Change, Consequences
 from nightref._game.plugin import Plugin, Ruleset, RulesFormat
 from nightref._game.speech import Bold, Code, Prose, Verdict
 from nightref._game.table import Scene, Table
-from nightref._game.tracks import Change
 from nightref._parsing.signature import LongText, Text, Words
 from nightref._parsing.words import fold, number, pick
 from nightref._rules.declarations import Track
@@ -38,6 +39,7 @@ __all__ = [
     "Clocks",
     "Code",
     "Conditions",
+    "Consequences",
     "Decks",
     "Document",
     "Fact",
@@ -61,6 +63,7 @@ __all__ = [
     "Text",
     "Track",
     "Verdict",
+    "VitalTrack",
     "Words",
     "chances",
     "fold",

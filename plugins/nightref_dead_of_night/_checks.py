@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cache
 from typing import Self
 
-from nightref import Change, Check, Formula, Refusal, Verdict, chances, number, pick
+from nightref import Check, Formula, Refusal, Verdict, chances, number, pick
 from nightref_dead_of_night._model import (
     ATTRIBUTES,
     Attribute,
@@ -77,8 +77,6 @@ class _Check(Check):
             opponent=self.opponent and self.opponent.id,
             risk=self.risk,
             counts=called or t.settings.checks == "open",
-            changes=[],
-            overpaid=[],
         )
         t.say(roller, f"rolls {self.title}:")
         throw(t, record)
@@ -142,35 +140,29 @@ def throw(t: Night, record: CheckRecord) -> None:
 def settle(t: Night, record: CheckRecord) -> None:
     """Tell the result and apply its consequences, keeping those that took effect."""
     tell(t, record)
-    if not record.counts:
-        return
+    is_lucky = sum(record.dice) == 13 or record.dice[0] == record.dice[1]
+    if record.counts and (record.risk or is_lucky):
+        with t.recording(record.consequences):
+            _win_and_lose(t, record)
+
+
+def _win_and_lose(t: Night, record: CheckRecord) -> None:
     roller = t.character_by_id(record.roller)
-    changes = []
     if record.succeeds and record.dice[0] == record.dice[1]:
-        changes.append(_gain(t, record, roller, "Fortune's Favor"))
+        t.change(SP, 1, roller, cause="Fortune's Favor")
     if sum(record.dice) == 13:
         gainers = {"roller": [roller], "monster": t.present, "nobody": []}[t.settings.thirteen]
-        changes += [_gain(t, record, gainer, "Unlucky for Some") for gainer in gainers[:1]]
+        if gainers:
+            t.change(SP, 1, gainers[0], cause="Unlucky for Some")
     loser_id = record.opponent if record.succeeds else record.roller
     if record.risk and loser_id is not None:
         loser = t.character_by_id(loser_id)
-        was_out = loser.out
-        changes += lose(t, loser, 1, "Risk")
-        record.felled = loser.id if loser.out and not was_out else None
+        lose(t, loser, 1, "Risk")
         if loser != roller:
             record.woke = loser.id
             if loser.id in t.state.resting and loser.id not in t.state.hurt:
-                t.say(loser, "is no longer resting.")
+                t.say("{who} is no longer resting.", who=loser)
             t.state.hurt.append(loser.id)
-    record.changes = changes
-
-
-def _gain(t: Night, record: CheckRecord, gainer: Survivor, cause: str) -> Change:
-    """A check that is settled again does not pay the same point twice."""
-    if gainer.id in record.overpaid:
-        record.overpaid.remove(gainer.id)
-        return Change(track=SP.name, owner=gainer.id, amount=1)
-    return t.change(SP, 1, gainer, cause=cause)
 
 
 def tell(t: Night, record: CheckRecord) -> None:
@@ -188,14 +180,10 @@ def _shown(dice: tuple[int, int]) -> object:
 
 def take_back(t: Night, record: CheckRecord) -> None:
     """Reverse what this check caused, and nothing that has happened since."""
-    for change in record.changes[::-1]:
-        if t.take_back(change).amount == 0 < change.amount and change.owner is not None:
-            record.overpaid.append(change.owner)
-    if record.felled is not None:
-        t.set_out(t.character_by_id(record.felled), False)
+    t.take_back_all(record.consequences)
     if record.woke in t.state.hurt:
         t.state.hurt.remove(record.woke)
-    record.changes, record.felled, record.woke = [], None, None
+    record.woke = None
 
 
 @rules.hook

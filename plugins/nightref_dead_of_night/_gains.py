@@ -3,7 +3,6 @@
 import re
 
 from nightref import Refusal, Text
-from nightref_dead_of_night._checks import latest_checks
 from nightref_dead_of_night._model import Night, Survivor
 from nightref_dead_of_night._points import lose, standing
 from nightref_dead_of_night._rules import SP, rules
@@ -61,9 +60,6 @@ def revive(t: Night, character: Survivor) -> None:
     t.set_out(character, False)
     if not character.secret:
         t.say(f"They have {t.value(SP, character)} SP.")
-    for record in (*latest_checks(t), *t.state.checks.values()):
-        if record.felled == character.id:
-            record.felled = None
 
 
 @rules.command

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
-from nightref import Change, Character, CharacterId, Model, Table
+from nightref import Character, CharacterId, Consequences, Model, Table
 
 Attribute = Literal[
     "identify", "obscure", "persuade", "dissuade", "pursue", "escape", "assault", "protect"
@@ -89,11 +89,7 @@ class CheckRecord(Model):
     shift: int = 0
     tension_spent: int = 0
     rerolled: bool = False
-    changes: list[Change] = []
-    overpaid: list[CharacterId] = []
-    """Who had spent a point of this check's before it could be taken back, once for each."""
-    felled: CharacterId | None = None
-    """Whom it took out."""
+    consequences: Consequences = Field(default_factory=Consequences)
     woke: CharacterId | None = None
     """The opponent whose rest it spoiled."""
 

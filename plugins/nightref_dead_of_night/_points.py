@@ -1,6 +1,6 @@
 """Losing and paying Survival Points, and what that does to Tension."""
 
-from nightref import Change, Refusal
+from nightref import Refusal
 from nightref_dead_of_night._model import Night, Survivor
 from nightref_dead_of_night._rules import SP, TENSION
 
@@ -11,22 +11,20 @@ def standing(character: Survivor) -> Survivor:
     return character
 
 
-def lose(t: Night, loser: Survivor, points: int, cause: str) -> list[Change]:
+def lose(t: Night, loser: Survivor, points: int, cause: str) -> None:
     """At 0 a character lives. The next loss takes them out, and is felt like any other."""
-    changes = [t.change(SP, -points, loser, cause=cause)]
-    felt = -changes[0].amount
+    was_out = loser.out
+    felt = -t.change(SP, -points, loser, cause=cause).amount
     if points > felt:
-        felt += not loser.out
-        t.set_out(loser)
+        felt += not was_out
     if not loser.secret or t.settings.monster_loss_raises_tension:
-        changes.append(t.change(TENSION, felt))
-    return [change for change in changes if change.amount]
+        t.change(TENSION, felt)
 
 
 def pay(t: Night, spender: Survivor) -> None:
     if t.value(SP, spender) < 1:
         raise Refusal(f"{spender} has no Survival Point to spend.")
-    t.change(SP, -1, spender)
+    t.change(SP, -1, spender, cost=True)
     raises = t.settings.monster_loss_raises_tension or not spender.secret
     if raises and t.settings.spending_raises_tension:
         t.change(TENSION, 1)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from nightref import Ruleset, Track
+from nightref import Ruleset, Track, VitalTrack
 from nightref_dead_of_night._model import CheckRecord, Night, Settings, Sheet, State
 
 
@@ -11,7 +11,7 @@ def thresholds(t: Night) -> range:
     return range(every, t.settings.tension_max + 1, every)
 
 
-SP = Track("SP", start=lambda t: t.settings.starting_sp)
+SP = VitalTrack("SP", start=lambda t: t.settings.starting_sp, out_below=lambda t, character: 0)
 TENSION = Track(
     "Tension",
     shared=True,

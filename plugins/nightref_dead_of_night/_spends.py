@@ -74,7 +74,7 @@ def spend_reroll(t: Night) -> None:
     """Roll your latest check of this scene again. What it caused is taken back first."""
     character = t.character
     record = latest_check(t, character)
-    if record.felled != character.id:
+    if not record.consequences.felled(character):
         standing(character)
     if record.rerolled:
         raise Refusal("That check has been rerolled already. It gets no third roll.")
@@ -83,6 +83,7 @@ def spend_reroll(t: Night) -> None:
     )
     t.say(character, ":", Bold(_TITLES["reroll"]))
     take_back(t, record)
+    standing(character)
     _pay_for(t, spend)
     record.rerolled = True
     t.new_line()
@@ -251,6 +252,6 @@ def _can_reroll(t: Night, character: Survivor) -> bool:
     record: CheckRecord | None = character.latest_check
     if record is None:
         return False
-    given = sum(change.amount for change in record.changes if change.owner == character.id)
-    able = not character.out or record.felled == character.id
+    given = record.consequences.amount(SP, character)
+    able = not character.out or record.consequences.felled(character)
     return able and not record.rerolled and t.value(SP, character) - given >= 1

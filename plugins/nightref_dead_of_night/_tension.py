@@ -123,7 +123,7 @@ def tension_spend(t: Night, points: int, on: Text) -> None:
     # "raise the dead" is a twist, but "raise Idq" is a slip.
     if how not in ("lower", "raise", "reroll") or (" " in name and not _is_name(t, name)):
         t.say(f"The GM spends {points} Tension: {short_text(on, 300).rstrip('.')}.")
-        t.change(TENSION, -points)
+        t.change(TENSION, -points, cost=True)
         return
     record = latest_check(t, t.find(name.strip('"')) if name else None)
     if record.attribute not in t.settings.tension_spend_on:
@@ -138,7 +138,7 @@ def tension_spend(t: Night, points: int, on: Text) -> None:
     if how == "reroll" and record.rerolled:
         raise Refusal("That check has been rerolled already. It gets no third roll.")
     t.say(f"The GM spends {points} Tension to {how}", t.character_by_id(record.roller), "'s check.")
-    t.change(TENSION, -points)
+    t.change(TENSION, -points, cost=True)
     succeeded = record.succeeds
     record.shift += {"lower": -points, "raise": points, "reroll": 0}[how]
     if how != "reroll" and record.succeeds == succeeded:

@@ -1,7 +1,6 @@
 """Spends that change a check which has been rolled: rerolls, more dice and bonuses."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from nightref import Bold, Formula, Refusal, fold
 from nightref_homebrew._attempts import announce, faces_of, reread, rolls_of, settle, working
@@ -9,12 +8,12 @@ from nightref_homebrew._file import Spend
 from nightref_homebrew._formulas import ALL_DICE
 from nightref_homebrew._game import Game, standing
 from nightref_homebrew._judging import Verdict, aim, judge, target_against
-from nightref_homebrew._moment import Moment, take_back
+from nightref_homebrew._moment import Moment
 from nightref_homebrew._names import ROLLED
 from nightref_homebrew._numbers import OPPONENT, Numbers
 from nightref_homebrew._options import Terms, with_defaults
 from nightref_homebrew._paying import afford, pay, require
-from nightref_homebrew._state import Actor, Aftermath, Attempt, Group, Play, Throw
+from nightref_homebrew._state import Actor, Attempt, Group, Play, Throw
 
 _HEARD = ("total", "target", "margin", "succeeds", "fails")
 
@@ -32,7 +31,7 @@ class Amendment:
 
     def make(self, terms: Terms, chosen: Sequence[int]) -> None:
         """`chosen` are the faces that were typed."""
-        game, t, name, spend, attempt = self._game, self._t, self._name, self._spend, self._attempt
+        t, name, spend, attempt = self._t, self._name, self._spend, self._attempt
         used = OPPONENT * self._defends + fold(name)
         if spend.once and attempt.given.get(used):
             raise Refusal(f"{name} has been used on that check already.")
@@ -48,7 +47,7 @@ class Amendment:
         rerolled = self._chosen(throw, before.numbers, chosen) if throw and spend.reroll else {}
         whose = [self._roller, "'s"] if self._defends else None
         t.say(self._spender, "uses", Bold(name), "on", whose, f"{attempt.title}.")
-        take_back(game, t, attempt.aftermath)
+        t.take_back_all(attempt.consequences)
         standing(self._spender)
         paying = self._moment(verdict, terms)
         named = pay(paying, name)
@@ -205,9 +204,9 @@ class Amendment:
 
     def _tell(self) -> None:
         t, attempt, verdict = self._t, self._attempt, self._verdict()
-        attempt.aftermath = Aftermath()
-        moment = Moment(self._game, t, self._roller, verdict.numbers, self._opponent)
-        moment = replace(moment, aftermath=attempt.aftermath, item=attempt.item)
+        moment = Moment(
+            self._game, t, self._roller, verdict.numbers, self._opponent, item=attempt.item
+        )
         moment.hidden = frozenset(attempt.hidden)
         if attempt.secret_target and self._roller.secret:
             moment.hidden |= {"target", "margin"}
@@ -221,7 +220,8 @@ class Amendment:
         if self._defends:
             t.say("Against", self._spender, ":")
         announce(moment, self._plan, rolls_of(attempt), verdict, attempt.target)
-        settle(moment, self._plan, verdict)
+        with t.recording(attempt.consequences):
+            settle(moment, self._plan, verdict)
 
 
 def _groups(throw: Throw) -> dict[str, Group]:

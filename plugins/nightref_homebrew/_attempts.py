@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from nightref import Bold, Formula, Roll, fold
+from nightref import Bold, Consequences, Formula, Roll, fold
 from nightref import Verdict as Shown
 from nightref_homebrew._effects import apply
 from nightref_homebrew._file import Effect
@@ -25,7 +25,7 @@ from nightref_homebrew._numbers import Numbers
 from nightref_homebrew._options import Terms, with_defaults
 from nightref_homebrew._paying import afford, pay, require
 from nightref_homebrew._plan import Plan
-from nightref_homebrew._state import Actor, Aftermath, Attempt, Group, Play, Throw
+from nightref_homebrew._state import Actor, Attempt, Group, Play, Throw
 
 _STEPS_A_CHECK = 25
 _TYPED_TARGET, _NOTHING = Sum("vs"), Sum("0")
@@ -122,27 +122,27 @@ def roll(ready: Ready) -> None:
         (t.tell_gms if secret else t.say)(moment.opponent or "The target", "rolled", *told, ".")
     for name in ready.spends:
         pay(moment, name)
-    if not moment.in_check:
-        moment.aftermath = Aftermath()
-    settle(moment, plan, verdict)
-    if game.amends and not moment.in_check:
-        attempt = Attempt(
-            **_stored(dice, ready.terms, rolls),
-            title=ready.title,
-            opponent=moment.opponent and moment.opponent.id,
-            target=target,
-            secret_target=ready.secret_target,
-            hidden=sorted(moment.hidden),
-            item=moment.item,
-            aftermath=moment.aftermath,
-        )
-        if answer and ready.their_terms:
-            attempt.answer = Throw(**_stored(answer, ready.their_terms, their_rolls))
-        roller.latest_check = attempt
-        if game.answers:
-            roller.sheet.challenger = None
-            if moment.opponent:
-                moment.opponent.sheet.challenger = roller.id
+    if moment.in_check or not game.amends:
+        settle(moment, plan, verdict)
+        return
+    with t.recording(consequences := Consequences()):
+        settle(moment, plan, verdict)
+    attempt = Attempt(
+        **_stored(dice, ready.terms, rolls),
+        title=ready.title,
+        opponent=moment.opponent and moment.opponent.id,
+        target=target,
+        secret_target=ready.secret_target,
+        hidden=sorted(moment.hidden),
+        item=moment.item,
+        consequences=consequences,
+    )
+    if answer and ready.their_terms:
+        attempt.answer = Throw(**_stored(answer, ready.their_terms, their_rolls))
+    roller.latest_check = attempt
+    for each in filter(None, (roller, moment.opponent)) if game.answers else ():
+        attempt.challengers[each.id] = each.sheet.challenger
+        each.sheet.challenger = None if each == roller else roller.id
 
 
 def follow_up(moment: Moment, effect: Effect, roller: Actor) -> None:

@@ -1,5 +1,6 @@
 """Making an effect happen, with its steps."""
 
+from contextvars import ContextVar
 from dataclasses import replace
 
 from nightref import Bold, Clocks, Decks, Items, Refusal, fold, read_table
@@ -8,21 +9,28 @@ from nightref_homebrew._formulas import Sum
 from nightref_homebrew._moment import Moment, count_step, level_of
 from nightref_homebrew._names import label
 from nightref_homebrew._numbers import Numbers
-from nightref_homebrew._state import BY_A_STEP, Actor, Aftermath
+from nightref_homebrew._state import Actor, Play
 
 _MAX_OVERFLOWS = 4
 """One within another. With the limit on chains of checks, it bounds the depth of the stack."""
+
+_moving: ContextVar[tuple[Moment, int] | None] = ContextVar("moving", default=None)
+"""For `overflow`: the moment and the amount of the change that `move` is making."""
 
 
 def apply(
     moment: Moment, effect: Effect, cause: str = "", who: str = "self", *, text: str = ""
 ) -> Numbers:
     """Give the numbers with those that it has named. `text` is said in place of its own."""
-    who = effect.who or who
+    if not effect.stands:
+        return _apply(moment, effect, cause, effect.who or who, text)
+    with moment.t.recording(None):
+        return _apply(moment, effect, cause, effect.who or who, text)
+
+
+def _apply(moment: Moment, effect: Effect, cause: str, who: str, text: str) -> Numbers:
     if who == "opponent" and moment.opponent is None:
         return moment.numbers
-    if effect.stands:
-        moment = replace(moment, aftermath=Aftermath())
     if who != "party":
         return _happen(moment, effect, cause, who, text)
     game, secrets = moment.game, moment.actor and moment.actor.secret
@@ -59,11 +67,11 @@ def _happen(moment: Moment, effect: Effect, cause: str, who: str, text: str) -> 
     for name, amount in effect.tick.items():
         count_step(moment.t)
         if name in (clocks := Clocks(moment.t)):
-            moment.aftermath.ticks.append((name, clocks.tick(name, moment.work_out(name, amount))))
+            clocks.tick(name, moment.work_out(name, amount))
     if effect.drop:
         moment.number_item(None)
     for each in _everyone(moment, subject) if effect.out is not None else ():
-        moment.fell(each, BY_A_STEP * bool(effect.out), secret=moment.secret)
+        moment.t.set_out(each, bool(effect.out), secret=moment.secret)
     for each in _everyone(moment, subject) if effect.check else ():
         moment.game.follow_up(moment, effect, each)
     for step in effect.steps:
@@ -75,24 +83,42 @@ def _happen(moment: Moment, effect: Effect, cause: str, who: str, text: str) -> 
 
 
 def move(
-    moment: Moment, name: str, by: int, owner: Actor | None, cause: str, *, secret: bool = False
+    moment: Moment,
+    name: str,
+    by: int,
+    owner: Actor | None,
+    cause: str,
+    *,
+    secret: bool = False,
+    cost: bool = False,
 ) -> None:
-    """Change a track, and then do what the file says with whatever did not fit."""
-    game, t = moment.game, moment.t
-    secret |= moment.secret
-    moved = moment.move(name, by, owner, cause, secret=secret)
-    excess = abs(by - moved)
-    effect = game.file.tracks[name].above if by > 0 else game.file.tracks[name].below
-    running = moment.overflowing
-    if excess and effect and name not in running and len(running) < _MAX_OVERFLOWS:
-        secret |= bool(owner and owner.secret and t.private and not owner.known)
-        sheet = game.numbers(t, owner)
-        numbers = Numbers({"excess": excess, "before": sheet[fold(name)] - moved}, sheet)
+    """Change a track, with the file's `below` or `above` for whatever does not fit."""
+    if secret:
+        moment = replace(moment, secret=True)
+    earlier = _moving.set((moment, by))
+    try:
+        moment.move(name, by, owner, cause, secret=moment.secret, cost=cost)
+    finally:
+        _moving.reset(earlier)
+    _fit(moment, name, owner, moment.secret)
+
+
+def overflow(name: str, t: Play, owner: Actor | None, excess: int) -> None:
+    """A track's `overflow`. What is set, or lowered to a maximum, passes nothing on."""
+    if not (moving := _moving.get()):
+        return
+    _moving.set(None)
+    moment, by = moving
+    rule, running = moment.game.file.tracks[name], moment.overflowing
+    effect = rule.above if by > 0 else rule.below
+    if effect and name not in running and len(running) < _MAX_OVERFLOWS:
+        secret = moment.secret or bool(owner and owner.secret and t.private and not owner.known)
+        sheet = moment.game.numbers(t, owner)
+        numbers = Numbers({"excess": abs(excess), "before": sheet[fold(name)] - by + excess}, sheet)
         spill = replace(moment, actor=owner, opponent=None, numbers=numbers, item="", secret=secret)
         spill.hidden, spill.overflowing = frozenset(), running | {name}
         if spill.allows(effect):
             apply(spill, effect, f"past {name}")
-    _fit(moment, name, owner, secret)
 
 
 def _fit(moment: Moment, moved: str, owner: Actor | None, secret: bool) -> None:

@@ -9,7 +9,7 @@ from pydantic import Field, create_model
 from nightref import Clocks, Decks, Document, Model, Ruleset, RulesFormat, fold
 from nightref_homebrew import _checks, _commands, _sheets, _spends, _tracks
 from nightref_homebrew._attempts import follow_up
-from nightref_homebrew._effects import apply
+from nightref_homebrew._effects import apply, overflow
 from nightref_homebrew._file import Effect, Order
 from nightref_homebrew._game import Game
 from nightref_homebrew._moment import Moment
@@ -26,7 +26,7 @@ class Homebrew(RulesFormat):
 
     def build(self, document: Document) -> Ruleset:
         game = read(document)
-        file, game.follow_up = game.file, follow_up
+        file, game.follow_up, game.overflow = game.file, follow_up, overflow
         rules = Ruleset(
             game.name,
             State,
@@ -114,6 +114,14 @@ def _declare_events(game: Game, rules: Ruleset) -> None:
     def scene_end(t: Play) -> None:
         _tracks.end_scene(game, t)
         schedule.update(t, in_scene=False)
+
+    @rules.hook
+    def void(t: Play, roller: Actor) -> None:
+        """Whoever could answer a check against them before this one can do so again."""
+        for id, earlier in roller.latest_check.challengers.items() if roller.latest_check else ():
+            sheet = t.character_by_id(id).sheet
+            if sheet.challenger == (None if id == roller.id else roller.id):
+                sheet.challenger = earlier
 
     @rules.hook
     def rules_change(t: Play) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from nightref import Conditions, Refusal, Track, fold
+from nightref import Conditions, Refusal, Track, VitalTrack, fold
 from nightref_homebrew._file import LARGEST, File, Stat, TrackRule
 from nightref_homebrew._formulas import Sum
 from nightref_homebrew._names import ANY, FACE_WORDS, LISTED_STAT, ROLLED, find, key
@@ -18,6 +18,8 @@ _START = "start of "
 class Game:
     follow_up: Callable[..., Any]
     """Rolls a check for a step. It is set from outside, since checks have steps in their turn."""
+    overflow: Callable[..., Any]
+    """Does what the file says with what did not fit in a track. It is set from outside too."""
 
     def __init__(self, name: str, file: File, found: Findings) -> None:
         self.name = name
@@ -156,7 +158,14 @@ class Game:
         return {name: int(getattr(settings, field)) for name, field in self._setting_keys.items()}
 
     def _track(self, name: str, rule: TrackRule) -> Track:
-        return Track(
+        make: Callable[..., Track] = Track
+        if rule.out_below or rule.out_above:
+            below, above = (
+                written and partial(self._for_owner, written)
+                for written in (rule.out_below, rule.out_above)
+            )
+            make = partial(VitalTrack, out_below=below, out_above=above, recovers=True)
+        return make(
             name,
             shared=rule.shared,
             start=self._for_everyone(rule.start, rule.min) or 0,
@@ -164,7 +173,15 @@ class Game:
             maximum=self._for_everyone(rule.max, rule.min),
             thresholds=tuple(map(int, rule.thresholds)),
             falling=tuple(map(int, rule.falling)),
+            limit=(lambda t, owner: self.ceiling(t, name, owner)) if rule.max else None,
+            overflow=partial(self._overflow, name) if rule.above or rule.below else None,
         )
+
+    def _overflow(self, name: str, t: Play, owner: Actor | None, excess: int) -> None:
+        self.overflow(name, t, owner, excess)
+
+    def _for_owner(self, written: Sum, t: Play, owner: Actor) -> int:
+        return written.value(self.numbers(t, owner) if written.names else Numbers({}))
 
     def _for_everyone(self, written: Sum | None, least: int) -> int | Callable[[Play], int] | None:
         """A start or a limit as the core can know it: None if it depends on the character."""

@@ -29,7 +29,8 @@ def afford(moment: Moment, name: str) -> dict[str, int]:
 def pay(moment: Moment, name: str) -> Numbers:
     """Pay for a spend and apply its own effects. Give the numbers with those that it has named."""
     for track, by in afford(moment, name).items():
-        move(moment, track, by, moment.actor if track in moment.game.own_tracks else None, name)
+        owner = moment.actor if track in moment.game.own_tracks else None
+        move(moment, track, by, owner, name, cost=True)
     return apply(moment, moment.game.file.spends[name], name)
 
 

@@ -7,9 +7,9 @@ from nightref import Fact, Refusal, Ruleset, fold, number, pick
 from nightref_homebrew._effects import move
 from nightref_homebrew._file import LARGEST, MAX_TEXT
 from nightref_homebrew._game import Game
-from nightref_homebrew._moment import Moment, set_out
+from nightref_homebrew._moment import Moment
 from nightref_homebrew._names import ANY, find, is_name, key, label
-from nightref_homebrew._state import BY_A_STEP, Actor, Play
+from nightref_homebrew._state import Actor, Play
 
 MAX_STATS = 120
 
@@ -112,11 +112,6 @@ def revise(game: Game, t: Play, character: Actor) -> list[str]:
         if not (rule.derived or find(name, sheet.stats)):
             sheet.stats[name] = rule.fit(None)
     fit_tracks(game, t, character, "the new rules")
-    if sheet.felled_by not in ("", BY_A_STEP):
-        sheet.felled_by = find(sheet.felled_by, game.own_tracks) or ""
-        track = game.file.tracks.get(sheet.felled_by)
-        if track is None or (track.out_below is None and track.out_above is None):
-            set_out(t, character, "", secret=character.secret)
     return misfits
 
 

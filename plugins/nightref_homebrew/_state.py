@@ -4,9 +4,7 @@ from typing import Any
 
 from pydantic import Field
 
-from nightref import Change, Character, CharacterId, Model, Table
-
-BY_A_STEP = "*"
+from nightref import Character, CharacterId, Consequences, Model, Table
 
 
 class Sheet(Model):
@@ -15,24 +13,8 @@ class Sheet(Model):
     notes: dict[str, str] = {}
     starts: dict[str, int] = {}
     """Where each track started, by its folded name."""
-    felled_by: str = ""
-    """The track that took the character out, or `BY_A_STEP`."""
     challenger: CharacterId | None = None
     """Who has rolled against them since their own latest check, where a spend can answer that."""
-
-
-class Aftermath(Model):
-    """What a check really applied, so that a reroll can take back just that."""
-
-    # One is made for every check, and a factory is several times quicker than a copied default.
-    changes: list[Change] = Field(default_factory=list)
-    ticks: list[tuple[str, int]] = Field(default_factory=list)
-    felled_by: dict[CharacterId, str] = Field(default_factory=dict)
-    """For those who fell or came back: what their sheet said before."""
-    conditions: list[tuple[CharacterId, str, int]] = Field(default_factory=list)
-    """Each with the number that it had, which is 0 if it was not there."""
-    items: list[tuple[CharacterId, str, int | None]] = Field(default_factory=list)
-    """Each with the number that it had, which is None if it was not there."""
 
 
 class Group(Model):
@@ -66,7 +48,9 @@ class Attempt(Throw):
     item: str = ""
     answer: Throw | None = None
     """What the opponent rolled against it."""
-    aftermath: Aftermath = Field(default_factory=Aftermath)
+    consequences: Consequences = Field(default_factory=Consequences)
+    challengers: dict[CharacterId, CharacterId | None] = Field(default_factory=dict)
+    """What the roller's and the opponent's sheets had as `challenger` before it."""
 
 
 class State(Model):

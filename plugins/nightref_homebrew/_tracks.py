@@ -12,12 +12,10 @@ from nightref_homebrew._state import Actor, Play
 
 def declare(game: Game, rules: Ruleset) -> None:
     for name, rule in game.file.tracks.items():
-        limit = partial(_limit, game, name) if rule.max else None
         rules.track_command(
             game.tracks[name],
             rule.command,
             move=partial(_move, game, name),
-            limit=limit,
             players=rule.players,
         )
 
@@ -55,7 +53,3 @@ def end_scene(game: Game, t: Play) -> None:
 
 def _move(game: Game, name: str, t: Play, owner: Actor | None, by: int, reason: str) -> None:
     move(Moment.now(game, t, owner), name, by, owner, reason)
-
-
-def _limit(game: Game, name: str, t: Play, owner: Actor | None) -> int:
-    return game.ceiling(t, name, owner)

@@ -5,7 +5,7 @@ from fractions import Fraction
 from nightref import Refusal, Verdict, percent
 from nightref_horrors._checks import fumble_pools, fumble_target
 from nightref_horrors._pools import Pool, judge, needed
-from nightref_horrors._rules import AMMO, Failure, Story, rules, standing
+from nightref_horrors._rules import AMMO, Actor, Failure, Story, rules, standing
 
 
 def _chain(t: Story) -> tuple[Failure, list[Pool], bool]:
@@ -41,6 +41,11 @@ def fumble(t: Story) -> None:
         t.say(Verdict("critical failure", succeeds=False), ".")
     if failure.shot:
         t.change(AMMO, -rolled, roller, cause="shot")
+
+
+@rules.hook
+def void(t: Story, roller: Actor) -> None:
+    """A check changes no state or sheet here, so the core need not look for what it did to them."""
 
 
 @rules.command

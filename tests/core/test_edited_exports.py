@@ -165,7 +165,7 @@ def test_the_command_stores_nothing_and_logs_nothing(lodge, tmp_path, caplog):
 
 
 def test_a_change_to_an_unknown_track_is_not_taken_back(lodge):
-    path = ("parts", "game/check/1", "changes", 0, "track")
+    path = ("parts", "game/check/1", "consequences", "events", 0, "name")
     import_into(tables := Tables(catalog=CATALOG), resealed(lodge, setting(path, "Luck")))
     assert 'no track "Luck"' in tables.say("bram", "!hold Ida").text
 

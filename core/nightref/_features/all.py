@@ -46,6 +46,7 @@ from nightref._features.story import amending, catching_up, consent, recording, 
 from nightref._features.tables import commands as tables
 from nightref._features.tables import decks
 from nightref._features.turns import activity, asks, nudges, order, owed
+from nightref._game import falls, trails
 
 _FEATURES = (
     safety.first,
@@ -57,6 +58,8 @@ _FEATURES = (
     items.feature,
     conditions.feature,
     about.feature,
+    trails.feature,
+    falls.feature,
     outcomes.feature,
     voiding.feature,
     scenes.feature,

@@ -8,9 +8,11 @@ from nightref._base.model import Model
 from nightref._game import hooks
 from nightref._game.feature import Feature
 from nightref._game.game import Game
+from nightref._game.reversible import VOID
 from nightref._game.sections import Mistake
 from nightref._game.speech import BREAK, Bold, Code
 from nightref._game.table import Table, game_of
+from nightref._game.trails import Move, Moved, leave_out, note_move
 from nightref._parsing.names import named, pick_name
 from nightref._parsing.reader import Word, as_name
 from nightref._parsing.signature import Text
@@ -36,6 +38,22 @@ class State(Model):
     clocks: dict[str, Clock] = {}
     prepared: dict[str, _Segments] = {}
     """The size of each prepared clock, fixed when it first moves or the next scene opens."""
+
+
+class Ticked(Moved):
+    kind: str = "clock"
+
+    def take_back(self, g: Game, cause: str) -> None:
+        if not (clock := g.state.read(STATE).clocks.get(self.name)):
+            return
+        replay = leave_out(g, None, f"clock/{self.name}", self.amounts, 0, clock.size)
+        left = _fill(g, self.name, replay.shift) - replay.shift + replay.lost
+        if left and cause == VOID:
+            g.voice.say(
+                "I could not take back {count} of the clock {name}, which has moved.",
+                count=abs(left),
+                name=self.name,
+            )
 
 
 feature = Feature("clocks")
@@ -177,6 +195,15 @@ def _show(g: Game, name: str) -> None:
 
 
 def tick(g: Game, name: str, by: int) -> int:
+    before = g.state.read(STATE).clocks[name].filled
+    went = _fill(g, name, by)
+    if by:
+        number = note_move(g, None, Move(f"clock/{name}", before, by, before + went))
+        g.ledger.add(Ticked(name=name, amounts={number: went}))
+    return went
+
+
+def _fill(g: Game, name: str, by: int) -> int:
     _fix_size(g, name)
     moved = g.state.edit(STATE).clocks[name]
     tell = g.voice.confide if moved.hidden else g.voice.say

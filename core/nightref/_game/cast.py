@@ -18,6 +18,7 @@ from nightref._parsing.names import is_whole, name_length, named, pick_name
 from nightref._parsing.signature import Named
 from nightref._parsing.words import fold, nearest
 from nightref._rules.declarations import Declarations, Rules
+from nightref._rules.hooks import Hook, P, R
 from nightref._state.parts import Parts
 from nightref._state.records import CAST, CharacterRecord, Told, character_part
 
@@ -118,6 +119,11 @@ class Notes(Protocol):
     free_text: bool
 
 
+@Hook
+def out_changes(character: AnyCharacter) -> None:
+    """The character is about to fall or to come back, whether or not the table hears."""
+
+
 class Source(Protocol):
     """What the cast and the tracks need of the game. Each is read only when it is asked for."""
 
@@ -136,6 +142,8 @@ class Source(Protocol):
     def roster(self) -> Roster: ...
 
     def receiver(self, owner: Declarations) -> Any: ...
+
+    def hook(self, hook: Hook[P, R], *arguments: P.args, **_: P.kwargs) -> list[R]: ...
 
     def address_of(self, name: str) -> str: ...
 
@@ -364,6 +372,8 @@ class Cast:
         if not secret:
             record = self.record(id)
             self._falls.setdefault(id, record.public is not None and record.public.out)
+        if self.record(id).out != out:
+            self.game.hook(out_changes, self[id])
         self.edit(id).out = out
 
     def settle_falls(self, *, announced: bool) -> list[tuple[int, bool]]:

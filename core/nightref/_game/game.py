@@ -20,6 +20,7 @@ from nightref._game.effects import Effects
 from nightref._game.events import Fell, Rolled, To
 from nightref._game.examples import example_of, names_for_examples
 from nightref._game.people import find_player
+from nightref._game.reversible import Ledger
 from nightref._game.secrecy import Typed
 from nightref._game.services import Origin, Services
 from nightref._game.several import further_names
@@ -185,6 +186,11 @@ class Game:
         self.state, self.has_read_state = self.campaign.parts, True
         self.tracks.open()
         return self.campaign.parts
+
+    @Lazy
+    def ledger(self) -> Ledger:
+        """The command's changes that know their inverse."""
+        return Ledger()
 
     @property
     def lasting(self) -> Parts:

@@ -1,24 +1,27 @@
 """The table that a ruleset's or a plugin's handler is given. It is a facade over the game."""
 
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from nightref._base.errors import Refusal
+from nightref._base.expectations import Moment
 from nightref._base.model import Model
 from nightref._campaign.players import Player
 from nightref._dice import Formula, Roll
-from nightref._game import hooks, sheets
+from nightref._game import falls, hooks, moves, sheets
 from nightref._game.cast import Character
 from nightref._game.events import To
 from nightref._game.game import Game
-from nightref._game.tracks import Change
+from nightref._game.moves import Change, Consequences
+from nightref._game.reversible import LATE, Reversible
 from nightref._parsing.words import is_number, number, shorten
 from nightref._rules.declarations import Declarations, Track
 from nightref._state.parts import Part
-from nightref._state.records import SCENE
+from nightref._state.records import SCENE, TIMERS
 
 StateT = TypeVar("StateT", bound=Model)
 SettingsT = TypeVar("SettingsT", bound=Model)
@@ -36,6 +39,27 @@ class Scene:
     """From 1."""
     age: timedelta
     """How long it has run, not counting pauses."""
+
+
+class TimerSet(Reversible):
+    kind: str = "timer"
+    name: str
+    before: Moment | None
+    after: Moment | None
+    turn: ClassVar[int] = LATE
+    stands: ClassVar[bool] = True
+
+    def take_back(self, g: Game, cause: str) -> None:
+        due = g.state.edit(TIMERS).due
+        if due.get(self.name) != self.after:
+            name = self.name.partition("/")[2].replace(":", " ").replace("_", " ").strip()
+            g.voice.tell_gms(
+                "I could not take back what that check did to: the timer {name}.", name=name
+            )
+        elif self.before is None:
+            due.pop(self.name, None)
+        else:
+            due[self.name] = self.before
 
 
 class Table(Generic[StateT, SettingsT]):
@@ -224,13 +248,13 @@ class Table(Generic[StateT, SettingsT]):
         *,
         cause: str = "",
         secret: bool = False,
+        cost: bool = False,
     ) -> Change:
-        """Move a track within its range, and say so. With `secret`, only the GMs are told."""
-        room = max(track.limit(self, owner) - self.value(track, owner), 0) if track.limit else by
-        change = self._game.tracks.change(track, min(by, room), owner, cause, secret)
-        if track.overflow and change.amount != by:
-            track.overflow(self, owner, by - change.amount)
-        return change
+        """Move a track within its range, and say so. With `secret`, only the GMs are told.
+
+        A `cost` is still paid in full if the gain that paid for it is taken back.
+        """
+        return moves.change(self._game, track, by, owner, cause, secret=secret, cost=cost)
 
     def amount(self, typed: str, track: Track, owner: Character[Any] | None = None) -> int:
         """The change that a GM typed: `+1` and `-1` move a track, and `5` sets it.
@@ -254,25 +278,44 @@ class Table(Generic[StateT, SettingsT]):
 
     def take_back(self, change: Change, *, cause: str = "taken back") -> Change:
         """Reverse just that change, whatever has happened since, as far as the range allows."""
-        owner = None if change.owner is None else self.character_by_id(change.owner)
-        track = self._game.rules.tracks.get(change.track)
-        if track is None:
-            raise Refusal(f'I cannot take that back: this game has no track "{change.track}".')
-        self._game.tracks.taken_back.append(change)
-        return self._game.tracks.change(track, -change.amount, owner, cause, False)
+        return moves.take_back(self._game, change, cause)
+
+    @contextmanager
+    def recording(self, consequences: Consequences | None) -> Iterator[None]:
+        """Add to `consequences` each change to a track, a clock, an item or a condition, and each
+        fall. With None, an outer recording leaves them out.
+        """
+        ledger = self._game.ledger
+        outer, ledger.recording = ledger.recording, consequences
+        try:
+            yield
+        finally:
+            ledger.recording = outer
+
+    def take_back_all(self, consequences: Consequences, *, cause: str = "taken back") -> None:
+        """Reverse all that was recorded, as if it had not been. It can then be recorded anew."""
+        moves.take_back_all(self._game, consequences, cause)
 
     def set_out(self, character: Character[Any], out: bool = True, *, secret: bool = False) -> None:
         """Take a character out of the story, or bring it back, and say so if that is news.
 
         With `secret`, one of the GM's stays as it was for the players, until they are told.
         """
+        if out and self._game.cast.record(character.id).out:
+            # Whatever track took them out, moving it back is no longer enough.
+            falls.note_fall(self._game, character)
         sheets.set_out(self._game, character, out, secret=secret)
 
     def after(self, delay: timedelta | None, timer: Callable[..., None], key: str = "") -> None:
         """Set a timer, in place of the one with the same key. None cancels it."""
         if self._owner.key not in self._game.rulebook.members:
             raise self._unreadable()
-        self._game.after(delay, timer, key)
+        g = self._game
+        before = dict(g.state.read(TIMERS).due)
+        g.after(delay, timer, key)
+        after = g.state.read(TIMERS).due
+        for name in {name for name, _ in before.items() ^ after.items()}:
+            g.ledger.add(TimerSet(name=name, before=before.get(name), after=after.get(name)))
 
     def needs_approval(self, summary: str, *, this_scene: bool = False) -> None:
         """Unless a GM gave or approved the command, stop here and ask them.

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from nightref._base.expectations import CharacterId
-from nightref._base.model import Model
 from nightref._game.cast import AnyCharacter
 from nightref._game.emphasis import movement
 from nightref._game.events import Step, To, TrackChanged
@@ -23,17 +21,6 @@ _TABLE = 0
 _LONGEST_CAUSE = 240
 
 
-class Change(Model):
-    """What `Table.change` really applied. Keep it in the state to take it back later."""
-
-    track: str
-    """The track's name."""
-    owner: CharacterId | None
-    """The character's id, or None for a shared track."""
-    amount: int
-    """How far it moved."""
-
-
 class Tracks:
     """The tracks during one command."""
 
@@ -41,7 +28,6 @@ class Tracks:
         self._voice = voice
         self._cast = voice.cast
         self._game = voice.cast.game
-        self.taken_back: list[Change] = []
         self._at_start: dict[tuple[str, int], int] = {}
         """Where each track that has moved stood before."""
         self._last_told: dict[str, int] = {}
@@ -103,14 +89,14 @@ class Tracks:
     def set_start(self, track: Track, owner: Owner, value: int) -> None:
         self._edit(owner)[track.name] = self._clamp(track, value)
 
-    def change(self, track: Track, by: int, owner: Owner, cause: str, secret: bool) -> Change:
+    def change(self, track: Track, by: int, owner: Owner, cause: str, secret: bool) -> int:
+        """Move a track within its range, say so, and give how far it went."""
         self._voice.budget.check()
         self._settle([each for each in self.of(None) if each.extra or each is track], "")
         kept, old = self.kept(track, owner), self.value(track, owner)
         self.set_start(track, owner, kept + by)
         self.tell(track, owner, old, cause, secret=secret)
-        applied = self.kept(track, owner) - kept
-        return Change(track=track.name, owner=owner.id if owner else None, amount=applied)
+        return self.kept(track, owner) - kept
 
     def settle(self, cause: str = "") -> None:
         """Tell of any shared track that has moved by itself."""

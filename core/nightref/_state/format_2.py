@@ -8,6 +8,7 @@ model, since the models will change, and it allows for a part or a field that is
 from collections.abc import Callable
 
 from nightref._state import patch
+from nightref._state.format_2_checks import checks_as_events
 from nightref._state.parts import LASTING
 from nightref._state.patch import Json, copied
 
@@ -79,5 +80,7 @@ def _time_the_turn(parts: Json, played_at: float) -> None:
         arranged.setdefault("nudges", {}).setdefault(f"turn/{id}", chased)
 
 
-_RESHAPES: list[Callable[[Json], None]] = []
+_RESHAPES: list[Callable[[Json], None]] = [
+    checks_as_events,
+]
 """They run in this order."""

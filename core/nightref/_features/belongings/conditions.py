@@ -17,6 +17,7 @@ from nightref._game.cast import AnyCharacter, Character, Characters
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.hooks import Fact
+from nightref._game.reversible import Reversible
 from nightref._game.sections import CharacterSection, Line
 from nightref._game.speech import Bold, Code, joined
 from nightref._game.table import Table, game_of
@@ -55,6 +56,16 @@ class Condition(Model):
 
 class Suffered(Model):
     conditions: dict[str, Condition] = {}
+
+
+class ConditionChanged(Reversible):
+    kind: str = "condition"
+    owner: CharacterId
+    name: str
+    before: Condition | None
+
+    def take_back(self, g: Game, cause: str) -> None:
+        set_condition(g, g.cast[self.owner], self.name, self.before)
 
 
 feature = Feature("conditions")
@@ -115,6 +126,7 @@ def set_condition(g: Game, character: AnyCharacter, name: str, new: Condition | 
     name = spelling(name, conditions) or within(name, MAX_NAME, "A condition's name")
     if conditions.get(name) == new:
         return False
+    g.ledger.add(ConditionChanged(owner=character.id, name=name, before=conditions.get(name)))
     if new is None:
         del conditions[name]
         g.voice.say_of(character, "'s condition ends:", Bold(name), ".")

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from nightref._base.errors import Refusal
-from nightref._base.expectations import Whole
+from nightref._base.expectations import CharacterId, Whole
 from nightref._base.model import Model
 from nightref._features.belongings.names import name_and_number, pick_one, spelling
 from nightref._game import hooks
@@ -13,6 +13,7 @@ from nightref._game.cast import AnyCharacter, Character, Characters
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.hooks import Fact
+from nightref._game.reversible import Reversible
 from nightref._game.sections import CharacterSection, Line
 from nightref._game.speech import Bold
 from nightref._game.table import Table, game_of
@@ -29,6 +30,28 @@ class Carried(Model):
     names: list[str] = []
     numbers: dict[str, Whole] = {}
     """By name, so two items of one name have the same."""
+
+
+class ItemChanged(Reversible):
+    kind: str = "item"
+    owner: CharacterId
+    name: str
+    had: bool
+    """Before the change. With `has` too, only its number changed."""
+    has: bool
+    number: Whole | None
+    """As it was."""
+
+    def take_back(self, g: Game, cause: str) -> None:
+        owner = g.cast[self.owner]
+        if self.has and self.name not in dict(items_of(g, owner)):
+            tell = g.voice.tell_gms if owner.secret else g.voice.say
+            gone = "{who} no longer has {item}, so I could not take it back."
+            tell(gone, who=owner, item=self.name)
+        elif self.had:
+            gain_item(g, owner, self.name, self.number, another=not self.has)
+        else:
+            lose_item(g, owner, self.name)
 
 
 feature = Feature("items")
@@ -89,7 +112,8 @@ def give_item(g: Game, character: AnyCharacter, name: str, number: int | None = 
 
 
 def lose_item(g: Game, character: AnyCharacter, name: str) -> None:
-    _take(g, character, name)
+    number = _take(g, character, name)
+    g.ledger.add(ItemChanged(owner=character.id, name=name, had=True, has=False, number=number))
     g.voice.say_of(character, sentence(f"no longer has {name}"))
 
 
@@ -153,7 +177,9 @@ def gain_item(
 ) -> None:
     items = dict(items_of(g, character))
     name = spelling(name, items) or name
-    if another or name not in items:
+    had, was = name in items and not another, items.get(name)
+    g.ledger.add(ItemChanged(owner=character.id, name=name, had=had, has=True, number=was))
+    if not had:
         number = items.get(name, number)
         give_item(g, character, name, number)
     else:

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
+from typing import ClassVar
 
 from nightref._base.errors import Frozen, Refusal
-from nightref._base.expectations import Moment
+from nightref._base.expectations import CharacterId, Moment
 from nightref._base.messages import Offer
 from nightref._base.model import Model
 from nightref._base.reactions import ROLL
@@ -31,6 +32,7 @@ from nightref._game.check import Check
 from nightref._game.events import OpenOffer, To
 from nightref._game.feature import Feature
 from nightref._game.game import Game, unknown_command
+from nightref._game.reversible import AFTER_THE_RULES, Reversible
 from nightref._game.speech import BREAK, Bold, Code, Mention, joined
 from nightref._parsing.names import is_whole
 from nightref._parsing.reader import Reader
@@ -49,6 +51,28 @@ class Call(Model):
     title: str
     at: Moment
     number: int = 0
+
+
+class CallClosed(Reversible):
+    """A call was answered, or lapsed."""
+
+    kind: str = "call"
+    character: CharacterId
+    call: Call
+    turn: ClassVar[int] = AFTER_THE_RULES
+    stands: ClassVar[bool] = True
+
+    def take_back(self, g: Game, cause: str) -> None:
+        who = g.cast[self.character]
+        if newer := call_of(g.state, who.id):
+            g.voice.say("{who}'s later call stands: {title}.", who=who, title=newer.title)
+        elif who.out or who not in g.cast.party() or not is_check(g, who, self.call.terms):
+            g.voice.say("{who}'s call stays closed, since it can no longer be rolled.", who=who)
+        else:
+            again = self.call.model_copy(update={"at": g.time, "number": g.next_offer_number()})
+            g.state.put(call_part(who.id), again)
+            g.voice.new_line()
+            _announce(g, [who], again.title, again.number)
 
 
 feature = Feature("calls")
@@ -99,7 +123,7 @@ def check(g: Game, terms: Text = "") -> None:
     if not answers_call:
         roll_unasked(g, prepared, terms)
         return
-    g.state.put(call_part(character.id), None)
+    _close(g, character.id)
     roll(g, prepared, called=True)
     # A fall may end other calls, which must come before the list of who is left.
     g.settle()
@@ -172,11 +196,9 @@ def call(g: Game, who_and_what: Text = "") -> None:
     _announce(g, characters, title, number)
 
 
-def call_again(g: Game, character: AnyCharacter, earlier: Call) -> None:
-    again = earlier.model_copy(update={"at": g.time, "number": g.next_offer_number()})
-    g.state.put(call_part(character.id), again)
-    g.voice.new_line()
-    _announce(g, [character], again.title, again.number)
+def _close(g: Game, id: int) -> None:
+    g.ledger.add(CallClosed(character=id, call=g.state.read(call_part(id))))
+    g.state.put(call_part(id), None)
 
 
 def _announce(g: Game, characters: list[AnyCharacter], title: str, number: int) -> None:
@@ -200,7 +222,7 @@ def call_cancel(g: Game, *characters: AnyCharacter) -> None:
 def cast_change(g: Game) -> None:
     for id in called(g.state):
         if g.cast.seems_out(id) or g.cast.record(id).retired or g.cast.record(id).ready:
-            g.state.put(call_part(id), None)
+            _close(g, id)
     _lapse(g, called(g.state))
 
 
@@ -293,7 +315,7 @@ def _lapse(g: Game, ids: list[int]) -> bool:
 
 def _call_off(g: Game, ids: list[int]) -> None:
     for id in ids:
-        g.state.put(call_part(id), None)
+        _close(g, id)
     g.voice.say("The call is off for", joined(g.cast[id] for id in ids), ".")
 
 

@@ -4,7 +4,7 @@ A deck has no order that could leak: each card is chosen when it is drawn, from 
 """
 
 from collections.abc import Sequence
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 from nightref._base.errors import Refusal
 from nightref._base.expectations import between
@@ -25,6 +25,7 @@ from nightref._features.tables.rolls import Reader
 from nightref._game.events import To
 from nightref._game.feature import Feature
 from nightref._game.game import Game
+from nightref._game.reversible import Reversible
 from nightref._game.sections import Lines, Mistake
 from nightref._game.speech import Bold, Code, joined
 from nightref._game.table import Table, game_of
@@ -80,6 +81,20 @@ class State(Model):
     decks: dict[str, Deck] = {}
 
 
+class DeckChanged(Reversible):
+    kind: str = "deck"
+    name: str
+    drawn: list[int] = []
+    returned: list[Annotated[int, between(0, MAX_CARDS)]] = []
+    """By a shuffle."""
+    stands: ClassVar[bool] = True
+
+    def take_back(self, g: Game, cause: str) -> None:
+        if deck := g.state.edit(STATE).decks.get(self.name):
+            gone = [place for place in self.returned if place < len(_cards(g, deck))]
+            deck.drawn = [n for n in dict.fromkeys(gone + deck.drawn) if n not in self.drawn]
+
+
 feature = Feature("decks")
 STATE = feature.state(State)
 
@@ -106,13 +121,18 @@ class Decks:
         """Draw cards, or refuse if too few are left. Scripted dice choose among those left."""
         g, name = self._game, self._named(name)
         reader = Reader(g, Library(g, whole=True), secret=False, for_player=False)
+        gone = len(g.state.read(STATE).decks[name].drawn)
         cards = _draw(g, name, count, reader)
+        g.ledger.add(DeckChanged(name=name, drawn=g.state.read(STATE).decks[name].drawn[gone:]))
         reader.tell_secrets(name)
         return cards
 
     def shuffle(self, name: str) -> None:
         """Put every card back."""
-        self._game.state.edit(STATE).decks[self._named(name)].drawn = []
+        g, name = self._game, self._named(name)
+        deck = g.state.edit(STATE).decks[name]
+        g.ledger.add(DeckChanged(name=name, returned=deck.drawn))
+        deck.drawn = []
 
     def _named(self, name: str) -> str:
         found = _spelling(self._game, name)

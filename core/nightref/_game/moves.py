@@ -1,0 +1,182 @@
+"""Moving a track within its owner's limit, with all that follows, and taking a move back."""
+
+from pydantic import Field
+
+from nightref._base.errors import Refusal
+from nightref._base.expectations import CharacterId
+from nightref._base.model import Model
+from nightref._base.sentences import Sentence
+from nightref._game.cast import AnyCharacter
+from nightref._game.falls import Fall, VitalTrack, fall_or_rise, reconsider
+from nightref._game.game import Game
+from nightref._game.reversible import VOID, Events
+from nightref._game.tracks import Owner
+from nightref._game.trails import Move, Moved, Replay, leave_out, note_move, trail_part
+from nightref._parsing.words import LARGEST_NUMBER
+from nightref._rules.declarations import Track
+
+_AFTER_ALL = 2**53
+
+
+class Change(Model):
+    """What `Table.change` really applied. Keep it in the state to take it back later."""
+
+    track: str
+    """The track's name."""
+    owner: CharacterId | None
+    """The character's id, or None for a shared track."""
+    amount: int
+    """How far it moved."""
+    number: int = 0
+    """Its place among its owner's changes."""
+
+
+class TrackMoved(Moved):
+    kind: str = "track"
+
+    def must_wait(self, g: Game) -> bool:
+        """Its owner's limit may rest on another track, or on a condition."""
+        track, owner = self._found(g)
+        return bool(track and track.limit and -sum(self.amounts.values()) > _room(g, track, owner))
+
+    def take_back(self, g: Game, cause: str) -> None:
+        track, owner = self._found(g)
+        if track is None:
+            return
+        kept, room = g.tracks.kept(track, owner), _room(g, track, owner)
+        replay = leave_out(g, self.owner, self.name, self.amounts, track.minimum, kept + room)
+        went = g.tracks.change(track, min(replay.shift, room), owner, cause, not self.told)
+        if short := went - replay.shift:
+            # The trail must end where the track stands.
+            owed = Move(self.name, kept + replay.shift, short, kept + went, cost=True)
+            amounts = {note_move(g, self.owner, owed): short}
+            g.ledger.owed.append(self.model_copy(update={"amounts": amounts}))
+        is_open = self.told and cause == VOID and not (owner and owner.secret)
+        tell = g.voice.say if is_open else g.voice.tell_gms
+        name = Sentence("{who}'s {track}" if owner else "the {track}", who=owner, track=self.name)
+        if left := short + replay.lost:
+            lowest = "I could not take back {count} of {track}, which can go no lower."
+            highest = "I could not take back {count} of {track}, which can go no higher."
+            tell(lowest if left > 0 else highest, count=abs(left), track=name)
+        if cause == VOID and replay.own + replay.shift != replay.lost:
+            value = g.tracks.value(track, owner)
+            tell("Later changes leave {track} at {value}.", track=name, value=value)
+        if owner:
+            reconsider(g, track, owner, replay)
+        _take_back_overflows(g, self.owner, name, replay, cause)
+
+    def _found(self, g: Game) -> tuple[Track | None, Owner]:
+        track, owner = g.rules.tracks.get(self.name), g.cast[self.owner] if self.owner else None
+        return track if track and track.shared == (owner is None) else None, owner
+
+
+class Consequences(Model):
+    """All that a roll changed, from `Table.recording`. Keep it for `Table.take_back_all`."""
+
+    # One is made for every check, and a factory is several times quicker than a copied default.
+    events: Events = Field(default_factory=list)
+    """In the core's own form."""
+    owed: Events = Field(default_factory=list)
+    """Gains that were spent before they could be taken back. A new roll does not repeat them."""
+
+    def amount(self, track: Track, owner: AnyCharacter | None = None) -> int:
+        """How far they moved a track."""
+        moved = (event for event in self.events if isinstance(event, TrackMoved))
+        wanted = track.name, owner and owner.id
+        return sum(sum(e.amounts.values()) for e in moved if (e.name, e.owner) == wanted)
+
+    def felled(self, character: AnyCharacter) -> bool:
+        """Whether they took the character out."""
+        falls = (event for event in self.events if isinstance(event, Fall))
+        return any(fall.character == character.id and not fall.was_out for fall in falls)
+
+
+def change(
+    g: Game, track: Track, by: int, owner: Owner, cause: str, *, secret: bool, cost: bool
+) -> Change:
+    id, ledger = owner.id if owner else None, g.ledger
+    if ledger.recording is not None and ledger.recording.owed and not cost:
+        by = _less_what_is_owed(ledger.recording, track, id, by)
+    before, fitting = g.tracks.kept(track, owner), by
+    if by > 0 and track.limit:
+        fitting = min(by, _room(g, track, owner))
+    told = not (secret or (owner and g.sender.private and not owner.known))
+    went = g.tracks.change(track, fitting, owner, cause, secret)
+    move = Move(track.name, before, by, before + went, cost)
+    number = note_move(g, id, move) if by else 0
+    if went or number:
+        ledger.add(TrackMoved(name=track.name, owner=id, amounts={number: went}, told=told))
+    if owner and isinstance(track, VitalTrack):
+        fall_or_rise(g, track, owner, move, number, secret=secret)
+    if track.overflow and went != by:
+        earlier = len(ledger.events)
+        track.overflow(g.receiver(g.rules), owner, by - went)
+        if number and (events := [e for e in ledger.events[earlier:] if not e.stands]):
+            g.state.edit(trail_part(id)).overflows[number] = events
+    return Change(track=track.name, owner=id, amount=went, number=number)
+
+
+def take_back_all(g: Game, consequences: Consequences, cause: str) -> None:
+    events, consequences.events, owed = consequences.events, [], len(g.ledger.owed)
+    for event in events:
+        if isinstance(event, TrackMoved):
+            _track_named(g, event.name)
+    g.ledger.take_back(g, reversed(events), cause)
+    consequences.owed += g.ledger.owed[owed:]
+
+
+def take_back(g: Game, change: Change, cause: str) -> Change:
+    track = _track_named(g, change.track)
+    owner = g.cast[change.owner] if change.owner else None
+    before = g.tracks.kept(track, owner)
+    moved = TrackMoved(
+        name=change.track, owner=change.owner, amounts={change.number: change.amount}
+    )
+    g.ledger.take_back(g, [moved], cause)
+    went = g.tracks.kept(track, owner) - before
+    # A ruleset may take this back in its turn, and then nothing later has met a limit.
+    return Change(track=track.name, owner=change.owner, amount=went, number=_AFTER_ALL)
+
+
+def _track_named(g: Game, name: str) -> Track:
+    if name not in g.rules.tracks:
+        raise Refusal('I cannot take that back: this game has no track "{name}".', name=name)
+    return g.rules.tracks[name]
+
+
+def _room(g: Game, track: Track, owner: Owner) -> int:
+    """How far the track can rise."""
+    maximum = g.tracks.maximum(track)
+    room = (LARGEST_NUMBER if maximum is None else maximum) - g.tracks.kept(track, owner)
+    if limit := g.rules.limits.get(track.name, track.limit):
+        room = min(room, limit(g.receiver(g.rules), owner) - g.tracks.value(track, owner))
+    return max(room, 0)
+
+
+def _less_what_is_owed(recording: Consequences, track: Track, owner: int | None, by: int) -> int:
+    for owed in list(recording.owed):
+        if isinstance(owed, TrackMoved) and (owed.name, owed.owner) == (track.name, owner):
+            amount = sum(owed.amounts.values())
+            if 0 < amount <= by or by <= amount < 0:
+                recording.owed.remove(owed)
+                recording.events.append(owed)
+                by -= amount
+    return by
+
+
+def _take_back_overflows(
+    g: Game, owner: int | None, name: object, replay: Replay, cause: str
+) -> None:
+    """What a later move passed on goes back too, if all of that move now fits."""
+    for number in replay.changed:
+        trail = g.state.edit(trail_part(owner))
+        if number not in trail.overflows:
+            continue
+        if trail.moves[number].excess:
+            g.voice.tell_gms(
+                "A later change went past the end of {track}, and would now pass on another"
+                " amount. What it passed on stands.",
+                track=name,
+            )
+        else:
+            g.ledger.take_back(g, reversed(trail.overflows.pop(number)), cause)

@@ -1,0 +1,182 @@
+"""The moves of each number since the scene's first check, so that one move can be left out.
+
+Subtracting would not do: a later move that met a limit would have gone further without the check.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar, NamedTuple, Self
+
+from pydantic import Field
+
+from nightref._base.expectations import CharacterId, Whole
+from nightref._base.model import Model
+from nightref._game import hooks
+from nightref._game.feature import Feature
+from nightref._game.game import Game
+from nightref._game.reversible import FIRST, Events, Reversible
+from nightref._state.parts import Part
+
+_MOST_MOVES = 50
+"""For one owner. A move that has left the trail is subtracted before the oldest that is in it."""
+
+
+class Move(NamedTuple):
+    name: str
+    before: int
+    by: int
+    """What was asked for."""
+    after: int
+    cost: bool = False
+    """It was a payment, which no limit forgives."""
+
+    @property
+    def excess(self) -> int:
+        return self.before + self.by - self.after
+
+
+class Trail(Model):
+    """A character's, or the table's. Its moves and falls are numbered in one series."""
+
+    begun: bool = False
+    """The table's only: the scene has had a check."""
+    count: Whole = 0
+    moves: dict[Whole, Move] = {}
+    overflows: dict[Whole, Events] = {}
+    """What a track's `overflow` did, by the number of the move."""
+    fall: Whole = 0
+    """The number of the latest fall or return."""
+    felled_by: str = ""
+    """The track that keeps the character out."""
+    felled_at: Whole = 0
+    """The number of that track's move."""
+
+
+class Moved(Reversible):
+    """The base of the events that moved a number."""
+
+    name: str
+    owner: CharacterId | None = None
+    amounts: dict[Whole, Whole] = Field(min_length=1)
+    """By the numbers of the moves."""
+    told: bool = True
+    """The table heard of it."""
+    turn: ClassVar[int] = FIRST
+
+    def joined(self, other: Self) -> Self | None:
+        if (self.name, self.owner) != (other.name, other.owner):
+            return None
+        summed = {n: self.amounts.get(n, 0) + by for n, by in other.amounts.items()}
+        both = {"amounts": self.amounts | summed, "told": self.told or other.told}
+        return self.model_copy(update=both)
+
+    def opposite(self) -> Self:
+        amounts = {number: -by for number, by in self.amounts.items()}
+        return self.model_copy(update={"amounts": amounts, "told": False})
+
+
+@dataclass
+class Replay:
+    """How a number would stand without some of its moves."""
+
+    own: int = 0
+    """What those moves came to."""
+    shift: int = 0
+    """From where it stands now."""
+    lost: int = 0
+    """What later moves, which did fit, would not have had room for."""
+    changed: list[int] = field(default_factory=list)
+    """The numbers of the later moves whose excess differs."""
+
+
+feature = Feature("trails")
+_SHARED = feature.state(Trail, secret=False)
+_OWN = feature.per_character("of", Trail, secret=False)
+
+
+def trail_part(owner: int | None) -> Part[Trail]:
+    return _OWN(owner) if owner else _SHARED
+
+
+def owners_with_trails(g: Game) -> list[int]:
+    return sorted(map(int, g.state.names_under(f"{feature.declared.key}/of/")))
+
+
+def begin(g: Game) -> None:
+    if not g.state.read(_SHARED).begun:
+        g.state.edit(_SHARED).begun = True
+
+
+def note_move(g: Game, owner: int | None, move: Move) -> int:
+    """Give the move's number, or 0 if it need not be kept."""
+    part = trail_part(owner)
+    if not (g.checked or g.ledger.recording is not None):
+        # A command that moves nothing stays no step for undo, unless an earlier move may go.
+        matters = move.after != move.before or _has_moved(g, part, move.name)
+        if not (matters and g.state.read(_SHARED).begun):
+            return 0
+    trail = g.state.edit(part)
+    trail.count += 1
+    trail.moves[trail.count] = move
+    if len(trail.moves) > _MOST_MOVES:
+        del trail.moves[oldest := min(trail.moves)]
+        trail.overflows.pop(oldest, None)
+    return trail.count
+
+
+def trim(g: Game, owner: int | None, moved: Iterable[Moved]) -> None:
+    """Drop the moves that came before all of those that can still be taken back."""
+    if (part := trail_part(owner)) in g.state:
+        trail = g.state.edit(part)
+        oldest = min([trail.count + 1, *(min(e.amounts) for e in moved if e.owner == owner)])
+        trail.moves = {n: move for n, move in trail.moves.items() if n >= oldest}
+        trail.overflows = {n: events for n, events in trail.overflows.items() if n >= oldest}
+
+
+def leave_out(
+    g: Game, owner: int | None, name: str, amounts: Mapping[int, int], low: int, high: int
+) -> Replay:
+    """Rewrite a trail as if some moves had not been. `amounts` has theirs, by their numbers."""
+    part, replay = trail_part(owner), Replay()
+    moves = g.state.edit(part).moves if part in g.state else {}
+    replay.own = sum(amount for number, amount in amounts.items() if number not in moves)
+    replay.shift = -replay.own
+    for number, move in sorted(moves.items()):
+        if move.name != name or number < min(amounts):
+            continue
+        before = move.before + replay.shift
+        if number in amounts:
+            # An empty move keeps its place, so that leaving it out again changes nothing.
+            moves[number] = new = Move(name, before, 0, before)
+            replay.own += move.after - move.before
+        else:
+            moves[number] = new = _from(move, before, low, high)
+            if new.excess != move.excess:
+                replay.changed.append(number)
+                replay.lost += 0 if move.excess else -new.excess
+        replay.shift = new.after - move.after
+    return replay
+
+
+@feature.on(hooks.revise)
+@feature.on(hooks.scene_end)
+@feature.on(hooks.scene_start)
+def forget_moves(g: Game) -> None:
+    for part in map(trail_part, (None, *owners_with_trails(g))):
+        if part in g.state:
+            trail = g.state.edit(part)
+            trail.begun, trail.moves, trail.overflows = False, {}, {}
+
+
+def _has_moved(g: Game, part: Part[Trail], name: str) -> bool:
+    return part in g.state and name in [move.name for move in g.state.read(part).moves.values()]
+
+
+def _from(move: Move, before: int, low: int, high: int) -> Move:
+    """The same move, from another start. Where it stopped short is where its limit then was."""
+    after = before + move.by
+    if move.by > 0 and not move.cost:
+        after = min(after, max(before, move.after if move.excess else max(high, move.after)))
+    elif not move.cost:
+        after = max(after, min(before, low))
+    return move._replace(before=before, after=after)
