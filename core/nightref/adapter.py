@@ -8,7 +8,7 @@ given. Everything runs on one event loop.
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Iterable
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar
 
 from nightref._base.errors import SetupError
 from nightref._base.messages import Account, File, Message, Offer, Parcel, Reference, Upload
@@ -16,7 +16,9 @@ from nightref._base.model import Model
 from nightref._base.reactions import reaction_key
 from nightref._base.spans import Span, plain_text
 from nightref._files.fields import ConfigPath, Secret
-from nightref.pages import Pages
+
+if TYPE_CHECKING:
+    from nightref.pages import Pages
 
 __all__ = [
     "MAX_UPLOAD_BYTES",
@@ -63,7 +65,7 @@ class Host(Protocol):
         """The configuration's `operators`."""
 
     @property
-    def pages(self) -> Pages:
+    def pages(self) -> "Pages":
         """The tables as pages, for an adapter that has a `page_url`."""
 
     def hear(self, message: Message) -> Awaitable[None]:

@@ -3,7 +3,7 @@
 import pytest
 
 from nightref._base.spans import FALLBACKS, in_styles
-from nightref._features.page import page_of
+from nightref._features.page.whole import page_of
 from nightref._game.entries import Edition
 from nightref._game.view import View
 from tests.support.tables import Tables

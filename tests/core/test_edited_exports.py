@@ -17,7 +17,7 @@ from nightref._base.errors import SetupError
 from nightref._cli.moving import import_campaign
 from nightref._features.all import FEATURES
 from nightref._features.archive import copying as archive
-from nightref._features.page import page_of
+from nightref._features.page.whole import page_of
 from nightref._game.entries import Edition
 from nightref._game.view import View
 from nightref._rules.catalog import Catalog

@@ -8,7 +8,7 @@ from nightref import Model, Plugin, Refusal, Ruleset, Table
 from nightref._cli.doctor import playing
 from nightref._cli.trial import Trial
 from nightref._features.all import FEATURES
-from nightref._features.page import page_of
+from nightref._features.page.whole import page_of
 from nightref._game.entries import Edition
 from nightref._game.view import View
 from nightref._rules.catalog import Catalog

@@ -12,8 +12,8 @@ from dataclasses import replace
 import pytest
 
 from nightref._features.board import board_of
-from nightref._features.page import page_of
 from nightref._features.page.reading import story_at
+from nightref._features.page.whole import page_of
 from nightref._features.record.chronicle import chronicle
 from nightref._features.record.documents import document
 from nightref._game.entries import Edition

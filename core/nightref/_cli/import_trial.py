@@ -10,7 +10,7 @@ from nightref._cli.trial import BugMet, Trial, blaming
 from nightref._features.archive import copying as archive
 from nightref._features.archive.format import Saved
 from nightref._features.archive.soundness import first_fault, missing_table, tables_in
-from nightref._features.page import page_of
+from nightref._features.page.whole import page_of
 from nightref._features.record.recap import recap
 from nightref._game.entries import Edition
 from nightref._game.view import View

@@ -9,9 +9,9 @@ from nightref._base.errors import Refusal
 from nightref._campaign.campaign import Campaign
 from nightref._engine.posts import is_urgent
 from nightref._engine.runner import Runner
-from nightref._features.page import page_of
 from nightref._features.page.graph import Outlines
 from nightref._features.page.reading import story_at
+from nightref._features.page.whole import page_of
 from nightref._features.record.documents import document
 from nightref._features.story.rows import catch_up_index
 from nightref._game.entries import Edition

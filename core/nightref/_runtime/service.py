@@ -1,6 +1,7 @@
 """The life of a `nightref run` process: wait for the store, play, and if deposed wait again."""
 
 import asyncio
+import linecache
 import logging
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
@@ -99,6 +100,8 @@ class Service:
         _log.info(
             "nightref %s. Playing from the store: %s", version("nightref"), store.database.name
         )
+        # pydantic has read the source of every model, for its fields' docstrings.
+        linecache.clearcache()
         self.bot, self.role = bot, "playing"
         try:
             yield bot

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from nightref._campaign.history import UNDO_DEPTH
-from nightref._features.page import LOG_ENTRIES
 from nightref._features.page.graph import INTERVALS
+from nightref._features.page.whole import LOG_ENTRIES
 from nightref.adapter import Account, Message, Span, plain_text
 from nightref.pages import Faces
 from nightref_web._dice import pieces

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 from playwright.async_api import expect
 
-from nightref._features.page import LOG_ENTRIES
+from nightref._features.page.whole import LOG_ENTRIES
 from nightref_web import _streams
 from tests.adapters.web.screens import fits, open_page, tap
 from tests.support.browser import DESKTOP, PHONE, barriers, chromium

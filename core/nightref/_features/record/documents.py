@@ -5,7 +5,6 @@ from typing import Any
 
 from nightref._base.errors import Refusal
 from nightref._base.messages import File
-from nightref._features.archive import copying as archive
 from nightref._features.record.chronicle import chronicle
 from nightref._files.text import file_name
 from nightref._game.view import View
@@ -39,6 +38,8 @@ def document(view: View, format: str) -> File:
     # Base64 adds a third.
     if view.campaign.store.campaigns.pictures_size(view.campaign.id) * 4 // 3 > MAX_FILE_BYTES:
         raise Refusal(_TOO_LARGE)
-    for piece in archive.export_in_pieces(view, whole=False):
+    from nightref._features.archive.copying import export_in_pieces
+
+    for piece in export_in_pieces(view, whole=False):
         file.write(piece.encode())
     return File(f"{file_name(view.campaign.name)}.json", file.getvalue(), "application/json")

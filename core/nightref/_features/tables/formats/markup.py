@@ -4,7 +4,6 @@ Dice become `[[1d6]]`. A link becomes `[[TARGET|WORDS]]`, until the file's table
 Every pattern stops at its own next opening, so that no text makes it slow.
 """
 
-import html
 import re
 
 from nightref._features.tables.formats.secrets import as_secret, with_secrets_marked
@@ -59,6 +58,8 @@ def from_foundry(text: str) -> str:
 
 
 def _from_html(text: str) -> str:
+    import html
+
     text = _TAG.sub("", _BREAK.sub(" ", with_secrets_marked(text)))
     # Without its semicolon, the `&not` of `salt&nothing` is no entity.
     return re.sub(r"&#?\w{1,10};", lambda found: html.unescape(found[0]), text)
