@@ -16,7 +16,7 @@ Answer = Callable[[User | None], None]
 
 
 @dataclass(slots=True)
-class _Whois:
+class _AskedWhois:
     deadline: asyncio.TimerHandle
     answers: list[Answer] = field(default_factory=list)
     nick: str = ""
@@ -30,7 +30,7 @@ class Whois:
         self._server = output.server
         self._members = members
         self._timeout = timeout
-        self._open: dict[str, _Whois] = {}
+        self._open: dict[str, _AskedWhois] = {}
         self._background: set[User] = set()
 
     def ask_now(self, nick: str, answer: Answer | None = None) -> None:
@@ -38,7 +38,7 @@ class Whois:
         key = self._server.fold(nick)
         if key not in self._open:
             deadline = asyncio.get_running_loop().call_later(self._timeout, self._end, key, False)
-            self._open[key] = _Whois(deadline)
+            self._open[key] = _AskedWhois(deadline)
             self._output.write(f"WHOIS {nick}")
         if answer:
             self._open[key].answers.append(answer)

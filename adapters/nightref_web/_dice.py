@@ -13,7 +13,7 @@ class Face(NamedTuple):
     dropped: bool
 
 
-class Piece(NamedTuple):
+class ShownPiece(NamedTuple):
     """Text in a style, or the faces of a throw."""
 
     text: str
@@ -21,11 +21,11 @@ class Piece(NamedTuple):
     faces: tuple[Face, ...] = ()
 
 
-def pieces(spans: Iterable[Span]) -> Iterator[Piece]:
+def pieces(spans: Iterable[Span]) -> Iterator[ShownPiece]:
     for style, run in groupby(spans, lambda s: "faces" if isinstance(s, Faces) else s.style):
         text = plain_text(run)
         if style != "faces":
-            yield Piece(text, style)
+            yield ShownPiece(text, style)
             continue
         faces = filter(None, map(str.strip, text.strip("[]").split(",")))
-        yield Piece("", style, tuple(Face(face.strip("~"), face[0] == "~") for face in faces))
+        yield ShownPiece("", style, tuple(Face(face.strip("~"), face[0] == "~") for face in faces))

@@ -37,7 +37,7 @@ class Drawing:
         return self._events[ids]
 
 
-class Pace:
+class DrawingPace:
     """One drawing at a time, and no more of them than leaves the games their share."""
 
     def __init__(self) -> None:
@@ -60,7 +60,7 @@ class Pace:
 class Feed:
     """One link's page."""
 
-    def __init__(self, pages: Pages, link: Link, addresses: Addresses, pace: Pace) -> None:
+    def __init__(self, pages: Pages, link: Link, addresses: Addresses, pace: DrawingPace) -> None:
         self.token = addresses.token
         self.addresses = addresses
         self.link = link
@@ -104,7 +104,7 @@ class Feeds:
     def __init__(self, pages: Pages, seals: Seals) -> None:
         self._pages = pages
         self._seals = seals
-        self._pace = Pace()
+        self._pace = DrawingPace()
         self._feeds: dict[str, Feed] = {}
         pages.watch(self._touch)
 

@@ -26,7 +26,7 @@ _Row = TypeVar("_Row")
 
 
 @dataclass(frozen=True)
-class Line:
+class LogLine:
     """An entry of the log."""
 
     position: int
@@ -94,7 +94,7 @@ class View:
                 )
             yield entry
 
-    def lines(self, entries: Iterable[EntryRow]) -> Iterator[Line]:
+    def lines(self, entries: Iterable[EntryRow]) -> Iterator[LogLine]:
         """Those entries that this reader may see something of."""
         for entry in self.in_time(entries):
             if entry.mark == "note" and entry.position in self._removed_notes:
@@ -102,7 +102,7 @@ class View:
             if spans := readable(entry, self.edition, self.campaign.roster):
                 opens = entry.mark == "scene" and not entry.undone
                 scene = f"Scene {entry.body['scene']}: {entry.body['title']}" if opens else None
-                yield Line(entry.position, entry.time, spans, entry.undone, scene, entry)
+                yield LogLine(entry.position, entry.time, spans, entry.undone, scene, entry)
 
     @Lazy
     def _removed_notes(self) -> set[int]:

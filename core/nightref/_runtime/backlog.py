@@ -9,7 +9,7 @@ from nightref._engine.addressing import Place, letter_to
 from nightref._engine.runner import Runner
 from nightref._game.speech import with_prefix
 from nightref._state.records import DEFAULT_PREFIX
-from nightref._store.mail import Address, Letter, Row
+from nightref._store.mail import Address, Letter, OutboxRow
 
 KEEP_DAYS = 7
 KEEP_SECONDS = KEEP_DAYS * 86_400
@@ -100,7 +100,7 @@ def move(
     return change
 
 
-def _most_worth(rows: list[Row]) -> list[Row]:
+def _most_worth(rows: list[OutboxRow]) -> list[OutboxRow]:
     """Those to keep. Repeats and listings give way first, and whispers and cards last."""
     seen: set[tuple[Span, ...]] = set()
     newer: Counter[object] = Counter()
@@ -123,7 +123,7 @@ def _most_worth(rows: list[Row]) -> list[Row]:
     return [row for _, row in sorted(ranked)[:MAX_STUCK]]
 
 
-def _answers_in(row: Row) -> int:
+def _answers_in(row: OutboxRow) -> int:
     spans = row.letter.parcel.spans if row.letter else ()
     return 1 + sum(span.style == "seam" for span in spans)
 

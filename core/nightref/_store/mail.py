@@ -67,7 +67,7 @@ class Letter:
         return self.network, self.parcel.room, self.parcel.account
 
 
-class Row(NamedTuple):
+class OutboxRow(NamedTuple):
     """A row of the outbox. Its letter is None if it is large, or cannot be read."""
 
     id: int
@@ -76,7 +76,7 @@ class Row(NamedTuple):
     large: bool
 
 
-class _Body(NamedTuple):
+class _LetterBody(NamedTuple):
     """The stored form."""
 
     token: str
@@ -98,8 +98,8 @@ class _Body(NamedTuple):
 
 
 @cache
-def _row_reader() -> TypeAdapter[_Body]:
-    return TypeAdapter(_Body)
+def _row_reader() -> TypeAdapter[_LetterBody]:
+    return TypeAdapter(_LetterBody)
 
 
 def _letter(row: Any) -> Letter | None:
@@ -141,10 +141,10 @@ def _row(letter: Letter) -> tuple[object, ...]:
     return letter.id, letter.network, parcel.room, parcel.account, to_stamp(letter.time), body
 
 
-def _in_queue(row: Any) -> Row:
+def _in_queue(row: Any) -> OutboxRow:
     letter = _letter(row[:6])
     large = row[5] is None or bool(letter and letter.enclosure)
-    return Row(row[0], row[6] / 1000, None if large else letter, large)
+    return OutboxRow(row[0], row[6] / 1000, None if large else letter, large)
 
 
 def _to_room(network: int, room: str) -> Any:
@@ -239,7 +239,7 @@ class Mail:
 
     def rows(
         self, address: Address, limit: int, *, after: int = 0, newest_first: bool = False
-    ) -> list[Row]:
+    ) -> list[OutboxRow]:
         """Some of a queue. A large letter is left unread: `letter` fetches it."""
         network, room, account = address
         if room is None:

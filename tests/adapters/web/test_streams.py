@@ -82,7 +82,7 @@ async def test_drawing_takes_only_its_share_of_the_time_after_a_burst(monkeypatc
     async def sleep(seconds):
         clock.now += seconds
 
-    pace, ends = _feeds.Pace(), []
+    pace, ends = _feeds.DrawingPace(), []
     monkeypatch.setattr(_feeds, "SHARE", 0.1)
     monkeypatch.setattr(_feeds, "time", clock)
     monkeypatch.setattr(_feeds, "asyncio", SimpleNamespace(sleep=sleep))

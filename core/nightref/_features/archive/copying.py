@@ -5,7 +5,7 @@ from typing import Any
 
 from nightref._base.errors import Frozen, Refusal, SetupError
 from nightref._campaign.campaign import Campaign
-from nightref._features.archive.format import FORMAT, VERSION, Address, Saved, SavedPlayer
+from nightref._features.archive.format import FORMAT, VERSION, Saved, SavedAddress, SavedPlayer
 from nightref._features.archive.sealing import ExportWriter
 from nightref._features.story.rows import catch_up_index
 from nightref._files.pictures import key_of, keys_in, read_picture
@@ -181,7 +181,7 @@ def restore(store: Store, catalog: Catalog, saved: Saved, name: str, now: float)
     return report
 
 
-def _network(store: Store, address: Address) -> int:
+def _network(store: Store, address: SavedAddress) -> int:
     return store.rooms.register([address.network], rename=False)[0]
 
 

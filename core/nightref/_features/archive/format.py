@@ -43,17 +43,17 @@ _Reader = Annotated[
 ]
 
 
-class Address(Model):
+class SavedAddress(Model):
     network: tuple[str, str, str | None]
     key: str
 
 
-class _Account(Address):
+class _SavedAccount(SavedAddress):
     name: str
     remembered: dict[str, str]
 
 
-class _Room(Address):
+class _SavedRoom(SavedAddress):
     running: bool
     encrypted: bool
     home: bool
@@ -65,10 +65,10 @@ class SavedPlayer(Model):
     gm: bool
     seated: bool
     same_as: int | None
-    accounts: list[_Account]
+    accounts: list[_SavedAccount]
 
 
-class _Body(Model):
+class _SavedBody(Model):
     said: list[tuple[list[_Reader] | None, list[_Piece]]]
     dice: list[tuple[int, int, list[int]]] = []
     fell: list[int] = []
@@ -80,13 +80,13 @@ class _Body(Model):
     in_private: bool = False
 
 
-class _Entry(Model):
+class _SavedEntry(Model):
     position: _Position
     time: Moment
     player: PlayerId | None
     mark: str | None
     undone: bool
-    body: _Body
+    body: _SavedBody
     changes: list[tuple[str, Whole, Whole, Whole, str, bool, str | None]]
 
     @model_validator(mode="after")
@@ -105,7 +105,7 @@ class _PostBody(Model):
     in_private: bool = False
 
 
-class _Post(Model):
+class _SavedPost(Model):
     entry: _Position
     number: _Position
     time: Moment
@@ -115,7 +115,7 @@ class _Post(Model):
     body: _PostBody
 
 
-class _About(Model):
+class _SavedAbout(Model):
     player: PlayerId
     character: int | None
     open: str | None
@@ -128,10 +128,10 @@ class _About(Model):
         return self
 
 
-class _Revision(Model):
+class _SavedRevision(Model):
     patch: list[tuple[_Path] | tuple[_Path, Any] | tuple[_Path, NonNegativeInt, list[Any]]]
     entries: list[_Position]
-    about: _About | None = None
+    about: _SavedAbout | None = None
     fired: Whole = -1
     undone_at: Whole = -1
 
@@ -147,11 +147,11 @@ class Saved(Model):
     name: str
     sources: dict[str, str]
     parts: dict[str, dict[str, Any]]
-    rooms: list[_Room]
+    rooms: list[_SavedRoom]
     players: list[SavedPlayer]
-    entries: list[_Entry]
-    posts: list[_Post] = []
-    revisions: list[tuple[Whole, Whole, _Revision]]
+    entries: list[_SavedEntry]
+    posts: list[_SavedPost] = []
+    revisions: list[tuple[Whole, Whole, _SavedRevision]]
     pictures: list[tuple[_Reader, Base64Bytes] | tuple[_Reader, Base64Bytes, _PictureKey]] = []
     """Whose each is, its content, and its key if that is not the content's digest."""
     senders: dict[str, _Reader] = {}

@@ -14,7 +14,7 @@ from nightref._base.spans import Span, in_styles, pictures_in
 from nightref._base.zones import zone_named
 from nightref._features.story.reading import Piece, Posted
 from nightref._game.entries import readable, readable_parts
-from nightref._game.view import Line, View
+from nightref._game.view import LogLine, View
 from nightref._state.positions import STEP, Spot, last_of, number_at
 from nightref.pages import Entry
 
@@ -26,7 +26,7 @@ def entries_of(view: View, pieces: Iterable[Piece]) -> tuple[Entry, ...]:
     zone, entries = zone_named(view.game.arrangements.timezone), []
     for address, piece in _addressed(view, pieces):
         spans, secret = _words(view, piece)
-        line = piece if isinstance(piece, Line) else None
+        line = piece if isinstance(piece, LogLine) else None
         entries.append(
             Entry(
                 number=number_at(piece.spot.entry),
@@ -85,7 +85,7 @@ def _addressed(view: View, pieces: Iterable[Piece]) -> Iterator[tuple[str, Piece
             yield str(number), piece
 
 
-def _secrets(view: View, number: int) -> Iterator[Line]:
+def _secrets(view: View, number: int) -> Iterator[LogLine]:
     rows = view.journal.oldest_first(view.campaign.id, number * STEP)
     return view.lines(takewhile(lambda row: row.position <= last_of(number), rows))
 

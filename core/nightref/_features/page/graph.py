@@ -21,7 +21,7 @@ _MOST_KEPT = 2000
 Steps = tuple[tuple[int, int], ...]
 
 
-class _Moment(NamedTuple):
+class _JournalMark(NamedTuple):
     """Where a journal stood when it was read."""
 
     first: EntryRow | None
@@ -35,13 +35,13 @@ class Outlines:
     """Each track's steps so far, so that the whole journal is read only once."""
 
     def __init__(self) -> None:
-        self._kept: dict[TrackKey, tuple[_Moment, Steps]] = {}
+        self._kept: dict[TrackKey, tuple[_JournalMark, Steps]] = {}
         self._lock = Lock()
 
     def series(self, view: View, end: int) -> Iterator[Series]:
         """Those that have moved: the table's, the party's, then for a GM their own cast's."""
         g, journal, id = view.game, view.journal, view.campaign.id
-        now = _Moment(
+        now = _JournalMark(
             first=journal.get(id, last_of(0) + 1),
             undos=[journal.marked(id, verb, 1) for verb in ("undo", "redo")],
             reach=view.campaign.history.reach(),
@@ -54,7 +54,7 @@ class Outlines:
                     name, secret = (view.name_of(owner), owner.secret) if owner else (None, False)
                     yield Series(name, secret, meter_of(view, track, owner), steps)
 
-    def _steps(self, view: View, track: TrackKey, now: _Moment) -> Steps:
+    def _steps(self, view: View, track: TrackKey, now: _JournalMark) -> Steps:
         after, steps = self._still_true(track, now)
         shifts = view.journal.shifts_between(track, after, now.until)
         if shifts or steps:
@@ -68,7 +68,7 @@ class Outlines:
                 del self._kept[next(iter(self._kept))]
         return steps
 
-    def _still_true(self, track: TrackKey, now: _Moment) -> tuple[int, Steps]:
+    def _still_true(self, track: TrackKey, now: _JournalMark) -> tuple[int, Steps]:
         """A position, and the steps up to it. After an undo, only whole intervals are kept."""
         then, steps = self._kept.get(track, (None, ()))
         if then is None or then.first != now.first or then.until > now.until:
@@ -80,7 +80,7 @@ class Outlines:
         return (last_of(cut - 1), (steps[0], *moves)) if moves else (0, ())
 
 
-def _width(moment: _Moment) -> int:
+def _width(moment: _JournalMark) -> int:
     """Of an interval, in entries. It only ever doubles, so thinning can be repeated."""
     return 1 << (number_at(moment.until) // INTERVALS).bit_length()
 

@@ -7,7 +7,7 @@ from nightref._base.errors import Refusal
 from nightref._features.page.entries import entries_of, entry_of, spot_of
 from nightref._features.story import rows as story
 from nightref._features.story.reading import Piece, missed, pieces, search
-from nightref._game.view import Line, View
+from nightref._game.view import LogLine, View
 from nightref._parsing.search import Query
 from nightref._state.positions import END, START, Spot, number_at
 from nightref._store.journal import EntryRow
@@ -98,7 +98,7 @@ def _left_off(view: View) -> str | None:
 
 
 def _opens(piece: Piece) -> bool:
-    return isinstance(piece, Line) and piece.scene is not None
+    return isinstance(piece, LogLine) and piece.scene is not None
 
 
 def _address(view: View, pieces: list[Piece]) -> str | None:

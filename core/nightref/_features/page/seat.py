@@ -12,7 +12,7 @@ from nightref._features.turns.asks import asked
 from nightref._features.turns.order import whose_turn
 from nightref._game import hooks
 from nightref._game.cast import AnyCharacter
-from nightref._game.view import Line, View
+from nightref._game.view import LogLine, View
 from nightref.pages import Action, Card, Choice, Entry, Seat
 
 MAX_PRIVATE = 20
@@ -39,7 +39,7 @@ def seat_of(view: View, *, frozen: bool) -> Seat:
     )
 
 
-def _private(view: View, mark: str) -> Iterator[Line]:
+def _private(view: View, mark: str) -> Iterator[LogLine]:
     """The latest, however many others have had since."""
     rows = view.journal.marked_backwards(view.campaign.id, mark)
     secret = (row for row in rows if all(readers for readers, _ in row.body["said"]))

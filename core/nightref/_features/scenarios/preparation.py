@@ -39,7 +39,7 @@ feature = Feature("scenario")
 PREPARATION = feature.state(Preparation)
 
 
-class Rules(NamedTuple):
+class ChosenRules(NamedTuple):
     """As `Catalog.choose` gives them."""
 
     key: str
@@ -52,7 +52,7 @@ class Scenario:
     title: str
     about: str
     notes: str
-    rules: Rules
+    rules: ChosenRules
     values: dict[str, Any]
     """What each section's `load` takes, by the section's key. An empty section is left out."""
     pictures: dict[str, File] = field(default_factory=dict)
@@ -77,7 +77,7 @@ def gather(campaign: Campaign, catalog: Catalog) -> Scenario:
     """Without its pictures' contents. Raises `Frozen`."""
     g = Game(Services(campaign.store, catalog), campaign, 0, Sender(is_gm=True, private=True))
     kept = g.state.read(PREPARATION)
-    rules = Rules(campaign.heading.ruleset, campaign.installed_rulebook, rules_file(g))
+    rules = ChosenRules(campaign.heading.ruleset, campaign.installed_rulebook, rules_file(g))
     values = {s.key: value for s in sections_of(catalog) if (value := s.gather(g)) != s.kind()}
     for _, owner, name in pictures_in(values):
         if getattr(owner, name) not in campaign.pictures:

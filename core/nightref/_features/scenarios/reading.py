@@ -11,7 +11,7 @@ from nightref._features.scenarios.files import Files
 from nightref._features.scenarios.preparation import (
     MAX_TITLE,
     Built,
-    Rules,
+    ChosenRules,
     Scenario,
     build,
     sections_of,
@@ -65,15 +65,15 @@ def _file_model(catalog: Catalog) -> type[BaseModel]:
     return model_of("Scenario", own | {each.key: each.kind for each in sections_of(catalog)})
 
 
-def _rules(catalog: Catalog, document: Document, given: object) -> Rules:
+def _rules(catalog: Catalog, document: Document, given: object) -> ChosenRules:
     if isinstance(given, str) and "=" not in given:
         with Mistake.at("ruleset"):
-            return Rules(*catalog.choose(clean(given)))
+            return ChosenRules(*catalog.choose(clean(given)))
     if not isinstance(given, str | dict):
         raise Mistake(("ruleset",), f'name the game, as in ruleset = "{catalog.sample()}".')
     own = Document(given if isinstance(given, str) else as_toml(given, catalog), document.name)
     try:
-        return Rules("", catalog.build(own), own)
+        return ChosenRules("", catalog.build(own), own)
     except SetupError:
         # Again, so that the mistake has the line that it has in the scenario's file.
         before, quoted, _ = document.text.partition(own.text)

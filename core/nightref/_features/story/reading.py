@@ -7,7 +7,7 @@ from itertools import chain
 from nightref._base.spans import Span, in_styles, plain_text
 from nightref._features.story import rows as story
 from nightref._game.entries import unpack
-from nightref._game.view import Line, View
+from nightref._game.view import LogLine, View
 from nightref._parsing.search import Query
 from nightref._state.positions import END, START, Spot
 from nightref._store.journal import EntryRow
@@ -38,7 +38,7 @@ class Posted:
         return self.name or NARRATOR
 
 
-Piece = Line | Posted
+Piece = LogLine | Posted
 
 
 @dataclass(frozen=True)

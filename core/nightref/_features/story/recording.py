@@ -16,7 +16,13 @@ from nightref._engine.addressing import letter_to, place_of
 from nightref._engine.guards import RateLimit
 from nightref._engine.posts import MAX_POST_LENGTH, Post
 from nightref._engine.runner import Runner
-from nightref._features.story.rows import MAX_POST, Draft, catch_up_index, has_opted_out, speaker
+from nightref._features.story.rows import (
+    MAX_POST,
+    DraftPost,
+    catch_up_index,
+    has_opted_out,
+    speaker,
+)
 from nightref._files.pictures import seems_a_picture
 from nightref._game import hooks
 from nightref._game.events import To
@@ -54,7 +60,7 @@ def follow(run: Runner, origin: Origin, post: Post) -> "Hearing":
 
 @feature.on(engine.message_done)
 def keep_drafts(run: Runner, origin: Origin) -> None:
-    if Draft in map(type, run.events):
+    if DraftPost in map(type, run.events):
         run.services.of(Recorder).keep(run, origin)
 
 
@@ -77,7 +83,7 @@ class Hearing:
         self._post = post
         self._picture = None if post.commands else _picture_in(origin.message)
         self._heard = bool(post.talk or self._picture)
-        self._drafts: dict[int, Draft] = {}
+        self._drafts: dict[int, DraftPost] = {}
 
     def reach(self, command: int) -> None:
         """Take the talk that comes before a command, or after the last."""
@@ -114,7 +120,7 @@ class Hearing:
         if self._origin.message.action:
             facts["action"] = True
         end = campaign.store.journal.end(campaign.id)
-        self._drafts[command] = Draft(
+        self._drafts[command] = DraftPost(
             To.TABLE, campaign.id, end, player.id, spans, facts, self._picture
         )
         self._run.events.append(self._drafts[command])
@@ -145,7 +151,9 @@ class Recorder(Memory):
         self._unindexed: Counter[int] = Counter()
 
     def keep(self, run: Runner, origin: Origin) -> None:
-        drafts = [each for each in run.events if type(each) is Draft and (each.spans or each.file)]
+        drafts = [
+            each for each in run.events if type(each) is DraftPost and (each.spans or each.file)
+        ]
         store, message, room = run.services.store, origin.message, MAX_POST
         for draft in drafts:
             campaign = run.services.campaign(draft.campaign)
@@ -190,7 +198,7 @@ class Recorder(Memory):
         if is_due and not catch_up_index(store, campaign):
             del self._unindexed[campaign]
 
-    def _admits(self, run: Runner, origin: Origin, draft: Draft) -> bool:
+    def _admits(self, run: Runner, origin: Origin, draft: DraftPost) -> bool:
         if self._limit.admits(origin.sender_key, run.now, origin.message.time):
             return self._fits_the_quota(run, origin, draft)
         if self._limit.should_tell(origin.sender_key, run.now):
@@ -202,7 +210,7 @@ class Recorder(Memory):
             )
         return False
 
-    def _fits_the_quota(self, run: Runner, origin: Origin, draft: Draft) -> bool:
+    def _fits_the_quota(self, run: Runner, origin: Origin, draft: DraftPost) -> bool:
         size = size_of(dump(replace(draft, spans=shortened(draft.spans, MAX_POST)).body))
         try:
             run.services.quota.charge(origin.person.id, draft.campaign, draft.player, "posts", size)

@@ -31,7 +31,7 @@ Row = EntryRow | PostRow
 
 
 @dataclass(slots=True)
-class Draft(Event):
+class DraftPost(Event):
     """A post that is kept once its whole message has been heard, and proves to hold no secret."""
 
     campaign: int

@@ -8,7 +8,7 @@ from nightref._base.errors import Refusal
 from nightref._base.spans import Span
 from nightref._features.record.notes import check_room_for_note
 from nightref._features.rolls.rolling import roll_in_speech
-from nightref._features.story.rows import Draft
+from nightref._features.story.rows import DraftPost
 from nightref._features.whispers import MAX_WHISPER
 from nightref._game import hooks
 from nightref._game.card_parts import name_of
@@ -56,7 +56,7 @@ def say(g: Game, character: AnyCharacter, text: LongText) -> None:
         facts = {"name": name, "character": character.id, "said": True}
         facts |= {"in_private": True} if g.sender.private else {}
         end = g.store.journal.end(g.campaign.id)
-        g.voice.events.append(Draft(To.TABLE, g.campaign.id, end, player.id, spans, facts))
+        g.voice.events.append(DraftPost(To.TABLE, g.campaign.id, end, player.id, spans, facts))
     g.hook(hooks.posted, player, character)
     if checks:
         g.run(checks[0])

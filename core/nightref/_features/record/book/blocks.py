@@ -35,7 +35,7 @@ class Block:
 
 
 @dataclass
-class Note:
+class BookNote:
     spans: Paragraph
     secret: bool
 
@@ -43,7 +43,7 @@ class Note:
 @dataclass
 class Beat:
     block: Block | None = None
-    notes: list[Note] = field(default_factory=list)
+    notes: list[BookNote] = field(default_factory=list)
 
     @property
     def beside(self) -> bool:
@@ -56,12 +56,12 @@ def beats(view: View, rows: Iterable[story.Row], *, preparing: bool = False) -> 
     """While the table is `preparing`, before its first scene, bookkeeping is left out."""
     beat, speaker = Beat(), 0
     for item in (item for row in view.in_time(rows) for item in _items(view, row, preparing)):
-        if isinstance(item, Note) and len(beat.notes) < _MOST_NOTES:
+        if isinstance(item, BookNote) and len(beat.notes) < _MOST_NOTES:
             beat.notes.append(item)
             continue
         if beat.block or beat.notes:
             yield beat
-        if isinstance(item, Note):
+        if isinstance(item, BookNote):
             beat = Beat(None, [item])
             continue
         if item.character and item.character == speaker and not (item.action or beat.notes):
@@ -81,7 +81,7 @@ def paragraphs(spans: Iterable[Span]) -> list[Paragraph]:
     return [trimmed for paragraph in found if (trimmed := _stripped(paragraph))]
 
 
-def _items(view: View, row: story.Row, preparing: bool) -> Iterator[Block | Note]:
+def _items(view: View, row: story.Row, preparing: bool) -> Iterator[Block | BookNote]:
     if isinstance(row, EntryRow) and (row.undone or row.mark in _NO_PART_OF_THE_STORY):
         return
     # This also leaves out a note that was removed.
@@ -110,7 +110,7 @@ def _post(post: Posted) -> Block:
     return Block(kind, *content, name, post.character or 0, post.action)
 
 
-def _parts(spans: list[Span], entry: EntryRow, secret: bool) -> Iterator[Block | Note]:
+def _parts(spans: list[Span], entry: EntryRow, secret: bool) -> Iterator[Block | BookNote]:
     """Prose and pictures are set as such. A bold title before them makes them a card."""
     if entry.mark in ("scene", "summary"):
         spans = _without_headings(spans, entry)
@@ -159,7 +159,7 @@ def _without_headings(spans: list[Span], entry: EntryRow) -> list[Span]:
     return [s for s in spans if not (s.style == "bold" and s.text.startswith(opening))]
 
 
-def _note(spans: list[Span], secret: bool) -> Iterator[Note]:
+def _note(spans: list[Span], secret: bool) -> Iterator[BookNote]:
     """Without the sentences that said what to type next."""
     kept: list[Span] = []
     skipping = False
@@ -172,7 +172,7 @@ def _note(spans: list[Span], secret: bool) -> Iterator[Note]:
             kept += [Span(" "), span._replace(text=span.text.partition("\n")[2] or span.text)]
             skipping = False
     if kept := _stripped([span._replace(text=span.text.replace("\n", " ")) for span in kept]):
-        yield Note(kept, secret)
+        yield BookNote(kept, secret)
 
 
 def _last_sentence(spans: list[Span]) -> tuple[list[Span], list[Span]]:

@@ -11,7 +11,14 @@ from typing import Any, NamedTuple
 from pydantic import TypeAdapter
 from pydantic_core import from_json, to_json
 
-from nightref._features.tables.formats.model import Entry, RandomTable, Row, build, rows_of, trusted
+from nightref._features.tables.formats.model import (
+    RandomTable,
+    RawRow,
+    Row,
+    build,
+    rows_of,
+    trusted,
+)
 from nightref._features.tables.formats.ranges import Range
 from nightref._state.records import TEXT_PREFIX
 
@@ -48,7 +55,7 @@ def names_in(text: str) -> set[str]:
     members = TypeAdapter(dict[str, tuple[str, list[tuple[int, int, str]]]])
     tables = members.validate_json(text, strict=True)
     for die, rows in tables.values():
-        made = build([Entry(0, words, Range(low, high)) for low, high, words in rows], die)
+        made = build([RawRow(0, words, Range(low, high)) for low, high, words in rows], die)
         if (made.die, [row[:3] for row in rows_of(made)]) != (die, rows):
             raise ValueError("Its rows are out of order")
     return set(tables)

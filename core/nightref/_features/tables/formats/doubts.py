@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from nightref._features.tables.formats.items import ends_a_sentence
-from nightref._features.tables.formats.model import Entry
+from nightref._features.tables.formats.model import RawRow
 from nightref._features.tables.formats.ranges import Numbered, read_range, split_rows
 from nightref._parsing.words import shorten
 
@@ -15,7 +15,7 @@ _UNIT = re.compile(r"[a-z ]{1,20}|[A-Z]{2,4}")
 _INNER_ROW = re.compile(r"(?<=[^\d,] )0*(\d{1,6})(?:-\d{1,6})?[.):]? +(?=[^\W\d](?![A-Z]))(.)")
 
 
-def with_doubts(entries: list[Entry], texts: Sequence[str]) -> list[Entry]:
+def with_doubts(entries: list[RawRow], texts: Sequence[str]) -> list[RawRow]:
     """`texts` has the entries as they were written."""
     rows = [row for row in split_rows(texts) if row and row.text]
     if not any(entry.range for entry in entries):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from nightref._features.tables.formats.dice import DIE
-from nightref._features.tables.formats.model import Entry, TableError
+from nightref._features.tables.formats.model import RawRow, TableError
 
 _DIE_IN_TITLE = re.compile(
     rf"^(?:roll (?:an? )?)?({DIE})(?:$|[:.]? [-–—]? ?)|[(\[](?:roll (?:an? )?)?({DIE})[)\]]"
@@ -16,8 +16,8 @@ _DIE_IN_TITLE = re.compile(
 
 
 @dataclass
-class Draft:
-    entries: Sequence[Entry] = ()
+class DraftTable:
+    entries: Sequence[RawRow] = ()
     die: str = ""
     titles: Sequence[str] = ()
     """The headings that it stands under, the outermost first."""

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from nightref._features.tables.formats import grids, lists, markdown
-from nightref._features.tables.formats.drafts import Draft, split_die
+from nightref._features.tables.formats.drafts import DraftTable, split_die
 from nightref._features.tables.formats.json_files import is_json, read_json
 from nightref._features.tables.formats.model import RandomTable, TableError, build
 from nightref._features.tables.formats.ranges import read_range
@@ -69,7 +69,7 @@ def read_tables(content: bytes, name: str) -> Found:
     return found
 
 
-def drafts_of(text: str, suffix: str = "") -> list[Draft]:
+def drafts_of(text: str, suffix: str = "") -> list[DraftTable]:
     lines = text.split("\n")
     if is_json(text) or suffix == ".json":
         return read_json(text)
@@ -92,7 +92,7 @@ def drafts_of(text: str, suffix: str = "") -> list[Draft]:
     return list(lists.read_lists(lines))
 
 
-def finish(draft: Draft, targets: dict[str, str]) -> RandomTable:
+def finish(draft: DraftTable, targets: dict[str, str]) -> RandomTable:
     """`targets` has the name of the table that each link means. Other links are only words."""
 
     def linked(found: re.Match[str]) -> str:
@@ -129,7 +129,7 @@ def _is_wrapped(lines: Sequence[str]) -> bool:
     )
 
 
-def _names(drafts: Sequence[Draft], stem: str) -> list[str]:
+def _names(drafts: Sequence[DraftTable], stem: str) -> list[str]:
     """Each by its heading. Where two would be alike, more is added until they differ."""
     shared = Counter(tuple(draft.titles) for draft in drafts)
     paths = []

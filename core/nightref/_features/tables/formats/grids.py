@@ -8,8 +8,8 @@ from itertools import accumulate, compress, zip_longest
 from typing import NamedTuple
 
 from nightref._features.tables.formats.dice import DIE
-from nightref._features.tables.formats.drafts import Draft, split_die
-from nightref._features.tables.formats.model import Entry, TableError, entries_of
+from nightref._features.tables.formats.drafts import DraftTable, split_die
+from nightref._features.tables.formats.model import RawRow, TableError, entries_of
 from nightref._features.tables.formats.ranges import read_range, read_ranges, split_range
 from nightref._features.tables.formats.secrets import as_secret, is_secret_title
 from nightref._parsing.words import clean, clean_prose, fold, plainly, shorten
@@ -38,7 +38,7 @@ _PARTERS = "\t|;,"
 _SAMPLE = 200
 
 
-class Line(NamedTuple):
+class GridLine(NamedTuple):
     number: int
     cells: list[str]
 
@@ -64,10 +64,10 @@ def parter_of(lines: Sequence[str], *, is_sheet: bool) -> str | None:
     return "," if is_sheet else None
 
 
-def read_sheet(text: str, parter: str) -> Iterator[Draft]:
+def read_sheet(text: str, parter: str) -> Iterator[DraftTable]:
     """One table, or several with an empty line and a title or a header before each."""
     reader = csv.reader(io.StringIO(text), delimiter=parter, skipinitialspace=True, strict=False)
-    blocks: list[list[Line]] = [[]]
+    blocks: list[list[GridLine]] = [[]]
     last = 0
     try:
         for row in reader:
@@ -75,13 +75,13 @@ def read_sheet(text: str, parter: str) -> Iterator[Draft]:
                 raise TableError("a quotation mark is never closed.", last + 1)
             cells = [_cell(cell) for cell in row]
             if any(cells):
-                blocks[-1].append(Line(last + 1, cells))
+                blocks[-1].append(GridLine(last + 1, cells))
             elif blocks[-1]:
                 blocks.append([])
             last = reader.line_num
     except csv.Error:
         raise TableError("a cell is too long, or its quotes are never closed.", last + 1) from None
-    tables: list[list[Line]] = [[]]
+    tables: list[list[GridLine]] = [[]]
     for block in filter(None, blocks):
         if not _has_range(block[0]) and any(map(_has_range, block)):
             tables += [[]] if any(map(_has_range, tables[-1])) else []
@@ -90,31 +90,35 @@ def read_sheet(text: str, parter: str) -> Iterator[Draft]:
         yield from _read_with_titles(_without_empty_columns(lines), ", " if parter == "," else "; ")
 
 
-def read_grid(header: list[str], lines: list[Line], joiner: str = "; ") -> list[Draft]:
+def read_grid(header: list[str], lines: list[GridLine], joiner: str = "; ") -> list[DraftTable]:
     """Usually one table. Two may stand side by side."""
     if not lines or max(len(line.cells) for line in lines) > MAX_COLUMNS + 1:
         problem = f"it has over {MAX_COLUMNS} columns." if lines else "it has no rows."
-        return [Draft(fault=TableError(problem))]
+        return [DraftTable(fault=TableError(problem))]
     if len(header) > 2 and all(map(read_range, header[1:])):
         if all(read_range(line.cells[0]) for line in lines):
-            return [Draft(fault=TableError("it is a grid for two dice. Write it as one list."))]
+            return [
+                DraftTable(fault=TableError("it is a grid for two dice. Write it as one list."))
+            ]
         turned = zip_longest(header, *(line.cells for line in lines), fillvalue="")
         header, *others = map(list, turned)
-        lines = [Line(lines[0].number, cells) for cells in others]
+        lines = [GridLine(lines[0].number, cells) for cells in others]
     try:
         header, lines = _with_one_range_column(header, lines)
     except TableError as fault:
-        return [Draft(fault=fault)]
+        return [DraftTable(fault=fault)]
     if not lines:
-        return [Draft()]
+        return [DraftTable()]
     starts = _range_columns(header, lines)
     if not starts:
         texts = [(line.number, _text(header, line.cells, joiner)) for line in lines]
-        return [Draft(entries_of(texts), _die_in(header[:1]), label=_label(header))]
-    drafts: list[Draft] = []
+        return [DraftTable(entries_of(texts), _die_in(header[:1]), label=_label(header))]
+    drafts: list[DraftTable] = []
     for start, end in zip([0, *starts[1:]], [*starts[1:], None], strict=True):
         column = starts[0] if start == 0 else 0
-        part = [Line(number, cells[start:end]) for number, cells in lines if any(cells[start:end])]
+        part = [
+            GridLine(number, cells[start:end]) for number, cells in lines if any(cells[start:end])
+        ]
         draft = _numbered(header[start:end], part, column, joiner)
         firsts = [each.entries[0].range for each in (*drafts[-1:], draft) if each.entries]
         # A long table is often set in two halves.
@@ -125,7 +129,7 @@ def read_grid(header: list[str], lines: list[Line], joiner: str = "; ") -> list[
     return drafts
 
 
-def _read_with_titles(lines: list[Line], joiner: str) -> list[Draft]:
+def _read_with_titles(lines: list[GridLine], joiner: str) -> list[DraftTable]:
     """Before the rows may come a title, a description and a header."""
     first = next((n for n, line in enumerate(lines[:6]) if _has_range(line)), None)
     if titled := [n for n, line in enumerate(lines[:4]) if _number_columns(line.cells)]:
@@ -149,9 +153,9 @@ def _read_with_titles(lines: list[Line], joiner: str) -> list[Draft]:
     return drafts
 
 
-def _numbered(header: list[str], lines: list[Line], column: int, joiner: str) -> Draft:
+def _numbered(header: list[str], lines: list[GridLine], column: int, joiner: str) -> DraftTable:
     titles = header[:column] + header[column + 1 :]
-    draft = Draft(die=_die_in(header[column : column + 1]), label=_label(titles))
+    draft = DraftTable(die=_die_in(header[column : column + 1]), label=_label(titles))
     entries = []
     for number, cells in lines:
         cell = cells[column] if column < len(cells) else ""
@@ -160,12 +164,12 @@ def _numbered(header: list[str], lines: list[Line], column: int, joiner: str) ->
             hint = " A spreadsheet may have made it a date." if _DATE.fullmatch(cell) else ""
             draft.fault = TableError(f'"{shorten(cell, 24)}" is no number or range.{hint}', number)
             break
-        entries.append(Entry(number, text, range_, tuple(read_ranges(cell)[1:])))
+        entries.append(RawRow(number, text, range_, tuple(read_ranges(cell)[1:])))
     draft.entries = entries
     return draft
 
 
-def _range_columns(header: list[str], lines: list[Line]) -> list[int]:
+def _range_columns(header: list[str], lines: list[GridLine]) -> list[int]:
     def has_ranges(column: int) -> bool:
         cells = [line.cells[column] for line in lines[:_SAMPLE] if any(line.cells[column:][:1])]
         # A column of bonuses has no row for 0.
@@ -185,7 +189,9 @@ def _range_columns(header: list[str], lines: list[Line]) -> list[int]:
     return [first, *others]
 
 
-def _with_one_range_column(header: list[str], lines: list[Line]) -> tuple[list[str], list[Line]]:
+def _with_one_range_column(
+    header: list[str], lines: list[GridLine]
+) -> tuple[list[str], list[GridLine]]:
     """Columns of `min` and `max`, or of weights, as ranges."""
     used = _number_columns(header)
     if not used:
@@ -207,7 +213,7 @@ def _with_one_range_column(header: list[str], lines: list[Line]) -> tuple[list[s
         return [cell for n, cell in enumerate(cells) if n not in used]
 
     pairs = zip(lines, ranges, strict=True)
-    return ["roll", *others(header)], [Line(n, [r, *others(cells)]) for (n, cells), r in pairs]
+    return ["roll", *others(header)], [GridLine(n, [r, *others(cells)]) for (n, cells), r in pairs]
 
 
 def _number_columns(header: list[str]) -> list[int]:
@@ -221,7 +227,7 @@ def _number_columns(header: list[str]) -> list[int]:
     return [n for n, title in enumerate(titles) if title in ("weight", "weights")][:1]
 
 
-def _weights(lines: list[Line], cells: list[str]) -> list[int]:
+def _weights(lines: list[GridLine], cells: list[str]) -> list[int]:
     """A blank is 1. There are none if no cell is a mere number, as with `3 lb`."""
     if any(cells) and not any(re.fullmatch(r"-?[0-9.,]+(%|E.[0-9]+)?", cell) for cell in cells):
         return []
@@ -285,16 +291,16 @@ def _cell(cell: str) -> str:
     return cell.removesuffix(".0") if cell[:-2].isdigit() else cell
 
 
-def _without_empty_columns(lines: list[Line]) -> list[Line]:
+def _without_empty_columns(lines: list[GridLine]) -> list[GridLine]:
     used = {n for line in lines for n, cell in enumerate(line.cells) if cell}
-    return [Line(at, [c for n, c in enumerate(cells) if n in used]) for at, cells in lines]
+    return [GridLine(at, [c for n, c in enumerate(cells) if n in used]) for at, cells in lines]
 
 
 def _never_closed(text: str, row: list[str]) -> bool:
     return text.count('"') % 2 == 1 and "\n" in row[-1]
 
 
-def _has_range(line: Line) -> bool:
+def _has_range(line: GridLine) -> bool:
     cells = list(filter(None, line.cells))
     return len(cells) > 1 and (any(map(read_range, cells[:2])) or bool(_DATE.fullmatch(cells[0])))
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from nightref._features.tables.formats.drafts import Draft
+from nightref._features.tables.formats.drafts import DraftTable
 from nightref._features.tables.formats.markup import from_foundry, from_markdown
-from nightref._features.tables.formats.model import Entry, TableError, entries_of
+from nightref._features.tables.formats.model import RawRow, TableError, entries_of
 from nightref._features.tables.formats.ranges import Range
 from nightref._parsing.words import clean, clean_prose
 
@@ -24,7 +24,7 @@ def is_json(text: str) -> bool:
     return _START.match(text) is not None
 
 
-def read_json(text: str) -> list[Draft]:
+def read_json(text: str) -> list[DraftTable]:
     """Foundry's older packs have one document on each line."""
     lines = _lines_of_ranges(text)
 
@@ -54,7 +54,7 @@ def _lines_of_ranges(text: str) -> Iterator[int]:
         yield line
 
 
-def _walk(value: object, titles: list[str]) -> Iterator[Draft]:
+def _walk(value: object, titles: list[str]) -> Iterator[DraftTable]:
     if isinstance(value, dict):
         if name := _words(value, "name"):
             titles = [*titles, clean(name[:200])]
@@ -72,10 +72,10 @@ def _walk(value: object, titles: list[str]) -> Iterator[Draft]:
             yield from _walk(child, titles)
 
 
-def _plain(value: object, titles: list[str]) -> Iterator[Draft]:
+def _plain(value: object, titles: list[str]) -> Iterator[DraftTable]:
     if isinstance(value, list) and value and all(isinstance(row, str) for row in value):
         entries = entries_of([(n, clean_prose(row)) for n, row in enumerate(value, 1)])
-        yield Draft(entries, titles=titles, unit="row")
+        yield DraftTable(entries, titles=titles, unit="row")
     elif isinstance(value, dict):
         name = _words(value, "name") or _words(value, "title")
         for key, child in value.items():
@@ -83,9 +83,9 @@ def _plain(value: object, titles: list[str]) -> Iterator[Draft]:
                 yield from _plain(child, [clean((name or key)[:200])])
 
 
-def _draft(table: Json, titles: list[str], die: str, entries: list[Entry]) -> Draft:
+def _draft(table: Json, titles: list[str], die: str, entries: list[RawRow]) -> DraftTable:
     lines = {entry.line for entry in entries}
-    draft = Draft(entries, _words(table, die), titles, keys=[_words(table, "_id")])
+    draft = DraftTable(entries, _words(table, die), titles, keys=[_words(table, "_id")])
     if len(lines) < len(entries) or 0 in lines:
         draft.entries = [entry._replace(line=n) for n, entry in enumerate(entries, 1)]
         draft.unit = "row"
@@ -95,7 +95,7 @@ def _draft(table: Json, titles: list[str], die: str, entries: list[Entry]) -> Dr
     return draft
 
 
-def _foundry_row(result: Json) -> Entry:
+def _foundry_row(result: Json) -> RawRow:
     """Up to version 12 it has `text`, and then `name` and `description`."""
     name = from_foundry(_words(result, "text") or _words(result, "name"))
     description = from_foundry(_words(result, "description"))
@@ -105,10 +105,10 @@ def _foundry_row(result: Json) -> Entry:
     if name and "RollTable" in target:
         name = f"[[table {name}]]"
     text = ": ".join(dict.fromkeys(filter(None, (name, description))))
-    return Entry(result.get(_LINE, 0), text, _range(result.get("range")))
+    return RawRow(result.get(_LINE, 0), text, _range(result.get("range")))
 
 
-def _datasworn_row(row: Json, table: Json) -> Entry:
+def _datasworn_row(row: Json, table: Json) -> RawRow:
     """Up to version 0.0.10 it has `min` and `max`, and then `roll`."""
     roll = row["roll"] if isinstance(row.get("roll"), dict) else row
     texts = (from_markdown(_words(row, key)) for key in ("text", "text2", "text3"))
@@ -118,7 +118,7 @@ def _datasworn_row(row: Json, table: Json) -> Entry:
         if more.get("auto") and times in map(str, range(1, _MOST_ROLLS + 1)):
             text += " →" + f" [[{target or _words(table, '_id')}|…]];" * int(times)
     ends = [roll.get("min"), roll.get("max")]
-    return Entry(roll.get(_LINE, 0), text.removesuffix(";"), _range(ends))
+    return RawRow(roll.get(_LINE, 0), text.removesuffix(";"), _range(ends))
 
 
 def _range(ends: object) -> Range | None:

@@ -6,16 +6,16 @@ from itertools import pairwise
 from nightref._base.errors import Refusal
 from nightref._features.tables.formats import dice
 from nightref._features.tables.formats.doubts import with_doubts
-from nightref._features.tables.formats.drafts import Draft, split_die
+from nightref._features.tables.formats.drafts import DraftTable, split_die
 from nightref._features.tables.formats.grids import with_description
 from nightref._features.tables.formats.items import Item, items_of, rejoined
-from nightref._features.tables.formats.model import Entry, entries_of
+from nightref._features.tables.formats.model import RawRow, entries_of
 from nightref._features.tables.formats.ranges import split_range, split_rows
 
 _MOST_TITLES = 4
 
 
-def read_lists(lines: Sequence[str]) -> Iterator[Draft]:
+def read_lists(lines: Sequence[str]) -> Iterator[DraftTable]:
     """One table, or several with an empty line and a title before each."""
     items = rejoined(items_of(lines))
     starts = [n for n, item in enumerate(items) if item.after_blank or not n]
@@ -31,10 +31,10 @@ def read_lists(lines: Sequence[str]) -> Iterator[Draft]:
         count = _titles(table)
         title, die = split_die(table[0].text.lstrip("# ")) if count else ("", "")
         entries = [e._replace(text=with_description(e.text)) for e in list_entries(table[count:])]
-        yield Draft(entries, die, [title] if title else [], table[0].line)
+        yield DraftTable(entries, die, [title] if title else [], table[0].line)
 
 
-def list_entries(items: Sequence[Item]) -> list[Entry]:
+def list_entries(items: Sequence[Item]) -> list[RawRow]:
     """A line that is indented under a numbered row or a bullet is more of it."""
     rows: list[tuple[Item, list[str]]] = []
     for item in items:

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from nightref._features.tables.formats.drafts import Draft, split_die
-from nightref._features.tables.formats.grids import Line, read_grid
+from nightref._features.tables.formats.drafts import DraftTable, split_die
+from nightref._features.tables.formats.grids import GridLine, read_grid
 from nightref._features.tables.formats.items import Item, items_of, rejoined
 from nightref._features.tables.formats.lists import list_entries
 from nightref._features.tables.formats.markup import from_markdown
@@ -27,7 +27,7 @@ _QUOTE = re.compile(r"^(?: {0,3}> ?)+", re.MULTILINE)
 
 
 @dataclass
-class _Section:
+class _MarkdownSection:
     titles: list[str]
     first: int
     """The number of its first line, after its heading."""
@@ -45,10 +45,10 @@ def has_headings(lines: Sequence[str]) -> bool:
     return any(not (n and split_die(filled[n - 1])[1] and filled[n][:3] == "###") for n in headings)
 
 
-def read_markdown(text: str) -> list[Draft]:
+def read_markdown(text: str) -> list[DraftTable]:
     text = _QUOTE.sub("", _UNREAD.sub(lambda found: "\n" * found[0].count("\n"), text))
-    drafts: list[Draft] = []
-    bare: list[Draft] = []
+    drafts: list[DraftTable] = []
+    bare: list[DraftTable] = []
     for section in _sections(text.split("\n")):
         title, die = split_die(section.titles[-1]) if section.titles else ("", "")
         titles = [*(split_die(outer)[0] for outer in section.titles[:-1]), title]
@@ -60,8 +60,8 @@ def read_markdown(text: str) -> list[Draft]:
     return drafts or bare
 
 
-def _sections(lines: Sequence[str]) -> Iterator[_Section]:
-    section, fenced = _Section([], 1), False
+def _sections(lines: Sequence[str]) -> Iterator[_MarkdownSection]:
+    section, fenced = _MarkdownSection([], 1), False
     above: list[tuple[int, str]] = []
     for number, line in enumerate(lines, 1):
         if line.startswith(("```", "~~~")):
@@ -84,28 +84,28 @@ def _sections(lines: Sequence[str]) -> Iterator[_Section]:
         yield section
         above = [each for each in above if each[0] < heading[0]]
         above.append((heading[0], from_markdown(heading[1][:200])))
-        section = _Section([title for _, title in above], number + 1)
+        section = _MarkdownSection([title for _, title in above], number + 1)
     yield section
 
 
-def _ends_alone(section: _Section) -> bool:
+def _ends_alone(section: _MarkdownSection) -> bool:
     before, last = ["", "", *section.lines[-2:]][-2:]
     return bool(last.strip()) and not before.strip()
 
 
-def _grids(section: _Section) -> Iterator[Draft]:
+def _grids(section: _MarkdownSection) -> Iterator[DraftTable]:
     lines, at, caption = section.lines, 0, ""
     while at < len(lines):
         line, start = lines[at].strip(), at
         at += 1
         if "<table" in line.lower():
             fault = TableError("it is HTML. Write it as a Markdown table, or as CSV.")
-            yield Draft(line=section.first + start, label=caption, fault=fault)
+            yield DraftTable(line=section.first + start, label=caption, fault=fault)
         elif "|" in line and at < len(lines) and _DIVIDER.fullmatch(lines[at]):
             at += 1
             while at < len(lines) and "|" in lines[at]:
                 at += 1
-            rows = [Line(section.first + n, _cells(lines[n])) for n in range(start + 2, at)]
+            rows = [GridLine(section.first + n, _cells(lines[n])) for n in range(start + 2, at)]
             ids = (_BLOCK_ID.fullmatch(after.strip()) for after in lines[at : at + 2])
             keys = [found[1] for found in ids if found]
             caption, die = split_die(caption)
@@ -128,7 +128,7 @@ def _cells(line: str) -> list[str]:
     return [from_markdown(cell) for cell in line.removesuffix("\n").split("\n")]
 
 
-def _lists(section: _Section) -> Iterator[Draft]:
+def _lists(section: _MarkdownSection) -> Iterator[DraftTable]:
     runs: list[tuple[str, list[Item]]] = [("", [])]
     items = _items(section)
     split = split_rows([item.text for item in items])
@@ -143,14 +143,14 @@ def _lists(section: _Section) -> Iterator[Draft]:
     for caption, run in runs:
         if len(run) > 1:
             label, die = split_die(caption) if len(caption) < 80 else ("", "")
-            yield Draft(list_entries(run), die, line=run[0].line, label=label)
+            yield DraftTable(list_entries(run), die, line=run[0].line, label=label)
 
 
-def _plain_lines(section: _Section) -> list[Draft]:
+def _plain_lines(section: _MarkdownSection) -> list[DraftTable]:
     items = _items(section)
-    return [Draft(list_entries(items), line=items[0].line)] if len(items) > 1 else []
+    return [DraftTable(list_entries(items), line=items[0].line)] if len(items) > 1 else []
 
 
-def _items(section: _Section) -> list[Item]:
+def _items(section: _MarkdownSection) -> list[Item]:
     items = items_of(section.lines, section.first)
     return rejoined([item._replace(text=from_markdown(item.text)) for item in items])

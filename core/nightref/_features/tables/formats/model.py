@@ -24,7 +24,7 @@ class TableError(Refusal):
         self.line = line
 
 
-class Entry(NamedTuple):
+class RawRow(NamedTuple):
     """A row as it was read, before it is checked against the others."""
 
     line: int
@@ -87,7 +87,7 @@ def trusted(die: str, rows: Sequence[Row]) -> RandomTable:
     return table
 
 
-def build(entries: Sequence[Entry], die: str = "", unit: str = "line") -> RandomTable:
+def build(entries: Sequence[RawRow], die: str = "", unit: str = "line") -> RandomTable:
     """Raises `TableError`. `unit` is what the entries' lines are called."""
     return trusted(*_checked(entries, die, unit))
 
@@ -122,7 +122,7 @@ def begins_with_die(texts: Sequence[str]) -> bool:
     return len(texts) > 1 and dice.is_die(texts[0]) and not any(map(dice.is_die, texts[1:]))
 
 
-def entries_of(lines: Sequence[tuple[int, str]]) -> list[Entry]:
+def entries_of(lines: Sequence[tuple[int, str]]) -> list[RawRow]:
     """Rows of text. In a list such as `3 rats`, `A wolf`, `Nothing`, the 3 is no row's number."""
     split = split_rows([text for _, text in lines])
     found = [each for each in split if each and each.text]
@@ -133,12 +133,12 @@ def entries_of(lines: Sequence[tuple[int, str]]) -> list[Entry]:
         or (2 * len(found) > len(lines) and lows == sorted(lows))
     )
     return [
-        Entry(line, each.text, each.range, each.more) if numbered and each else Entry(line, text)
+        RawRow(line, each.text, each.range, each.more) if numbered and each else RawRow(line, text)
         for (line, text), each in zip(lines, split, strict=True)
     ]
 
 
-def _checked(entries: Sequence[Entry], die: str, unit: str) -> tuple[str, Sequence[Row]]:
+def _checked(entries: Sequence[RawRow], die: str, unit: str) -> tuple[str, Sequence[Row]]:
     if not entries:
         raise TableError("it has no rows.")
     if sum(1 + len(entry.more) for entry in entries) > MAX_ROWS:
@@ -164,7 +164,7 @@ def _checked(entries: Sequence[Entry], die: str, unit: str) -> tuple[str, Sequen
     return die, rows
 
 
-def _fault(entry: Entry, numbered: bool) -> str | None:
+def _fault(entry: RawRow, numbered: bool) -> str | None:
     if "[[" in entry.text and is_unbalanced(entry.text):
         return UNBALANCED
     if entry.doubt:
@@ -181,7 +181,7 @@ def _fault(entry: Entry, numbered: bool) -> str | None:
     return None
 
 
-def _listed(entries: Sequence[Entry], die: str) -> tuple[str, list[Row]]:
+def _listed(entries: Sequence[RawRow], die: str) -> tuple[str, list[Row]]:
     count = len(entries)
     die = dice.with_sides(count) if die in ("", f"d{count}") else die
     shown = dice.values(die)

@@ -4,7 +4,7 @@ import re
 
 from nightref._base.errors import Refusal
 from nightref._features.tables.formats import dice, markdown
-from nightref._features.tables.formats.drafts import Draft, split_die
+from nightref._features.tables.formats.drafts import DraftTable, split_die
 from nightref._features.tables.formats.files import MAX_NAME, finish, typable
 from nightref._features.tables.formats.grids import is_header
 from nightref._features.tables.formats.items import items_of, rejoined
@@ -37,7 +37,7 @@ def read_typed(text: str) -> tuple[str, RandomTable]:
         raise Refusal(f"Give it a name first. {EXAMPLE}")
     if markdown.has_grid(lines) and not rest:
         rows = ["" if line.startswith("```") else line for line in lines]
-        draft, *others = markdown.read_markdown("\n".join(["", *rows])) or [Draft()]
+        draft, *others = markdown.read_markdown("\n".join(["", *rows])) or [DraftTable()]
         if others:
             raise Refusal("That is several tables. Send each alone, or a file with !table load")
     else:
@@ -90,7 +90,7 @@ def _is_header(line: str) -> bool:
     return not line[0].isdigit() and (is_header([line]) or is_header(line.split()[:1]))
 
 
-def _listed(lines: list[str]) -> Draft:
+def _listed(lines: list[str]) -> DraftTable:
     items = []
     for number, line in enumerate(lines, 1):
         cells = [cell for cell in map(str.strip, _parted(line)) if cell]
@@ -113,6 +113,6 @@ def _listed(lines: list[str]) -> Draft:
                 if items[0].text.count(" ") > 1 and is_secret_title(items[0].text):
                     raise TableError(_LOST_COLUMNS, items[0].line)
                 die = split_die(items.pop(0).text)[1] or die
-        return Draft(list_entries(items), die)
+        return DraftTable(list_entries(items), die)
     numbered = [item._replace(line=n) for n, item in enumerate(items, 1)]
-    return Draft(list_entries(numbered), die, unit="row")
+    return DraftTable(list_entries(numbered), die, unit="row")
