@@ -14,7 +14,7 @@ Rows = Sequence[tuple[object, ...]]
 _Held = list[tuple[Write, Rows]]
 
 
-class Connection(Protocol):
+class DriverConnection(Protocol):
     """Parameters are written `?`. Trouble that is not the statement's fault is a `StoreFailure`."""
 
     def execute(self, sql: str, values: Sequence[object] = ()) -> list[Any]: ...
@@ -25,11 +25,15 @@ class Connection(Protocol):
     def close(self) -> None: ...
 
 
-class Batch:
+class WriteBatch:
     """The rows that one transaction holds. A `with` block is an attempt, and those do not nest."""
 
     def __init__(
-        self, connection: Connection, dialect: Dialect, undone: Callable[[], None], careful: bool
+        self,
+        connection: DriverConnection,
+        dialect: Dialect,
+        undone: Callable[[], None],
+        careful: bool,
     ) -> None:
         self._connection = connection
         self._dialect = dialect

@@ -11,26 +11,30 @@ from nightref._store.database import Database, remembered, to_stamp
 from nightref._store.purging import Purge
 from nightref._store.query import GIVEN, Write, fn, insert_row, select
 from nightref._store.schema import (
-    Account,
-    Campaign,
-    Code,
-    Part,
-    Person,
-    Picture,
-    Player,
-    Room,
-    Source,
+    StoredAccount,
+    StoredCampaign,
+    StoredCode,
+    StoredPart,
+    StoredPerson,
+    StoredPicture,
+    StoredPlayer,
+    StoredRoom,
+    StoredSource,
 )
 from nightref._store.tallies import size_of
 
 _CAMPAIGN_BYTES = 4000
 """What an empty one takes in rows and indexes, about."""
 
-_SAVE_PART = Write(insert_row(Part, or_update=[Part.text]), key=slice(3))
+_SAVE_PART = Write(insert_row(StoredPart, or_update=[StoredPart.text]), key=slice(3))
 _DROP_PART = Write(
-    Part.delete().where(Part.campaign == GIVEN, Part.key == GIVEN, Part.field == GIVEN)
+    StoredPart.delete().where(
+        StoredPart.campaign == GIVEN, StoredPart.key == GIVEN, StoredPart.field == GIVEN
+    )
 )
-_SET_DUE = Write(Campaign.update(due=GIVEN).where(Campaign.id == GIVEN), key=slice(1, 2))
+_SET_DUE = Write(
+    StoredCampaign.update(due=GIVEN).where(StoredCampaign.id == GIVEN), key=slice(1, 2)
+)
 
 
 class Heading(NamedTuple):
@@ -43,22 +47,22 @@ class Heading(NamedTuple):
 
 
 def _kept(*fields: object) -> Any:
-    return Campaign.select(*fields).where(Campaign.deleted == 0)
+    return StoredCampaign.select(*fields).where(StoredCampaign.deleted == 0)
 
 
 def _players(campaign: int) -> Any:
-    return Player.select().where(Player.campaign == campaign)
+    return StoredPlayer.select().where(StoredPlayer.campaign == campaign)
 
 
 def _sources(campaign: int) -> Any:
-    return Source.select().where(Source.campaign == campaign)
+    return StoredSource.select().where(StoredSource.campaign == campaign)
 
 
 def _running(*conditions: object) -> Any:
     """The running campaigns that have such a player."""
-    rooms = Room.select(Room.id).where(Room.campaign == Player.campaign)
-    found = Player.select(Player.campaign).where(*conditions, fn.EXISTS(rooms))
-    return found.order_by(Player.campaign)
+    rooms = StoredRoom.select(StoredRoom.id).where(StoredRoom.campaign == StoredPlayer.campaign)
+    found = StoredPlayer.select(StoredPlayer.campaign).where(*conditions, fn.EXISTS(rooms))
+    return found.order_by(StoredPlayer.campaign)
 
 
 def _size(model: Any, campaign: int) -> Any:
@@ -73,34 +77,40 @@ class Campaigns:
     def create(self, name: str, ruleset: str, source: str | None) -> Heading:
         self._db.meter.added += _CAMPAIGN_BYTES
         campaign = self._db.value(
-            lambda: Campaign.insert(name=name, ruleset=ruleset, source=source).returning(
-                Campaign.id
+            lambda: StoredCampaign.insert(name=name, ruleset=ruleset, source=source).returning(
+                StoredCampaign.id
             )
         )
         return Heading(campaign, name, ruleset, source)
 
-    @remembered(Campaign, Room, Person, Account, Player)
+    @remembered(StoredCampaign, StoredRoom, StoredPerson, StoredAccount, StoredPlayer)
     def heading(self, campaign: int) -> Heading | None:
         """The writer gets the very same one until a room, a person or a player has changed."""
-        return self._db.row(Heading, lambda: _kept().where(Campaign.id == campaign))
+        return self._db.row(Heading, lambda: _kept().where(StoredCampaign.id == campaign))
 
     def headings(self) -> list[Heading]:
-        return self._db.rows(Heading, lambda: _kept().order_by(Campaign.id))
+        return self._db.rows(Heading, lambda: _kept().order_by(StoredCampaign.id))
 
     def counts(self) -> tuple[int, int]:
         """How many are running, and how many are kept in all."""
-        running = self._db.value(lambda: Room.select(fn.count(Room.campaign.distinct())))
-        return running, self._db.value(lambda: _kept(fn.count(Campaign.id)))
+        running = self._db.value(
+            lambda: StoredRoom.select(fn.count(StoredRoom.campaign.distinct()))
+        )
+        return running, self._db.value(lambda: _kept(fn.count(StoredCampaign.id)))
 
     def size(self, campaign: int) -> int:
         """Of its state and its copies of the rules, in characters."""
-        return sum(self._db.one(lambda: select(_size(Part, campaign), _size(Source, campaign))))
+        return sum(
+            self._db.one(lambda: select(_size(StoredPart, campaign), _size(StoredSource, campaign)))
+        )
 
     def pictures_size(self, campaign: int) -> int:
         """In bytes."""
         return int(
             self._db.value(
-                lambda: Picture.select(fn.sum(Picture.size)).where(Picture.campaign == campaign)
+                lambda: StoredPicture.select(fn.sum(StoredPicture.size)).where(
+                    StoredPicture.campaign == campaign
+                )
             )
             or 0
         )
@@ -109,26 +119,30 @@ class Campaigns:
         """How many campaigns need each installed ruleset."""
         rows = self._db.all(
             lambda: (
-                _kept(Campaign.ruleset, fn.count(Campaign.id))
-                .where(Campaign.source.is_null())
-                .group_by(Campaign.ruleset)
+                _kept(StoredCampaign.ruleset, fn.count(StoredCampaign.id))
+                .where(StoredCampaign.source.is_null())
+                .group_by(StoredCampaign.ruleset)
             )
         )
         return dict(rows)
 
     def parts(self, campaign: int) -> list[tuple[str, str, str]]:
         return self._db.all(
-            lambda: Part.select(Part.key, Part.field, Part.text).where(Part.campaign == campaign)
+            lambda: StoredPart.select(StoredPart.key, StoredPart.field, StoredPart.text).where(
+                StoredPart.campaign == campaign
+            )
         )
 
     def part_of_those_due_after(self, time: float, key: str) -> list[tuple[int, str]]:
         """Each campaign with that part's main row."""
         stamp = to_stamp(time)
         return self._db.all(
-            lambda: Part.select(Part.campaign, Part.text).where(
-                Part.campaign.in_(Campaign.select(Campaign.id).where(Campaign.due > stamp)),
-                Part.key == key,
-                Part.field == "",
+            lambda: StoredPart.select(StoredPart.campaign, StoredPart.text).where(
+                StoredPart.campaign.in_(
+                    StoredCampaign.select(StoredCampaign.id).where(StoredCampaign.due > stamp)
+                ),
+                StoredPart.key == key,
+                StoredPart.field == "",
             )
         )
 
@@ -141,11 +155,17 @@ class Campaigns:
 
     def set_rules(self, campaign: int, ruleset: str, source: str | None) -> None:
         self._db.run(
-            lambda: Campaign.update(ruleset=ruleset, source=source).where(Campaign.id == campaign)
+            lambda: StoredCampaign.update(ruleset=ruleset, source=source).where(
+                StoredCampaign.id == campaign
+            )
         )
 
     def delete(self, campaign: int) -> None:
-        self._db.run(lambda: Code.delete().where(Code.purpose == "link", Code.subject == campaign))
+        self._db.run(
+            lambda: StoredCode.delete().where(
+                StoredCode.purpose == "link", StoredCode.subject == campaign
+            )
+        )
         Purge(self._db).begin(campaign)
 
     def set_due(self, campaign: int, due: float | None) -> None:
@@ -156,9 +176,9 @@ class Campaigns:
         """The campaign whose timer comes first, and when."""
         row = self._db.one(
             lambda: (
-                Campaign.select(Campaign.id, Campaign.due)
-                .where(Campaign.due.is_null(False))
-                .order_by(Campaign.due)
+                StoredCampaign.select(StoredCampaign.id, StoredCampaign.due)
+                .where(StoredCampaign.due.is_null(False))
+                .order_by(StoredCampaign.due)
                 .limit(1)
             )
         )
@@ -168,7 +188,11 @@ class Campaigns:
         """The campaigns whose timers are due by then, the earliest first."""
         stamp = to_stamp(time)
         return self._db.column(
-            lambda: Campaign.select(Campaign.id).where(Campaign.due <= stamp).order_by(Campaign.due)
+            lambda: (
+                StoredCampaign.select(StoredCampaign.id)
+                .where(StoredCampaign.due <= stamp)
+                .order_by(StoredCampaign.due)
+            )
         )
 
     def sources(self, campaign: int) -> dict[str, str]:
@@ -176,62 +200,81 @@ class Campaigns:
         rows = self._db.all(
             lambda: (
                 _sources(campaign)
-                .columns(Source.digest, Source.text)
-                .where(fn.substr(Source.digest, 1, len(TEXT_PREFIX)) != TEXT_PREFIX)
+                .columns(StoredSource.digest, StoredSource.text)
+                .where(fn.substr(StoredSource.digest, 1, len(TEXT_PREFIX)) != TEXT_PREFIX)
             )
         )
         return dict(rows)
 
     def all_sources(self, campaign: int) -> dict[str, str]:
-        return dict(self._db.all(lambda: _sources(campaign).columns(Source.digest, Source.text)))
+        return dict(
+            self._db.all(lambda: _sources(campaign).columns(StoredSource.digest, StoredSource.text))
+        )
 
     def source_sizes(self, campaign: int) -> dict[str, int]:
         rows = self._db.all(
-            lambda: _sources(campaign).columns(Source.digest, fn.length(Source.text))
+            lambda: _sources(campaign).columns(StoredSource.digest, fn.length(StoredSource.text))
         )
         return dict(rows)
 
     def source(self, campaign: int, digest: str) -> str | None:
         texts = self._db.column(
-            lambda: _sources(campaign).columns(Source.text).where(Source.digest == digest)
+            lambda: (
+                _sources(campaign).columns(StoredSource.text).where(StoredSource.digest == digest)
+            )
         )
         return texts[0] if texts else None
 
     def drop_source(self, campaign: int, digest: str) -> None:
         self._db.run(
-            lambda: Source.delete().where(Source.campaign == campaign, Source.digest == digest)
+            lambda: StoredSource.delete().where(
+                StoredSource.campaign == campaign, StoredSource.digest == digest
+            )
         )
 
     def add_source(self, campaign: int, digest: str, text: str) -> None:
         self._db.meter.added += size_of(text)
-        self._db.run(lambda: insert_row(Source).on_conflict("nothing"), campaign, digest, text)
+        self._db.run(
+            lambda: insert_row(StoredSource).on_conflict("nothing"), campaign, digest, text
+        )
 
     def players(self, campaign: int) -> list[PlayerRow]:
-        return self._db.rows(PlayerRow, lambda: _players(campaign).order_by(Player.number))
+        return self._db.rows(PlayerRow, lambda: _players(campaign).order_by(StoredPlayer.number))
 
     def player(self, campaign: int, number: int) -> PlayerRow:
-        (row,) = self._db.rows(PlayerRow, lambda: _players(campaign).where(Player.number == number))
+        (row,) = self._db.rows(
+            PlayerRow, lambda: _players(campaign).where(StoredPlayer.number == number)
+        )
         return row
 
     def player_of(self, campaign: int, person: int) -> PlayerRow | None:
         rows = self._seats(campaign, person)
         return PlayerRow(*rows[0]) if rows else None
 
-    @remembered(Player)
+    @remembered(StoredPlayer)
     def _seats(self, campaign: int, person: int) -> Sequence[Any]:
         return self._db.run(
-            lambda: _players(campaign).where(Player.person == person), row=PlayerRow
+            lambda: _players(campaign).where(StoredPlayer.person == person), row=PlayerRow
         )
 
     def next_player_number(self, campaign: int) -> int:
         return (
-            int(self._db.value(lambda: _players(campaign).columns(fn.max(Player.number))) or 0) + 1
+            int(
+                self._db.value(lambda: _players(campaign).columns(fn.max(StoredPlayer.number))) or 0
+            )
+            + 1
         )
 
     def save_player(self, campaign: int, player: PlayerRow) -> None:
         self._db.run(
             lambda: insert_row(
-                Player, or_update=[Player.person, Player.name, Player.gm, Player.seated]
+                StoredPlayer,
+                or_update=[
+                    StoredPlayer.person,
+                    StoredPlayer.name,
+                    StoredPlayer.gm,
+                    StoredPlayer.seated,
+                ],
             ),
             *(campaign, *astuple(player)),
         )
@@ -239,31 +282,39 @@ class Campaigns:
     def of_person(self, person: int) -> list[int]:
         """Every campaign that holds something of this person's."""
         return self._db.column(
-            lambda: Player.select(Player.campaign).where(Player.person == person)
+            lambda: StoredPlayer.select(StoredPlayer.campaign).where(StoredPlayer.person == person)
         )
 
     def ever_run_by(self, person: int) -> list[int]:
         """The campaigns that this person is a GM of, running or not."""
         return self._db.column(
-            lambda: Player.select(Player.campaign).where(Player.person == person, Player.gm == 1)
+            lambda: StoredPlayer.select(StoredPlayer.campaign).where(
+                StoredPlayer.person == person, StoredPlayer.gm == 1
+            )
         )
 
     def seating(self, person: int) -> list[int]:
         """The running campaigns that this person runs or plays in."""
-        return self._db.column(lambda: _running(Player.person == person, Player.seated == 1))
+        return self._db.column(
+            lambda: _running(StoredPlayer.person == person, StoredPlayer.seated == 1)
+        )
 
     def has_namesake(self, campaign: int, name: str) -> bool:
         """Whether one of its players is also in another running campaign of that name."""
 
         def others() -> Any:
-            people = _players(campaign).columns(Player.person)
-            namesakes = Campaign.select(Campaign.id).where(
-                fn.lower(Campaign.name) == fn.lower(name), Campaign.id != campaign
+            people = _players(campaign).columns(StoredPlayer.person)
+            namesakes = StoredCampaign.select(StoredCampaign.id).where(
+                fn.lower(StoredCampaign.name) == fn.lower(name), StoredCampaign.id != campaign
             )
-            return _running(Player.person.in_(people), Player.campaign.in_(namesakes)).limit(1)
+            return _running(
+                StoredPlayer.person.in_(people), StoredPlayer.campaign.in_(namesakes)
+            ).limit(1)
 
         return bool(self._db.column(others))
 
     def run_by(self, person: int) -> list[int]:
         """The running campaigns that this person is a GM of."""
-        return self._db.column(lambda: _running(Player.person == person, Player.gm == 1))
+        return self._db.column(
+            lambda: _running(StoredPlayer.person == person, StoredPlayer.gm == 1)
+        )

@@ -8,7 +8,7 @@ from typing import Any
 from nightref._base.errors import SetupError
 from nightref._store.database import Damaged, Database, StoreFailure, load
 from nightref._store.query import Undecoded, fn, peewee
-from nightref._store.schema import Campaign, Member, Person
+from nightref._store.schema import StoredCampaign, StoredMember, StoredPerson
 from nightref._store.sqlite import (
     CATALOG,
     FILE_NAME,
@@ -72,13 +72,15 @@ def _orphans() -> Any:
 
 
 def people_with_profiles(database: Database) -> list[int]:
-    return database.column(lambda: Person.select(Person.id).where(Person.profile != "{}"))
+    return database.column(
+        lambda: StoredPerson.select(StoredPerson.id).where(StoredPerson.profile != "{}")
+    )
 
 
 def unreadable_roll_records(database: Database) -> int:
     count = 0
     for rows in database.pages(
-        lambda: Member.select(Undecoded(Member.rolls)).where(Member.rolls != "{}")
+        lambda: StoredMember.select(Undecoded(StoredMember.rolls)).where(StoredMember.rolls != "{}")
     ):
         for (text,) in rows:
             try:
@@ -90,4 +92,4 @@ def unreadable_roll_records(database: Database) -> int:
 
 def has_campaigns(database: Database) -> bool:
     """Of a store in any format."""
-    return database.one(lambda: Campaign.select(1).limit(1)) is not None
+    return database.one(lambda: StoredCampaign.select(1).limit(1)) is not None

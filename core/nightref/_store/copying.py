@@ -9,7 +9,14 @@ from nightref._store.database import Database
 from nightref._store.files import temporary_folder
 from nightref._store.migrations import migrate
 from nightref._store.query import FALSE, GIVEN, fn, peewee, table_name
-from nightref._store.schema import TABLES, Enclosure, Fact, Image, Network, Picture
+from nightref._store.schema import (
+    TABLES,
+    StoredEnclosure,
+    StoredFact,
+    StoredImage,
+    StoredNetwork,
+    StoredPicture,
+)
 from nightref._store.sqlite import FILE_NAME, SqliteFile, check_library, column_names
 
 
@@ -27,7 +34,9 @@ def upgraded_copy(source: Database) -> Iterator[Database]:
 
 def check_moved(folder: Path, database: Database | None) -> None:
     """Refuse to begin on an unused PostgreSQL database while a SQLite store waits to be moved."""
-    if (folder / FILE_NAME).exists() and not (database and database.one(lambda: Network.select(1))):
+    if (folder / FILE_NAME).exists() and not (
+        database and database.one(lambda: StoredNetwork.select(1))
+    ):
         raise SetupError(
             f"The PostgreSQL database is empty, and {folder / FILE_NAME} has not been moved there."
             " Run `nightref move`. To begin afresh instead, put that file elsewhere."
@@ -43,7 +52,7 @@ def copy_rows(source: Database, target: Database, table: str) -> None:
     both = peewee.Table(table, names)
     insert = target.dialect.text(both.insert([[GIVEN] * len(names)]))
     # One of their rows can hold megabytes. Format 2 kept a picture's bytes in its own row.
-    at_once = 2 if table in map(table_name, (Image, Enclosure, Picture)) else 1000
+    at_once = 2 if table in map(table_name, (StoredImage, StoredEnclosure, StoredPicture)) else 1000
     for rows in source.pages(source.dialect.text(both.select()), at_once):
         target.run_many(insert, rows)
 
@@ -52,7 +61,11 @@ def fill_postgres(source: Database, target: Database) -> None:
     """Copy a store of the current format into an empty one. It is all or nothing."""
     tables, text = [table_name(model) for model in TABLES], target.dialect.text
     with source.snapshot(), target.transaction():
-        if any(target.one(text(model.select(1).limit(1))) for model in TABLES if model is not Fact):
+        if any(
+            target.one(text(model.select(1).limit(1)))
+            for model in TABLES
+            if model is not StoredFact
+        ):
             raise SetupError(
                 f"{target.name} is not empty, and has been left untouched."
                 " Make a new database, and name that in the configuration."

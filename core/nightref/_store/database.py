@@ -13,7 +13,7 @@ from typing import Any, ClassVar, TypeVar, cast
 from pydantic_core import from_json, to_json
 
 from nightref._base.errors import SetupError
-from nightref._store.batch import Batch, Connection, Rows
+from nightref._store.batch import DriverConnection, Rows, WriteBatch
 from nightref._store.query import Compiled, Dialect, Query, Write, table_name
 
 _Row = TypeVar("_Row")
@@ -71,8 +71,8 @@ class WriteMeter:
 
 
 class _OfThread(threading.local):
-    connection: Connection | None = None
-    batch: Batch | None = None
+    connection: DriverConnection | None = None
+    batch: WriteBatch | None = None
     """Only within a transaction."""
 
 
@@ -106,7 +106,7 @@ def remembered(*models: object) -> Callable[[_Read], _Read]:
 class _Transaction:
     """A class, since a lone command has one to itself, and a generator costs several times more."""
 
-    def __init__(self, database: "Database", batch: Batch) -> None:
+    def __init__(self, database: "Database", batch: WriteBatch) -> None:
         self._database, self._batch = database, batch
 
     def __enter__(self) -> None:
@@ -137,7 +137,7 @@ class Database(ABC):
     folder: Path | None = None
     """The data folder, if this process is the store's writer."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: DriverConnection) -> None:
         self.thread = _OfThread()
         self.thread.connection = connection
         self.known: dict[object, dict[tuple[object, ...], Any]] = defaultdict(dict)
@@ -150,7 +150,7 @@ class Database(ABC):
         return True
 
     @property
-    def connection(self) -> Connection:
+    def connection(self) -> DriverConnection:
         if self.thread.connection is None:
             self.thread.connection = self._connect_to_read()
         return self.thread.connection
@@ -213,7 +213,7 @@ class Database(ABC):
         A `careful` one holds nothing back, so that a bad row fails only the command that made it.
         """
         connection = self.thread.connection or self.connection
-        return _Transaction(self, Batch(connection, self.dialect, self.known.clear, careful))
+        return _Transaction(self, WriteBatch(connection, self.dialect, self.known.clear, careful))
 
     def attempt(self) -> AbstractContextManager[None]:
         """Within a transaction: an exception takes back what was written here."""
@@ -263,7 +263,7 @@ class Database(ABC):
         """Write the whole store as one SQLite file, even while another process is writing."""
 
     @abstractmethod
-    def _connect_to_read(self) -> Connection: ...
+    def _connect_to_read(self) -> DriverConnection: ...
 
     def release(self) -> None:
         """Close this thread's connection."""

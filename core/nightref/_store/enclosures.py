@@ -8,7 +8,7 @@ import secrets
 
 from nightref._store.database import Database
 from nightref._store.query import GIVEN, insert_row
-from nightref._store.schema import Enclosure, Outbox
+from nightref._store.schema import StoredEnclosure, StoredOutbox
 
 PIECE_BYTES = 2**20
 
@@ -29,32 +29,36 @@ class Enclosures:
     def add(self, key: str, content: bytes, start: int) -> None:
         """The piece that begins there."""
         self._db.run(
-            lambda: insert_row(Enclosure), key, start, content[start : start + PIECE_BYTES]
+            lambda: insert_row(StoredEnclosure), key, start, content[start : start + PIECE_BYTES]
         )
 
     def read(self, key: str) -> bytes:
         """Empty if there is none."""
         pieces = self._db.column(
             lambda: (
-                Enclosure.select(Enclosure.content)
-                .where(Enclosure.key == key)
-                .order_by(Enclosure.start)
+                StoredEnclosure.select(StoredEnclosure.content)
+                .where(StoredEnclosure.key == key)
+                .order_by(StoredEnclosure.start)
             )
         )
         return b"".join(pieces)
 
     def purge(self) -> bool:
         """Delete a few pieces that no letter needs. Say whether there were any."""
-        pieces = self._db.all(lambda: Enclosure.select(Enclosure.key, Enclosure.start))
+        pieces = self._db.all(
+            lambda: StoredEnclosure.select(StoredEnclosure.key, StoredEnclosure.start)
+        )
         if not pieces:
             return False
         bodies = self._db.column(
-            lambda: Outbox.select(Outbox.body).where(Outbox.body.contains(_KEY))
+            lambda: StoredOutbox.select(StoredOutbox.body).where(StoredOutbox.body.contains(_KEY))
         )
         needed = self.arriving.union(_KEYS.findall(" ".join(bodies)))
         spare = [piece for piece in pieces if piece[0] not in needed][:4]
         self._db.run_many(
-            lambda: Enclosure.delete().where(Enclosure.key == GIVEN, Enclosure.start == GIVEN),
+            lambda: StoredEnclosure.delete().where(
+                StoredEnclosure.key == GIVEN, StoredEnclosure.start == GIVEN
+            ),
             spare,
         )
         return bool(spare)

@@ -17,7 +17,7 @@ from nightref._store import leftovers
 from nightref._store.database import Database, StoreFailure, dump
 from nightref._store.files import sync_folder
 from nightref._store.query import GIVEN
-from nightref._store.schema import Entry, Erasure
+from nightref._store.schema import StoredEntry, StoredErasure
 
 FILE_NAME = "erasures.txt"
 
@@ -49,9 +49,9 @@ class Erasures:
         """A later campaign may get the same number, but cannot begin at the same time."""
         return campaign, self._db.value(
             lambda: (
-                Entry.select(Entry.time)
-                .where(Entry.campaign == campaign)
-                .order_by(Entry.position)
+                StoredEntry.select(StoredEntry.time)
+                .where(StoredEntry.campaign == campaign)
+                .order_by(StoredEntry.position)
                 .limit(1)
             )
         )
@@ -60,7 +60,7 @@ class Erasures:
         self.add([f"{subject(kind, *facts)} {secrets.token_hex(8)}"])
 
     def add(self, lines: Iterable[str]) -> None:
-        self._db.run_many(lambda: Erasure.insert(line=GIVEN), [(line,) for line in lines])
+        self._db.run_many(lambda: StoredErasure.insert(line=GIVEN), [(line,) for line in lines])
         self._due = True
 
     def missed(self, folder: Path) -> list[str]:
@@ -89,7 +89,9 @@ class Erasures:
             self._copied, self._due = rows[-1][0] if rows else self._copied or 0, False
 
     def _after(self, id: int) -> list[tuple[int, str]]:
-        return self._db.all(lambda: Erasure.select().where(Erasure.id > id).order_by(Erasure.id))
+        return self._db.all(
+            lambda: StoredErasure.select().where(StoredErasure.id > id).order_by(StoredErasure.id)
+        )
 
 
 def _read(folder: Path) -> list[str]:

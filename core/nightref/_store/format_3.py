@@ -33,11 +33,14 @@ _OUTBOX: Any = peewee.Table("outbox", ["id", "body"])
 _TALLY: Any = peewee.Table("tally", ["campaign_id", "player", "kind", "size"])
 
 
-class Campaign(peewee.Model):
+class _CampaignThen(peewee.Model):
     id = peewee.BigAutoField()
 
+    class Meta:
+        table_name = "campaign"
 
-class _Bytes(peewee.Field):
+
+class _Blob(peewee.Field):
     field_type = "BLOB"
 
 
@@ -59,10 +62,10 @@ def _share_pictures(database: Database) -> None:
 
     class Image(peewee.Model):
         digest = peewee.TextField(primary_key=True)
-        content = _Bytes()
+        content = _Blob()
 
     class Picture(peewee.Model):
-        campaign = peewee.ForeignKeyField(Campaign, on_delete="CASCADE", index=False)
+        campaign = peewee.ForeignKeyField(_CampaignThen, on_delete="CASCADE", index=False)
         key = peewee.TextField()
         player, sender, size = (peewee.IntegerField() for _ in range(3))
         media_type = peewee.TextField()
@@ -99,7 +102,7 @@ def _share_pictures(database: Database) -> None:
         about = len(content), media_type, width, height
         rows.append((campaign, key, player, sender, *about, digest))
     database.run("DROP TABLE picture")
-    _create(database, Picture, Campaign, Image)
+    _create(database, Picture, _CampaignThen, Image)
     database.run_many(lambda: _PICTURE.insert([[GIVEN] * 9]), rows)
 
 
@@ -123,7 +126,7 @@ def _cover_spoilers(database: Database) -> None:
 
 def _count_bytes(database: Database) -> None:
     class Tally(peewee.Model):
-        campaign = peewee.ForeignKeyField(Campaign, on_delete="CASCADE", index=False)
+        campaign = peewee.ForeignKeyField(_CampaignThen, on_delete="CASCADE", index=False)
         player = peewee.IntegerField()
         kind = peewee.TextField()
         size = peewee.BigIntegerField()
@@ -131,7 +134,7 @@ def _count_bytes(database: Database) -> None:
         class Meta:
             primary_key = peewee.CompositeKey("campaign", "player", "kind")
 
-    _create(database, Tally, Campaign)
+    _create(database, Tally, _CampaignThen)
     for table, kind in ((_ENTRY, "play"), (_POST, "posts")):
         sizes = table.select(table.campaign_id, table.player, fn.sum(fn.length(table.body) + 100))
         sizes = sizes.where(table.player.is_null(False)).group_by(table.campaign_id, table.player)
@@ -159,7 +162,7 @@ def _keep_large_files_apart(database: Database) -> None:
     class Enclosure(peewee.Model):
         key = peewee.TextField()
         start = peewee.IntegerField()
-        content = _Bytes()
+        content = _Blob()
 
         class Meta:
             primary_key = peewee.CompositeKey("key", "start")

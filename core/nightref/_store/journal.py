@@ -8,7 +8,7 @@ from pydantic_core import to_json
 from nightref._state.positions import Spot
 from nightref._store.database import Database, dump, load, remembered, to_stamp
 from nightref._store.query import GIVEN, Write, fn, insert_row
-from nightref._store.schema import Entry, Revision, Shift
+from nightref._store.schema import StoredEntry, StoredRevision, StoredShift
 from nightref._store.search import Index
 from nightref._store.tallies import ROW_BYTES, Tallies, size_of
 
@@ -67,37 +67,50 @@ def _revision(place: int, depth: int, body: str) -> RevisionRow:
 
 
 def _entries(campaign: int, *conditions: object) -> Any:
-    return Entry.select().where(Entry.campaign == campaign, *conditions)
+    return StoredEntry.select().where(StoredEntry.campaign == campaign, *conditions)
 
 
 def _latest(campaign: int, *conditions: object) -> Any:
-    return _entries(campaign, *conditions).order_by(Entry.position.desc())
+    return _entries(campaign, *conditions).order_by(StoredEntry.position.desc())
 
 
 def _revisions(campaign: object, *conditions: object) -> Any:
-    found = Revision.select().where(Revision.campaign == campaign, *conditions)
-    return found.order_by(Revision.place)
+    found = StoredRevision.select().where(StoredRevision.campaign == campaign, *conditions)
+    return found.order_by(StoredRevision.place)
 
 
 def _top(campaign: int, *conditions: object) -> Any:
-    found = _revisions(campaign, Revision.place > 0, *conditions)
-    return found.order_by(Revision.place.desc()).limit(1)
+    found = _revisions(campaign, StoredRevision.place > 0, *conditions)
+    return found.order_by(StoredRevision.place.desc()).limit(1)
 
 
 def _standing(campaign: int, track: str, owner: int, with_secrets: int) -> Any:
     """A track's changes that have not been undone."""
     return (
-        Shift.select()
-        .join(Entry, on=(Entry.campaign == Shift.campaign) & (Entry.position == Shift.entry))
-        .where(Shift.campaign == campaign, Shift.track == track, Shift.owner == owner)
-        .where(Entry.undone == 0, Shift.secret <= with_secrets)
+        StoredShift.select()
+        .join(
+            StoredEntry,
+            on=(StoredEntry.campaign == StoredShift.campaign)
+            & (StoredEntry.position == StoredShift.entry),
+        )
+        .where(
+            StoredShift.campaign == campaign, StoredShift.track == track, StoredShift.owner == owner
+        )
+        .where(StoredEntry.undone == 0, StoredShift.secret <= with_secrets)
     )
 
 
-_ADD_ENTRY, _ADD_SHIFT, _ADD_REVISION = (Write(insert_row(m)) for m in (Entry, Shift, Revision))
-_OLDEST_KEPT = _revisions(GIVEN, Revision.depth > GIVEN).columns(Revision.place).limit(1)
+_ADD_ENTRY, _ADD_SHIFT, _ADD_REVISION = (
+    Write(insert_row(m)) for m in (StoredEntry, StoredShift, StoredRevision)
+)
+_OLDEST_KEPT = (
+    _revisions(GIVEN, StoredRevision.depth > GIVEN).columns(StoredRevision.place).limit(1)
+)
 _PRUNE_REVISIONS = Write(
-    Revision.delete().where(Revision.campaign == GIVEN, Revision.place < _OLDEST_KEPT), key=slice(1)
+    StoredRevision.delete().where(
+        StoredRevision.campaign == GIVEN, StoredRevision.place < _OLDEST_KEPT
+    ),
+    key=slice(1),
 )
 
 
@@ -107,12 +120,16 @@ class Journal:
         self._index = index
 
     def count(self, campaign: int) -> int:
-        return int(self._db.value(lambda: _entries(campaign).columns(fn.count(Entry.position))))
+        return int(
+            self._db.value(lambda: _entries(campaign).columns(fn.count(StoredEntry.position)))
+        )
 
-    @remembered(Entry)
+    @remembered(StoredEntry)
     def end(self, campaign: int) -> int:
         """The position of the latest entry."""
-        return int(self._db.value(lambda: _entries(campaign).columns(fn.max(Entry.position))) or 0)
+        return int(
+            self._db.value(lambda: _entries(campaign).columns(fn.max(StoredEntry.position))) or 0
+        )
 
     def add(self, campaign: int, entry: EntryRow, shifts: Sequence[ShiftRow] = ()) -> None:
         """At the end."""
@@ -129,8 +146,8 @@ class Journal:
 
     def set_undone(self, campaign: int, position: int, undone: bool) -> None:
         self._db.run(
-            lambda: Entry.update(undone=undone).where(
-                Entry.campaign == campaign, Entry.position == position
+            lambda: StoredEntry.update(undone=undone).where(
+                StoredEntry.campaign == campaign, StoredEntry.position == position
             )
         )
 
@@ -140,18 +157,18 @@ class Journal:
             growth = size_of(body) - size_of(dump(old.body))
             Tallies(self._db).add(campaign, entry.player, "play", growth)
         self._db.run(
-            lambda: Entry.update(mark=mark, body=body).where(
-                Entry.campaign == campaign, Entry.position == position
+            lambda: StoredEntry.update(mark=mark, body=body).where(
+                StoredEntry.campaign == campaign, StoredEntry.position == position
             )
         )
         self._index.rewrite(campaign, entry.spot, entry.body)
 
     def get(self, campaign: int, position: int) -> EntryRow | None:
-        return self._db.row(_entry, lambda: _entries(campaign, Entry.position == position))
+        return self._db.row(_entry, lambda: _entries(campaign, StoredEntry.position == position))
 
     def newest_first(self, campaign: int, before: int = _LAST) -> Iterator[EntryRow]:
         def page() -> Any:
-            return _latest(campaign, Entry.position < before).limit(_PAGE)
+            return _latest(campaign, StoredEntry.position < before).limit(_PAGE)
 
         # Most callers stop early, so a body is read only when its turn comes.
         while rows := self._db.all(page):
@@ -160,7 +177,11 @@ class Journal:
 
     def oldest_first(self, campaign: int, after: int = 0) -> Iterator[EntryRow]:
         def page() -> Any:
-            return _entries(campaign, Entry.position > after).order_by(Entry.position).limit(_PAGE)
+            return (
+                _entries(campaign, StoredEntry.position > after)
+                .order_by(StoredEntry.position)
+                .limit(_PAGE)
+            )
 
         while rows := self._db.all(page):
             yield from (_entry(*row[1:]) for row in rows)
@@ -170,8 +191,9 @@ class Journal:
         """A player's notes, and their other entries but those that begin in public."""
         return self._db.rows(
             _entry,
-            lambda: _entries(campaign, Entry.player == player).where(
-                (Entry.mark == "note") | (fn.substr(Entry.body, 1, len(_PUBLIC)) != _PUBLIC)
+            lambda: _entries(campaign, StoredEntry.player == player).where(
+                (StoredEntry.mark == "note")
+                | (fn.substr(StoredEntry.body, 1, len(_PUBLIC)) != _PUBLIC)
             ),
         )
 
@@ -182,7 +204,10 @@ class Journal:
         return self._db.rows(
             _entry,
             lambda: _latest(
-                campaign, Entry.mark == mark, Entry.position <= until, Entry.undone == 0
+                campaign,
+                StoredEntry.mark == mark,
+                StoredEntry.position <= until,
+                StoredEntry.undone == 0,
             ).limit(latest),
         )[::-1]
 
@@ -190,8 +215,13 @@ class Journal:
         return self._db.rows(
             _entry,
             lambda: (
-                _entries(campaign, Entry.mark == mark, Entry.position > after, Entry.undone == 0)
-                .order_by(Entry.position)
+                _entries(
+                    campaign,
+                    StoredEntry.mark == mark,
+                    StoredEntry.position > after,
+                    StoredEntry.undone == 0,
+                )
+                .order_by(StoredEntry.position)
                 .limit(most)
             ),
         )
@@ -204,9 +234,9 @@ class Journal:
 
     def count_marked(self, campaign: int, mark: str, player: int) -> int:
         count: int = self._db.value(
-            lambda: _entries(campaign, Entry.mark == mark, Entry.player == player).columns(
-                fn.count(Entry.position)
-            )
+            lambda: _entries(
+                campaign, StoredEntry.mark == mark, StoredEntry.player == player
+            ).columns(fn.count(StoredEntry.position))
         )
         return count
 
@@ -217,8 +247,8 @@ class Journal:
             ShiftRow,
             lambda: (
                 _standing(campaign, name, owner, with_secrets)
-                .where(Shift.entry <= until)
-                .order_by(Shift.entry.desc(), Shift.place.desc())
+                .where(StoredShift.entry <= until)
+                .order_by(StoredShift.entry.desc(), StoredShift.place.desc())
                 .limit(latest)
             ),
         )[::-1]
@@ -229,9 +259,9 @@ class Journal:
         return self._db.all(
             lambda: (
                 _standing(campaign, name, owner, with_secrets)
-                .where(Shift.entry > after, Shift.entry <= until)
-                .order_by(Shift.entry, Shift.place)
-                .columns(Shift.entry, Shift.old, Shift.new)
+                .where(StoredShift.entry > after, StoredShift.entry <= until)
+                .order_by(StoredShift.entry, StoredShift.place)
+                .columns(StoredShift.entry, StoredShift.old, StoredShift.new)
             )
         )
 
@@ -241,8 +271,8 @@ class Journal:
         peak: int | None = self._db.value(
             lambda: (
                 _standing(campaign, name, owner, with_secrets)
-                .where(Shift.entry.between(first, last))
-                .columns(fn.max(Shift.new))
+                .where(StoredShift.entry.between(first, last))
+                .columns(fn.max(StoredShift.new))
             )
         )
         return peak
@@ -253,7 +283,7 @@ class Journal:
             ShiftRow,
             lambda: (
                 _standing(campaign, name, owner, with_secrets)
-                .order_by(Shift.entry, Shift.place)
+                .order_by(StoredShift.entry, StoredShift.place)
                 .limit(1)
             ),
         )
@@ -262,33 +292,43 @@ class Journal:
         return self._db.rows(
             ShiftRow,
             lambda: (
-                Shift.select().where(Shift.campaign == campaign).order_by(Shift.entry, Shift.place)
+                StoredShift.select()
+                .where(StoredShift.campaign == campaign)
+                .order_by(StoredShift.entry, StoredShift.place)
             ),
         )
 
     def latest_revision(self, campaign: int, before: int = _LAST) -> RevisionRow | None:
-        return self._db.row(_revision, lambda: _top(campaign, Revision.place < before))
+        return self._db.row(_revision, lambda: _top(campaign, StoredRevision.place < before))
 
-    @remembered(Revision)
+    @remembered(StoredRevision)
     def top_of_history(self, campaign: int) -> tuple[int, int, bool]:
         """The latest revision's place and depth, and whether any can be redone."""
-        top = self._db.one(lambda: _top(campaign).columns(Revision.place, Revision.depth))
-        redo = self._db.one(lambda: _revisions(campaign, Revision.place < 0).columns(1).limit(1))
+        top = self._db.one(
+            lambda: _top(campaign).columns(StoredRevision.place, StoredRevision.depth)
+        )
+        redo = self._db.one(
+            lambda: _revisions(campaign, StoredRevision.place < 0).columns(1).limit(1)
+        )
         place, depth = top or (0, 0)
         return place, depth, bool(redo)
 
     def latest_undone(self, campaign: int) -> RevisionRow | None:
-        return self._db.row(_revision, lambda: _revisions(campaign, Revision.place < 0).limit(1))
+        return self._db.row(
+            _revision, lambda: _revisions(campaign, StoredRevision.place < 0).limit(1)
+        )
 
     def oldest_revision(self, campaign: int) -> RevisionRow | None:
-        return self._db.row(_revision, lambda: _revisions(campaign, Revision.place > 0).limit(1))
+        return self._db.row(
+            _revision, lambda: _revisions(campaign, StoredRevision.place > 0).limit(1)
+        )
 
     def revisions(self, campaign: int) -> list[RevisionRow]:
         return self._db.rows(_revision, lambda: _revisions(campaign))
 
     def add_revision(self, campaign: int, revision: RevisionRow) -> None:
         place, depth, body = revision
-        self._db.run(lambda: insert_row(Revision), campaign, place, depth, dump(body))
+        self._db.run(lambda: insert_row(StoredRevision), campaign, place, depth, dump(body))
 
     def push_revision(self, campaign: int, body: dict[str, Any], *, counts: bool) -> int:
         """Put one on top, and give its depth."""
@@ -300,8 +340,8 @@ class Journal:
 
     def drop_revisions(self, campaign: int, first: int = -_LAST, last: int = _LAST) -> None:
         self._db.run(
-            lambda: Revision.delete().where(
-                Revision.campaign == campaign, Revision.place.between(first, last)
+            lambda: StoredRevision.delete().where(
+                StoredRevision.campaign == campaign, StoredRevision.place.between(first, last)
             )
         )
 

@@ -14,24 +14,24 @@ from nightref._base.spans import Span, pictures_in
 from nightref._store.database import Database, dump, to_stamp
 from nightref._store.enclosures import Enclosures
 from nightref._store.query import GIVEN, Undecoded, Write, fn, insert_row, peewee, select
-from nightref._store.schema import Entry, Inbox, Outbox
+from nightref._store.schema import StoredEntry, StoredInbox, StoredOutbox
 
 LARGE_BYTES = 32 * 1024
 
 Address = tuple[int, str | None, str | None]
 """A network, and a room or an account on it."""
 
-_ADDRESS = Outbox.network, Outbox.room, Outbox.account
-_HEAD = Outbox.id, *_ADDRESS, Outbox.time
-_BODY = Undecoded(Outbox.body)
+_ADDRESS = StoredOutbox.network, StoredOutbox.room, StoredOutbox.account
+_HEAD = StoredOutbox.id, *_ADDRESS, StoredOutbox.time
+_BODY = Undecoded(StoredOutbox.body)
 # In a damaged row, SQLite may hold anything there.
-_TIME = Outbox.time.cast("BIGINT")
+_TIME = StoredOutbox.time.cast("BIGINT")
 _OFFER_FIELDS = [field.name for field in fields(Offer)]
 _offer_values = attrgetter(*_OFFER_FIELDS)
 
-_MARK_HANDLED = Write(insert_row(Inbox, or_update=[Inbox.ran]), key=slice(2))
-_QUEUE = Write(insert_row(Outbox), key=slice(1))
-_REMOVE = Write(Outbox.delete().where(Outbox.id == GIVEN))
+_MARK_HANDLED = Write(insert_row(StoredInbox, or_update=[StoredInbox.ran]), key=slice(2))
+_QUEUE = Write(insert_row(StoredOutbox), key=slice(1))
+_REMOVE = Write(StoredOutbox.delete().where(StoredOutbox.id == GIVEN))
 
 
 @dataclass(slots=True)
@@ -148,18 +148,26 @@ def _in_queue(row: Any) -> OutboxRow:
 
 
 def _to_room(network: int, room: str) -> Any:
-    return (Outbox.network == network) & (Outbox.room == room) & Outbox.account.is_null()
+    return (
+        (StoredOutbox.network == network)
+        & (StoredOutbox.room == room)
+        & StoredOutbox.account.is_null()
+    )
 
 
 def _to_account(network: int, account: str | None) -> Any:
-    return (Outbox.network == network) & Outbox.room.is_null() & (Outbox.account == account)
+    return (
+        (StoredOutbox.network == network)
+        & StoredOutbox.room.is_null()
+        & (StoredOutbox.account == account)
+    )
 
 
 def _some(queue: object, after: int, limit: int, *, newest_first: bool) -> Any:
     small = peewee.Case(None, [(fn.length(_BODY) <= LARGE_BYTES, _BODY)])
-    found = Outbox.select(*_HEAD, small, _TIME).where(queue, Outbox.id > after)
+    found = StoredOutbox.select(*_HEAD, small, _TIME).where(queue, StoredOutbox.id > after)
     # PostgreSQL reads in the index's order only if every column of it is named.
-    order = Outbox.room, Outbox.account, Outbox.id
+    order = StoredOutbox.room, StoredOutbox.account, StoredOutbox.id
     return found.order_by(*(each.desc() if newest_first else each for each in order)).limit(limit)
 
 
@@ -176,7 +184,9 @@ class Mail:
     def has_run(self, network: int, key: str) -> bool | None:
         """Whether a message's commands took effect, or None if it is new."""
         ran = self._db.value(
-            lambda: Inbox.select(Inbox.ran).where(Inbox.network == network, Inbox.key == key)
+            lambda: StoredInbox.select(StoredInbox.ran).where(
+                StoredInbox.network == network, StoredInbox.key == key
+            )
         )
         return None if ran is None else bool(ran)
 
@@ -186,17 +196,21 @@ class Mail:
     def prune(self, before: float) -> None:
         """Forget the messages handled before a time."""
         stamp = to_stamp(before)
-        self._db.run(lambda: Inbox.delete().where(Inbox.time < stamp))
+        self._db.run(lambda: StoredInbox.delete().where(StoredInbox.time < stamp))
 
     def last_activity(self) -> float | None:
         """When a message was last handled, or anything was logged or answered."""
-        stamps = self._db.one(lambda: select(*map(_latest, (Inbox, Entry, Outbox))))
+        stamps = self._db.one(
+            lambda: select(*map(_latest, (StoredInbox, StoredEntry, StoredOutbox)))
+        )
         return max((stamp / 1000 for stamp in stamps if stamp), default=None)
 
     def last_id(self) -> int:
         # SQLite would give a delivered letter's id to the next, which a late job could then harm.
         if self._last_id is None:
-            self._last_id = int(self._db.value(lambda: Outbox.select(fn.max(Outbox.id))) or 0)
+            self._last_id = int(
+                self._db.value(lambda: StoredOutbox.select(fn.max(StoredOutbox.id))) or 0
+            )
         return self._last_id
 
     def queue(self, letter: Letter) -> None:
@@ -206,9 +220,9 @@ class Mail:
     def rewrite(self, letter: Letter) -> None:
         id, network, room, account, time, body = _row(letter)
         self._db.run(
-            lambda: Outbox.update(
+            lambda: StoredOutbox.update(
                 network=network, room=room, account=account, time=time, body=body
-            ).where(Outbox.id == id)
+            ).where(StoredOutbox.id == id)
         )
 
     def remove(self, letters: Iterable[Letter]) -> None:
@@ -221,8 +235,10 @@ class Mail:
         """Each address that has letters waiting, how many, and the time of the oldest."""
         rows = self._db.all(
             lambda: (
-                Outbox.select(*_ADDRESS, fn.count(Outbox.id), fn.min(Outbox.time).cast("BIGINT"))
-                .where(Outbox.room.is_null() != Outbox.account.is_null())
+                StoredOutbox.select(
+                    *_ADDRESS, fn.count(StoredOutbox.id), fn.min(StoredOutbox.time).cast("BIGINT")
+                )
+                .where(StoredOutbox.room.is_null() != StoredOutbox.account.is_null())
                 .group_by(*_ADDRESS)
             )
         )
@@ -231,9 +247,17 @@ class Mail:
     def count(self, address: Address) -> int:
         network, room, account = address
         count: int = self._db.value(
-            (lambda: Outbox.select(fn.count(Outbox.id)).where(_to_account(network, account)))
+            (
+                lambda: StoredOutbox.select(fn.count(StoredOutbox.id)).where(
+                    _to_account(network, account)
+                )
+            )
             if room is None
-            else (lambda: Outbox.select(fn.count(Outbox.id)).where(_to_room(network, room)))
+            else (
+                lambda: StoredOutbox.select(fn.count(StoredOutbox.id)).where(
+                    _to_room(network, room)
+                )
+            )
         )
         return count
 
@@ -256,7 +280,7 @@ class Mail:
         return list(map(_in_queue, rows))
 
     def letter(self, id: int) -> Letter | None:
-        row = self._db.one(lambda: Outbox.select(*_HEAD, _BODY).where(Outbox.id == id))
+        row = self._db.one(lambda: StoredOutbox.select(*_HEAD, _BODY).where(StoredOutbox.id == id))
         return self._whole(row) if row else None
 
     def waiting(self) -> Iterator[Letter]:
@@ -270,15 +294,15 @@ class Mail:
     def set_aside(self, ids: Iterable[int]) -> None:
         """Take rows out of their queue. With no address, they stay until they expire."""
         self._db.run_many(
-            lambda: Outbox.update(room=None, account=None).where(Outbox.id == GIVEN),
+            lambda: StoredOutbox.update(room=None, account=None).where(StoredOutbox.id == GIVEN),
             [(id,) for id in ids],
         )
 
     def expire_set_aside(self, before: float) -> None:
         stamp = to_stamp(before)
         self._db.run(
-            lambda: Outbox.delete().where(
-                Outbox.room.is_null() == Outbox.account.is_null(), stamp > _TIME
+            lambda: StoredOutbox.delete().where(
+                StoredOutbox.room.is_null() == StoredOutbox.account.is_null(), stamp > _TIME
             )
         )
 
@@ -293,7 +317,10 @@ class Mail:
     def _read_all(self) -> Iterator[Letter | None]:
         def page() -> Any:
             return (
-                Outbox.select(*_HEAD, _BODY).where(Outbox.id > last).order_by(Outbox.id).limit(20)
+                StoredOutbox.select(*_HEAD, _BODY)
+                .where(StoredOutbox.id > last)
+                .order_by(StoredOutbox.id)
+                .limit(20)
             )
 
         last = 0

@@ -12,7 +12,7 @@ from nightref._store.files import make_private
 from nightref._store.format_2 import to_format_2
 from nightref._store.format_3 import to_format_3
 from nightref._store.query import SQLITE, insert_row
-from nightref._store.schema import Fact
+from nightref._store.schema import StoredFact
 
 STEPS: list[Callable[[Database], None]] = [to_format_2, to_format_3]
 """`STEPS[0]` takes format 1 to format 2, and so on. A released step never changes."""
@@ -60,7 +60,7 @@ def migrate(database: Database, backups: Path | None) -> None:
         if not database.is_sqlite:
             # A later nightref, whose tables differ, needs this to back up the format that it finds.
             set_fact(database, "as_sqlite", dump(schema.statements(SQLITE)))
-            database.run(lambda: Fact.insert(key="pen", value="").on_conflict("nothing"))
+            database.run(lambda: StoredFact.insert(key="pen", value="").on_conflict("nothing"))
     if version is not None:
         # A step may have erased something.
         database.scrub()
@@ -71,8 +71,11 @@ def backup_name(label: str) -> str:
 
 
 def fact(database: Database, key: str) -> str:
-    return str(database.value(lambda: Fact.select(Fact.value).where(Fact.key == key)) or "")
+    return str(
+        database.value(lambda: StoredFact.select(StoredFact.value).where(StoredFact.key == key))
+        or ""
+    )
 
 
 def set_fact(database: Database, key: str, value: str) -> None:
-    database.run(lambda: insert_row(Fact, or_update=[Fact.value]), key, value)
+    database.run(lambda: insert_row(StoredFact, or_update=[StoredFact.value]), key, value)

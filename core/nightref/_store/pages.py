@@ -5,7 +5,7 @@ import secrets
 
 from nightref._store.database import Database
 from nightref._store.erasures import Erasures
-from nightref._store.schema import Page
+from nightref._store.schema import StoredPage
 
 TABLE = 0
 """In place of a player's number: the link that the whole table shares."""
@@ -26,30 +26,36 @@ class PageLinks:
     def token(self, campaign: int, player: int) -> str:
         """The same one each time, until it is revoked."""
         token: str | None = self._db.value(
-            lambda: Page.select(Page.token).where(Page.campaign == campaign, Page.player == player)
+            lambda: StoredPage.select(StoredPage.token).where(
+                StoredPage.campaign == campaign, StoredPage.player == player
+            )
         )
         if token is None:
             token = new_token()
-            self._db.run(lambda: Page.insert(token=token, campaign=campaign, player=player))
+            self._db.run(lambda: StoredPage.insert(token=token, campaign=campaign, player=player))
         return token
 
     def find(self, token: str) -> tuple[int, int] | None:
         """The campaign and the player."""
         row = self._db.one(
-            lambda: Page.select(Page.campaign, Page.player).where(Page.token == token)
+            lambda: StoredPage.select(StoredPage.campaign, StoredPage.player).where(
+                StoredPage.token == token
+            )
         )
         return (row[0], row[1]) if row else None
 
     def revoke(self, campaign: int, player: int) -> None:
         for token in self._db.column(
             lambda: (
-                Page.delete()
-                .where(Page.campaign == campaign, Page.player == player)
-                .returning(Page.token)
+                StoredPage.delete()
+                .where(StoredPage.campaign == campaign, StoredPage.player == player)
+                .returning(StoredPage.token)
             )
         ):
             self._erasures.record("link", token)
 
     def holders(self, campaign: int) -> list[int]:
         """Those who have a link, `TABLE` among them."""
-        return self._db.column(lambda: Page.select(Page.player).where(Page.campaign == campaign))
+        return self._db.column(
+            lambda: StoredPage.select(StoredPage.player).where(StoredPage.campaign == campaign)
+        )

@@ -21,7 +21,7 @@ from nightref._store.migrations import current_version, fact, migrate, set_fact,
 from nightref._store.postgres_catalog import LOCKS, SCHEMA_NUMBER, holders
 from nightref._store.postgres_session import PostgresSession, ServerAddress
 from nightref._store.query import FALSE, GIVEN, POSTGRES, Query, fn, select
-from nightref._store.schema import SEARCH_INDEX, Fact
+from nightref._store.schema import SEARCH_INDEX, StoredFact
 from nightref._store.search import rebuild
 from nightref._store.sqlite import SqliteFile
 
@@ -36,8 +36,8 @@ _HURRIED = {
     "tcp_user_timeout": f"{LEASE_SECONDS}s",
     "lock_timeout": "100ms",
 }
-_LAST_COMMIT = Fact.key == "pen"
-_RECORD_COMMIT = POSTGRES.text(Fact.update(value=GIVEN).where(_LAST_COMMIT))
+_LAST_COMMIT = StoredFact.key == "pen"
+_RECORD_COMMIT = POSTGRES.text(StoredFact.update(value=GIVEN).where(_LAST_COMMIT))
 
 
 def connect_to_write(address: ServerAddress) -> PostgresSession:
@@ -144,7 +144,7 @@ class Postgres(Database):
             _hurry(session)
             # The lock comes first: until we have it, the lost session could still commit.
             locked = try_lock(session)
-            last = session.value(lambda: Fact.select(Fact.value).where(_LAST_COMMIT))
+            last = session.value(lambda: StoredFact.select(StoredFact.value).where(_LAST_COMMIT))
             if last not in (self._commit_id(0), self._commit_id(1)):
                 raise Deposed
             if not locked:

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 from nightref._state.positions import END, START, Spot
 from nightref._store.database import Database, dump, load, to_stamp
 from nightref._store.query import fn, insert_row, peewee
-from nightref._store.schema import Bookmark, Post
+from nightref._store.schema import StoredBookmark, StoredPost
 from nightref._store.search import Index
 from nightref._store.tallies import Tallies, size_of
 
 _PAGE = 100
-_SPOT = peewee.Tuple(Post.entry, Post.number)
+_SPOT = peewee.Tuple(StoredPost.entry, StoredPost.number)
 
 
 class PostRow(NamedTuple):
@@ -39,11 +39,15 @@ def _post(
 
 
 def _posts(campaign: int, *conditions: object) -> Any:
-    return Post.select().where(Post.campaign == campaign, *conditions)
+    return StoredPost.select().where(StoredPost.campaign == campaign, *conditions)
 
 
 def _at(campaign: int, entry: int, number: int) -> Any:
-    return (Post.campaign == campaign) & (Post.entry == entry) & (Post.number == number)
+    return (
+        (StoredPost.campaign == campaign)
+        & (StoredPost.entry == entry)
+        & (StoredPost.number == number)
+    )
 
 
 class Posts:
@@ -52,17 +56,17 @@ class Posts:
         self._index = index
 
     def count(self, campaign: int) -> int:
-        return int(self._db.value(lambda: _posts(campaign).columns(fn.count(Post.entry))))
+        return int(self._db.value(lambda: _posts(campaign).columns(fn.count(StoredPost.entry))))
 
     def has_any(self, campaign: int, player: int) -> bool:
         return bool(
-            self._db.one(lambda: _posts(campaign, Post.player == player).columns(1).limit(1))
+            self._db.one(lambda: _posts(campaign, StoredPost.player == player).columns(1).limit(1))
         )
 
     def last_after(self, campaign: int, entry: int) -> Spot:
         """The last post that follows an entry, or else the entry itself."""
         last = self._db.value(
-            lambda: _posts(campaign, Post.entry == entry).columns(fn.max(Post.number))
+            lambda: _posts(campaign, StoredPost.entry == entry).columns(fn.max(StoredPost.number))
         )
         return Spot(entry, last or 0)
 
@@ -71,8 +75,8 @@ class Posts:
         entry, number = spot
         place: int = self._db.value(
             lambda: _posts(
-                campaign, Post.entry >= start, peewee.Tuple(entry, number) >= _SPOT
-            ).columns(fn.count(Post.entry))
+                campaign, StoredPost.entry >= start, peewee.Tuple(entry, number) >= _SPOT
+            ).columns(fn.count(StoredPost.entry))
         )
         return place
 
@@ -81,9 +85,9 @@ class Posts:
         skipped = place - 1
         row = self._db.one(
             lambda: (
-                _posts(campaign, Post.entry >= start)
-                .columns(Post.entry, Post.number)
-                .order_by(Post.entry, Post.number)
+                _posts(campaign, StoredPost.entry >= start)
+                .columns(StoredPost.entry, StoredPost.number)
+                .order_by(StoredPost.entry, StoredPost.number)
                 .limit(1)
                 .offset(skipped)
             )
@@ -93,16 +97,20 @@ class Posts:
     def add(self, post: PostRow) -> None:
         campaign, spot, time, player, message, edit, body = post
         row = campaign, *spot, to_stamp(time), player, message, edit, dump(body)
-        self._db.run(lambda: insert_row(Post), *row)
+        self._db.run(lambda: insert_row(StoredPost), *row)
 
     def get(self, campaign: int, spot: Spot) -> PostRow | None:
         entry, number = spot
-        return self._db.row(_post, lambda: Post.select().where(_at(campaign, entry, number)))
+        return self._db.row(_post, lambda: StoredPost.select().where(_at(campaign, entry, number)))
 
     def of_message(self, message: str) -> list[PostRow]:
         """What is kept of a network's message, or holds the words of an edit with this id."""
-        rows = self._db.rows(_post, lambda: Post.select().where(Post.message == message))
-        rows = rows or self._db.rows(_post, lambda: Post.select().where(Post.edit == message))
+        rows = self._db.rows(
+            _post, lambda: StoredPost.select().where(StoredPost.message == message)
+        )
+        rows = rows or self._db.rows(
+            _post, lambda: StoredPost.select().where(StoredPost.edit == message)
+        )
         return sorted(rows, key=lambda row: row[:2])
 
     def rewrite(self, post: PostRow) -> None:
@@ -112,7 +120,7 @@ class Posts:
             growth = size_of(body) - size_of(dump(old.body))
             Tallies(self._db).add(campaign, post.player, "posts", growth)
         self._db.run(
-            lambda: Post.update(message=message, edit=edit, body=body).where(
+            lambda: StoredPost.update(message=message, edit=edit, body=body).where(
                 _at(campaign, entry, number)
             )
         )
@@ -121,12 +129,16 @@ class Posts:
     def erase(self, campaign: int, player: int) -> int:
         """All of a player's. Give how many there were."""
         count: int = self._db.value(
-            lambda: _posts(campaign, Post.player == player).columns(fn.count(Post.entry))
+            lambda: _posts(campaign, StoredPost.player == player).columns(
+                fn.count(StoredPost.entry)
+            )
         )
         if count:
             self._index.disown_posts(campaign, player)
             self._db.run(
-                lambda: Post.delete().where(Post.campaign == campaign, Post.player == player)
+                lambda: StoredPost.delete().where(
+                    StoredPost.campaign == campaign, StoredPost.player == player
+                )
             )
             self._move_bookmarks_back(campaign)
             Tallies(self._db).clear(campaign, player, "posts")
@@ -135,7 +147,7 @@ class Posts:
     def oldest_first(self, campaign: int, after: Spot = START) -> Iterator[PostRow]:
         def page() -> Any:
             found = _posts(campaign, peewee.Tuple(entry, number) < _SPOT)
-            return found.order_by(Post.entry, Post.number).limit(_PAGE)
+            return found.order_by(StoredPost.entry, StoredPost.number).limit(_PAGE)
 
         entry, number = after
         while rows := self._db.all(page):
@@ -145,7 +157,7 @@ class Posts:
     def newest_first(self, campaign: int, before: Spot = END) -> Iterator[PostRow]:
         def page() -> Any:
             found = _posts(campaign, peewee.Tuple(entry, number) > _SPOT)
-            return found.order_by(Post.entry.desc(), Post.number.desc()).limit(_PAGE)
+            return found.order_by(StoredPost.entry.desc(), StoredPost.number.desc()).limit(_PAGE)
 
         entry, number = before
         while rows := self._db.all(page):
@@ -155,18 +167,22 @@ class Posts:
     def set_bookmark(self, campaign: int, player: int, entry: int) -> None:
         """At the end of the story, whose latest entry is given."""
         self._db.run(
-            lambda: insert_row(Bookmark, or_update=[Bookmark.entry, Bookmark.number]),
+            lambda: insert_row(
+                StoredBookmark, or_update=[StoredBookmark.entry, StoredBookmark.number]
+            ),
             *(campaign, player, *self.last_after(campaign, entry)),
         )
 
     def bookmarks(self, campaign: int) -> Sequence[tuple[int, Spot]]:
-        rows = self._db.all(lambda: Bookmark.select().where(Bookmark.campaign == campaign))
+        rows = self._db.all(
+            lambda: StoredBookmark.select().where(StoredBookmark.campaign == campaign)
+        )
         return [(player, Spot(entry, number)) for _, player, entry, number in rows]
 
     def drop_bookmark(self, campaign: int, player: int) -> None:
         self._db.run(
-            lambda: Bookmark.delete().where(
-                Bookmark.campaign == campaign, Bookmark.player == player
+            lambda: StoredBookmark.delete().where(
+                StoredBookmark.campaign == campaign, StoredBookmark.player == player
             )
         )
 
@@ -174,8 +190,12 @@ class Posts:
         """To a post that is still there, since a new one may take an erased one's number."""
 
         def move() -> Any:
-            earlier = _posts(campaign, Post.entry == Bookmark.entry, Post.number <= Bookmark.number)
-            last = earlier.columns(fn.coalesce(fn.max(Post.number), 0))
-            return Bookmark.update(number=last).where(Bookmark.campaign == campaign)
+            earlier = _posts(
+                campaign,
+                StoredPost.entry == StoredBookmark.entry,
+                StoredPost.number <= StoredBookmark.number,
+            )
+            last = earlier.columns(fn.coalesce(fn.max(StoredPost.number), 0))
+            return StoredBookmark.update(number=last).where(StoredBookmark.campaign == campaign)
 
         self._db.run(move)

@@ -7,25 +7,35 @@ from nightref._store.database import Database
 from nightref._store.query import GIVEN, fn, peewee
 from nightref._store.schema import (
     TABLES,
-    Campaign,
-    Entry,
-    Image,
-    Passage,
-    Picture,
-    Post,
-    Revision,
-    Room,
-    Shift,
-    Source,
+    StoredCampaign,
+    StoredEntry,
+    StoredImage,
+    StoredPassage,
+    StoredPicture,
+    StoredPost,
+    StoredRevision,
+    StoredRoom,
+    StoredShift,
+    StoredSource,
 )
 
 _SECONDS = 0.02
-_ROWS_A_STEP: dict[Any, int] = {Post: 200, Entry: 500, Shift: 500, Revision: 20, Source: 4}
+_ROWS_A_STEP: dict[Any, int] = {
+    StoredPost: 200,
+    StoredEntry: 500,
+    StoredShift: 500,
+    StoredRevision: 20,
+    StoredSource: 4,
+}
 
 
 def _disown_passages() -> Any:
-    some = Passage.select(Passage.id).where(Passage.campaign == GIVEN).limit(500)
-    return Passage.update(campaign=None).where(Passage.id.in_(some)).returning(Passage.id)
+    some = StoredPassage.select(StoredPassage.id).where(StoredPassage.campaign == GIVEN).limit(500)
+    return (
+        StoredPassage.update(campaign=None)
+        .where(StoredPassage.id.in_(some))
+        .returning(StoredPassage.id)
+    )
 
 
 def _delete_some(model: Any) -> Any:
@@ -35,9 +45,9 @@ def _delete_some(model: Any) -> Any:
 
 
 def _delete_an_image() -> Any:
-    held = Picture.select(1).where(Picture.image == Image.digest)
-    loose = Image.select(Image.digest).where(~fn.EXISTS(held)).limit(1)
-    return Image.delete().where(Image.digest.in_(loose)).returning(Image.digest)
+    held = StoredPicture.select(1).where(StoredPicture.image == StoredImage.digest)
+    loose = StoredImage.select(StoredImage.digest).where(~fn.EXISTS(held)).limit(1)
+    return StoredImage.delete().where(StoredImage.digest.in_(loose)).returning(StoredImage.digest)
 
 
 class Purge:
@@ -46,14 +56,20 @@ class Purge:
 
     def begin(self, campaign: int) -> None:
         """From now on nothing leads to it. A short campaign goes at once."""
-        models: list[Any] = [m for m in TABLES if m not in (Room, Passage, *_ROWS_A_STEP)]
+        models: list[Any] = [
+            m for m in TABLES if m not in (StoredRoom, StoredPassage, *_ROWS_A_STEP)
+        ]
         for model in models:
             if isinstance(getattr(model, "campaign", None), peewee.ForeignKeyField):
                 rows = model.delete().where(model.campaign == GIVEN)
                 self._db.run(self._db.dialect.text(rows), campaign)
-        self._db.run(lambda: Room.update(campaign=None).where(Room.campaign == campaign))
         self._db.run(
-            lambda: Campaign.update(deleted=1, name="", due=None).where(Campaign.id == campaign)
+            lambda: StoredRoom.update(campaign=None).where(StoredRoom.campaign == campaign)
+        )
+        self._db.run(
+            lambda: StoredCampaign.update(deleted=1, name="", due=None).where(
+                StoredCampaign.id == campaign
+            )
         )
         self.go_on()
 
@@ -66,7 +82,9 @@ class Purge:
 
     def _step(self) -> bool:
         db = self._db
-        campaign = db.value(lambda: Campaign.select(Campaign.id).where(Campaign.deleted == 1))
+        campaign = db.value(
+            lambda: StoredCampaign.select(StoredCampaign.id).where(StoredCampaign.deleted == 1)
+        )
         if campaign is None:
             return bool(db.all(_delete_an_image))
         for model in _ROWS_A_STEP:
@@ -74,5 +92,5 @@ class Purge:
             if db.all(some, campaign, campaign):
                 return True
         if not db.all(_disown_passages, campaign):
-            db.run(lambda: Campaign.delete().where(Campaign.id == campaign))
+            db.run(lambda: StoredCampaign.delete().where(StoredCampaign.id == campaign))
         return True

@@ -7,12 +7,21 @@ from typing import Any, NamedTuple
 from nightref._state.records import DEFAULT_PREFIX
 from nightref._store.database import Database, dump, load, remembered
 from nightref._store.query import Write, insert_row
-from nightref._store.schema import Account, Campaign, Member, Memory, Network, Player, Room, Shelf
+from nightref._store.schema import (
+    StoredAccount,
+    StoredCampaign,
+    StoredMember,
+    StoredMemory,
+    StoredNetwork,
+    StoredPlayer,
+    StoredRoom,
+    StoredShelf,
+)
 
 _BOARD = "nightref board "
 """With a room's key, it names one of a network's memories."""
 
-_SAVE_ROLLS = Write(insert_row(Member, or_update=[Member.rolls]), key=slice(2))
+_SAVE_ROLLS = Write(insert_row(StoredMember, or_update=[StoredMember.rolls]), key=slice(2))
 
 
 class RoomRow(NamedTuple):
@@ -35,13 +44,15 @@ def fits_name(database: Database, typed: str) -> Callable[[int, str], bool]:
         return unicodedata.normalize("NFC", text.casefold())
 
     typed = fold(typed)
-    networks = database.all(lambda: Network.select(Network.id, Network.name))
+    networks = database.all(lambda: StoredNetwork.select(StoredNetwork.id, StoredNetwork.name))
     names = {id: (typed, typed.removeprefix(f"{fold(name)}/")) for id, name in networks}
     return lambda network, name: fold(name) in names[network]
 
 
 def _memories(network: int) -> Any:
-    return Memory.select(Memory.key, Memory.value).where(Memory.network == network)
+    return StoredMemory.select(StoredMemory.key, StoredMemory.value).where(
+        StoredMemory.network == network
+    )
 
 
 class RoomQueries:
@@ -50,7 +61,7 @@ class RoomQueries:
 
     def recognise(self, networks: Sequence[tuple[str, str, str | None]]) -> dict[int, int]:
         """The id of each known (kind, name, address), by its place. Either may have changed."""
-        stored = self._db.all(lambda: Network.select().order_by(Network.id))
+        stored = self._db.all(lambda: StoredNetwork.select().order_by(StoredNetwork.id))
         ids: dict[int, int] = {}
         # The best matches are made first, so that a weaker one cannot take their rows.
         for fields in ((0, 1, 2), (0, 1), (0, 2)):
@@ -76,23 +87,29 @@ class RoomQueries:
 
     def _add_network(self, kind: str, name: str, address: str | None) -> int:
         id: int = self._db.value(
-            lambda: Network.insert(kind=kind, name=name, address=address).returning(Network.id)
+            lambda: StoredNetwork.insert(kind=kind, name=name, address=address).returning(
+                StoredNetwork.id
+            )
         )
         return id
 
     def _rename_network(self, id: int, kind: str, name: str, address: str | None) -> None:
         self._db.run(
-            lambda: Network.update(kind=kind, name=name, address=address).where(Network.id == id)
+            lambda: StoredNetwork.update(kind=kind, name=name, address=address).where(
+                StoredNetwork.id == id
+            )
         )
 
     def networks(self) -> dict[int, tuple[str, str, str | None]]:
-        rows = self._db.all(lambda: Network.select().order_by(Network.id))
+        rows = self._db.all(lambda: StoredNetwork.select().order_by(StoredNetwork.id))
         return {row[0]: tuple(row[1:]) for row in rows}
 
     def memories(self, network: int, about: str) -> dict[str, str]:
         return dict(
             self._db.all(
-                lambda: _memories(network).where(Memory.about == about).order_by(Memory.key)
+                lambda: (
+                    _memories(network).where(StoredMemory.about == about).order_by(StoredMemory.key)
+                )
             )
         )
 
@@ -100,18 +117,25 @@ class RoomQueries:
         return dict(self._db.all(lambda: _memories(network)))
 
     def recall(self, network: int, key: str) -> str | None:
-        row = self._db.one(lambda: _memories(network).where(Memory.key == key))
+        row = self._db.one(lambda: _memories(network).where(StoredMemory.key == key))
         return row[1] if row else None
 
     def remember(self, network: int, key: str, value: str | None, about: str | None) -> None:
-        self._db.run(lambda: Memory.delete().where(Memory.network == network, Memory.key == key))
+        self._db.run(
+            lambda: StoredMemory.delete().where(
+                StoredMemory.network == network, StoredMemory.key == key
+            )
+        )
         if value is not None:
-            self._db.run(lambda: Memory.insert(network=network, key=key, value=value, about=about))
+            self._db.run(
+                lambda: StoredMemory.insert(network=network, key=key, value=value, about=about)
+            )
 
-    @remembered(Room)
+    @remembered(StoredRoom)
     def find(self, network: int, key: str) -> RoomRow | None:
         return self._db.row(
-            RoomRow, lambda: Room.select().where(Room.network == network, Room.key == key)
+            RoomRow,
+            lambda: StoredRoom.select().where(StoredRoom.network == network, StoredRoom.key == key),
         )
 
     def enter(self, network: int, key: str) -> RoomRow:
@@ -119,52 +143,61 @@ class RoomQueries:
         if room := self.find(network, key):
             return room
         id = self._db.value(
-            lambda: Room.insert(
+            lambda: StoredRoom.insert(
                 network=network, key=key, encrypted=0, prefix=DEFAULT_PREFIX, inline=1
-            ).returning(Room.id)
+            ).returning(StoredRoom.id)
         )
         return RoomRow(id, network, key, None, False, DEFAULT_PREFIX, True)
 
-    @remembered(Room)
+    @remembered(StoredRoom)
     def playing(self, campaign: int) -> Sequence[RoomRow]:
         return self._db.rows(
-            RoomRow, lambda: Room.select().where(Room.campaign == campaign).order_by(Room.id)
+            RoomRow,
+            lambda: (
+                StoredRoom.select().where(StoredRoom.campaign == campaign).order_by(StoredRoom.id)
+            ),
         )
 
     def known_as(self, name: str) -> list[RoomRow]:
         """By key, or as NETWORK/KEY, in any case."""
         fits = fits_name(self._db, name)
         rooms = self._db.rows(
-            RoomRow, lambda: Room.select().where(Room.key != "").order_by(Room.id)
+            RoomRow, lambda: StoredRoom.select().where(StoredRoom.key != "").order_by(StoredRoom.id)
         )
         return [room for room in rooms if fits(room.network, room.key)]
 
     def play(self, room: int, campaign: int | None, *, home: bool = False) -> None:
         """Set the campaign that runs in a room. `home` counts only if it is new there."""
-        self._db.run(lambda: Room.update(campaign=campaign).where(Room.id == room))
+        self._db.run(lambda: StoredRoom.update(campaign=campaign).where(StoredRoom.id == room))
         if campaign is not None:
-            self._db.run(lambda: insert_row(Shelf).on_conflict("nothing"), room, campaign, home)
+            self._db.run(
+                lambda: insert_row(StoredShelf).on_conflict("nothing"), room, campaign, home
+            )
 
     def is_home(self, room: int, campaign: int) -> bool:
         return bool(
             self._db.value(
-                lambda: Shelf.select(Shelf.home).where(
-                    Shelf.room == room, Shelf.campaign == campaign
+                lambda: StoredShelf.select(StoredShelf.home).where(
+                    StoredShelf.room == room, StoredShelf.campaign == campaign
                 )
             )
         )
 
     def unshelve(self, room: int, campaign: int) -> None:
-        self._db.run(lambda: Shelf.delete().where(Shelf.room == room, Shelf.campaign == campaign))
+        self._db.run(
+            lambda: StoredShelf.delete().where(
+                StoredShelf.room == room, StoredShelf.campaign == campaign
+            )
+        )
 
     def shelf(self, room: int) -> dict[int, str]:
         """The names of a room's campaigns, by id, oldest first."""
         rows = self._db.all(
             lambda: (
-                Campaign.select(Campaign.id, Campaign.name)
-                .join(Shelf)
-                .where(Shelf.room == room)
-                .order_by(Campaign.id)
+                StoredCampaign.select(StoredCampaign.id, StoredCampaign.name)
+                .join(StoredShelf)
+                .where(StoredShelf.room == room)
+                .order_by(StoredCampaign.id)
             )
         )
         return dict(rows)
@@ -173,17 +206,24 @@ class RoomQueries:
         """The rooms that have a campaign on their shelf."""
         return self._db.rows(
             RoomRow,
-            lambda: Room.select().join(Shelf).where(Shelf.campaign == campaign).order_by(Room.id),
+            lambda: (
+                StoredRoom.select()
+                .join(StoredShelf)
+                .where(StoredShelf.campaign == campaign)
+                .order_by(StoredRoom.id)
+            ),
         )
 
     def set_prefix(self, campaign: int, prefix: str, inline: bool) -> None:
         """Copy two house rules to a campaign's rooms, which keep them when it ends."""
         self._db.run(
-            lambda: Room.update(prefix=prefix, inline=inline).where(Room.campaign == campaign)
+            lambda: StoredRoom.update(prefix=prefix, inline=inline).where(
+                StoredRoom.campaign == campaign
+            )
         )
 
     def set_encrypted(self, room: int) -> None:
-        self._db.run(lambda: Room.update(encrypted=1).where(Room.id == room))
+        self._db.run(lambda: StoredRoom.update(encrypted=1).where(StoredRoom.id == room))
 
     def boards(self, network: int) -> dict[str, bool]:
         """By a room's key. One that is off stays here, since it may have yet to be unpinned."""
@@ -201,17 +241,23 @@ class RoomQueries:
         successor = self.find(network, new)
         if self.find(network, old) is None or (successor and successor.campaign):
             return
-        self._db.run(lambda: Room.delete().where(Room.network == network, Room.key == new))
-        self._db.run(lambda: Room.update(key=new).where(Room.network == network, Room.key == old))
+        self._db.run(
+            lambda: StoredRoom.delete().where(StoredRoom.network == network, StoredRoom.key == new)
+        )
+        self._db.run(
+            lambda: StoredRoom.update(key=new).where(
+                StoredRoom.network == network, StoredRoom.key == old
+            )
+        )
         self.remember(network, _BOARD + new, self.recall(network, _BOARD + old), None)
         self.remember(network, _BOARD + old, None, None)
 
-    @remembered(Member)
+    @remembered(StoredMember)
     def rolls(self, room: int, account: int) -> str | None:
         """The record of an account's rolls in a room, or None if it has never spoken there."""
         rolls: str | None = self._db.value(
-            lambda: Member.select(Member.rolls).where(
-                Member.room == room, Member.account == account
+            lambda: StoredMember.select(StoredMember.rolls).where(
+                StoredMember.room == room, StoredMember.account == account
             )
         )
         return rolls
@@ -224,9 +270,13 @@ class RoomQueries:
         """Those that `!again` would repeat, with their labels, if they were made in a campaign."""
 
         def of_its_players() -> Any:
-            people = Player.select(Player.person).where(Player.campaign == campaign)
-            found = Member.select(Member.room, Member.account, Member.rolls).join(Account)
-            return found.where(Account.person.in_(people))
+            people = StoredPlayer.select(StoredPlayer.person).where(
+                StoredPlayer.campaign == campaign
+            )
+            found = StoredMember.select(
+                StoredMember.room, StoredMember.account, StoredMember.rolls
+            ).join(StoredAccount)
+            return found.where(StoredAccount.person.in_(people))
 
         for room, account, text in self._db.all(of_its_players):
             record = load(text)
@@ -237,8 +287,8 @@ class RoomQueries:
     def rolls_of(self, room: int, person: int) -> list[str]:
         return self._db.column(
             lambda: (
-                Member.select(Member.rolls)
-                .join(Account)
-                .where(Member.room == room, Account.person == person)
+                StoredMember.select(StoredMember.rolls)
+                .join(StoredAccount)
+                .where(StoredMember.room == room, StoredAccount.person == person)
             )
         )

@@ -26,24 +26,35 @@ def _flag() -> Any:
     return IntegerField(constraints=[peewee.SQL("DEFAULT 0")])
 
 
-class Fact(peewee.Model):
+class _Stored(peewee.Model):
+    """The model `StoredRoom` is the table `room`, and its indexes are named after the table."""
+
+    class Meta:
+        legacy_table_names = False
+
+        @staticmethod
+        def table_function(model: type) -> str:
+            return model.__name__.removeprefix("Stored").lower()
+
+
+class StoredFact(_Stored):
     """About the store itself, such as its version."""
 
     key = TextField(primary_key=True)
     value = TextField()
 
 
-class Network(peewee.Model):
+class StoredNetwork(_Stored):
     id = BigAutoField()
     kind = TextField()
     name = TextField()
     address = TextField(null=True)
 
 
-class Memory(peewee.Model):
+class StoredMemory(_Stored):
     """What an adapter remembers."""
 
-    network = _owner(Network)
+    network = _owner(StoredNetwork)
     key = TextField()
     value = TextField()
     about = TextField(null=True)
@@ -52,7 +63,7 @@ class Memory(peewee.Model):
         primary_key = CompositeKey("network", "key")
 
 
-class Person(peewee.Model):
+class StoredPerson(_Stored):
     id = BigAutoField()
     latest_account = BigIntegerField(null=True)
     profile = TextField()
@@ -60,19 +71,19 @@ class Person(peewee.Model):
     """Set by the daily tidying, and cleared when they speak."""
 
 
-class Account(peewee.Model):
+class StoredAccount(_Stored):
     id = BigAutoField()
-    network = _owner(Network)
+    network = _owner(StoredNetwork)
     key = TextField()
     name = TextField()
-    person = _owner(Person, index=True)
+    person = _owner(StoredPerson, index=True)
     blocked = _flag()
 
     class Meta:
         indexes = ((("network", "key"), True),)
 
 
-class Campaign(peewee.Model):
+class StoredCampaign(_Stored):
     id = BigAutoField()
     name = TextField()
     ruleset = TextField()
@@ -82,10 +93,10 @@ class Campaign(peewee.Model):
     """Nothing leads to it any more, and `Purge` is removing its rows."""
 
 
-class Part(peewee.Model):
+class StoredPart(_Stored):
     """A piece of a campaign's state, as JSON."""
 
-    campaign = _owner(Campaign)
+    campaign = _owner(StoredCampaign)
     key = TextField()
     field = TextField()
     text = TextField()
@@ -94,10 +105,10 @@ class Part(peewee.Model):
         primary_key = CompositeKey("campaign", "key", "field")
 
 
-class Source(peewee.Model):
+class StoredSource(_Stored):
     """A campaign's own copy of a ruleset that is a file."""
 
-    campaign = _owner(Campaign)
+    campaign = _owner(StoredCampaign)
     digest = TextField()
     text = TextField()
 
@@ -105,13 +116,13 @@ class Source(peewee.Model):
         primary_key = CompositeKey("campaign", "digest")
 
 
-class Room(peewee.Model):
+class StoredRoom(_Stored):
     """The room with the empty key stands for its network's private messages."""
 
     id = BigAutoField()
-    network = _owner(Network)
+    network = _owner(StoredNetwork)
     key = TextField()
-    campaign = _reference(Campaign)
+    campaign = _reference(StoredCampaign)
     encrypted = IntegerField()
     prefix = TextField()
     inline = IntegerField()
@@ -120,11 +131,11 @@ class Room(peewee.Model):
         indexes = ((("network", "key"), True),)
 
 
-class Shelf(peewee.Model):
+class StoredShelf(_Stored):
     """The campaigns that a room keeps, running or ended."""
 
-    room = _owner(Room)
-    campaign = _owner(Campaign, index=True)
+    room = _owner(StoredRoom)
+    campaign = _owner(StoredCampaign, index=True)
     home = _flag()
     """The campaign began here, rather than came by a link."""
 
@@ -132,23 +143,23 @@ class Shelf(peewee.Model):
         primary_key = CompositeKey("room", "campaign")
 
 
-class Member(peewee.Model):
+class StoredMember(_Stored):
     """An account that has spoken in a room, and its rolls there."""
 
-    room = _owner(Room)
-    account = _owner(Account, index=True)
+    room = _owner(StoredRoom)
+    account = _owner(StoredAccount, index=True)
     rolls = TextField()
 
     class Meta:
         primary_key = CompositeKey("room", "account")
 
 
-class Player(peewee.Model):
+class StoredPlayer(_Stored):
     """A person at one table. A campaign's data names only this number, never the person."""
 
-    campaign = _owner(Campaign)
+    campaign = _owner(StoredCampaign)
     number = IntegerField()
-    person = peewee.ForeignKeyField(Person, null=True, on_delete="SET NULL", index=False)
+    person = peewee.ForeignKeyField(StoredPerson, null=True, on_delete="SET NULL", index=False)
     name = TextField()
     gm = IntegerField()
     seated = IntegerField()
@@ -159,8 +170,8 @@ class Player(peewee.Model):
         indexes = ((("person", "campaign"), False),)
 
 
-class Entry(peewee.Model):
-    campaign = _owner(Campaign)
+class StoredEntry(_Stored):
+    campaign = _owner(StoredCampaign)
     position = BigIntegerField(column_name="number")
     """From this, `_state.positions` gives the number that people cite."""
     time = BigIntegerField()
@@ -173,10 +184,10 @@ class Entry(peewee.Model):
         primary_key = CompositeKey("campaign", "position")
 
 
-class Post(peewee.Model):
+class StoredPost(_Stored):
     """A post that is kept as part of the story. `entry` and `number` are its `Spot`."""
 
-    campaign = _owner(Campaign)
+    campaign = _owner(StoredCampaign)
     entry = BigIntegerField()
     number = BigIntegerField()
     time = BigIntegerField()
@@ -191,10 +202,10 @@ class Post(peewee.Model):
         primary_key = CompositeKey("campaign", "entry", "number")
 
 
-class Bookmark(peewee.Model):
+class StoredBookmark(_Stored):
     """Where the story stood when a player last did something in a room that it does not hold."""
 
-    campaign = _owner(Campaign)
+    campaign = _owner(StoredCampaign)
     player = IntegerField()
     entry = BigIntegerField()
     number = BigIntegerField()
@@ -203,11 +214,11 @@ class Bookmark(peewee.Model):
         primary_key = CompositeKey("campaign", "player")
 
 
-class Passage(peewee.Model):
+class StoredPassage(_Stored):
     """The words of an entry or a post, for the search index. With no campaign, it is erased."""
 
     id = BigAutoField()
-    campaign = peewee.ForeignKeyField(Campaign, null=True, on_delete="SET NULL", index=False)
+    campaign = peewee.ForeignKeyField(StoredCampaign, null=True, on_delete="SET NULL", index=False)
     entry = BigIntegerField()
     number = BigIntegerField()
     words = TextField()
@@ -216,10 +227,10 @@ class Passage(peewee.Model):
         indexes = ((("campaign", "entry", "number"), False),)
 
 
-class Shift(peewee.Model):
+class StoredShift(_Stored):
     """A change of a track. The table's own tracks have the owner 0."""
 
-    campaign = _owner(Campaign)
+    campaign = _owner(StoredCampaign)
     track = TextField()
     owner = IntegerField()
     entry = BigIntegerField()
@@ -235,10 +246,10 @@ class Shift(peewee.Model):
         primary_key = CompositeKey("campaign", "track", "owner", "entry", "place")
 
 
-class Revision(peewee.Model):
+class StoredRevision(_Stored):
     """A step that can be undone (a positive place) or redone (a negative one)."""
 
-    campaign = _owner(Campaign)
+    campaign = _owner(StoredCampaign)
     place = BigIntegerField()
     depth = BigIntegerField()
     body = TextField()
@@ -247,11 +258,11 @@ class Revision(peewee.Model):
         primary_key = CompositeKey("campaign", "place")
 
 
-class Page(peewee.Model):
+class StoredPage(_Stored):
     """A link to a campaign's page: one person's, or with the player 0 the table's."""
 
     token = TextField(primary_key=True)
-    campaign = _owner(Campaign, index=True)
+    campaign = _owner(StoredCampaign, index=True)
     player = IntegerField()
 
 
@@ -261,15 +272,15 @@ class _Bytes(peewee.Field):
     field_type = "BLOB"
 
 
-class Image(peewee.Model):
+class StoredImage(_Stored):
     """A picture's bytes, once for all the campaigns that have it."""
 
     digest = TextField(primary_key=True)
     content = _Bytes()
 
 
-class Picture(peewee.Model):
-    campaign = _owner(Campaign)
+class StoredPicture(_Stored):
+    campaign = _owner(StoredCampaign)
     key = TextField()
     player = IntegerField()
     """Whose it is, or 0 for the GMs."""
@@ -279,24 +290,24 @@ class Picture(peewee.Model):
     media_type = TextField()
     width = IntegerField()
     height = IntegerField()
-    image = peewee.ForeignKeyField(Image)
+    image = peewee.ForeignKeyField(StoredImage)
 
     class Meta:
         primary_key = CompositeKey("campaign", "key")
 
 
-class PictureLink(peewee.Model):
+class StoredPictureLink(_Stored):
     """What opens one picture, for a network that carries none."""
 
     token = TextField(primary_key=True)
-    campaign = _owner(Campaign, index=True)
+    campaign = _owner(StoredCampaign, index=True)
     key = TextField()
 
 
-class Tally(peewee.Model):
+class StoredTally(_Stored):
     """How many bytes a player has added to a campaign, as `posts` or as `play`."""
 
-    campaign = _owner(Campaign)
+    campaign = _owner(StoredCampaign)
     player = IntegerField()
     kind = TextField()
     size = BigIntegerField()
@@ -305,22 +316,22 @@ class Tally(peewee.Model):
         primary_key = CompositeKey("campaign", "player", "kind")
 
 
-class Code(peewee.Model):
+class StoredCode(_Stored):
     digest = TextField(primary_key=True)
     purpose = TextField()
     subject = BigIntegerField()
     expires = BigIntegerField(null=True)
 
 
-class Erasure(peewee.Model):
+class StoredErasure(_Stored):
     """That something was erased for good, and nothing of what it was."""
 
     id = BigAutoField()
     line = TextField()
 
 
-class Inbox(peewee.Model):
-    network = _owner(Network)
+class StoredInbox(_Stored):
+    network = _owner(StoredNetwork)
     key = TextField()
     time = BigIntegerField(index=True)
     ran = IntegerField()
@@ -329,9 +340,9 @@ class Inbox(peewee.Model):
         primary_key = CompositeKey("network", "key")
 
 
-class Outbox(peewee.Model):
+class StoredOutbox(_Stored):
     id = BigAutoField()
-    network = _owner(Network)
+    network = _owner(StoredNetwork)
     room = TextField(null=True)
     account = TextField(null=True)
     time = BigIntegerField()
@@ -341,7 +352,7 @@ class Outbox(peewee.Model):
         indexes = ((("network", "room", "account", "id"), False),)
 
 
-class Enclosure(peewee.Model):
+class StoredEnclosure(_Stored):
     """A piece of a large file, which a letter in the outbox names by its key."""
 
     key = TextField()
@@ -353,15 +364,44 @@ class Enclosure(peewee.Model):
 
 
 # Partial, so that an ordinary command writes to neither.
-Campaign.add_index(Campaign.due, where=Campaign.due.is_null(False))
-Entry.add_index(Entry.campaign, Entry.mark, Entry.position, where=Entry.mark.is_null(False))
-Post.add_index(Post.message, where=Post.message.is_null(False))
-Post.add_index(Post.edit, where=Post.edit.is_null(False))
+StoredCampaign.add_index(StoredCampaign.due, where=StoredCampaign.due.is_null(False))
+StoredEntry.add_index(
+    StoredEntry.campaign,
+    StoredEntry.mark,
+    StoredEntry.position,
+    where=StoredEntry.mark.is_null(False),
+)
+StoredPost.add_index(StoredPost.message, where=StoredPost.message.is_null(False))
+StoredPost.add_index(StoredPost.edit, where=StoredPost.edit.is_null(False))
 
 TABLES: list[type[peewee.Model]] = [
-    *(Fact, Network, Memory, Person, Account, Campaign, Part, Source, Room, Shelf, Member),
-    *(Player, Entry, Shift, Revision, Page, Image, Picture, PictureLink, Code, Inbox, Outbox),
-    *(Post, Bookmark, Passage, Enclosure, Tally, Erasure),
+    *(
+        StoredFact,
+        StoredNetwork,
+        StoredMemory,
+        StoredPerson,
+        StoredAccount,
+        StoredCampaign,
+        StoredPart,
+        StoredSource,
+        StoredRoom,
+        StoredShelf,
+        StoredMember,
+    ),
+    *(
+        StoredPlayer,
+        StoredEntry,
+        StoredShift,
+        StoredRevision,
+        StoredPage,
+        StoredImage,
+        StoredPicture,
+        StoredPictureLink,
+        StoredCode,
+        StoredInbox,
+        StoredOutbox,
+    ),
+    *(StoredPost, StoredBookmark, StoredPassage, StoredEnclosure, StoredTally, StoredErasure),
 ]
 """Each after those that it refers to."""
 

@@ -14,7 +14,7 @@ from nightref._state.positions import START, Spot
 from nightref._store.database import Database
 from nightref._store.query import GIVEN, fn, insert_row, peewee
 from nightref._store.schema import SEARCH_INDEX as FTS
-from nightref._store.schema import SEARCH_VECTOR, Fact, Passage, Post
+from nightref._store.schema import SEARCH_VECTOR, StoredFact, StoredPassage, StoredPost
 
 PURGE_SECONDS = 0.02
 
@@ -77,9 +77,9 @@ class Index:
         """How far it has got."""
         last = self._db.one(
             lambda: (
-                Passage.select(Passage.entry, Passage.number)
-                .where(Passage.campaign == campaign)
-                .order_by(Passage.entry.desc(), Passage.number.desc())
+                StoredPassage.select(StoredPassage.entry, StoredPassage.number)
+                .where(StoredPassage.campaign == campaign)
+                .order_by(StoredPassage.entry.desc(), StoredPassage.number.desc())
                 .limit(1)
             )
         )
@@ -87,9 +87,9 @@ class Index:
 
     def add(self, campaign: int, bodies: Sequence[tuple[Spot, dict[str, Any]]]) -> None:
         """In the story's order, which is then the order of their ids."""
-        last = self._db.value(lambda: Passage.select(fn.max(Passage.id))) or 0
+        last = self._db.value(lambda: StoredPassage.select(fn.max(StoredPassage.id))) or 0
         self._db.run_many(
-            lambda: Passage.insert(campaign=GIVEN, entry=GIVEN, number=GIVEN, words=GIVEN),
+            lambda: StoredPassage.insert(campaign=GIVEN, entry=GIVEN, number=GIVEN, words=GIVEN),
             [(campaign, *spot, _words(campaign, body)) for spot, body in bodies],
         )
         if bodies and self._db.is_sqlite:
@@ -98,17 +98,17 @@ class Index:
     def rewrite(self, campaign: int, spot: Spot, body: dict[str, Any]) -> None:
         (entry, number), words = spot, _words(campaign, body)
         id = self._db.value(
-            lambda: Passage.select(Passage.id).where(
-                Passage.campaign == campaign,
-                Passage.entry == entry,
-                Passage.number == number,
-                Passage.words != words,
+            lambda: StoredPassage.select(StoredPassage.id).where(
+                StoredPassage.campaign == campaign,
+                StoredPassage.entry == entry,
+                StoredPassage.number == number,
+                StoredPassage.words != words,
             )
         )
         if id is None:
             return
         self._take_out("id = ?", id)
-        self._db.run(lambda: Passage.update(words=words).where(Passage.id == id))
+        self._db.run(lambda: StoredPassage.update(words=words).where(StoredPassage.id == id))
         if self._db.is_sqlite:
             self._db.run(_ADD, id, id)
 
@@ -116,12 +116,12 @@ class Index:
         """No search finds them now. `purge` removes them, as it does a deleted campaign's."""
 
         def disown() -> Any:
-            theirs = Post.select(Post.entry, Post.number).where(
-                Post.campaign == campaign, Post.player == player
+            theirs = StoredPost.select(StoredPost.entry, StoredPost.number).where(
+                StoredPost.campaign == campaign, StoredPost.player == player
             )
-            return Passage.update(campaign=None).where(
-                Passage.campaign == campaign,
-                peewee.Tuple(Passage.entry, Passage.number).in_(theirs),
+            return StoredPassage.update(campaign=None).where(
+                StoredPassage.campaign == campaign,
+                peewee.Tuple(StoredPassage.entry, StoredPassage.number).in_(theirs),
             )
 
         self._db.run(disown)
@@ -150,12 +150,17 @@ class Index:
 
     def _drop_some(self) -> bool:
         ids = self._db.column(
-            lambda: Passage.select(Passage.id).where(Passage.campaign.is_null()).limit(_ROWS_A_STEP)
+            lambda: (
+                StoredPassage.select(StoredPassage.id)
+                .where(StoredPassage.campaign.is_null())
+                .limit(_ROWS_A_STEP)
+            )
         )
         if ids:
             self._take_out(f"id IN ({', '.join('?' * len(ids))})", *ids)
             self._db.run_many(
-                lambda: Passage.delete().where(Passage.id == GIVEN), [(id,) for id in ids]
+                lambda: StoredPassage.delete().where(StoredPassage.id == GIVEN),
+                [(id,) for id in ids],
             )
         return bool(ids)
 
@@ -166,7 +171,9 @@ class Index:
 
     def _merge(self) -> bool:
         """FTS5 only notes that a word is deleted. It is gone once all the segments are one."""
-        state = self._db.value(lambda: Fact.select(Fact.value).where(Fact.key == _PURGE))
+        state = self._db.value(
+            lambda: StoredFact.select(StoredFact.value).where(StoredFact.key == _PURGE)
+        )
         if not state:
             return False
         before = self._db.value("SELECT total_changes()")
@@ -176,4 +183,4 @@ class Index:
         return True
 
     def _set_purge(self, state: str) -> None:
-        self._db.run(lambda: insert_row(Fact, or_update=[Fact.value]), _PURGE, state)
+        self._db.run(lambda: insert_row(StoredFact, or_update=[StoredFact.value]), _PURGE, state)

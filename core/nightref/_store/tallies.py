@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from nightref._store.database import Database
 from nightref._store.query import GIVEN, fn, insert_row, peewee
-from nightref._store.schema import Entry, Picture, Player, Post, Tally
+from nightref._store.schema import StoredEntry, StoredPicture, StoredPlayer, StoredPost, StoredTally
 
 Kind = Literal["posts", "play"]
 
@@ -18,12 +18,12 @@ def size_of(text: str) -> int:
 
 def _seats(person: int) -> Any:
     """With the numbers that they had before two accounts were joined."""
-    every = Player.alias()
-    joined = (every.number == Player.number) | (every.same_as == Player.number)
+    every = StoredPlayer.alias()
+    joined = (every.number == StoredPlayer.number) | (every.same_as == StoredPlayer.number)
     return (
-        Player.select(every.campaign, every.number)
-        .join(every, on=(every.campaign == Player.campaign) & joined)
-        .where(Player.person == person)
+        StoredPlayer.select(every.campaign, every.number)
+        .join(every, on=(every.campaign == StoredPlayer.campaign) & joined)
+        .where(StoredPlayer.person == person)
         .alias("seat")
     )
 
@@ -39,24 +39,26 @@ class Tallies:
     def add(self, campaign: int, player: int, kind: Kind, size: int) -> None:
         """A negative size gives bytes back."""
         self._db.run(
-            lambda: insert_row(Tally).on_conflict(
-                conflict_target=[Tally.campaign, Tally.player, Tally.kind],
-                update={Tally.size: Tally.size + peewee.EXCLUDED.size},
+            lambda: insert_row(StoredTally).on_conflict(
+                conflict_target=[StoredTally.campaign, StoredTally.player, StoredTally.kind],
+                update={StoredTally.size: StoredTally.size + peewee.EXCLUDED.size},
             ),
             *(campaign, player, kind, size),
         )
 
     def clear(self, campaign: int, player: int, kind: Kind) -> None:
         self._db.run(
-            lambda: Tally.delete().where(
-                Tally.campaign == campaign, Tally.player == player, Tally.kind == kind
+            lambda: StoredTally.delete().where(
+                StoredTally.campaign == campaign,
+                StoredTally.player == player,
+                StoredTally.kind == kind,
             )
         )
 
     def of_player(self, campaign: int, player: int) -> int:
         sizes = self._db.column(
-            lambda: Tally.select(Tally.size).where(
-                Tally.campaign == campaign, Tally.player == player
+            lambda: StoredTally.select(StoredTally.size).where(
+                StoredTally.campaign == campaign, StoredTally.player == player
             )
         )
         return sum(sizes)
@@ -66,19 +68,21 @@ class Tallies:
 
         def texts() -> Any:
             seats = _seats(person)
-            sums = Tally.select(Tally.kind, fn.sum(Tally.size)).group_by(Tally.kind)
-            return sums.join(seats, on=_at(seats, Tally.player))
+            sums = StoredTally.select(StoredTally.kind, fn.sum(StoredTally.size)).group_by(
+                StoredTally.kind
+            )
+            return sums.join(seats, on=_at(seats, StoredTally.player))
 
         def pictures() -> Any:
             seats = _seats(person)
-            sent = Picture.select(Picture.image, Picture.size).distinct()
-            return sent.join(seats, on=_at(seats, Picture.sender))
+            sent = StoredPicture.select(StoredPicture.image, StoredPicture.size).distinct()
+            return sent.join(seats, on=_at(seats, StoredPicture.sender))
 
         used = {kind: int(size) for kind, size in self._db.all(texts)}
         return used | {"pictures": sum(size for _, size in self._db.all(pictures))}
 
     def count_imported(self, campaign: int) -> None:
-        counted: tuple[tuple[Any, Kind], ...] = ((Entry, "play"), (Post, "posts"))
+        counted: tuple[tuple[Any, Kind], ...] = ((StoredEntry, "play"), (StoredPost, "posts"))
         for model, kind in counted:
             sizes = model.select(model.player, fn.sum(fn.length(model.body) + ROW_BYTES))
             sizes = sizes.where(model.campaign == GIVEN, model.player.is_null(False))
