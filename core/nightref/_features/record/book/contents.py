@@ -83,7 +83,7 @@ def _member(view: View, character: AnyCharacter) -> CastMember:
     assert seen
     facts = (facts_of if whole else public_facts)(g, character)
     about = about_of(g, character) if whole else ""
-    about = about or (record.told.facts.get(ABOUT, "") if record.told else "")
+    about = about or str(record.told.facts.get(ABOUT, "") if record.told else "")
     descriptions = (ABOUT, known_label(ABOUT))
     others = [phrase(fact) for fact in facts if fact.label not in descriptions]
     role = [
