@@ -2,6 +2,7 @@
 
 import pytest
 
+from nightref import Plugin
 from nightref._base.errors import Refusal
 from nightref._features.tables.formats.model import RandomTable, as_rows
 from nightref._features.tables.formats.secrets import split_secrets
@@ -140,3 +141,16 @@ def test_what_html_hides(html, known):
     ):
         (rows,) = read(name, text).values()
         assert split_secrets(rows[0])[0].removeprefix("1-4: ") == known
+
+
+def test_a_rulesets_plain_list_keeps_its_secrets():
+    plugin = Plugin("loot")
+
+    @plugin.hook
+    def random_tables(t):
+        return {"loot": ["A chest. [[gm]]A mimic.[[/gm]]", "A box."]}
+
+    tables = Tables(plugins=[plugin]).lodge()
+    answers = tables.say("ida", "!table loot", dice=[1])
+    assert answers.to("#lodge").endswith(": A chest.")
+    assert "A mimic." in answers.to("gm")

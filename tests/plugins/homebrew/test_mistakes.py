@@ -107,6 +107,7 @@ def problem(text):
         ('[posts]\np = { every = 30, say = "Tick." }', "not a span of time"),
         ('[posts]\np = { say = "Tick." }', "say when"),
         ('[tables]\nempty = []', "a list of texts"),
+        ('[tables]\nloot = ["[[gm]]A mimic", "Teeth[[/gm]]"]', "must be closed"),
         ('[clocks]\nAlarm = 1000', "at most 24"),
     ],
 )  # fmt: skip

@@ -156,7 +156,7 @@ def scenario_notes(g: Game, text: LongText = "") -> None:
     kept = g.state.edit(PREPARATION)
     if text:
         g.typed.keep_secret()
-    kept.notes = _added(kept.notes, text, MAX_NOTES, "A scenario's notes")
+    kept.notes = _added(kept.notes, text, MAX_NOTES, "A scenario's notes", for_gms=True)
     if not kept.notes:
         g.voice.confide("It has no notes. Add some in private:", Code("!scenario notes TEXT"))
     else:
@@ -176,9 +176,9 @@ def _read(catalog: Catalog, file: File) -> Built:
     return read(catalog, unpack(file.content, name_of(file)))
 
 
-def _added(text: str, more: str, limit: int, what: str) -> str:
+def _added(text: str, more: str, limit: int, what: str, *, for_gms: bool = False) -> str:
     whole = "" if fold(more) == "off" else f"{text}\n{more}".strip()
-    return whole and within(whole, limit, what)
+    return whole and within(whole, limit, what, for_gms=for_gms)
 
 
 def _start_again(g: Game, heading: Heading) -> None:
