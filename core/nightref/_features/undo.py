@@ -4,15 +4,20 @@ import re
 from collections.abc import Iterator
 from typing import Any, Literal
 
+from nightref._base.actions import Action
+from nightref._base.cards import Form
 from nightref._base.errors import Refusal
 from nightref._base.messages import Message
 from nightref._engine import hooks as engine
 from nightref._engine.reading import reading_of_rules
 from nightref._files.pictures import keys_in
+from nightref._game import hooks
+from nightref._game.card_parts import at_the_desk
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.services import Services
 from nightref._game.speech import Code
+from nightref._game.viewer import Viewer
 from nightref._parsing.names import named
 from nightref._parsing.signature import Words
 from nightref._parsing.words import is_number
@@ -112,6 +117,11 @@ def _name_it(g: Game, about: dict[str, Any], done: str) -> None:
 @feature.on(engine.read_ahead)
 def read_ahead() -> engine.SlowReading:
     return engine.SlowReading(r"\b(?:undo|redo)", _rules_brought_back)
+
+
+@feature.on(hooks.cards)
+def cards(g: Game, viewer: Viewer) -> list[Form]:
+    return [at_the_desk(g, Action(verb.title(), verb), rank=4) for verb in ("undo", "redo")]
 
 
 def _rules_brought_back(

@@ -1,11 +1,24 @@
 """Putting a sheet into words."""
 
+from dataclasses import dataclass
+
 from nightref._game import hooks
 from nightref._game.cast import AnyCharacter
 from nightref._game.game import Game
 from nightref._game.hooks import Fact
 from nightref._game.speech import BREAK, Bold
 from nightref._parsing.words import sentence
+
+
+@dataclass(frozen=True)
+class Several:
+    """A fact's value that is a list. Chat has it as one text, and a page piece by piece."""
+
+    each: tuple[str, ...]
+    separator: str
+
+    def __str__(self) -> str:
+        return self.separator.join(self.each)
 
 
 def own_facts(g: Game, character: AnyCharacter) -> list[Fact]:

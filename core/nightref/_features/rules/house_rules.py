@@ -1,10 +1,12 @@
 """House rules: the settings of the ruleset, of the plugins and of the room."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from nightref._base.actions import Action, Setting
+from nightref._base.cards import Form
 from nightref._base.errors import Refusal
 from nightref._base.model import Model
 from nightref._files.toml import Document
@@ -13,6 +15,7 @@ from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.sections import Mistake, Start, as_written, rules_file
 from nightref._game.speech import Bold, Code
+from nightref._game.viewer import Viewer
 from nightref._parsing.reader import Reader
 from nightref._parsing.settings import WrongSetting, updated
 from nightref._parsing.signature import Words
@@ -223,6 +226,27 @@ def before_scene(g: Game) -> None:
 def revise(g: Game) -> None:
     """New rules may have other keys, or other ranges for the old ones."""
     g.state.edit(STATE).prepared = None
+
+
+@feature.on(hooks.cards)
+def cards(g: Game, viewer: Viewer) -> Iterator[Form]:
+    if viewer.runs_the_game:
+        fields = [_setting(g, key, rule) for key, rule in g.rulebook.house_rules.items()]
+        change = Action("Change the rules", "rules set", fields, main=True)
+        hint = "What you change is announced at the table, and can be undone as one."
+        yield Form("House rules", [change], aside=hint, place="settings", id="house-rules")
+
+
+def _setting(g: Game, key: str, rule: HouseRule) -> Setting:
+    value, words = getattr(g.state.read(rule.part), rule.field), tuple(map(str, rule.choices))
+    several = bool(words) and isinstance(value, list)
+    annotation = rule.part.model.model_fields[rule.field].annotation
+    if words and not several and type(None) in getattr(annotation, "__args__", ()):
+        words = tuple(dict.fromkeys((*words, "off")))
+    chosen = tuple(map(str, value)) if several else None
+    return Setting(
+        key, rule.meaning, rule.shown(g.state), rule.default, words, chosen, annotation is int
+    )
 
 
 def _prepared(g: Game) -> dict[str, str]:

@@ -1,25 +1,30 @@
 """A scenario: gathering one from a campaign, and building a campaign's first state from one."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from nightref._base.actions import Action, Enclosure
+from nightref._base.cards import Card, Form, Listing
 from nightref._base.messages import File
 from nightref._base.model import Model
 from nightref._campaign.campaign import Campaign
 from nightref._campaign.players import Sender
 from nightref._files.toml import Document
 from nightref._game import hooks
+from nightref._game.card_parts import under_files
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.scratch import Scratch
 from nightref._game.sections import Mistake, Section, Start, pictures_in, rules_file, sections
 from nightref._game.services import Services
+from nightref._game.viewer import Viewer
 from nightref._parsing.words import within
 from nightref._rules.catalog import Catalog
 from nightref._rules.rulebook import Rulebook
 from nightref._state.parts import LASTING
 from nightref._state.patch import Json
-from nightref._state.records import TIMERS
+from nightref._state.records import SCENE, TIMERS
 
 MAX_TITLE = 60
 MAX_ABOUT = 2000
@@ -126,3 +131,19 @@ def _add_words(g: Game, scenario: Scenario) -> None:
             within(text or "-", limit, "It", for_gms=key == "notes")
     kept = g.state.edit(PREPARATION)
     kept.title, kept.about, kept.notes = scenario.title, scenario.about, scenario.notes
+
+
+@feature.on(hooks.cards)
+def cards(g: Game, viewer: Viewer) -> Iterator[Card]:
+    if not viewer.runs_the_game:
+        return
+    file = Enclosure("Or the scenario’s file", pasted="The scenario’s text")
+    load = Action("Load the scenario", "scenario load", [file], main=True)
+    save = Action("Save this campaign’s preparation", "scenario save")
+    hint = "TOML, or a zip with its pictures. It is checked, and you are told how to start it."
+    yield under_files(Form("A scenario", [load, save], aside=hint), rank=0)
+    lines = list(filter(None, g.state.read(PREPARATION).notes.split("\n")))
+    notes = Listing("The scenario’s notes", lines, style="notes")
+    yield Listing("Planned scenes", [notes], style="folds", place="plans", rank=-1)
+    if not g.state.read(SCENE).number:
+        yield Listing("Before you begin", lines, style="notes", place="play", rank=-2, id="running")

@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
+from nightref._base.actions import Action, Choice
+from nightref._base.cards import Card, Listing
 from nightref._base.errors import Refusal
 from nightref._base.expectations import CharacterId, Whole
 from nightref._base.model import Model
@@ -12,6 +15,7 @@ from nightref._features.characters.npcs import bring_in
 from nightref._features.characters.preparing import loaded_as, prepared_names
 from nightref._features.scenes import opening as scenes
 from nightref._game import hooks
+from nightref._game.card_parts import at_the_desk, by_name, name_of
 from nightref._game.cast import AnyCharacter
 from nightref._game.feature import Feature
 from nightref._game.game import Game
@@ -19,6 +23,7 @@ from nightref._game.hooks import Step
 from nightref._game.sections import Line, Lines, Mistake
 from nightref._game.speech import BREAK, Bold, Code, Prose, as_notes, joined
 from nightref._game.speech import is_command as is_command
+from nightref._game.viewer import Viewer
 from nightref._parsing.signature import LongText, Text
 from nightref._parsing.words import plainly, sentence, unquoted, within
 from nightref._state.records import SCENE
@@ -30,6 +35,7 @@ MAX_TEXT_IN_ALL = 400_000
 MAX_ENTERING = 50
 
 _ADDITIONS = (("read", "TEXT"), ("note", "TEXT"), ("foe", "NAME"))
+_NAME = re.compile(r"\bNAME\b")
 _NUMBERED = re.compile(r"#?([0-9]{1,9})[.:]?(?:\s+|$)")
 
 
@@ -291,3 +297,47 @@ def next_steps(
         yield Step(
             30, Sentence("Open the next planned scene: {command}", command=Code("!scene next"))
         )
+
+
+@feature.on(hooks.cards)
+def cards(g: Game, viewer: Viewer) -> Iterator[Card]:
+    if not viewer.runs_the_game:
+        return
+    planned, title = plans_of(g), g.state.read(SCENE).title
+    running = max((n for n, p in planned.items() if p.played and p.title == title), default=None)
+    if coming := next_of(planned):
+        action = Action(f"Next scene: {planned[coming].title}", f"scene next {coming}", main=True)
+        yield at_the_desk(g, action, rank=1)
+    folds = []
+    for number, plan in planned.items():
+        entering = ", ".join(name_of(g, viewer, g.cast[id]) for id in plan.enter)
+        lines = [f"Entering: {entering}."] if entering else []
+        lines += filter(None, plan.notes.split("\n"))
+        card = Listing(f"{number}. {plan.title}", lines, text=plan.read, style="notes")
+        if number == running:
+            notes = [_tappable(g, line) for line in lines]
+            heading = "Your notes for this scene"
+            yield replace(card, title=heading, items=notes, place="play", rank=-2, id="running")
+        else:
+            tags = ["Next"] if number == coming else ["Played"] if plan.played else []
+            open_it = Action("Open it", f"scene next {number}")
+            folds.append(replace(card, tags=tags, actions=[open_it]))
+    listing = Listing("Planned scenes", folds, style="folds", place="plans")
+    hint = "None yet. Plan one in private:"
+    yield listing if planned else replace(listing, aside=hint, example="scene plan TITLE")
+
+
+def _tappable(g: Game, line: str) -> str | Card:
+    """A line that is a command gets buttons, with a choice of characters for `NAME`."""
+    if not is_command(line):
+        return line
+    command, names = line[1:], by_name(character.name for character in g.cast.party())
+    if blank := _NAME.search(command):
+        start, rest = command[: blank.start()].strip(), _NAME.split(command[blank.start() :])
+        who = Choice("NAME", {name: typed.join(rest) for name, typed in names.items()})
+        return Card(line, actions=[Action("Say", start, [who], aloud=True)]) if names else line
+    actions = [Action("Say", command, aloud=True)]
+    # The table would hear any other, wherever it was said.
+    if command.partition(" ")[0] in ("table", "draw", "roll"):
+        actions.append(Action("In private", command))
+    return Card(line, actions=actions)
