@@ -245,9 +245,9 @@ class IrcSender:
         tags = f"{reply_tags(command)} " if command and "message-tags" in output.server.caps else ""
         output.write(f"{tags}PRIVMSG {target} :{text}")
         queue.sent = output.unconfirmed.add(queue.address, key, text)
-        if len(lines) == 1:
+        if is_last := len(lines) == 1:
             delivery.let_caller_go()
-        if len(lines) > 1 or len(queue.deliveries) > 1:
+        if not is_last or queue.deliveries[-1] is not delivery:
             output.unconfirmed.hurry(queue.sent)
 
     def _fail(self, queue: _Queue, error: Exception) -> None:

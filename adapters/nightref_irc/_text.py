@@ -16,9 +16,10 @@ _COLOUR = r"\x03(?:[0-9]{1,2}(?:,[0-9]{1,2})?)?|\x04(?:[0-9A-Fa-f]{6}(?:,[0-9A-F
 _EMPHASIS = re.compile(f"([{BOLD}{_ITALIC}{_STRUCK}{_RESET}]|{_COLOUR})")
 
 _CODES = re.compile(_COLOUR + r"|[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
-_BLANKS = re.compile(r"[\t\r\x0b\x0c\u2028\u2029]")
+_ODD_SPACES = re.compile(r"[\t\r\x0b\x0c\u2028\u2029]")
 # No strikethrough: WeeChat shows its code as a stray ^, and a dropped die is marked in its text.
 _STYLES = {"bold": (BOLD, BOLD), "dim": (GREY, _RESET)}
+_BLANK = re.compile(rf"(?:\s|{BOLD}|{_RESET}|{GREY})*")
 _INVISIBLE = r"(?:[\s\x02\x0f\u200b-\u200f\u2060\ufeff]|\x0314)*"
 # Bots take almost any ASCII mark for a prefix. Brackets and double quotes open our own lines.
 _COMMAND = re.compile(_INVISIBLE + r"[!#$%&'*+,\-./:;=>?@\\^_`|~]")
@@ -31,7 +32,7 @@ _BREAKS = (". ", "; ", ", ", " ")
 
 def clean(text: str) -> str:
     """The text without formatting codes and control characters. Newlines stay."""
-    return text if text.isprintable() else _BLANKS.sub(" ", _CODES.sub("", text))
+    return text if text.isprintable() else _ODD_SPACES.sub(" ", _CODES.sub("", text))
 
 
 def unguarded(text: str) -> str:
@@ -69,18 +70,18 @@ def emphasis(text: str) -> tuple[Span, ...]:
 
 def render(spans: Iterable[Span], space: int, *, formatting: bool) -> list[str]:
     """The lines of a message, each of at most `space` bytes."""
-    replies: list[list[str]] = [[]]
+    replies = [""]
     for text, style, _ in spans:
         if style == "seam":
-            replies.append([])
-        elif formatting and (codes := _STYLES.get(style)):
+            replies.append("")
+        elif formatting and style in _STYLES:
             parts = clean(text).split("\n")
-            replies[-1].append("\n".join([p and _styled(p, *codes) for p in parts]))
+            replies[-1] += "\n".join([p and _styled(p, *_STYLES[style]) for p in parts])
         else:
-            replies[-1].append(clean(text))
+            replies[-1] += clean(text)
     lines: list[str] = []
     for reply in replies:
-        own = [line.rstrip() for line in "".join(reply).split("\n") if without_codes(line).strip()]
+        own = [line.rstrip() for line in reply.split("\n") if not _BLANK.fullmatch(line)]
         if lines and own and len((joined := lines[-1] + _JOINER + own[0]).encode()) <= space:
             lines[-1] = joined
             del own[0]
@@ -97,7 +98,7 @@ def split(line: str, space: int) -> list[str]:
             line = _GUARD + line
         data = line[: space + 1].encode()
         if len(data) <= space:
-            return [*pieces, line] if without_codes(line) else pieces
+            return pieces if _BLANK.fullmatch(line) else [*pieces, line]
         end = _best_break(line, len(data[:space].decode(errors="ignore")))
         if (code := line.rfind(GREY, max(end - 2, 0), end + 2)) > 0:
             end = code

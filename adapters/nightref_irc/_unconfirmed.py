@@ -76,13 +76,13 @@ class Unconfirmed:
             return None
         if self._wanted > self._covered:
             return 0
-        oldest = next(iter(self._lines.values())).at
+        oldest, now = next(iter(self._lines.values())).at, time.monotonic()
         if self._server.echoes:
             due = oldest + self._echo_seconds
         else:
-            lull = min(time.monotonic() + lull_in, oldest + _LONGEST_WAIT_FOR_LULL)
+            lull = min(now + lull_in, oldest + _LONGEST_WAIT_FOR_LULL)
             due = max(self._probed_at + _PROBE_GAP, lull)
-        return max(0, due - time.monotonic())
+        return max(0, due - now)
 
     def probe(self) -> str | None:
         """The command to send now, unless the last is still unanswered."""
