@@ -22,7 +22,7 @@ _NOTICE = (
 )
 
 
-class Waiting(NamedTuple):
+class LockedEvent(NamedTuple):
     room: str
     event: str
     session: str
@@ -38,8 +38,8 @@ class LateKeys:
         self._keys = keys
         self._host = host
         self._key = f"undecrypted {me}"
-        self._waiting = [Waiting(*row) for row in json.loads(host.recall(self._key) or "[]")]
-        self._to_tell: dict[Waiting, str] = {}
+        self._waiting = [LockedEvent(*row) for row in json.loads(host.recall(self._key) or "[]")]
+        self._to_tell: dict[LockedEvent, str] = {}
         self._told_key = f"told of keys {me}"
 
     def hold(self, room: Room, event: Json) -> None:
@@ -47,11 +47,11 @@ class LateKeys:
         if any(waiting.event == event_id for waiting in self._waiting):
             return
         session, sender = text_at(event, "content", "session_id"), text_at(event, "sender")
-        waiting = Waiting(room.id, event_id, session, time.time(), sender)
+        waiting = LockedEvent(room.id, event_id, session, time.time(), sender)
         self._to_tell[waiting] = room.account(sender).name
         self._keep([*self._waiting, waiting])
 
-    def readable(self) -> list[Waiting]:
+    def readable(self) -> list[LockedEvent]:
         """The events whose keys have come, oldest first."""
         oldest = time.time() - _KEPT_SECONDS
         return [
@@ -61,7 +61,7 @@ class LateKeys:
             and self._keys.has(waiting.room, waiting.session, waiting.sender or None)
         ]
 
-    def release(self, read: list[Waiting], spoiled: list[Waiting]) -> None:
+    def release(self, read: list[LockedEvent], spoiled: list[LockedEvent]) -> None:
         """Stop waiting for events. Those that even their key does not open are still told of."""
         for waiting in read:
             self._to_tell.pop(waiting, None)
@@ -87,7 +87,7 @@ class LateKeys:
                 self._host.say(waiting.room, _NOTICE.format(name=name))
                 self._host.remember(self._told_key, json.dumps(told))
 
-    def _keep(self, waiting: list[Waiting]) -> None:
+    def _keep(self, waiting: list[LockedEvent]) -> None:
         oldest = time.time() - _KEPT_SECONDS
         waiting = self._waiting = [each for each in waiting if each.since > oldest]
         while len(waiting) > _limits.LATE_MESSAGES:

@@ -15,7 +15,7 @@ from nightref_matrix._encryption import Encryption
 from nightref_matrix._invitations import Invitations
 from nightref_matrix._json import Json, dict_at, list_at, sent_at, text_at
 from nightref_matrix._keys import Keys
-from nightref_matrix._late_keys import LateKeys, Waiting
+from nightref_matrix._late_keys import LateKeys, LockedEvent
 from nightref_matrix._offers import is_annotation
 from nightref_matrix._reader import MessageReader
 from nightref_matrix._room import CREATE, ENCRYPTION, MEMBER, STATE_TYPES, Room
@@ -215,9 +215,9 @@ class Sync:
             self._rooms.follow_upgrade(room)
             self._storing.append(asyncio.ensure_future(self._host.hear(message)))
 
-    async def _hear_late(self) -> tuple[list[Waiting], list[Waiting]]:
-        read: list[Waiting] = []
-        spoiled: list[Waiting] = []
+    async def _hear_late(self) -> tuple[list[LockedEvent], list[LockedEvent]]:
+        read: list[LockedEvent] = []
+        spoiled: list[LockedEvent] = []
         for waiting in self._late.readable():
             client = self._client
             endpoint = path("rooms", waiting.room, "event", waiting.event)

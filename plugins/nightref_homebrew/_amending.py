@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from nightref import Bold, Formula, Refusal, fold
 from nightref_homebrew._attempts import announce, faces_of, reread, rolls_of, settle, working
-from nightref_homebrew._file import Spend
+from nightref_homebrew._file import SpendRule
 from nightref_homebrew._formulas import ALL_DICE
-from nightref_homebrew._game import Game, standing
-from nightref_homebrew._judging import Verdict, aim, judge, target_against
+from nightref_homebrew._game import FileGame, standing
+from nightref_homebrew._judging import Judgement, aim, judge, target_against
 from nightref_homebrew._moment import Moment
 from nightref_homebrew._names import ROLLED
 from nightref_homebrew._numbers import OPPONENT, Numbers
@@ -19,9 +19,9 @@ _HEARD = ("total", "target", "margin", "succeeds", "fails")
 
 
 class Amendment:
-    def __init__(self, game: Game, t: Play, name: str) -> None:
+    def __init__(self, game: FileGame, t: Play, name: str) -> None:
         self._game, self._t, self._name = game, t, name
-        self._spend: Spend = game.file.spends[name]
+        self._spend: SpendRule = game.file.spends[name]
         self._spender: Actor = t.character
         self._roller, self._attempt = self._find()
         self._defends = self._roller != self._spender
@@ -95,10 +95,10 @@ class Amendment:
             plan, numbers, plan.rule.target.formula(numbers).value if plan.rule.target else None
         )
 
-    def _verdict(self) -> Verdict:
+    def _verdict(self) -> Judgement:
         return judge(self._plan, self._thrown(), self._attempt.target, self._answer())
 
-    def _moment(self, verdict: Verdict, terms: Terms) -> Moment:
+    def _moment(self, verdict: Judgement, terms: Terms) -> Moment:
         """The spender's sheet as it stands, over what they know of the check."""
         known, hidden = verdict.numbers, frozenset(self._attempt.hidden)
         if self._spend.by != "roller":
@@ -174,7 +174,7 @@ class Amendment:
             raise Refusal(f"I can add dice only to a group of like dice, and not to {formula}.")
         larger = formula.resized((formula.size or 0) + more) if more else formula
         if len(places) == len(group.faces):
-            group.faces = faces_of(self._t.roll(str(larger), secret=secret))
+            group.faces = faces_of(self._t.roll(larger, secret=secret))
         elif not formula.fixed:
             raise Refusal(
                 "Dice that explode or reroll are rolled again all together, or not at all."
@@ -185,7 +185,7 @@ class Amendment:
                     die = f"1d{'F' if low < 0 else high}"
                     group.faces[place] = self._t.roll(die, secret=secret).total
             if more:
-                group.faces += faces_of(self._t.roll(str(formula.resized(more)), secret=secret))
+                group.faces += faces_of(self._t.roll(formula.resized(more), secret=secret))
         group.dice = str(larger)
 
     def _improve(self, by: int) -> None:

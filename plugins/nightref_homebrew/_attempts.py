@@ -1,18 +1,17 @@
 """Rolling a check, telling it, and applying what follows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
-from nightref import Bold, Consequences, Formula, Roll, fold
-from nightref import Verdict as Shown
+from nightref import Bold, Consequences, Roll, Verdict, fold
 from nightref_homebrew._effects import apply
 from nightref_homebrew._file import Effect
-from nightref_homebrew._formulas import ALL_DICE, Sum
-from nightref_homebrew._game import Game
+from nightref_homebrew._formulas import ALL_DICE, Sum, stored_dice
+from nightref_homebrew._game import FileGame
 from nightref_homebrew._judging import (
-    Dice,
-    Verdict,
+    Judgement,
+    Side,
     add_up,
     aim,
     judge,
@@ -24,7 +23,7 @@ from nightref_homebrew._names import ROLLED, label
 from nightref_homebrew._numbers import Numbers
 from nightref_homebrew._options import Terms, with_defaults
 from nightref_homebrew._paying import afford, pay, require
-from nightref_homebrew._plan import Plan
+from nightref_homebrew._plan import CheckPlan
 from nightref_homebrew._state import Actor, Attempt, Group, Play, Throw
 
 _STEPS_A_CHECK = 25
@@ -41,16 +40,16 @@ class Ready:
     moment: Moment
     title: str
     terms: Terms
-    dice: Dice
+    dice: Side
     secret_target: bool
-    answer: Dice | None = None
+    answer: Side | None = None
     their_terms: Terms | None = None
     spends: list[str] = field(default_factory=list)
     absent: list[str] = field(default_factory=list)
     """The stats that were named, and that the roller's sheet lacks."""
 
 
-def given_numbers(plan: Plan, sheet: Numbers, terms: Terms, theirs: Numbers | None) -> Numbers:
+def given_numbers(plan: CheckPlan, sheet: Numbers, terms: Terms, theirs: Numbers | None) -> Numbers:
     numbers = Numbers(terms.given, sheet, plan.before)
     numbers["opponent"], numbers.opponent, numbers.dice = (
         int(theirs is not None),
@@ -60,7 +59,7 @@ def given_numbers(plan: Plan, sheet: Numbers, terms: Terms, theirs: Numbers | No
     return numbers
 
 
-def prepare(moment: Moment, plan: Plan, title: str, terms: Terms, *, numbered: bool) -> Ready:
+def prepare(moment: Moment, plan: CheckPlan, title: str, terms: Terms, *, numbered: bool) -> Ready:
     """The moment has the roller's sheet. If `numbered`, `vs` is a number and nobody's stat."""
     game, t, rule, sheet = moment.game, moment.t, plan.rule, moment.numbers
     theirs = game.numbers(t, moment.opponent) if moment.opponent else None
@@ -69,13 +68,13 @@ def prepare(moment: Moment, plan: Plan, title: str, terms: Terms, *, numbered: b
     goal = (rule.vs_number or _TYPED_TARGET) if numbered else goal
     secret_target = bool(goal and moment.hides(goal.names))
     if theirs is None or numbered or not rule.answer:
-        return Ready(moment, title, terms, Dice.of(plan, moment.numbers, goal), secret_target)
+        return Ready(moment, title, terms, Side.of(plan, moment.numbers, goal), secret_target)
     # Until the answer is rolled, the target holds only what `mod` adds to it.
-    dice = Dice.of(plan, moment.numbers, _NOTHING)
+    dice = Side.of(plan, moment.numbers, _NOTHING)
     other, their_terms = game.plans[rule.answer], Terms({"stat": terms.given.get("vs", 0)})
     with_defaults(other.rule, their_terms, theirs)
     numbers = given_numbers(other, theirs, their_terms, sheet)
-    answer = Dice.of(other, numbers, other.rule.target)
+    answer = Side.of(other, numbers, other.rule.target)
     return Ready(moment, title, terms, dice, secret_target, answer, their_terms)
 
 
@@ -161,7 +160,7 @@ def follow_up(moment: Moment, effect: Effect, roller: Actor) -> None:
     with_defaults(plan.rule, terms, sheet)
     other = moment.opponent if roller == moment.actor else moment.actor
     hidden = [fold(name) for name, amount in effect.terms.items() if moment.hides(amount.names)]
-    own = replace(moment, actor=roller, numbers=sheet, hidden=frozenset(hidden))
+    own = moment.but(actor=roller, numbers=sheet, hidden=frozenset(hidden))
     own.opponent = other if plan.rule.vs_character else None
     ready = prepare(own, plan, plan.name, terms, numbered="vs" in terms.given)
     if ready.secret_target and "vs" not in terms.given and own.opponent is None:
@@ -171,8 +170,8 @@ def follow_up(moment: Moment, effect: Effect, roller: Actor) -> None:
         roll(ready)
 
 
-def settle(moment: Moment, plan: Plan, verdict: Verdict) -> None:
-    judged = replace(moment, numbers=verdict.numbers, in_check=True)
+def settle(moment: Moment, plan: CheckPlan, verdict: Judgement) -> None:
+    judged = moment.but(numbers=verdict.numbers, in_check=True)
     if verdict.band:
         apply(judged, plan.rule.bands[verdict.band])
     for name, trigger in plan.rule.triggers.items():
@@ -181,7 +180,11 @@ def settle(moment: Moment, plan: Plan, verdict: Verdict) -> None:
 
 
 def announce(
-    moment: Moment, plan: Plan, rolls: Mapping[str, Roll], verdict: Verdict, target: int | None
+    moment: Moment,
+    plan: CheckPlan,
+    rolls: Mapping[str, Roll],
+    verdict: Judgement,
+    target: int | None,
 ) -> None:
     """Only the GMs see the dice of a secret sheet."""
     roller, total = moment.actor, f"= {verdict.numbers['total']}"
@@ -197,13 +200,15 @@ def announce(
             Bold(total) if secret_target else against,
         ]
     if target is not None:
-        dice += [",", Shown("succeeds" if verdict.succeeds else "fails", verdict.succeeds)]
+        dice += [",", Verdict("succeeds" if verdict.succeeds else "fails", verdict.succeeds)]
     if verdict.band:
-        dice += ["," if target is None else ":", Shown(verdict.band, verdict.succeeds)]
+        dice += ["," if target is None else ":", Verdict(verdict.band, verdict.succeeds)]
     moment.tell(*dice, ".")
 
 
-def working(plan: Plan | None, rolls: Mapping[str, Roll], total: int | None = None) -> list[object]:
+def working(
+    plan: CheckPlan | None, rolls: Mapping[str, Roll], total: int | None = None
+) -> list[object]:
     """The dice. With a `total`, they lead up to its `=`."""
     if plan is None or not plan.rule.dice:
         return [rolls[ALL_DICE].working]
@@ -218,10 +223,10 @@ def working(plan: Plan | None, rolls: Mapping[str, Roll], total: int | None = No
 
 def rolls_of(throw: Throw) -> dict[str, Roll]:
     groups = throw.groups or {ALL_DICE: throw}
-    return {name: Formula(group.dice).showing(group.faces) for name, group in groups.items()}
+    return {name: stored_dice(group.dice).showing(group.faces) for name, group in groups.items()}
 
 
-def reread(game: Game, t: Play, throw: Throw, owner: Actor, other: Actor | None) -> Numbers:
+def reread(game: FileGame, t: Play, throw: Throw, owner: Actor, other: Actor | None) -> Numbers:
     """A stored throw, with the sheets as they are now. Its total stays what it was."""
     plan, terms = game.plans[throw.check], Terms(throw.given, throw.typed_dice)
     sheet, theirs = game.numbers(t, owner), game.numbers(t, other) if other else None
@@ -237,7 +242,7 @@ def faces_of(each: Roll) -> list[int]:
     return [face for _, _, face in each.thrown]
 
 
-def _stored(dice: Dice, terms: Terms, rolls: Mapping[str, Roll]) -> dict[str, Any]:
+def _stored(dice: Side, terms: Terms, rolls: Mapping[str, Roll]) -> dict[str, Any]:
     fields: dict[str, Any] = {"check": dice.plan.name, "given": terms.given}
     fields["typed_dice"] = terms.dice
     if not dice.plan.rule.dice:
@@ -250,10 +255,10 @@ def _stored(dice: Dice, terms: Terms, rolls: Mapping[str, Roll]) -> dict[str, An
 
 
 def _turned(moment: Moment) -> Moment:
-    return replace(moment, actor=moment.opponent, opponent=moment.actor, hidden=frozenset())
+    return moment.but(actor=moment.opponent, opponent=moment.actor, hidden=frozenset())
 
 
-def _symbols(plan: Plan, group: str, each: Roll) -> str | None:
+def _symbols(plan: CheckPlan, group: str, each: Roll) -> str | None:
     if group not in plan.faces:
         return None
     faces = [plan.faces[group][face - 1] for face in each.faces]

@@ -11,13 +11,13 @@ from typing import Any
 from nightref import Check, Refusal, Ruleset, fold, number, pick
 from nightref_homebrew._attempts import Ready, prepare, roll
 from nightref_homebrew._file import LARGEST
-from nightref_homebrew._game import Game, standing
+from nightref_homebrew._game import FileGame, standing
 from nightref_homebrew._moment import Moment
 from nightref_homebrew._names import LISTED_STAT, find, key
 from nightref_homebrew._odds import odds
 from nightref_homebrew._options import name_item, read_terms, take_bare, take_flags, with_defaults
 from nightref_homebrew._paying import require
-from nightref_homebrew._plan import Plan
+from nightref_homebrew._plan import CheckPlan
 from nightref_homebrew._sheets import example_stat, is_known_stat, stat_named
 from nightref_homebrew._state import Actor, Play
 
@@ -39,7 +39,7 @@ class _Check(Check):
         roll(self.ready)
 
 
-def declare(game: Game, rules: Ruleset) -> None:
+def declare(game: FileGame, rules: Ruleset) -> None:
     typed_checks = [game.file.checks[name] for name in game.typed_checks]
     flags = {fold(flag): flag for rule in typed_checks for flag in rule.flags}
     numbers = {fold(name): name for rule in typed_checks for name in rule.numbers}
@@ -83,7 +83,7 @@ def _parameter(name: str) -> str:
     return key(name) + "_" * keyword.iskeyword(key(name))
 
 
-def _help(game: Game) -> str:
+def _help(game: FileGame) -> str:
     texts: list[str] = []
     for name in game.typed_checks:
         rule = game.file.checks[name]
@@ -95,7 +95,7 @@ def _help(game: Game) -> str:
     return " ".join(texts)
 
 
-def _example(game: Game, name: str) -> str:
+def _example(game: FileGame, name: str) -> str:
     rule, takes_stat = game.file.checks[name], game.plans[name].takes_stat
     words = [] if name == game.typed_checks[0] and takes_stat else [name.lower()]
     # A check that can be refused for want of a flag is shown with one.
@@ -104,7 +104,7 @@ def _example(game: Game, name: str) -> str:
 
 
 def _prepare(
-    game: Game,
+    game: FileGame,
     t: Play,
     words: Sequence[str],
     vs: Sequence[str],
@@ -124,7 +124,8 @@ def _prepare(
     stats = [] if rule.item else _stats(game, t, name, words, own, roller=roller)
     mod = mod and number(str(mod), "mod", -MAX_MOD, MAX_MOD)
     terms, sheet = read_terms(t, roller, name, rule, typed), game.numbers(t, roller)
-    with_defaults(rule, terms, sheet)
+    if rule.numbers:
+        with_defaults(rule, terms, sheet)
     ratings = {stat: game.stat(roller, stat, sheet) for stat in stats}
     terms.given |= {"mod": mod, "stat": sum(ratings.values())}
     if plan.asks_which_stats:
@@ -163,7 +164,7 @@ def _prepare(
     return _Check(ready)
 
 
-def _named(game: Game, plan: Plan, ratings: dict[str, int]) -> dict[str, int]:
+def _named(game: FileGame, plan: CheckPlan, ratings: dict[str, int]) -> dict[str, int]:
     """What the check asks about the stats that were named, besides their sum."""
     given = {name: 1 for stat in ratings if (name := f"uses({fold(stat)})") in plan.asked}
     if LISTED_STAT in plan.asked and not find(LISTED_STAT, game.names):
@@ -173,7 +174,7 @@ def _named(game: Game, plan: Plan, ratings: dict[str, int]) -> dict[str, int]:
 
 
 def _their_stats(
-    game: Game, t: Play, plan: Plan, words: Sequence[str], opponent: Actor
+    game: FileGame, t: Play, plan: CheckPlan, words: Sequence[str], opponent: Actor
 ) -> list[str]:
     answer = game.plans.get(plan.rule.answer)
     if not ("vs" in plan.names or (answer and answer.takes_stat)) or not game.file.stats:
@@ -181,7 +182,7 @@ def _their_stats(
     return _stats(game, t, (answer or plan).name, words, game.rollable(opponent), opponent=opponent)
 
 
-def _choose(game: Game, stats: list[str], words: Sequence[str]) -> tuple[str, Sequence[str]]:
+def _choose(game: FileGame, stats: list[str], words: Sequence[str]) -> tuple[str, Sequence[str]]:
     """The check that the first words name, or else the file's first, and the words left over."""
     checks = game.typed_checks
     first = game.plans[checks[0]]
@@ -206,7 +207,7 @@ def _choose(game: Game, stats: list[str], words: Sequence[str]) -> tuple[str, Se
 
 
 def _stats(
-    game: Game,
+    game: FileGame,
     t: Play,
     name: str,
     words: Sequence[str],
@@ -248,7 +249,7 @@ def _stats(
 
 
 def _stat(
-    game: Game, t: Play, check: str, word: str, roller: Actor | None, opponent: Actor | None
+    game: FileGame, t: Play, check: str, word: str, roller: Actor | None, opponent: Actor | None
 ) -> str:
     """One that is on no sheet counts as its default, if nothing else could have been meant."""
     stat = stat_named(game, t, roller, word.removeprefix("+"), opponent)
@@ -264,6 +265,6 @@ def _stat(
     return stat
 
 
-def _one_stat(game: Game, t: Play, roller: Actor | None, words: Sequence[str]) -> bool:
+def _one_stat(game: FileGame, t: Play, roller: Actor | None, words: Sequence[str]) -> bool:
     stats = [fold(stat) for c in (roller, *t.party) if c for stat in game.rollable(c)]
     return any(stat.startswith(fold(" ".join(words))) for stat in stats)

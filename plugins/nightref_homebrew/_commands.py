@@ -3,14 +3,14 @@
 from collections.abc import Collection, Iterator
 
 from nightref import Document, Ruleset
-from nightref_homebrew._game import Game
+from nightref_homebrew._game import FileGame
 from nightref_homebrew._names import COMMANDS, key
 from nightref_homebrew._spends import is_option
 
 _Path = tuple[str, str]
 
 
-def declare(game: Game, rules: Ruleset, document: Document) -> None:
+def declare(game: FileGame, rules: Ruleset, document: Document) -> None:
     file = game.file
     owners: dict[str, _Path] = {r.command.split()[0]: ("tracks", n) for n, r in file.tracks.items()}
     wishes = [

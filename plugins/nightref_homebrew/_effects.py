@@ -1,7 +1,6 @@
 """Making an effect happen, with its steps."""
 
 from contextvars import ContextVar
-from dataclasses import replace
 
 from nightref import Bold, Clocks, Decks, Items, Refusal, fold, read_table
 from nightref_homebrew._file import Effect
@@ -39,7 +38,7 @@ def _apply(moment: Moment, effect: Effect, cause: str, who: str, text: str) -> N
         numbers = game.numbers(moment.t, member, moment.numbers)
         count_step(moment.t, steps=2)
         _happen(
-            replace(moment, actor=member, numbers=numbers, hidden=hidden),
+            moment.but(actor=member, numbers=numbers, hidden=hidden),
             effect,
             cause,
             "self",
@@ -50,7 +49,7 @@ def _apply(moment: Moment, effect: Effect, cause: str, who: str, text: str) -> N
 
 def _happen(moment: Moment, effect: Effect, cause: str, who: str, text: str) -> Numbers:
     if effect.shuffle or effect.draw or effect.values:
-        moment = replace(moment, numbers=Numbers({}, moment.numbers))
+        moment = moment.but(numbers=Numbers({}, moment.numbers))
         _cards(moment, effect)
         for name, value in effect.values.items():
             moment.numbers[name] = moment.work_out(label(name), value)
@@ -94,7 +93,7 @@ def move(
 ) -> None:
     """Change a track, with the file's `below` or `above` for whatever does not fit."""
     if secret:
-        moment = replace(moment, secret=True)
+        moment = moment.but(secret=True)
     earlier = _moving.set((moment, by))
     try:
         moment.move(name, by, owner, cause, secret=moment.secret, cost=cost)
@@ -115,7 +114,7 @@ def overflow(name: str, t: Play, owner: Actor | None, excess: int) -> None:
         secret = moment.secret or bool(owner and owner.secret and t.private and not owner.known)
         sheet = moment.game.numbers(t, owner)
         numbers = Numbers({"excess": abs(excess), "before": sheet[fold(name)] - by + excess}, sheet)
-        spill = replace(moment, actor=owner, opponent=None, numbers=numbers, item="", secret=secret)
+        spill = moment.but(actor=owner, opponent=None, numbers=numbers, item="", secret=secret)
         spill.hidden, spill.overflowing = frozenset(), running | {name}
         if spill.allows(effect):
             apply(spill, effect, f"past {name}")
@@ -180,7 +179,7 @@ def _as_it_stands(moment: Moment) -> Moment:
     numbers = game.numbers(t, moment.actor, moment.numbers)
     if moment.opponent:
         numbers.opponent = game.numbers(t, moment.opponent, numbers.opponent)
-    return replace(moment, numbers=numbers)
+    return moment.but(numbers=numbers)
 
 
 def _cards(moment: Moment, effect: Effect) -> None:
@@ -216,6 +215,6 @@ def _read_table(moment: Moment, effect: Effect, subject: Actor | None) -> None:
     if result.roll:
         moment.tell(f"{name}:", result.roll, ".")
     row = rows[result.row]
-    reader = replace(moment, actor=subject, opponent=None, numbers=game.numbers(moment.t, subject))
+    reader = moment.but(actor=subject, opponent=None, numbers=game.numbers(moment.t, subject))
     if reader.allows(row):
         apply(reader, row, name, text=result.text)

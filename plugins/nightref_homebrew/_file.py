@@ -73,7 +73,7 @@ class Stat(_KeyTable):
     def fit(self, value: int | None) -> int:
         """The value that counts, for one that is out of range or was never given."""
         given = (self.default or 0) if value is None else value
-        return max(self.min, min(given, self.max))
+        return self.min if given < self.min else self.max if given > self.max else given
 
 
 class Option(Stat):
@@ -84,7 +84,7 @@ class Option(Stat):
     bare: bool = False
 
 
-class Setting(_KeyTable):
+class SettingRule(_KeyTable):
     short_for = "default"
 
     default: Any
@@ -156,7 +156,7 @@ class Band(Effect):
     succeeds: bool | None = None
 
 
-class Typed(_KeyTable):
+class TypedRule(_KeyTable):
     """What checks and spends have in common: people type them."""
 
     help: Words = ""
@@ -169,7 +169,7 @@ class Typed(_KeyTable):
     values: dict[str, Criterion] = {}
 
 
-class CheckRule(Typed):
+class CheckRule(TypedRule):
     like: str = ""
     hidden: bool = False
     dice: dict[str, Sum] = {}
@@ -186,7 +186,7 @@ class CheckRule(Typed):
     triggers: dict[str, Effect] = {}
 
 
-class Spend(Effect, Typed):
+class SpendRule(Effect, TypedRule):
     cost: dict[str, Sum] = {}
     gm: bool = False
     checks: list[str] = []
@@ -217,7 +217,7 @@ class PostRule(Effect):
     during: Literal["scene", "campaign"] = "scene"
 
 
-class Order(Effect):
+class OrderRule(Effect):
     short_for = ""
 
     roll: Sum
@@ -239,22 +239,22 @@ class TableRule(_KeyTable):
         return texts if isinstance(texts, list) else [texts]
 
 
-class File(Model):
+class RulesFile(Model):
     name: Title
     title: Title | None = None
     aliases: list[Title] = []
     example: Words = ""
     notes: list[str] = []
     stats: dict[str, Stat] = {}
-    settings: dict[str, Setting] = {}
+    settings: dict[str, SettingRule] = {}
     conditions: dict[str, ConditionRule] = {}
     tracks: dict[str, TrackRule] = {}
     values: dict[str, Criterion] = {}
     faces: dict[str, list[Words]] = {}
     checks: dict[str, CheckRule] = {}
-    spends: dict[str, Spend] = {}
+    spends: dict[str, SpendRule] = {}
     clocks: dict[str, Annotated[int, Field(ge=1, le=24)]] = {}
-    order: Order | None = None
+    order: OrderRule | None = None
     tables: dict[str, TableRule] = {}
     decks: dict[str, str] = {}
     posts: dict[str, PostRule] = {}

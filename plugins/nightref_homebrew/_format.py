@@ -10,8 +10,8 @@ from nightref import Clocks, Decks, Document, Model, Ruleset, RulesFormat, fold
 from nightref_homebrew import _checks, _commands, _sheets, _spends, _tracks
 from nightref_homebrew._attempts import follow_up
 from nightref_homebrew._effects import apply, overflow
-from nightref_homebrew._file import Effect, Order
-from nightref_homebrew._game import Game
+from nightref_homebrew._file import Effect, OrderRule
+from nightref_homebrew._game import FileGame
 from nightref_homebrew._moment import Moment
 from nightref_homebrew._names import key
 from nightref_homebrew._reading import read
@@ -57,7 +57,7 @@ class Homebrew(RulesFormat):
             yield "\n" * (before.count("\n") if found else 0) + transcript
 
 
-def _settings(game: Game) -> type[Model]:
+def _settings(game: FileGame) -> type[Model]:
     fields: dict[str, Any] = {}
     for name, setting in game.file.settings.items():
         kind = type(setting.default)
@@ -68,7 +68,7 @@ def _settings(game: Game) -> type[Model]:
     return create_model("Settings", __base__=Model, __cls_kwargs__=config, **fields)
 
 
-def _declare_order(game: Game, rules: Ruleset, rule: Order) -> None:
+def _declare_order(game: FileGame, rules: Ruleset, rule: OrderRule) -> None:
     acts = not rule.model_fields_set.isdisjoint(Effect.model_fields)
 
     @rules.hook
@@ -96,7 +96,7 @@ def _declare_order(game: Game, rules: Ruleset, rule: Order) -> None:
     rules.alias("initiative", "order roll")
 
 
-def _declare_events(game: Game, rules: Ruleset) -> None:
+def _declare_events(game: FileGame, rules: Ruleset) -> None:
     schedule = Schedule(game, rules)
 
     @rules.hook
@@ -141,7 +141,7 @@ def _declare_events(game: Game, rules: Ruleset) -> None:
         return game.found.tables
 
 
-def _set_out_clocks_and_decks(game: Game, t: Play) -> None:
+def _set_out_clocks_and_decks(game: FileGame, t: Play) -> None:
     for name, size in game.file.clocks.items():
         Clocks(t).start(name, size)
     for name, table in game.file.decks.items():

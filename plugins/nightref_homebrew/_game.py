@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from nightref import Conditions, Refusal, Track, VitalTrack, fold
-from nightref_homebrew._file import LARGEST, File, Stat, TrackRule
+from nightref_homebrew._file import LARGEST, RulesFile, Stat, TrackRule
 from nightref_homebrew._formulas import Sum
 from nightref_homebrew._names import ANY, FACE_WORDS, LISTED_STAT, ROLLED, find, key
 from nightref_homebrew._numbers import OPPONENT, Numbers
@@ -15,13 +15,13 @@ from nightref_homebrew._state import Actor, Play
 _START = "start of "
 
 
-class Game:
+class FileGame:
     follow_up: Callable[..., Any]
     """Rolls a check for a step. It is set from outside, since checks have steps in their turn."""
     overflow: Callable[..., Any]
     """Does what the file says with what did not fit in a track. It is set from outside too."""
 
-    def __init__(self, name: str, file: File, found: Findings) -> None:
+    def __init__(self, name: str, file: RulesFile, found: Findings) -> None:
         self.name = name
         self.file = file
         self.found = found

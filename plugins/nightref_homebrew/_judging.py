@@ -6,13 +6,13 @@ from typing import NamedTuple
 from nightref import Formula, Roll, fold
 from nightref_homebrew._formulas import ALL_DICE, Sum
 from nightref_homebrew._numbers import Numbers
-from nightref_homebrew._plan import Plan
+from nightref_homebrew._plan import CheckPlan
 
 
-class Dice(NamedTuple):
+class Side(NamedTuple):
     """What one side is to roll."""
 
-    plan: Plan
+    plan: CheckPlan
     numbers: Numbers
     groups: dict[str, Formula]
     """By name. A check that names none has one, `ALL_DICE`."""
@@ -20,7 +20,7 @@ class Dice(NamedTuple):
     target: Formula | None
 
     @classmethod
-    def of(cls, plan: Plan, numbers: Numbers, goal: Sum | None) -> "Dice":
+    def of(cls, plan: CheckPlan, numbers: Numbers, goal: Sum | None) -> "Side":
         """Unless the file places `mod` itself, more is always better."""
         rule, bonus = plan.rule, 0 if "mod" in plan.names else numbers["mod"]
         target = goal.formula(numbers) if goal else None
@@ -39,7 +39,7 @@ class Dice(NamedTuple):
         return self.target.value if self.target else None
 
 
-class Verdict(NamedTuple):
+class Judgement(NamedTuple):
     band: str | None
     succeeds: bool | None
     """None if the check has neither a target nor a band that says."""
@@ -47,14 +47,14 @@ class Verdict(NamedTuple):
     """Those that it was given, and all that the roll has added."""
 
 
-def chosen_roll(plan: Plan, numbers: Numbers) -> Sum:
+def chosen_roll(plan: CheckPlan, numbers: Numbers) -> Sum:
     for when, roll in plan.other_rolls:
         if when.holds(numbers):
             return roll
     return plan.rule.roll
 
 
-def read_dice(plan: Plan, given: Numbers, rolls: Mapping[str, Roll]) -> Numbers:
+def read_dice(plan: CheckPlan, given: Numbers, rolls: Mapping[str, Roll]) -> Numbers:
     """All that a file can ask about the dice, but for the total of named groups."""
     facts: dict[str, int] = {}
     faces: dict[str, Sequence[int]] = {}
@@ -77,21 +77,21 @@ def read_dice(plan: Plan, given: Numbers, rolls: Mapping[str, Roll]) -> Numbers:
     return numbers
 
 
-def add_up(plan: Plan, numbers: Numbers, bonus: int) -> Numbers:
+def add_up(plan: CheckPlan, numbers: Numbers, bonus: int) -> Numbers:
     if plan.rule.dice:
         numbers["total"] = chosen_roll(plan, numbers).value(numbers) + bonus
     return numbers
 
 
-def aim(plan: Plan, thrown: Numbers, target: int | None) -> Numbers:
+def aim(plan: CheckPlan, thrown: Numbers, target: int | None) -> Numbers:
     """A layer of its own, so that one roll can be held against several targets."""
     margin = 0 if target is None else (thrown["total"] - target) * (-1 if plan.rule.under else 1)
     return Numbers({"target": target or 0, "margin": margin}, thrown, plan.after)
 
 
 def judge(
-    plan: Plan, thrown: Numbers, target: int | None, answer: Numbers | None = None
-) -> Verdict:
+    plan: CheckPlan, thrown: Numbers, target: int | None, answer: Numbers | None = None
+) -> Judgement:
     numbers = aim(plan, thrown, target)
     if answer is not None:
         numbers.opponent = answer
@@ -110,10 +110,10 @@ def judge(
             succeeds = succeeds if band.succeeds is None else band.succeeds
             break
     numbers["succeeds"], numbers["fails"] = int(succeeds is True), int(succeeds is False)
-    return Verdict(name, succeeds, numbers)
+    return Judgement(name, succeeds, numbers)
 
 
-def target_against(plan: Plan, given: Numbers, answer: Numbers) -> int:
+def target_against(plan: CheckPlan, given: Numbers, answer: Numbers) -> int:
     """What the opponent's own roll leaves the roller to reach."""
     assert plan.rule.vs_character
     numbers = Numbers({}, given, plan.after)

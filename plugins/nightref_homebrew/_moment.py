@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from nightref import Conditions, Items, Refusal
 from nightref_homebrew._file import LARGEST, Effect
 from nightref_homebrew._formulas import SAID_VALUE, Sum
-from nightref_homebrew._game import Game
+from nightref_homebrew._game import FileGame
 from nightref_homebrew._numbers import OPPONENT, Numbers
 from nightref_homebrew._plan import said_key
 from nightref_homebrew._state import Actor, Play
@@ -20,8 +21,8 @@ _steps: WeakKeyDictionary[Play, int] = WeakKeyDictionary()
 
 def count_step(t: Play, text: str = "", steps: int = 1) -> None:
     """Bound what one command sets off. Thresholds fire once each, but there may be very many."""
-    _steps[t] = _steps.get(t, 0) + steps + len(text) // _LETTERS_A_STEP
-    if _steps[t] > MAX_STEPS:
+    _steps[t] = taken = _steps.get(t, 0) + steps + len(text) // _LETTERS_A_STEP
+    if taken > MAX_STEPS:
         raise Refusal(
             f"These rules set off more than {MAX_STEPS} steps at once, which is the limit."
         )
@@ -31,7 +32,7 @@ def count_step(t: Play, text: str = "", steps: int = 1) -> None:
 class Moment:
     """It has the numbers as they stood, so that no effect can set off another unasked."""
 
-    game: Game
+    game: FileGame
     t: Play
     actor: Actor | None
     numbers: Numbers
@@ -47,8 +48,12 @@ class Moment:
     """The tracks whose `below` or `above` is running, and so cannot run again."""
 
     @classmethod
-    def now(cls, game: Game, t: Play, actor: Actor | None) -> "Moment":
+    def now(cls, game: FileGame, t: Play, actor: Actor | None) -> "Moment":
         return cls(game, t, actor, game.numbers(t, actor))
+
+    def but(self, **changes: Any) -> "Moment":
+        """A copy. Every check makes one, and `dataclasses.replace` is much slower."""
+        return Moment(**vars(self) | changes)
 
     @property
     def tell(self) -> Callable[..., None]:
@@ -93,7 +98,7 @@ class Moment:
         if formula.value is not None:
             return formula.value
         secret |= self.secret or self.hides(amount.names)
-        roll = self.t.roll(str(formula), secret=secret)
+        roll = self.t.roll(formula, secret=secret)
         count_step(self.t, "." * len(roll.thrown) + str(roll))
         (self.t.tell_gms if secret else self.t.say)(f"For {name}:", roll, ".")
         return roll.total

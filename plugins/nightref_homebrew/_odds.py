@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from nightref import Formula, Refusal, Roll, chances, percent
 from nightref_homebrew._formulas import ALL_DICE, DiceCount, Sum
-from nightref_homebrew._judging import Dice, add_up, aim, chosen_roll, judge, target_against
+from nightref_homebrew._judging import Side, add_up, aim, chosen_roll, judge, target_against
 from nightref_homebrew._names import ROLL_WORDS, ROLLED
 from nightref_homebrew._numbers import OPPONENT, Numbers
 
@@ -35,7 +35,7 @@ class _Measure(NamedTuple):
     of_nothing: Any = 0
 
 
-def odds(dice: Dice, answer: Dice | None) -> str:
+def odds(dice: Side, answer: Side | None) -> str:
     """The chance of success, then of each band."""
     plan, work = dice.plan, _Work()
     sums: list[Sum] = [band.when for band in plan.rule.bands.values() if band.when]
@@ -71,7 +71,7 @@ class _Work:
 
 
 def _aims(
-    dice: Dice, answer: Dice | None, sums: list[Sum], work: _Work
+    dice: Side, answer: Side | None, sums: list[Sum], work: _Work
 ) -> list[tuple[int | None, Numbers | None, int]]:
     """Each target, with the opponent's roll that goes with it and its weight."""
     if answer is None:
@@ -98,7 +98,7 @@ def _aims(
     ]
 
 
-def _throws(dice: Dice, sums: list[Sum], work: _Work) -> Iterator[tuple[Numbers, int]]:
+def _throws(dice: Side, sums: list[Sum], work: _Work) -> Iterator[tuple[Numbers, int]]:
     """Each way that the dice can fall, as far as the sums and the total can tell them apart."""
     plan = dice.plan
     if plan.rule.dice:
@@ -123,7 +123,7 @@ def _throws(dice: Dice, sums: list[Sum], work: _Work) -> Iterator[tuple[Numbers,
         yield add_up(plan, numbers, dice.bonus), weight
 
 
-def _measures(dice: Dice, sums: list[Sum]) -> list[_Measure]:
+def _measures(dice: Side, sums: list[Sum]) -> list[_Measure]:
     plan, names = dice.plan, {name for written in sums for name in written.names}
     totals = [(name, name) for name in plan.rule.dice if name in names]
     measures = [_Measure(*t, _total) for t in (totals if plan.rule.dice else [("total", ALL_DICE)])]

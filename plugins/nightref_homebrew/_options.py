@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from nightref import Formula, Items, Refusal, fold, number, pick
-from nightref_homebrew._file import Effect, Option, Typed
+from nightref_homebrew._file import Effect, Option, TypedRule
 from nightref_homebrew._names import find, key
 from nightref_homebrew._numbers import Numbers
 from nightref_homebrew._state import Actor, Play
@@ -25,7 +25,7 @@ class Terms:
 
 
 def take_flags(
-    rule: Typed, stats: Collection[str], words: Sequence[str], typed: dict[str, int | str]
+    rule: TypedRule, stats: Collection[str], words: Sequence[str], typed: dict[str, int | str]
 ) -> list[str]:
     """Take out the flags that the core's grammar misses, such as `adv` or `high up`."""
     flags, left, rest = list(map(fold, rule.flags)), [], list(words)
@@ -42,7 +42,7 @@ def take_flags(
     return left
 
 
-def take_bare(rule: Typed, words: Sequence[str], typed: dict[str, int | str]) -> list[str]:
+def take_bare(rule: TypedRule, words: Sequence[str], typed: dict[str, int | str]) -> list[str]:
     """Take out the numbers that need no name: `5`, or `1/1d6` for two."""
     bare = [fold(name) for name, option in rule.numbers.items() if option.bare]
     if not bare:
@@ -58,7 +58,7 @@ def take_bare(rule: Typed, words: Sequence[str], typed: dict[str, int | str]) ->
 
 
 def read_terms(
-    t: Play, actor: Actor | None, name: str, rule: Typed, typed: Mapping[str, int | str]
+    t: Play, actor: Actor | None, name: str, rule: TypedRule, typed: Mapping[str, int | str]
 ) -> Terms:
     terms = Terms({})
     for word in typed:
@@ -81,7 +81,7 @@ def read_terms(
     return terms
 
 
-def with_defaults(rule: Typed, terms: Terms, sheet: Numbers) -> None:
+def with_defaults(rule: TypedRule, terms: Terms, sheet: Numbers) -> None:
     for title, option in rule.numbers.items():
         numbers = Numbers(terms.given, sheet) if option.dice or option.derived else sheet
         if option.dice and fold(title) not in terms.dice:
@@ -90,7 +90,7 @@ def with_defaults(rule: Typed, terms: Terms, sheet: Numbers) -> None:
             terms.given[fold(title)] = _default(option, numbers)
 
 
-def name_item(t: Play, actor: Actor, rule: Typed, words: Sequence[str], terms: Terms) -> None:
+def name_item(t: Play, actor: Actor, rule: TypedRule, words: Sequence[str], terms: Terms) -> None:
     """An item of a kind is written `Vow: Find Tom, hard`, where `hard` is a flag that it keeps."""
     items, start, wanted = Items(t, actor), f"{rule.item}: ", " ".join(words).strip(' "')
     own = {name[len(start) :]: name for name in items if fold(name).startswith(fold(start))}
@@ -113,7 +113,7 @@ def name_item(t: Play, actor: Actor, rule: Typed, words: Sequence[str], terms: T
         terms.given |= {fold(flag): 1 for flag in flags if flag}
 
 
-def usage(rule: Typed) -> str:
+def usage(rule: TypedRule) -> str:
     numbers = [
         f"[{'' if option.bare else key(name) + '='}{'DICE' if option.dice else 'N'}]"
         for name, option in rule.numbers.items()

@@ -2,7 +2,7 @@
 
 from nightref import Refusal
 from nightref_homebrew._effects import apply, move
-from nightref_homebrew._file import Typed
+from nightref_homebrew._file import TypedRule
 from nightref_homebrew._moment import Moment
 from nightref_homebrew._numbers import Numbers
 
@@ -34,7 +34,7 @@ def pay(moment: Moment, name: str) -> Numbers:
     return apply(moment, moment.game.file.spends[name], name)
 
 
-def require(moment: Moment, name: str, rule: Typed | None = None) -> None:
+def require(moment: Moment, name: str, rule: TypedRule | None = None) -> None:
     rule = rule or moment.game.file.spends[name]
     if rule.when and not rule.when.holds(moment.numbers):
         raise Refusal(rule.refusal or f"{name} is not open to you now. It needs: {rule.when.text}.")

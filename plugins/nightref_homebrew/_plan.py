@@ -16,7 +16,7 @@ Face = dict[str, int]
 
 
 @dataclass
-class Plan:
+class CheckPlan:
     """For one check."""
 
     name: str
@@ -52,7 +52,7 @@ class Plan:
 class Findings:
     """For the whole file."""
 
-    plans: dict[str, Plan] = field(default_factory=dict)
+    plans: dict[str, CheckPlan] = field(default_factory=dict)
     names: set[str] = field(default_factory=set)
     """All that any sum rests on."""
     said: dict[str, Sum] = field(default_factory=dict)

@@ -7,8 +7,8 @@ from datetime import timedelta
 from pydantic import create_model
 
 from nightref import Document, Model, RandomTable, Refusal, fold, number
-from nightref_homebrew._file import LARGEST, Effect, File, Setting, TableRule, TrackRule
-from nightref_homebrew._game import Game
+from nightref_homebrew._file import LARGEST, Effect, RulesFile, SettingRule, TableRule, TrackRule
+from nightref_homebrew._game import FileGame
 from nightref_homebrew._inheriting import with_inherited
 from nightref_homebrew._names import ANY, COMMANDS, ROOM_SETTINGS, is_name, key, label
 from nightref_homebrew._plan import Face
@@ -26,12 +26,12 @@ _SECTIONS = ("settings", "conditions", "tracks", "faces", "checks", "spends", "c
 _Span = create_model("_Span", __base__=Model, lasts=(timedelta, timedelta()))
 
 
-def read(document: Document) -> Game:
+def read(document: Document) -> FileGame:
     if _count(document.data) <= MAX_VALUES:
         document = with_inherited(document)
     if _count(document.data) > MAX_VALUES:
         raise document.error((), f"a file holds {MAX_VALUES:,} values at most.")
-    return _FileReader(document, document.validate(File)).game()
+    return _FileReader(document, document.validate(RulesFile)).game()
 
 
 def _count(value: object) -> int:
@@ -41,7 +41,7 @@ def _count(value: object) -> int:
 
 
 class _FileReader(CheckReader):
-    def game(self) -> Game:
+    def game(self) -> FileGame:
         file = self.file
         name = "-".join(re.findall(r"[^\W_]+", re.sub("['’]", "", label(file.name).lower())))
         if not name:
@@ -66,11 +66,11 @@ class _FileReader(CheckReader):
             self._table(*table)
         self._the_rest()
         self.no_loops()
-        game = Game(name, file, self.found)
+        game = FileGame(name, file, self.found)
         self._example(game)
         return game
 
-    def _example(self, game: Game) -> None:
+    def _example(self, game: FileGame) -> None:
         """The line that new players copy must be one that works."""
         for word, value in re.findall(r'([\w-]+)=("[^"]*"|\S*)', self.file.example):
             try:
@@ -112,7 +112,7 @@ class _FileReader(CheckReader):
         file.values, self.of_character = self.values(("values",), file.values, table | own)
         self.of_table = admit(table, file.values)
 
-    def _setting(self, name: str, setting: Setting) -> None:
+    def _setting(self, name: str, setting: SettingRule) -> None:
         path = ("settings", name)
         if fold(name) in ROOM_SETTINGS or hasattr(Model, key(name)) or key(name)[:6] == "model_":
             self.fail(path, "the bot uses that name itself. Choose another.")

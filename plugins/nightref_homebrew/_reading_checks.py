@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from nightref import fold
-from nightref_homebrew._file import LARGEST, Band, CheckRule, Spend
+from nightref_homebrew._file import LARGEST, Band, CheckRule, SpendRule
 from nightref_homebrew._formulas import ALL_DICE, MAX_LENGTH, Criterion, Sum
 from nightref_homebrew._names import (
     FACE_WORDS,
@@ -15,7 +15,7 @@ from nightref_homebrew._names import (
     find,
 )
 from nightref_homebrew._numbers import OPPONENT
-from nightref_homebrew._plan import Face, Plan
+from nightref_homebrew._plan import CheckPlan, Face
 from nightref_homebrew._reading_effects import EffectReader
 from nightref_homebrew._validation import NameKind, Path, Scope, admit, numbers
 
@@ -72,13 +72,13 @@ class CheckReader(EffectReader):
 
     def _plan(
         self, name: str, check: CheckRule, other_rolls: list[tuple[Criterion, Sum]], before: Scope
-    ) -> Plan:
+    ) -> CheckPlan:
         rolls = [check.roll, *check.dice.values(), *(s for pair in other_rolls for s in pair)]
         targets = filter(None, [check.target, check.vs_number, check.vs_character])
         dice_names = {name for part in rolls for name in part.names}
         names = dice_names.union(*(part.names for part in targets))
         said = {band.succeeds for band in check.bands.values()}
-        return Plan(
+        return CheckPlan(
             name,
             check,
             other_rolls,
@@ -209,7 +209,7 @@ class CheckReader(EffectReader):
             problem = f"no band holds totals over {high}. Leave `to` out of the highest."
             self.fail((*path, ranges[-1][2]), problem)
 
-    def _spend(self, name: str, spend: Spend, tied: list[Scope]) -> None:
+    def _spend(self, name: str, spend: SpendRule, tied: list[Scope]) -> None:
         """`tied` has what is known of each check that it lists."""
         path, scope = ("spends", name), self.of_character
         checks = [self.file.checks[check] for check in spend.checks or self.file.checks]
@@ -246,7 +246,7 @@ class CheckReader(EffectReader):
         )
         self.effect(path, spend, scope, item=spend.item)
 
-    def _known_to(self, spend: Spend, tied: list[Scope]) -> Scope:
+    def _known_to(self, spend: SpendRule, tied: list[Scope]) -> Scope:
         """An opponent's spend knows only what the table has heard of the check."""
         heard = self.of_character | numbers(ROLL_WORDS - FACE_WORDS, VERDICT_WORDS)
         if spend.by != "roller":

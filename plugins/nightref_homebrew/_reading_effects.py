@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from nightref import fold
-from nightref_homebrew._file import Effect, Typed
+from nightref_homebrew._file import Effect, TypedRule
 from nightref_homebrew._formulas import SAID_VALUE, Criterion, Sum
 from nightref_homebrew._names import find, label
 from nightref_homebrew._plan import said_key
@@ -90,7 +90,7 @@ class EffectReader(Validator):
             spelled[proper] = amount
         return spelled
 
-    def options(self, path: Path, rule: Typed, scope: Scope, taken: dict[str, str]) -> Scope:
+    def options(self, path: Path, rule: TypedRule, scope: Scope, taken: dict[str, str]) -> Scope:
         """Check what may be typed after a check or a spend, and give its names."""
         self.claim((*path, "flags"), rule.flags, taken)
         scope = scope | numbers(rule.flags)

@@ -5,13 +5,13 @@ Their timers run on the game's clock, so a pause holds them.
 
 from nightref import Ruleset, fold
 from nightref_homebrew._effects import apply
-from nightref_homebrew._game import Game
+from nightref_homebrew._game import FileGame
 from nightref_homebrew._moment import Moment
 from nightref_homebrew._state import Play
 
 
 class Schedule:
-    def __init__(self, game: Game, rules: Ruleset) -> None:
+    def __init__(self, game: FileGame, rules: Ruleset) -> None:
         self._posts = posts = {fold(name): post for name, post in game.file.posts.items()}
 
         @rules.timer

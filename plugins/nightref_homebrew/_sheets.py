@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from nightref import Fact, Refusal, Ruleset, fold, number, pick
 from nightref_homebrew._effects import move
 from nightref_homebrew._file import LARGEST, MAX_TEXT
-from nightref_homebrew._game import Game
+from nightref_homebrew._game import FileGame
 from nightref_homebrew._moment import Moment
 from nightref_homebrew._names import ANY, find, is_name, key, label
 from nightref_homebrew._state import Actor, Play
@@ -14,7 +14,7 @@ from nightref_homebrew._state import Actor, Play
 MAX_STATS = 120
 
 
-def declare(game: Game, rules: Ruleset) -> None:
+def declare(game: FileGame, rules: Ruleset) -> None:
     @rules.hook
     def edit_sheet(t: Play, character: Actor, values: Mapping[str, str], new: bool) -> None:
         _edit(game, t, character, values, new)
@@ -35,7 +35,7 @@ def declare(game: Game, rules: Ruleset) -> None:
         return game.stats_of(character)
 
 
-def example(game: Game) -> str:
+def example(game: FileGame) -> str:
     """What follows `!char new` in the line that new players copy."""
     stats = [
         f"{key(name)}={rule.fit(None)}" for name, rule in game.stats.items() if not rule.derived
@@ -45,7 +45,7 @@ def example(game: Game) -> str:
     return game.file.example or " ".join(["Ida", *stats])
 
 
-def example_stat(game: Game) -> str:
+def example_stat(game: FileGame) -> str:
     keys = [word.partition("=")[0] for word in example(game).split() if "=" in word]
     unrolled = [n for n in (*game.tracks, *game.file.notes) if n not in game.rolled_tracks]
     stats = [k for k in keys if not find(k, unrolled)]
@@ -53,7 +53,7 @@ def example_stat(game: Game) -> str:
 
 
 def stat_named(
-    game: Game, t: Play, roller: Actor | None, word: str, opponent: Actor | None = None
+    game: FileGame, t: Play, roller: Actor | None, word: str, opponent: Actor | None = None
 ) -> str:
     """The stat that a word means in a check. An opponent's own are never suggested or completed."""
     if opponent and (exact := find(word, game.rollable(opponent))):
@@ -71,14 +71,14 @@ def stat_named(
     return name if name in known.values() else _new_stat(game, name)
 
 
-def is_known_stat(game: Game, t: Play, stat: str, owner: Actor | None) -> bool:
+def is_known_stat(game: FileGame, t: Play, stat: str, owner: Actor | None) -> bool:
     """Whether the file, its example or a sheet at the table has it."""
     on_sheets = [name for c in (owner, *t.party) if c for name in game.rollable(c)]
     in_example = [word.partition("=")[0] for word in example(game).split()[1:]]
     return find(stat, [*game.stats, *on_sheets, *in_example]) is not None
 
 
-def fit_tracks(game: Game, t: Play, character: Actor, cause: str) -> None:
+def fit_tracks(game: FileGame, t: Play, character: Actor, cause: str) -> None:
     """Start the tracks that are new to a character, and keep the rest under their own limits."""
     for name in game.own_tracks:
         track = game.tracks[name]
@@ -90,7 +90,7 @@ def fit_tracks(game: Game, t: Play, character: Actor, cause: str) -> None:
             t.change(track, -over, character, cause=cause, secret=character.secret)
 
 
-def revise(game: Game, t: Play, character: Actor) -> list[str]:
+def revise(game: FileGame, t: Play, character: Actor) -> list[str]:
     """Fit a sheet to a revised file, and give what no longer fits. Nothing is taken off it."""
     sheet, misfits = character.sheet, []
     for name in game.rolled_tracks:
@@ -115,7 +115,7 @@ def revise(game: Game, t: Play, character: Actor) -> list[str]:
     return misfits
 
 
-def _edit(game: Game, t: Play, character: Actor, values: Mapping[str, str], new: bool) -> None:
+def _edit(game: FileGame, t: Play, character: Actor, values: Mapping[str, str], new: bool) -> None:
     sheet = character.sheet
     stats = game.stats_of(character)
     given = {key_named(game, stats, word, value): value for word, value in values.items()}
@@ -141,7 +141,7 @@ def _edit(game: Game, t: Play, character: Actor, values: Mapping[str, str], new:
     fit_tracks(game, t, character, "the new sheet")
 
 
-def _set_track(game: Game, t: Play, character: Actor, name: str, typed: str, new: bool) -> None:
+def _set_track(game: FileGame, t: Play, character: Actor, name: str, typed: str, new: bool) -> None:
     rule, track = game.file.tracks[name], game.tracks[name]
     if not (rule.personal or character.secret):
         raise Refusal(f"{name} is not set on a sheet. A GM changes it with !{rule.command}")
@@ -159,7 +159,7 @@ def _set_track(game: Game, t: Play, character: Actor, name: str, typed: str, new
         move(Moment.now(game, t, character), name, by, character, "", secret=character.secret)
 
 
-def key_named(game: Game, on_sheet: Iterable[str], word: str, value: str) -> str:
+def key_named(game: FileGame, on_sheet: Iterable[str], word: str, value: str) -> str:
     """The stat, track or note that a key in `!char new` or `!char set` means."""
     stats, notes = list(dict.fromkeys([*game.stats, *on_sheet])), game.file.notes
     if exact := find(word, [*stats, *game.own_tracks, *notes]):
@@ -175,7 +175,7 @@ def key_named(game: Game, on_sheet: Iterable[str], word: str, value: str) -> str
     return _new_stat(game, pick(word, game.stats, "stat", or_new=True))
 
 
-def _new_stat(game: Game, word: str) -> str:
+def _new_stat(game: FileGame, word: str) -> str:
     plans = [game.plans[name] for name in game.typed_checks]
     taken = ["vs", "mod", "name", *game.tracks]
     taken += [option for plan in plans for option in (*plan.rule.flags, *plan.rule.numbers)]

@@ -4,8 +4,8 @@ import re
 
 from nightref import Bold, Code, Refusal, Ruleset, Words, fold, number, pick
 from nightref_homebrew._amending import Amendment
-from nightref_homebrew._file import Effect, Spend
-from nightref_homebrew._game import Game, standing
+from nightref_homebrew._file import Effect, SpendRule
+from nightref_homebrew._game import FileGame, standing
 from nightref_homebrew._moment import Moment
 from nightref_homebrew._names import find
 from nightref_homebrew._numbers import Numbers
@@ -24,7 +24,7 @@ from nightref_homebrew._state import Actor, Play
 _WORD = re.compile(r'(?:[^\s"]|"[^"]*")+')
 
 
-def declare(game: Game, rules: Ruleset) -> None:
+def declare(game: FileGame, rules: Ruleset) -> None:
     declared = game.file.spends
 
     def spend(t: Play, what: Words = "") -> None:
@@ -54,7 +54,7 @@ def declare(game: Game, rules: Ruleset) -> None:
         }
 
 
-def _is_open(spend: Spend, name: str, character: Actor) -> bool:
+def _is_open(spend: SpendRule, name: str, character: Actor) -> bool:
     """As far as can be told before its terms are typed, and without a look at a secret sheet."""
     if spend.amends:
         attempt = character.latest_check
@@ -64,12 +64,12 @@ def _is_open(spend: Spend, name: str, character: Actor) -> bool:
     return not character.out
 
 
-def is_option(game: Game, name: str) -> bool:
+def is_option(game: FileGame, name: str) -> bool:
     """Whether it is paid for by typing it with a check."""
     return any(find(name, [*rule.flags, *rule.numbers]) for rule in game.file.checks.values())
 
 
-def _choose(game: Game, what: str) -> tuple[str, list[str]]:
+def _choose(game: FileGame, what: str) -> tuple[str, list[str]]:
     spends = game.file.spends
     words = _WORD.findall(re.sub(r" ?= ?", "=", what))
     for length in range(min(len(words), 15), 0, -1):
@@ -81,7 +81,7 @@ def _choose(game: Game, what: str) -> tuple[str, list[str]]:
     return pick(words[0], spends, "spend"), words[1:]
 
 
-def _read(t: Play, name: str, spend: Spend, words: list[str]) -> tuple[Terms, list[int]]:
+def _read(t: Play, name: str, spend: SpendRule, words: list[str]) -> tuple[Terms, list[int]]:
     """What was typed after a spend's name, and the faces among it."""
     typed: dict[str, int | str] = {}
     example = f"Example: !spend {name.lower()} {_usage(spend)}".strip()
@@ -109,11 +109,11 @@ def _read(t: Play, name: str, spend: Spend, words: list[str]) -> tuple[Terms, li
     return terms, []
 
 
-def _usage(spend: Spend) -> str:
+def _usage(spend: SpendRule) -> str:
     return f"{usage(spend)} {'[FACE...]' * bool(spend.choose)}".strip()
 
 
-def _described(game: Game, name: str) -> list[object]:
+def _described(game: FileGame, name: str) -> list[object]:
     spend = game.file.spends[name]
     costs = [f"{cost.text} {track}" for track, cost in spend.cost.items()]
     # A file may write a price as a change, so that it can be paid past the track's end.
@@ -128,9 +128,9 @@ def _described(game: Game, name: str) -> list[object]:
     return [Code(typed), f"({cost}{', GM' * spend.gm}){':' if spend.help else '.'}", spend.help]
 
 
-def _needs_character(game: Game, effect: Effect) -> bool:
+def _needs_character(game: FileGame, effect: Effect) -> bool:
     """For a GM's spend: whether it reads or changes the spender's own sheet."""
-    amounts = effect.change | effect.set_to | (effect.cost if isinstance(effect, Spend) else {})
+    amounts = effect.change | effect.set_to | (effect.cost if isinstance(effect, SpendRule) else {})
     sums = [
         effect.when,
         effect.at,
@@ -139,7 +139,7 @@ def _needs_character(game: Game, effect: Effect) -> bool:
         *effect.values.values(),
     ]
     if effect.who == "party":
-        sums, amounts = [effect.when], effect.cost if isinstance(effect, Spend) else {}
+        sums, amounts = [effect.when], effect.cost if isinstance(effect, SpendRule) else {}
         sums += amounts.values()
     names = {name for s in sums if s for name in s.names}
     names |= set(map(fold, amounts))
@@ -148,7 +148,7 @@ def _needs_character(game: Game, effect: Effect) -> bool:
     return own or any(_needs_character(game, step) for step in steps)
 
 
-def _buy(game: Game, t: Play, name: str, terms: Terms) -> None:
+def _buy(game: FileGame, t: Play, name: str, terms: Terms) -> None:
     spend = game.file.spends[name]
     needs_character = not spend.gm or spend.item or _needs_character(game, spend)
     spender = standing(t.character) if needs_character else None

@@ -5,12 +5,12 @@ from functools import partial
 from nightref import Ruleset, Track
 from nightref_homebrew._effects import apply, move
 from nightref_homebrew._file import Effect
-from nightref_homebrew._game import Game
+from nightref_homebrew._game import FileGame
 from nightref_homebrew._moment import Moment, count_step
 from nightref_homebrew._state import Actor, Play
 
 
-def declare(game: Game, rules: Ruleset) -> None:
+def declare(game: FileGame, rules: Ruleset) -> None:
     for name, rule in game.file.tracks.items():
         rules.track_command(
             game.tracks[name],
@@ -29,14 +29,14 @@ def declare(game: Game, rules: Ruleset) -> None:
             _cross(game, t, game.file.tracks[track.name].falling[str(level)], owner)
 
 
-def _cross(game: Game, t: Play, effect: Effect, owner: Actor | None) -> None:
+def _cross(game: FileGame, t: Play, effect: Effect, owner: Actor | None) -> None:
     count_step(t)
     moment = Moment.now(game, t, owner)
     if moment.allows(effect):
         apply(moment, effect)
 
 
-def end_scene(game: Game, t: Play) -> None:
+def end_scene(game: FileGame, t: Play) -> None:
     owner: Actor | None
     for owner in (None, *(c for c in t.characters if not c.out and (c.secret or c.player))):
         moment, secret = Moment.now(game, t, owner), bool(owner and owner.secret)
@@ -51,5 +51,5 @@ def end_scene(game: Game, t: Play) -> None:
                 moment.move(name, by, owner, "the scene's end", secret=secret)
 
 
-def _move(game: Game, name: str, t: Play, owner: Actor | None, by: int, reason: str) -> None:
+def _move(game: FileGame, name: str, t: Play, owner: Actor | None, by: int, reason: str) -> None:
     move(Moment.now(game, t, owner), name, by, owner, reason)

@@ -6,7 +6,7 @@ from enum import Enum
 from typing import NoReturn, TypeVar
 
 from nightref import Document, Formula, OpenFormula, Refusal, fold, pick
-from nightref_homebrew._file import LARGEST, File, Setting, Stat, one_line
+from nightref_homebrew._file import LARGEST, RulesFile, SettingRule, Stat, one_line
 from nightref_homebrew._formulas import ALL_DICE, Criterion, DiceCount, Sum, name_of
 from nightref_homebrew._names import JOINING_WORDS, MAX_NAME, RESERVED, ROLLED, is_name, label
 from nightref_homebrew._plan import Findings
@@ -50,7 +50,7 @@ def admit(scope: Scope, values: Mapping[str, Sum]) -> Scope:
 
 
 class Validator:
-    def __init__(self, document: Document, file: File) -> None:
+    def __init__(self, document: Document, file: RulesFile) -> None:
         self.document = document
         self.file = file
         self.found = Findings()
@@ -119,7 +119,7 @@ class Validator:
             problem = f'there is no {what} "{name}". Did you mean {whole}?'
         raise self.document.error(path, problem)
 
-    def in_range(self, path: Path, entry: Stat | Setting) -> None:
+    def in_range(self, path: Path, entry: Stat | SettingRule) -> None:
         if entry.min > entry.max:
             self.fail((*path, "min"), f"it is more than max, {entry.max}.")
         if entry.default is not None and not entry.min <= entry.default <= entry.max:

@@ -5,16 +5,16 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Literal, Protocol
 
 
-class _Player(Protocol):
+class _Asker(Protocol):
     @property
     def is_gm(self) -> bool: ...
 
 
-Who = Literal["gms", "everyone"] | _Player
+Who = Literal["gms", "everyone"] | _Asker
 """Who may see a card or give an action. A `Player` means that one alone."""
 
 
-def includes(who: Who, player: _Player | None, *, gm: bool) -> bool:
+def includes(who: Who, player: _Asker | None, *, gm: bool) -> bool:
     return who == "everyone" or (gm if who == "gms" else player is not None and who == player)
 
 

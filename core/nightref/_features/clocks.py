@@ -34,7 +34,7 @@ class Clock(Model):
     """For a player, it does not exist."""
 
 
-class State(Model):
+class OpenClocks(Model):
     clocks: dict[str, Clock] = {}
     prepared: dict[str, _Segments] = {}
     """The size of each prepared clock, fixed when it first moves or the next scene opens."""
@@ -57,7 +57,7 @@ class Ticked(Moved):
 
 
 feature = Feature("clocks")
-STATE = feature.state(State, secret=False)
+STATE = feature.state(OpenClocks, secret=False)
 
 
 class Clocks:

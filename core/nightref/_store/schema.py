@@ -374,35 +374,7 @@ StoredEntry.add_index(
 StoredPost.add_index(StoredPost.message, where=StoredPost.message.is_null(False))
 StoredPost.add_index(StoredPost.edit, where=StoredPost.edit.is_null(False))
 
-TABLES: list[type[peewee.Model]] = [
-    *(
-        StoredFact,
-        StoredNetwork,
-        StoredMemory,
-        StoredPerson,
-        StoredAccount,
-        StoredCampaign,
-        StoredPart,
-        StoredSource,
-        StoredRoom,
-        StoredShelf,
-        StoredMember,
-    ),
-    *(
-        StoredPlayer,
-        StoredEntry,
-        StoredShift,
-        StoredRevision,
-        StoredPage,
-        StoredImage,
-        StoredPicture,
-        StoredPictureLink,
-        StoredCode,
-        StoredInbox,
-        StoredOutbox,
-    ),
-    *(StoredPost, StoredBookmark, StoredPassage, StoredEnclosure, StoredTally, StoredErasure),
-]
+TABLES: list[type[peewee.Model]] = [*_Stored.__subclasses__()]
 """Each after those that it refers to."""
 
 

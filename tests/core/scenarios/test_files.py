@@ -10,7 +10,7 @@ from nightref._cli.checking import check_files
 from nightref._cli.doctor import _check_scenarios
 from nightref._cli.doctor.report import Report
 from nightref._features.all import FEATURES
-from nightref._features.scenarios.library import Library
+from nightref._features.scenarios.library import ScenarioLibrary
 from nightref._game.services import Services
 from nightref._rules.catalog import Catalog
 from nightref.adapter import File
@@ -168,7 +168,8 @@ def test_the_operators_folder(tmp_path, capsys):
     answer = tables.say("gm", "!scenario start punt").text
     assert "(punt.toml, line 33)" in answer and "map" not in answer
     _check_scenarios(
-        report := Report(), Library(Services.without_store(Catalog(FEATURES, scenarios=folder)))
+        report := Report(),
+        ScenarioLibrary(Services.without_store(Catalog(FEATURES, scenarios=folder))),
     )
     assert len(report.failures) == 1
     assert 'no picture "../private.png"' in capsys.readouterr().out
@@ -177,7 +178,7 @@ def test_the_operators_folder(tmp_path, capsys):
 
 def test_doctor_names_the_scenarios_past_the_limit(tmp_path, monkeypatch, capsys):
     (tmp_path / "ferry.toml").write_text(FERRY)
-    library = Library(Services.without_store(Catalog(FEATURES, scenarios=tmp_path)))
+    library = ScenarioLibrary(Services.without_store(Catalog(FEATURES, scenarios=tmp_path)))
     monkeypatch.setattr("nightref._cli.doctor.MAX_FILES", len(library.paths()) - 1)
     _check_scenarios(report := Report(), library)
     assert len(report.failures) == 1

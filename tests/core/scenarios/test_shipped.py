@@ -6,13 +6,13 @@ import tomllib
 import pytest
 
 from nightref._features.all import FEATURES
-from nightref._features.scenarios.library import Library
+from nightref._features.scenarios.library import ScenarioLibrary
 from nightref._game.services import Services
 from nightref._rules.catalog import Catalog
 from tests.core.scenarios.rig import loaded, save
 from tests.support.tables import Tables
 
-PATHS = Library(Services.without_store(Catalog(FEATURES))).paths()
+PATHS = ScenarioLibrary(Services.without_store(Catalog(FEATURES))).paths()
 each_shipped = pytest.mark.parametrize("path", PATHS, ids=lambda path: path.stem)
 
 

@@ -12,7 +12,7 @@ from nightref._cli.doctor.report import Report
 from nightref._cli.presets import faulty_presets
 from nightref._cli.serving import NO_NETWORK
 from nightref._cli.trial import Trial
-from nightref._features.scenarios.library import MAX_FILES, Library
+from nightref._features.scenarios.library import MAX_FILES, ScenarioLibrary
 from nightref._game.services import Services
 from nightref._rules.catalog import Catalog
 from nightref._runtime.config import Config, load_config
@@ -75,12 +75,12 @@ def _check_rules(report: Report, catalog: Catalog) -> None:
     report.ok("rulesets", ", ".join(usable) or "none")
     for preset, fault in faulty_presets(catalog, list(usable.values())):
         report.fail(f"preset {preset}", fault)
-    _check_scenarios(report, Library(Services.without_store(catalog)))
+    _check_scenarios(report, ScenarioLibrary(Services.without_store(catalog)))
     if catalog.plugins:
         report.ok("plugins", f"{len(catalog.plugins)} loaded")
 
 
-def _check_scenarios(report: Report, library: Library) -> None:
+def _check_scenarios(report: Report, library: ScenarioLibrary) -> None:
     titles, paths = [], library.paths()
     if beyond := paths[MAX_FILES:]:
         problem = f"Only {MAX_FILES} are offered, so {beyond[0].name} and those after it are not."

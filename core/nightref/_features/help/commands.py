@@ -9,7 +9,7 @@ from nightref._features.characters import ready
 from nightref._features.checks import calls
 from nightref._features.help.lessons import LESSONS, MAX_STEPS, steps_of
 from nightref._features.requests import REQUESTS
-from nightref._features.scenarios.library import Library
+from nightref._features.scenarios.library import ScenarioLibrary
 from nightref._features.scenes import plans
 from nightref._game.examples import example_of, names_for_examples
 from nightref._game.feature import Feature
@@ -209,7 +209,7 @@ class _Guide:
             self._grammar(command), rules, self._party, gm=gm or self._game.sender.is_gm
         )
         if line.endswith(" SCENARIO"):
-            shipped = self._game.services.of(Library).listed(shipped_only=True)
+            shipped = self._game.services.of(ScenarioLibrary).listed(shipped_only=True)
             line = line.replace("SCENARIO", shipped[0].title if shipped else "NAME")
         return Code(line.replace(" RULESET", f" {catalog.sample()}"))
 

@@ -8,7 +8,7 @@ from nightref._features.page.actions import by_name, checks_of, offered, typed_n
 from nightref._features.scenarios.preparation import PREPARATION
 from nightref._features.scenes import plans
 from nightref._features.tables import decks
-from nightref._features.tables.library import Library
+from nightref._features.tables.library import TableLibrary
 from nightref._features.turns.order import whose_turn
 from nightref._game.view import View
 from nightref._parsing.words import quote
@@ -108,7 +108,7 @@ def _lines(text: str) -> list[str]:
 
 def _tables(view: View) -> Iterator[Card]:
     g = view.game
-    for name in Library(g, whole=True).names[:_MOST_TABLES]:
+    for name in TableLibrary(g, whole=True).names[:_MOST_TABLES]:
         # Always in quotes, since a table may be called `list` or `new`.
         roll = f'table "{name}"'
         actions = Action("Roll", roll, aloud=True), Action("In private", roll)

@@ -12,7 +12,7 @@ from nightref._features.campaigns import MAX_NAME, begin
 from nightref._features.scenarios.files import MAX_TEXT_BYTES, MAX_ZIP_BYTES, unpack
 from nightref._features.scenarios.library import (
     ORIGINAL,
-    Library,
+    ScenarioLibrary,
     campaigns_run_by,
     find_scenario,
     slow_reading,
@@ -51,7 +51,7 @@ feature.on(engine.read_ahead)(slow_reading)
 @feature.command(topic="start")
 def scenario_list(g: Game) -> None:
     """List the evenings that are ready to play. You are whispered those of your own campaigns."""
-    files = g.services.of(Library).listed()
+    files = g.services.of(ScenarioLibrary).listed()
     if files:
         described = [[Bold(each.title), f"({each.game})"] for each in files[:_LISTED]]
         more = f", and {len(files) - _LISTED} more" if len(files) > _LISTED else None
@@ -79,7 +79,7 @@ def scenario_start(g: Game, name: Words = "") -> None:
 
     A campaign that runs here is ended and kept. Example: !scenario start SCENARIO
     """
-    room, library, person = g.room, g.services.of(Library), g.origin.person.id
+    room, library, person = g.room, g.services.of(ScenarioLibrary), g.origin.person.id
     found = find_scenario(g.services, name, person, room.campaign, g.now)
     if isinstance(found, Built):
         _start(g, found)
@@ -116,7 +116,7 @@ def scenario_load(g: Game, anything: Text = "") -> None:
         return
     size = len(file.content) + sum(map(len, built.texts.values()))
     size += sum(len(picture.content) for picture in built.scenario.pictures.values())
-    g.services.of(Library).hold(g.origin.person.id, built, size, g.now)
+    g.services.of(ScenarioLibrary).hold(g.origin.person.id, built, size, g.now)
     title = built.scenario.title
     g.voice.answer_here(
         Bold(title), "has no mistakes. Within an hour, say this in the game's room:"
@@ -167,7 +167,7 @@ def scenario_notes(g: Game, text: LongText = "") -> None:
 def example_word(services: Services, word: str) -> str | None:
     if word != "SCENARIO":
         return None
-    shipped = services.of(Library).listed(shipped_only=True)
+    shipped = services.of(ScenarioLibrary).listed(shipped_only=True)
     return shipped[0].title if shipped else "NAME"
 
 
@@ -184,7 +184,7 @@ def _added(text: str, more: str, limit: int, what: str, *, for_gms: bool = False
 def _start_again(g: Game, heading: Heading) -> None:
     source = g.open(heading.id)
     try:
-        built = g.services.of(Library).preparation_of(source)
+        built = g.services.of(ScenarioLibrary).preparation_of(source)
     except Refusal:
         # The cause may quote what the room must not hear.
         raise Refusal(
@@ -195,7 +195,7 @@ def _start_again(g: Game, heading: Heading) -> None:
     _start(g, built)
     g.voice.confide(BREAK, f"This is from your preparation of {g.services.title_of(heading)}.")
     title = built.scenario.title
-    if any(fold(each.title) == fold(title) for each in g.services.of(Library).listed()):
+    if any(fold(each.title) == fold(title) for each in g.services.of(ScenarioLibrary).listed()):
         g.voice.confide("For the file without your changes:")
         g.voice.confide(Code(f"!scenario start {title} {ORIGINAL}"))
 

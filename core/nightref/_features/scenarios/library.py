@@ -50,7 +50,7 @@ class _HeldUpload(NamedTuple):
     until: float
 
 
-class Library(Memory):
+class ScenarioLibrary(Memory):
     def __init__(self, services: Services) -> None:
         self._catalog = services.catalog
         self._listings: Readings[ListedScenario] = Readings(2 * MAX_FILES, 2**20)
@@ -147,9 +147,9 @@ def find_scenario(
     services: Services, typed: str, person: int, here: int | None, now: float
 ) -> Source:
     """Of several with one name: an upload, this room's campaign, the latest one, then a file."""
-    files = {each.title: each.path for each in services.of(Library).listed()}
+    files = {each.title: each.path for each in services.of(ScenarioLibrary).listed()}
     own = sorted(campaigns_run_by(services, person), key=lambda heading: heading.id != here)
-    held = services.of(Library).held_for(person, now)
+    held = services.of(ScenarioLibrary).held_for(person, now)
     sources: list[tuple[str, Source]] = [(held.scenario.title, held)] if held else []
     sources += [*((heading.name, heading) for heading in own), *files.items()]
     name, _, last = typed.rpartition(" ")
@@ -188,9 +188,9 @@ def _read_ahead(services: Services, name: str, person: int, here: int | None) ->
     with suppress(Refusal):
         found = find_scenario(services, name, person, here, 0)
         if isinstance(found, Path):
-            services.of(Library).read_ahead(found)
+            services.of(ScenarioLibrary).read_ahead(found)
         elif isinstance(found, Heading) and (source := services.campaign(found.id, to_read=True)):
-            services.of(Library).preparation_of(source)
+            services.of(ScenarioLibrary).preparation_of(source)
 
 
 def _not_found(typed: str, titles: list[str], *, several: bool) -> Refusal:

@@ -16,12 +16,12 @@ from nightref._features.tables.formats.typed import EXAMPLE, read_typed
 from nightref._features.tables.library import (
     STATE,
     Given,
-    Library,
+    TableLibrary,
     add_tables,
     feature,
     remove_table,
 )
-from nightref._features.tables.rolls import Reader
+from nightref._features.tables.rolls import TableRoller
 from nightref._files.text import file_name
 from nightref._game import hooks
 from nightref._game.card_parts import under_files
@@ -54,12 +54,12 @@ def table(g: Game, *name: str, mod: int = 0) -> None:
         return
     if len(name) > 1 and name[-1][:1] in ("+", "-") and is_number(name[-1]):
         name, mod = name[:-1], mod + number(name[-1], "The modifier")
-    library = Library(g, whole=g.sender.is_gm)
+    library = TableLibrary(g, whole=g.sender.is_gm)
     found = find_table(g, library, " ".join(name))
     if mod and found in library.prepared:
         g.require_gm("add to a roll on a GM's table")
     private = g.voice.reply_audience is not To.TABLE
-    reader = Reader(g, library, secret=private, for_player=not g.sender.is_gm)
+    reader = TableRoller(g, library, secret=private, for_player=not g.sender.is_gm)
     result = reader.read(found, modifier=mod)
     text = result.text.replace("{name}", "Someone") if found in library.given else result.text
     answer = [f"{found}:", result.roll, ":", text, reader.working]
@@ -78,8 +78,8 @@ def table_list(g: Game, words: Text = "") -> None:
 
     A GM hears in private of those on which the table has seen no roll.
     """
-    public = Library(g, whole=False)
-    prepared = Library(g, whole=g.sender.is_gm).prepared
+    public = TableLibrary(g, whole=False)
+    prepared = TableLibrary(g, whole=g.sender.is_gm).prepared
     unseen = _holding(words, [name for name in prepared if name not in public.prepared])
     known = _holding(words, public.names)
     if known:
@@ -106,7 +106,7 @@ def table_new(g: Game, name_and_rows: LongText) -> None:
 @feature.command(gm=True, topic="prepare")
 def table_remove(g: Game, name: Text) -> None:
     """Put away a table that a GM made or loaded. Example: !table remove weather"""
-    library = Library(g, whole=True)
+    library = TableLibrary(g, whole=True)
     found = find_table(g, library, name)
     if found in library.given:
         raise Refusal(f"{found} is part of the game's rules, so it stays.")
@@ -131,7 +131,7 @@ def tell_of_new(g: Game, name: str, made: RandomTable, *, replaced: bool) -> Non
     g.voice.confide("Roll with", Code(f'!table "{name}"' if is_command else f"!table {name}"))
 
 
-def mark_seen(g: Game, library: Library, names: list[str]) -> None:
+def mark_seen(g: Game, library: TableLibrary, names: list[str]) -> None:
     for name in names:
         if name in library.prepared and name not in g.state.read(STATE).seen:
             g.state.edit(STATE).seen.append(name)
@@ -142,7 +142,7 @@ def some_names(names: list[str], most: int = MAX_LISTED) -> str:
     return ", ".join(names[:most]) + more
 
 
-def find_table(g: Game, library: Library, typed: str) -> str:
+def find_table(g: Game, library: TableLibrary, typed: str) -> str:
     if not library.names:
         raise Refusal(_none(g))
     return library.find(typed)
@@ -189,7 +189,7 @@ def table_load(g: Game, name: Text = "") -> None:
 @feature.command(gm=True, topic="prepare")
 def table_save(g: Game, name: Text) -> None:
     """Be whispered a random table as a file, to edit and load again. Example: !table save omens"""
-    library = Library(g, whole=True)
+    library = TableLibrary(g, whole=True)
     found = find_table(g, library, name)
     if not takes_files(g):
         raise Refusal("I cannot send a file on this network. Use the GM's page: see !help page")
@@ -206,7 +206,7 @@ def cards(g: Game, viewer: Viewer) -> Iterator[Card]:
     hint = "A list, Markdown, CSV, or Foundry’s or Datasworn’s JSON."
     yield under_files(Form("Random tables", [load], aside=hint), rank=1)
     rows = []
-    for name in Library(g, whole=True).names[:_MOST_ON_THE_PAGE]:
+    for name in TableLibrary(g, whole=True).names[:_MOST_ON_THE_PAGE]:
         # Always in quotes, since a table may be called `list` or `new`.
         roll, save = f'table "{name}"', f"table save {quote(name)}"
         actions = Action("Roll", roll, aloud=True), Action("In private", roll), Action("Save", save)

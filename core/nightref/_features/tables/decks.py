@@ -15,13 +15,13 @@ from nightref._features.tables.formats.bundles import Bundle, pack
 from nightref._features.tables.formats.model import (
     MAX_TEXT,
     RandomTable,
-    Row,
+    TableRow,
     as_rows,
     rows_of,
     trusted,
 )
-from nightref._features.tables.library import Library, table_of
-from nightref._features.tables.rolls import Reader
+from nightref._features.tables.library import TableLibrary, table_of
+from nightref._features.tables.rolls import TableRoller
 from nightref._game.events import To
 from nightref._game.feature import Feature
 from nightref._game.game import Game
@@ -77,7 +77,7 @@ class Deck(Model):
     """For a player, no other exists."""
 
 
-class State(Model):
+class DecksInPlay(Model):
     decks: dict[str, Deck] = {}
 
 
@@ -96,7 +96,7 @@ class DeckChanged(Reversible):
 
 
 feature = Feature("decks")
-STATE = feature.state(State)
+STATE = feature.state(DecksInPlay)
 
 
 class Decks:
@@ -120,7 +120,7 @@ class Decks:
     def draw(self, name: str, count: int = 1) -> list[Card]:
         """Draw cards, or refuse if too few are left. Scripted dice choose among those left."""
         g, name = self._game, self._named(name)
-        reader = Reader(g, Library(g, whole=True), secret=False, for_player=False)
+        reader = TableRoller(g, TableLibrary(g, whole=True), secret=False, for_player=False)
         gone = len(g.state.read(STATE).decks[name].drawn)
         cards = _draw(g, name, count, reader)
         g.ledger.add(DeckChanged(name=name, drawn=g.state.read(STATE).decks[name].drawn[gone:]))
@@ -163,7 +163,7 @@ def deck_new(g: Game, name: str, table: Text = "") -> None:
     """
     if _spelling(g, within(name, MAX_NAME, "A deck's name")):
         raise Refusal(f"There is a deck of that name already. Try !deck shuffle {name}")
-    source = find_table(g, Library(g, whole=True), table) if table else None
+    source = find_table(g, TableLibrary(g, whole=True), table) if table else None
     _start(g, name, source, seen=not g.sender.private)
     what = "." if source else ", of 52 cards and 2 jokers."
     g.voice.reply("A new deck:", Bold(name), what, "Draw with", Code(f"!draw {name}"))
@@ -193,8 +193,8 @@ def draw(g: Game, *deck_and_count: str) -> None:
         count = words.pop()
     name = _named(g, " ".join(words))
     private = g.voice.reply_audience is not To.TABLE
-    library = Library(g, whole=g.sender.is_gm)
-    reader = Reader(g, library, secret=private, for_player=not g.sender.is_gm)
+    library = TableLibrary(g, whole=g.sender.is_gm)
+    reader = TableRoller(g, library, secret=private, for_player=not g.sender.is_gm)
     cards = _draw(g, name, number(count, "The number of cards", 1, MAX_DRAWN), reader)
     names = joined([Bold(card.name) if card.suit else card.name for card in cards], ";")
     answer = [g.cast.actor or g.sender.player, f"draws from {name}:", names, reader.working]
@@ -228,7 +228,7 @@ def _start(g: Game, name: str, table: str | RandomTable | None, *, seen: bool) -
     if len(decks) >= MAX_DECKS:
         raise Refusal(f"A campaign keeps {MAX_DECKS} decks at most. See !deck remove")
     if table is not None:
-        library = Library(g, whole=True)
+        library = TableLibrary(g, whole=True)
         made.table = library.spelling(table) if isinstance(table, str) else name
         if made.table is None:
             raise Refusal(f'There is no table "{table}" to make the deck {name} from.')
@@ -242,7 +242,9 @@ def _start(g: Game, name: str, table: str | RandomTable | None, *, seen: bool) -
 
 
 def _as_table(texts: Sequence[str]) -> RandomTable:
-    rows = [Row(n + 1, n + 1, text.replace("{name}", "Someone"), n) for n, text in enumerate(texts)]
+    rows = [
+        TableRow(n + 1, n + 1, text.replace("{name}", "Someone"), n) for n, text in enumerate(texts)
+    ]
     return trusted(dice.with_sides(len(rows)), rows)
 
 
@@ -258,7 +260,7 @@ def _left(g: Game, name: str) -> int:
     return len(_cards(g, deck)) - len(deck.drawn)
 
 
-def _draw(g: Game, name: str, count: int, reader: Reader) -> list[Card]:
+def _draw(g: Game, name: str, count: int, reader: TableRoller) -> list[Card]:
     deck = g.state.edit(STATE).decks[name]
     cards, drawn = _cards(g, deck), []
     left = sorted(set(range(len(cards))) - set(deck.drawn))
@@ -310,7 +312,7 @@ def _load(g: Game, given: dict[str, list[str]]) -> None:
             source: str | RandomTable | None = None
             if len(rows) != 1 or "\n" in rows[0]:
                 source = table_of(rows)
-            elif fold(rows[0]) != _CARDS or rows[0] in Library(g, whole=True).prepared:
+            elif fold(rows[0]) != _CARDS or rows[0] in TableLibrary(g, whole=True).prepared:
                 source = rows[0]
             name = _spelling(g, within(clean(key), MAX_NAME, "A deck's name")) or clean(key)
             # The rules may have started a deck of that name, which the table knows.
@@ -319,7 +321,7 @@ def _load(g: Game, given: dict[str, list[str]]) -> None:
 
 def _gather(g: Game) -> dict[str, list[str]]:
     """A deck whose table has since changed or gone gets its own rows."""
-    library, found = Library(g, whole=True), {}
+    library, found = TableLibrary(g, whole=True), {}
     for name, deck in g.state.read(STATE).decks.items():
         if deck.table is None or deck.bundle is None:
             found[name] = [_CARDS]

@@ -37,7 +37,7 @@ feature = Feature("tables")
 STATE = feature.state(LoadedTables)
 
 
-class Library:
+class TableLibrary:
     """The tables, as one command has them. Unless `whole`, only those that a player may know."""
 
     def __init__(self, g: Game, *, whole: bool) -> None:
@@ -99,13 +99,13 @@ class Library:
 
 def prepared_tables(g: Game) -> dict[str, RandomTable]:
     """All that the GMs have prepared, seen or not."""
-    library = Library(g, whole=True)
+    library = TableLibrary(g, whole=True)
     return {name: library.stored(key, name) for name, key in g.state.read(STATE).bundles.items()}
 
 
 def add_tables(g: Game, packed: Packed) -> list[str]:
     """Prepare tables, in silence. Give the names of those that they replace."""
-    ruled = {fold(name) for name in Library(g, whole=False).given}
+    ruled = {fold(name) for name in TableLibrary(g, whole=False).given}
     state = g.state.edit(STATE)
     known = {fold(name): name for name in state.bundles}
     replaced = []

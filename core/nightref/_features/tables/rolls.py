@@ -9,7 +9,7 @@ from nightref._dice import Formula, Roll
 from nightref._features.tables.formats import dice
 from nightref._features.tables.formats.model import MAX_TEXT, RandomTable, row_for
 from nightref._features.tables.formats.secrets import split_secrets
-from nightref._features.tables.library import Given, Library
+from nightref._features.tables.library import Given, TableLibrary
 from nightref._game.game import Game
 from nightref._game.speech import BREAK, joined
 from nightref._game.table import Table, game_of
@@ -34,10 +34,10 @@ class TableResult(NamedTuple):
     """None if it was read by a value."""
 
 
-class Reader:
+class TableRoller:
     """Makes the rolls of one command, within their bounds."""
 
-    def __init__(self, g: Game, library: Library, *, secret: bool, for_player: bool) -> None:
+    def __init__(self, g: Game, library: TableLibrary, *, secret: bool, for_player: bool) -> None:
         self._game = g
         self._library = library
         self._secret = secret
@@ -84,7 +84,7 @@ class Reader:
         if not self._secrets:
             return
         g = self._game
-        reader = Reader(g, Library(g, whole=True), secret=True, for_player=False)
+        reader = TableRoller(g, TableLibrary(g, whole=True), secret=True, for_player=False)
         reader._for_gms = True
         texts = [reader.fill(*secret) for secret in self._secrets]
         g.voice.tell_gms(BREAK, f"Only for the GMs, from {source}:", *texts, reader.working)
@@ -147,11 +147,11 @@ def read_table(
     What the row keeps for the GMs is left out, and told to them.
     """
     g = game_of(table)
-    library = Library(g, whole=True)
+    library = TableLibrary(g, whole=True)
     found = library.spelling(name)
     if found is None:
         raise Refusal(f'The rules need a table "{name}". A GM adds it with !table new {name}')
-    reader = Reader(g, library, secret=False, for_player=False)
+    reader = TableRoller(g, library, secret=False, for_player=False)
     result = reader.read(found, value, modifier)
     reader.tell_secrets(found)
     return result

@@ -14,7 +14,7 @@ from pydantic_core import from_json, to_json
 from nightref._features.tables.formats.model import (
     RandomTable,
     RawRow,
-    Row,
+    TableRow,
     build,
     rows_of,
     trusted,
@@ -61,7 +61,7 @@ def names_in(text: str) -> set[str]:
     return set(tables)
 
 
-class _Rows(Sequence[Row]):
+class _Rows(Sequence[TableRow]):
     """Made as they are asked for, since a roll reads only a few of them."""
 
     def __init__(self, stored: list[Any]) -> None:
@@ -72,7 +72,7 @@ class _Rows(Sequence[Row]):
 
     def __getitem__(self, place: Any) -> Any:
         low, high, text = self._stored[place]
-        return Row(low, high, text, place % len(self._stored))
+        return TableRow(low, high, text, place % len(self._stored))
 
 
 class Bundle:

@@ -36,7 +36,7 @@ class RawRow(NamedTuple):
     """How else it could be read."""
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     low: int
     high: int
     text: str
@@ -80,7 +80,7 @@ class RandomTable:
         return f"RandomTable({as_rows(self)!r})"
 
 
-def trusted(die: str, rows: Sequence[Row]) -> RandomTable:
+def trusted(die: str, rows: Sequence[TableRow]) -> RandomTable:
     """From rows that are known to be in order, with no gap."""
     table = RandomTable.__new__(RandomTable)
     table._die, table._rows = die, rows  # noqa: SLF001
@@ -92,12 +92,12 @@ def build(entries: Sequence[RawRow], die: str = "", unit: str = "line") -> Rando
     return trusted(*_checked(entries, die, unit))
 
 
-def rows_of(table: RandomTable) -> Sequence[Row]:
+def rows_of(table: RandomTable) -> Sequence[TableRow]:
     """From the lowest to the highest."""
     return table._rows  # noqa: SLF001
 
 
-def row_for(table: RandomTable, value: int) -> Row:
+def row_for(table: RandomTable, value: int) -> TableRow:
     """A value beyond either end reads that end's row."""
     rows = rows_of(table)
     return rows[max(0, bisect_right(rows, value, key=lambda row: row.low) - 1)]
@@ -138,7 +138,7 @@ def entries_of(lines: Sequence[tuple[int, str]]) -> list[RawRow]:
     ]
 
 
-def _checked(entries: Sequence[RawRow], die: str, unit: str) -> tuple[str, Sequence[Row]]:
+def _checked(entries: Sequence[RawRow], die: str, unit: str) -> tuple[str, Sequence[TableRow]]:
     if not entries:
         raise TableError("it has no rows.")
     if sum(1 + len(entry.more) for entry in entries) > MAX_ROWS:
@@ -157,7 +157,7 @@ def _checked(entries: Sequence[RawRow], die: str, unit: str) -> tuple[str, Seque
     die, ranges = _die_for([range_ for _, range_ in placed], die)
     shown = dice.values(die)
     rows = sorted(
-        Row(*_closed(range_, shown), entries[place].text, place)
+        TableRow(*_closed(range_, shown), entries[place].text, place)
         for (place, _), range_ in zip(placed, ranges, strict=True)
     )
     _check_cover(rows, die, [entry.line for entry in entries], unit)
@@ -181,13 +181,13 @@ def _fault(entry: RawRow, numbered: bool) -> str | None:
     return None
 
 
-def _listed(entries: Sequence[RawRow], die: str) -> tuple[str, list[Row]]:
+def _listed(entries: Sequence[RawRow], die: str) -> tuple[str, list[TableRow]]:
     count = len(entries)
     die = dice.with_sides(count) if die in ("", f"d{count}") else die
     shown = dice.values(die)
     if len(shown) != count:
         raise TableError(f"{die} needs {len(shown):,} rows, or numbered ones. It has {count:,}.")
-    return die, [Row(shown[n], shown[n], entry.text, n) for n, entry in enumerate(entries)]
+    return die, [TableRow(shown[n], shown[n], entry.text, n) for n, entry in enumerate(entries)]
 
 
 def _die_for(ranges: list[Range], die: str) -> tuple[str, list[Range]]:
@@ -214,10 +214,10 @@ def _closed(range_: Range, shown: Sequence[int]) -> tuple[int, int]:
     return low, max(shown[-1], low) if high is None else high
 
 
-def _check_cover(rows: Sequence[Row], die: str, lines: Sequence[int], unit: str) -> None:
+def _check_cover(rows: Sequence[TableRow], die: str, lines: Sequence[int], unit: str) -> None:
     shown = dice.values(die)
 
-    def check_between(low: int, high: int, row: Row, advice: str = "") -> None:
+    def check_between(low: int, high: int, row: TableRow, advice: str = "") -> None:
         gap: Sequence[int] = range(low + 1, high)
         if dice.has_digits(die):
             gap = shown[bisect_right(shown, low) : bisect_left(shown, high)]
