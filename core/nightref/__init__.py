@@ -13,9 +13,11 @@ from nightref._dice import Formula, OpenFormula, Roll, chances, percent, read_fo
 from nightref._features.belongings.conditions import Conditions
 from nightref._features.belongings.items import Items
 from nightref._features.clocks import Clocks
+from nightref._features.clues import Clues
 from nightref._features.tables.decks import Card, Decks
 from nightref._features.tables.formats.model import RandomTable
 from nightref._features.tables.rolls import TableResult, read_table, roll_on
+from nightref._features.thresholds import has_threshold_text
 from nightref._files.toml import Document
 from nightref._game.cast import Character
 from nightref._game.check import Check
@@ -37,6 +39,7 @@ __all__ = [
     "CharacterId",
     "Check",
     "Clocks",
+    "Clues",
     "Code",
     "Conditions",
     "Consequences",
@@ -67,6 +70,7 @@ __all__ = [
     "Words",
     "chances",
     "fold",
+    "has_threshold_text",
     "number",
     "percent",
     "pick",

@@ -61,7 +61,6 @@ class Sheet(Model):
     """Both sides of each pair that Inspiration has swapped."""
     specialisations: dict[str, Specialisation] = {}
     habits: list[str] = []
-    items: list[str] = []
     tension: int = 0
     """A monster's share."""
     powers: str = ""
@@ -126,7 +125,6 @@ class State(Model):
     spends: dict[int, Spend] = {}
     vying: dict[int, CharacterId] = {}
     """The spender of each vie that is in force, by the spend's number."""
-    clues: dict[int, str] = {}
     active: list[CharacterId] = []
     """Who has checked or spent in this scene."""
     roused: dict[CharacterId, bool] = {}
@@ -136,10 +134,6 @@ class State(Model):
     """Whose rest the GM has denied in this scene."""
     hurt: list[CharacterId] = []
     """Who has lost a Risk Check as the opponent in this scene, once for each loss."""
-    prepared: dict[int, str] = {}
-    """What the GM has in store for each threshold."""
-    spoken: list[int] = []
-    """The thresholds whose text the table has heard."""
     tension_start: int = 2
     """The house rule as it last stood, to tell when it has changed."""
     reminded: bool = False

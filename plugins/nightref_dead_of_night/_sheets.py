@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from nightref import Fact, Refusal, Text, number, pick
+from nightref import Fact, Items, Refusal, Text, number, pick
 from nightref_dead_of_night._model import (
     ATTRIBUTES,
     Attribute,
@@ -14,7 +14,7 @@ from nightref_dead_of_night._model import (
 from nightref_dead_of_night._rules import SP, rules
 
 MAX_LISTED = 30
-"""Of each: specialisations, habits and items."""
+"""Of each: specialisations and habits."""
 
 _FOR_THE_GM = ("sp", "tension", "power", "vulnerability")
 _MONSTER_SP = 5
@@ -78,11 +78,6 @@ def describe_sheet(t: Night, character: Survivor) -> Iterator[Fact]:
     ):
         if text:
             yield Fact(label, text)
-
-
-@rules.hook
-def sheet_items(t: Night, character: Survivor) -> list[str]:
-    return character.sheet.items
 
 
 @rules.hook
@@ -163,25 +158,22 @@ def new_specialisation(character: Survivor, name: str, attribute: Attribute) -> 
 @rules.command
 def char_habit(t: Night, text: Text) -> None:
     """Add a Bad Habit. Example: !char habit Always splits the party"""
-    add_text(t.character.sheet.habits, text, "Bad Habits")
+    habits = t.character.sheet.habits
+    if len(habits) >= MAX_LISTED:
+        raise Refusal("A sheet holds {most} Bad Habits at most. See !char drop", most=MAX_LISTED)
+    habits.append(short_text(text, 120))
     t.announce_edit(t.character, f"new Bad Habit: {text}")
 
 
 @rules.command
 def char_drop(t: Night, name: Text) -> None:
     """Remove a Bad Habit or an item, by its first words. Example: !char drop Always"""
-    sheet = t.character.sheet
-    texts = [*sheet.habits, *sheet.items]
+    habits, items = t.character.sheet.habits, Items(t, t.character, announce=False)
+    texts = [*habits, *items]
     within = {text for text in texts if name.casefold() in text.casefold()}
     text = within.pop() if len(within) == 1 else pick(name, texts, "habit or item")
-    (sheet.habits if text in sheet.habits else sheet.items).remove(text)
+    (habits if text in habits else items).remove(text)
     t.announce_edit(t.character, f"drops {text}")
-
-
-def add_text(texts: list[str], text: str, what: str) -> None:
-    if len(texts) >= MAX_LISTED:
-        raise Refusal(f"A sheet holds {MAX_LISTED} {what} at most. See !char drop")
-    texts.append(short_text(text, 120))
 
 
 def short_text(text: str, limit: int) -> str:

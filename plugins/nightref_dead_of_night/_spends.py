@@ -1,6 +1,6 @@
 """The seven ways to spend a Survival Point."""
 
-from nightref import Bold, Code, Refusal, Text
+from nightref import Bold, Clues, Code, Items, Refusal, Text
 from nightref_dead_of_night._checks import (
     forget_the_past,
     latest_check,
@@ -21,9 +21,7 @@ from nightref_dead_of_night._model import (
 )
 from nightref_dead_of_night._points import exert, pay, standing
 from nightref_dead_of_night._rules import SP, rules
-from nightref_dead_of_night._sheets import add_text, new_specialisation, short_text
-
-MAX_CLUES = 500
+from nightref_dead_of_night._sheets import new_specialisation, short_text
 
 _TITLES = {
     "inspiration": "Inspiration",
@@ -138,8 +136,6 @@ def spend_hold(t: Night, spender: Survivor | None = None) -> None:
 @rules.command
 def spend_clue(t: Night, text: Text) -> None:
     """Find a clue, a fact or a piece of lore. Example: !spend clue The well was bricked up."""
-    if len(t.state.clues) >= MAX_CLUES:
-        raise Refusal(f"A campaign holds {MAX_CLUES} clues at most.")
     spend = Spend(spender=standing(t.character).id, kind="clue", text=short_text(text, 300))
     _buy(t, spend, f"finds: {text.rstrip('.')}")
 
@@ -147,7 +143,7 @@ def spend_clue(t: Night, text: Text) -> None:
 @rules.command
 def spend_item(t: Night, text: Text) -> None:
     """Have just the thing with you. Example: !spend item a box of matches"""
-    add_text(list(standing(t.character).sheet.items), text, "items")
+    standing(t.character)
     _buy(t, Spend(spender=t.character.id, kind="item", text=text), f"has {text.rstrip('.')}")
 
 
@@ -171,11 +167,6 @@ def spends(t: Night, character: Survivor) -> dict[str, str]:
         "Reroll" if kind == "reroll" else _TITLES[kind]: f"spend {kind} {typed[kind]}".strip()
         for kind in _affordable(t, character)
     }
-
-
-@rules.hook
-def lists(t: Night) -> dict[str, list[str]]:
-    return {"Clues": [text for _, text in sorted(t.state.clues.items())]}
 
 
 def _affordable(t: Night, character: Survivor) -> list[str]:
@@ -204,12 +195,13 @@ def _pay_for(t: Night, spend: Spend) -> int:
 
 def _set_effect(t: Night, number: int, *, on: bool) -> None:
     state, spend = t.state, t.state.spends[number]
-    sheet = t.character_by_id(spend.spender).sheet
+    spender = t.character_by_id(spend.spender)
+    sheet = spender.sheet
     match spend:
         case Spend(kind="inspiration", attribute=str(side)):
             sheet.flipped = sorted(set(sheet.flipped) ^ {side, opposite(side)})
         case Spend(kind="reroll", against=int(check)):
-            record = state.checks.get(check) or latest_check(t, t.character_by_id(spend.spender))
+            record = state.checks.get(check) or latest_check(t, spender)
             take_back(t, record)
             record.dice, spend.other_dice = spend.other_dice, record.dice
             t.say(f"The {'second' if on else 'first'} roll stands:")
@@ -219,16 +211,16 @@ def _set_effect(t: Night, number: int, *, on: bool) -> None:
         case Spend(kind="vie"):
             del state.vying[number]
         case Spend(kind="clue") if on:
-            state.clues[number] = spend.text
+            Clues(t).add(spend.text)
         case Spend(kind="clue"):
-            del state.clues[number]
+            Clues(t).remove(spend.text)
         case Spend(kind="item") if on:
-            sheet.items.append(spend.text)
+            Items(t, spender, announce=False).add(spend.text, another=True)
         case Spend(kind="item"):
-            # It may have been passed on since.
-            sheets = [sheet, *(character.sheet for character in t.characters)]
-            if holder := next((each for each in sheets if spend.text in each.items), None):
-                holder.items.remove(spend.text)
+            # The item may have been passed on since.
+            for holder in (spender, *t.characters):
+                if Items(t, holder, announce=False).remove(spend.text):
+                    break
         case Spend(kind="special", attribute=str(side)) if on:
             sheet.specialisations[spend.text] = Specialisation(attribute=side, rating=spend.rating)
         case Spend(kind="special"):

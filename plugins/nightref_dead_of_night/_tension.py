@@ -2,7 +2,7 @@
 
 import re
 
-from nightref import Bold, Code, LongText, Prose, Refusal, Text, Track, number
+from nightref import Bold, Refusal, Text, Track, has_threshold_text, number
 from nightref_dead_of_night._checks import latest_check, settle, take_back, tell, throw
 from nightref_dead_of_night._model import Night, Survivor
 from nightref_dead_of_night._rules import TENSION, rules, thresholds
@@ -35,47 +35,16 @@ def outlook(t: Night) -> list[object]:
 
 @rules.hook
 def threshold(t: Night, track: Track, level: int, owner: Survivor | None) -> None:
-    """The GM's text is said once. The mood is for the highest threshold, if that has no text."""
-    state, now = t.state, t.value(TENSION)
-    if level in state.prepared and level not in state.spoken and not t.replaying:
-        state.spoken.append(level)
-        t.say(Prose(state.prepared[level]))
-    elif not any(level < higher <= now for higher in thresholds(t)):
+    """The mood is for the highest threshold that was crossed, if the GM has no text for it."""
+    now = t.value(TENSION)
+    is_highest = not any(level < higher <= now for higher in thresholds(t))
+    if is_highest and not has_threshold_text(t, level):
         t.say(mood(t, level))
-
-
-@rules.hook
-def threshold_texts(t: Night) -> dict[int, str]:
-    return t.state.prepared
 
 
 @rules.hook
 def gm_status(t: Night) -> str:
     return f"You can spend {t.value(TENSION, kept=True)} Tension."
-
-
-@rules.command(name="threshold", gm=True, secret=True, topic="prepare")
-def prepare(t: Night, level: int | None = None, text: LongText = "") -> None:
-    """Prepare, in secret, what the table hears at a threshold; or with off, nothing. Alone, list.
-
-    Example: !threshold 6 Every clock in the house stops.
-    """
-    prepared = t.state.prepared
-    if level is not None and level not in thresholds(t) and level not in prepared:
-        levels = ", ".join(map(str, thresholds(t)))
-        raise Refusal(f"There is no threshold at {level}. They are at: {levels or 'none'}.")
-    if level is not None and text.lower() == "off":
-        prepared.pop(level, None)
-    elif level is not None and text:
-        prepared[level] = short_text(text, 2000)
-    if text and level in t.state.spoken:
-        t.state.spoken.remove(level)
-    listed = [
-        f"At {at}{' (said)' * (at in t.state.spoken)}: {what}"
-        for at, what in sorted(prepared.items())
-        if level in (None, at)
-    ]
-    t.confide(*listed or ["Nothing is prepared. Example:", Code("!threshold 6 The clocks stop.")])
 
 
 @rules.command

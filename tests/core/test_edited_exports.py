@@ -122,6 +122,7 @@ def test_it_is_refused_or_plays_on():
 
 
 ARRANGED = ("parts", "lasting/arrangements")
+A_SPENDS_KIND = ("parts", "game/state", "spends", "3", "kind")
 HOLDS_ITSELF = {"spender": 1, "kind": "hold", "against": 3}
 
 
@@ -138,7 +139,7 @@ HOLDS_ITSELF = {"spender": 1, "kind": "hold", "against": 3}
         (("parts", "core.calls/call/99"), {"terms": "", "title": "", "at": 0}, "call/99"),
         (("parts", "game/check/1", "opponent"), 99, "opponent: it names a character"),
         (("parts", "core.order/state"), {"order": [[1, 0]], "turn": 2}, "cannot read"),
-        (("parts", "game/state", "clues"), {}, "spend hold fails, with KeyError"),
+        (A_SPENDS_KIND, "vie", "spend hold fails, with KeyError"),
         (("parts", "game/state", "spends", "3"), HOLDS_ITSELF, "fails, with ValueError"),
         (("entries", 0, "mark"), "scene", 'lacks "scene"'),
         (("revisions", -1, 2, "patch"), [[["owl", "wing"], 1]], "!undo fails"),
@@ -156,7 +157,7 @@ def lodge():
 
 
 def test_the_command_stores_nothing_and_logs_nothing(lodge, tmp_path, caplog):
-    edited = resealed(lodge, setting(("parts", "game/state", "clues"), {}))
+    edited = resealed(lodge, setting(A_SPENDS_KIND, "vie"))
     (file := tmp_path / "lodge.json").write_text(edited)
     with pytest.raises(SetupError, match="is damaged"):
         import_campaign(Config(tmp_path / "data"), file)

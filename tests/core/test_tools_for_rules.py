@@ -146,15 +146,20 @@ def test_a_plugin_sees_and_changes_the_items_on_a_dead_of_night_sheet():
 
     @plugin.command
     def pockets(t: Table):
-        t.character.sheet.items.append("lint")
-        t.say(t.character.sheet.items[0], "and", ", ".join(Items(t, t.character)))
+        items = Items(t, t.character, announce=False)
+        items.add("lint")
+        items.add("lint", another=True)
+        t.say("Found", ", ".join(items))
 
     script = """
         gm: !campaign new A dead-of-night
         ida: !char new Ida
         gm: !item add Ida a torch
         ida: !pockets
-        > a torch and a torch, lint
+        > Found a torch, lint
+        >! now has
+        ida: !item
+        > a torch; lint; lint
         ida: !item drop lint
         > no longer has lint
     """

@@ -23,12 +23,16 @@ _WORDS = """
     Terror bang pills bins alarm spiders torture Recording Shaken Prone nudge silent away Undone
     Redone Coming Maybe paused <cleo>
 """
+_EXAMPLE = re.compile("Example: .*")
 _FACTS = re.compile("|".join([r"\d+", *_WORDS.split()]))
 
 
 def meaning(answers):
     """Who heard which numbers, names and outcomes, so that the wording is free to change."""
-    return [(line, places, _FACTS.findall(str(text))) for line, places, text in answers]
+    return [
+        (line, places, _FACTS.findall(_EXAMPLE.sub("", str(text))))
+        for line, places, text in answers
+    ]
 
 
 @pytest.fixture(scope="module")

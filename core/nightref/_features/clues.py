@@ -1,5 +1,7 @@
 """The table's one list of clues: a GM's free ones, the game's own, and revealed facts."""
 
+from typing import Any
+
 from nightref._base.errors import Refusal
 from nightref._base.model import Model
 from nightref._game import hooks
@@ -7,6 +9,7 @@ from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.speech import BREAK, Bold, Code, covered_prose
 from nightref._game.spoilers import with_bars
+from nightref._game.table import Table, game_of
 from nightref._parsing.signature import LongText
 from nightref._parsing.spoilers import covered, without_spoilers
 from nightref._parsing.words import within
@@ -23,12 +26,41 @@ _SHOWN_CHARACTERS = 6000
 
 
 class FoundClues(Model):
-    clues: list[tuple[int, str]] = []
-    """Each with how many clues the game itself had listed by then, which places it among them."""
+    clues: list[str] = []
 
 
 feature = Feature("clues")
 STATE = feature.state(FoundClues, secret=False)
+
+
+class Clues:
+    """The table's clues, which `!clues` lists. A change is not announced."""
+
+    def __init__(self, table: Table[Any, Any]) -> None:
+        self._game = game_of(table)
+
+    def add(self, text: str) -> None:
+        """Put a clue at the end of the list."""
+        _add(self._game, text)
+
+    def remove(self, text: str) -> bool:
+        """Take away the latest clue with this text, and give whether there was one."""
+        kept = self._game.state.edit(STATE).clues
+        if text not in kept:
+            return False
+        del kept[-1 - kept[::-1].index(text)]
+        return True
+
+
+def _add(g: Game, text: str) -> None:
+    kept = g.state.edit(STATE).clues
+    kept.append(within(text, MAX_CLUE, "A clue"))
+    if len(kept) > MAX_CLUES or sum(map(len, kept)) > MAX_TOTAL:
+        raise Refusal(
+            "A campaign holds {count} clues, of {total} characters in all.",
+            count=f"{MAX_CLUES:,}",
+            total=f"{MAX_TOTAL:,}",
+        )
 
 
 def lists_of(g: Game) -> dict[str, list[str]]:
@@ -38,9 +70,8 @@ def lists_of(g: Game) -> dict[str, list[str]]:
 
 def _collected(g: Game) -> dict[str, list[str]]:
     lists = _from_hooks(g)
-    placed = [(after, 0, text) for after, text in g.state.read(STATE).clues]
-    placed += [(place, 1, text) for place, text in enumerate(lists.pop(TITLE, ()))]
-    clues = [text.replace("\n", " ") for *_, text in sorted(placed, key=lambda each: each[:2])]
+    kept = [*g.state.read(STATE).clues, *lists.pop(TITLE, ())]
+    clues = [text.replace("\n", " ") for text in kept]
     for told in filter(None, (record.told for record in g.cast.records().values())):
         clues += [f"{told.name}: {label} {value}" for label, value in sorted(told.facts.items())]
     return {title: items for title, items in ({TITLE: clues} | lists).items() if items}
@@ -49,11 +80,8 @@ def _collected(g: Game) -> dict[str, list[str]]:
 @feature.command(gm=True)
 def clue(g: Game, text: LongText) -> None:
     """Give the table a clue, which costs nothing. Example: !clue The purser has no shadow."""
-    text = with_bars(g, within(text, MAX_CLUE, "A clue"))
-    after, kept = len(_from_hooks(g).get(TITLE, ())), g.state.edit(STATE).clues
-    kept.append((after, text))
-    if len(kept) > MAX_CLUES or sum(len(each) for _, each in kept) > MAX_TOTAL:
-        raise Refusal(f"A GM can give {MAX_CLUES:,} clues, of {MAX_TOTAL:,} characters in all.")
+    text = with_bars(g, text)
+    _add(g, text)
     g.voice.say(Bold("A clue:"), covered_prose(text))
 
 

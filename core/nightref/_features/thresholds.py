@@ -1,7 +1,6 @@
-"""What a GM has in store for a track's thresholds. Each text is said once.
+"""What a GM has in store for a track's thresholds. Each text is said once."""
 
-A ruleset with the hook `threshold_texts` keeps and says them itself.
-"""
+from typing import Any
 
 from nightref._base.errors import Refusal
 from nightref._base.expectations import Whole
@@ -12,6 +11,7 @@ from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.sections import Lines, Mistake
 from nightref._game.speech import BREAK, Code, Prose
+from nightref._game.table import Table, game_of
 from nightref._parsing.signature import LongText
 from nightref._parsing.words import clean, listed, number, within
 from nightref._rules.declarations import Track
@@ -30,10 +30,14 @@ feature = Feature("thresholds", topic="prepare")
 STATE = feature.state(ThresholdTexts)
 
 
-def texts_of(g: Game) -> dict[int, str]:
-    """By their levels, to change in place."""
-    own = next((texts for texts in g.hook(hooks.threshold_texts) if texts is not None), None)
-    return g.state.edit(STATE).texts if own is None else own
+def has_threshold_text(table: Table[Any, Any], level: int) -> bool:
+    """In a ruleset's `threshold` hook: whether a GM's text is about to be said for this level."""
+    return _is_waiting(game_of(table), level)
+
+
+def _is_waiting(g: Game, level: int) -> bool:
+    state = g.state.read(STATE)
+    return level in state.texts and level not in state.spoken and not g.replaying
 
 
 def set_text(g: Game, level: int, text: str) -> None:
@@ -43,7 +47,7 @@ def set_text(g: Game, level: int, text: str) -> None:
     if level not in (levels := g.tracks.thresholds(track)):
         known = listed(map(str, levels[:24]))
         raise Refusal(f"{track.name} has no threshold at {level}. It has them at {known}.")
-    texts_of(g)[level] = within(text, MAX_TEXT, "A threshold's text")
+    g.state.edit(STATE).texts[level] = within(text, MAX_TEXT, "A threshold's text")
 
 
 @feature.command(name="threshold", gm=True, secret=True)
@@ -53,7 +57,7 @@ def prepare(g: Game, level: int | None = None, text: LongText = "") -> None:
     Example: !threshold
     """
     if level is not None and text.lower() == "off":
-        texts_of(g).pop(level, None)
+        g.state.edit(STATE).texts.pop(level, None)
     elif level is not None and text:
         set_text(g, level, text)
     spoken = g.state.edit(STATE).spoken
@@ -61,7 +65,7 @@ def prepare(g: Game, level: int | None = None, text: LongText = "") -> None:
         spoken.remove(level)
     lines = [
         [f"At {at}{' (said)' * (at in spoken)}: {what}", BREAK]
-        for at, what in sorted(texts_of(g).items())
+        for at, what in sorted(g.state.read(STATE).texts.items())
         if level in (None, at)
     ]
     if lines:
@@ -75,10 +79,9 @@ def prepare(g: Game, level: int | None = None, text: LongText = "") -> None:
 
 @feature.on(hooks.threshold)
 def threshold(g: Game, track: Track, level: int, owner: AnyCharacter | None) -> None:
-    state = g.state.read(STATE)
-    waiting = level in state.texts and level not in state.spoken
-    if waiting and not g.replaying and track == _track(g):
-        g.state.edit(STATE).spoken.append(level)
+    if _is_waiting(g, level) and track == _track(g):
+        state = g.state.edit(STATE)
+        state.spoken.append(level)
         g.voice.say(Prose(state.texts[level]))
 
 
@@ -107,4 +110,4 @@ def before_scene(g: Game) -> None:
 
 
 def _prepared(g: Game) -> dict[int, str]:
-    return dict(sorted((texts_of(g) | g.state.read(STATE).prepared).items()))
+    return dict(sorted((g.state.read(STATE).texts | g.state.read(STATE).prepared).items()))

@@ -65,12 +65,6 @@ def sheet_numbers(character: AnyCharacter) -> dict[str, int] | None:
 
 @_public
 @Hook
-def sheet_items(character: AnyCharacter) -> list[str] | None:
-    """Give the list in which your own sheet keeps items."""
-
-
-@_public
-@Hook
 def checks(character: AnyCharacter) -> Mapping[str, Iterable[str]] | None:
     """For the page: give each check's name, the usual one first, with its stats and switches."""
 
@@ -171,12 +165,6 @@ def threshold(track: Track, level: int, owner: AnyCharacter | None) -> None:
 @Hook
 def falling(track: Track, level: int, owner: AnyCharacter | None) -> None:
     """A track has come down to one of its `falling` levels."""
-
-
-@_public
-@Hook
-def threshold_texts() -> dict[int, str] | None:
-    """Give the dict in which your own state keeps what a GM has prepared for each threshold."""
 
 
 @_public

@@ -80,7 +80,38 @@ def _time_the_turn(parts: Json, played_at: float) -> None:
         arranged.setdefault("nudges", {}).setdefault(f"turn/{id}", chased)
 
 
+def _is_dead_of_night(parts: Json) -> bool:
+    rules = parts.get("rules", {})
+    return (rules.get("ruleset"), rules.get("source")) == ("dead-of-night", None)
+
+
+def _merge_clues(parts: Json) -> None:
+    """Each of the GM's knew how many of Dead of Night's came before it."""
+    bought = parts.get("game/state", {}).pop("clues", {}) if _is_dead_of_night(parts) else {}
+    given = parts.get("core.clues/state", {}).get("clues", [])
+    placed = [(before, 0, text) for before, text in given]
+    placed += [(place, 1, bought[spend]) for place, spend in enumerate(sorted(bought, key=int))]
+    if placed:
+        placed.sort(key=lambda clue: clue[:2])
+        parts["core.clues/state"] = {"clues": [text for _, _, text in placed]}
+
+
+def _take_from_dead_of_night(parts: Json) -> None:
+    """That game kept its own thresholds' texts and items."""
+    if not _is_dead_of_night(parts):
+        return
+    state = parts.get("game/state", {})
+    texts, spoken = state.pop("prepared", {}), state.pop("spoken", [])
+    parts.setdefault("core.thresholds/state", {}).update(texts=texts, spoken=spoken)
+    for key in list(parts):
+        folder, _, id = key.rpartition("/")
+        if folder == "game/sheet" and (names := parts[key].pop("items", None)):
+            parts.setdefault(f"core.items/carried/{id}", {})["names"] = names
+
+
 _RESHAPES: list[Callable[[Json], None]] = [
+    _merge_clues,
+    _take_from_dead_of_night,
     checks_as_events,
 ]
 """They run in this order."""

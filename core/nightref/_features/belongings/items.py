@@ -1,4 +1,4 @@
-"""What characters carry. A ruleset with the hook `sheet_items` keeps the list on its own sheets."""
+"""What characters carry."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -62,12 +62,16 @@ feature.alias("items", "item")
 class Items(Mapping[str, int | None]):
     """A character's items by name, each with its number or None. Case and accents do not count.
 
-    Each change is announced: to the table, or for one of the GM's characters to the GMs.
+    Each change is announced: to the table, or for one of the GM's characters to the GMs. With
+    `announce=False`, you tell of it yourself.
     """
 
-    def __init__(self, table: Table[Any, Any], character: Character[Any]) -> None:
+    def __init__(
+        self, table: Table[Any, Any], character: Character[Any], *, announce: bool = True
+    ) -> None:
         self._game = game_of(table)
         self._character = character
+        self._announce = announce
 
     def __getitem__(self, name: str) -> int | None:
         items = dict(items_of(self._game, self._character))
@@ -79,16 +83,18 @@ class Items(Mapping[str, int | None]):
     def __len__(self) -> int:
         return len(dict(items_of(self._game, self._character)))
 
-    def add(self, name: str, number: int | None = None) -> None:
-        """Give an item, or give this number to the one of that name."""
-        if name not in self or self[name] != number:
-            gain_item(self._game, self._character, name, number, another=False)
+    def add(self, name: str, number: int | None = None, *, another: bool = False) -> None:
+        """Give an item. Unless it is `another`, one of that name only gets this number."""
+        if another or name not in self or self[name] != number:
+            gain_item(
+                self._game, self._character, name, number, another=another, announce=self._announce
+            )
 
     def remove(self, name: str) -> bool:
         """Take an item away, and give whether there was one."""
         found = spelling(name, self)
         if found:
-            lose_item(self._game, self._character, found)
+            lose_item(self._game, self._character, found, announce=self._announce)
         return found is not None
 
 
@@ -96,8 +102,7 @@ def items_of(g: Game, character: AnyCharacter) -> list[tuple[str, int | None]]:
     """Each with its number, oldest first."""
     part = carried_part(character.id)
     carried = g.state.read(part) if part in g.state else Carried()
-    names = _on_the_sheet(g, character)
-    return [(n, carried.numbers.get(n)) for n in (carried.names if names is None else names)]
+    return [(name, carried.numbers.get(name)) for name in carried.names]
 
 
 def shown_items(g: Game, character: AnyCharacter) -> list[str]:
@@ -111,10 +116,11 @@ def give_item(g: Game, character: AnyCharacter, name: str, number: int | None = 
     _put(g, character, within(name, MAX_ITEM, "An item"), number)
 
 
-def lose_item(g: Game, character: AnyCharacter, name: str) -> None:
+def lose_item(g: Game, character: AnyCharacter, name: str, *, announce: bool = True) -> None:
     number = _take(g, character, name)
     g.ledger.add(ItemChanged(owner=character.id, name=name, had=True, has=False, number=number))
-    g.voice.say_of(character, sentence(f"no longer has {name}"))
+    if announce:
+        g.voice.say_of(character, sentence(f"no longer has {name}"))
 
 
 @feature.command
@@ -173,7 +179,13 @@ def describe_sheet(g: Game, character: AnyCharacter) -> list[Fact]:
 
 
 def gain_item(
-    g: Game, character: AnyCharacter, name: str, number: int | None, *, another: bool
+    g: Game,
+    character: AnyCharacter,
+    name: str,
+    number: int | None,
+    *,
+    another: bool,
+    announce: bool = True,
 ) -> None:
     items = dict(items_of(g, character))
     name = spelling(name, items) or name
@@ -184,7 +196,8 @@ def gain_item(
         give_item(g, character, name, number)
     else:
         _set_number(g, character, name, number)
-    g.voice.say_of(character, "now has", Bold(_shown(name, number)), ".")
+    if announce:
+        g.voice.say_of(character, "now has", Bold(_shown(name, number)), ".")
 
 
 def _holder(g: Game, typed: str, but: AnyCharacter | None = None) -> tuple[AnyCharacter, str]:
@@ -234,25 +247,14 @@ def _item_and_taker(g: Game, words: list[str]) -> tuple[str, AnyCharacter]:
         raise
 
 
-def _on_the_sheet(g: Game, character: AnyCharacter) -> list[str] | None:
-    return next(
-        (names for names in g.hook(hooks.sheet_items, character) if names is not None), None
-    )
-
-
-def _names(g: Game, character: AnyCharacter) -> list[str]:
-    """To change in place."""
-    names = _on_the_sheet(g, character)
-    return g.state.edit(carried_part(character.id)).names if names is None else names
-
-
 def _put(g: Game, character: AnyCharacter, name: str, number: int | None) -> None:
-    _names(g, character).append(name)
+    g.state.edit(carried_part(character.id)).names.append(name)
     _set_number(g, character, name, number)
 
 
 def _take(g: Game, character: AnyCharacter, name: str) -> int | None:
-    number, names = dict(items_of(g, character))[name], _names(g, character)
+    number = dict(items_of(g, character))[name]
+    names = g.state.edit(carried_part(character.id)).names
     names.remove(name)
     if name not in names:
         _set_number(g, character, name, None)
