@@ -123,6 +123,7 @@ def test_it_is_refused_or_plays_on():
 
 ARRANGED = ("parts", "lasting/arrangements")
 A_SPENDS_KIND = ("parts", "game/state", "spends", "3", "kind")
+NIGHT = ("parts", "lasting/night", "next")
 HOLDS_ITSELF = {"spender": 1, "kind": "hold", "against": 3}
 
 
@@ -130,9 +131,9 @@ HOLDS_ITSELF = {"spender": 1, "kind": "hold", "against": 3}
     ("path", "value", "cause"),
     [
         ((*ARRANGED, "timezone"), "Mars/Olympus", "timezone: .* no such time zone"),
-        ((*ARRANGED, "night", "start"), 1e300, "night.start: it must be from 0"),
-        ((*ARRANGED, "night", "repeat", "weekdays"), [], "never comes round"),
-        ((*ARRANGED, "night", "answers"), {"99": "yes"}, "a player who is not in it"),
+        ((*NIGHT, "start"), 1e300, "next.start: it must be from 0"),
+        ((*NIGHT, "repeat", "weekdays"), [], "never comes round"),
+        ((*NIGHT, "answers"), {"99": "yes"}, "a player who is not in it"),
         (("parts", "cast", "present"), [99], "cast.present.0: it names a character"),
         (("parts", "cast", "count"), 10**12, "cast.count"),
         (("parts", "core.requests/state", "waiting", 0, "player"), 99, "waiting.0.player"),

@@ -20,7 +20,7 @@ SAVED = FOLDER / "format-2-in-mid-play"
 _WORDS = """
     Ida Bram Cleo Owlman Shade Sam Tess Stag Vee Kit Goblin Rat Rip Hicks succeeds fails secret said
     Ash Mud Wax Soot Blood Salt Rope Matches Lamp Knife Flare Tracks silver Owls Clocks Dawn Walls
-    Terror bang pills bins alarm spiders torture Recording Shaken Prone nudge silent away Undone
+    Terror bang pills bins alarm spiders torture Shaken Prone nudge silent away Undone
     Redone Coming Maybe paused <cleo>
 """
 _EXAMPLE = re.compile("Example: .*")
@@ -30,7 +30,7 @@ _FACTS = re.compile("|".join([r"\d+", *_WORDS.split()]))
 def meaning(answers):
     """Who heard which numbers, names and outcomes, so that the wording is free to change."""
     return [
-        (line, places, _FACTS.findall(_EXAMPLE.sub("", str(text))))
+        (line, places, _FACTS.findall(_EXAMPLE.sub("", str(text))), "Recording" in text)
         for line, places, text in answers
     ]
 
@@ -70,6 +70,15 @@ def damaged(folder, sql):
     with closing(sqlite3.connect(folder / FILE_NAME)) as store, store:
         assert store.execute(sql).rowcount
     return Config(folder).open_database(writer=True)
+
+
+def test_a_damaged_state_freezes_only_that_campaign(tmp_path, caplog):
+    sql = """UPDATE part SET text = '{"clues":5}' WHERE campaign_id = 1 AND key = 'game/state'"""
+    with damaged(tmp_path, sql) as database:
+        tables = Tables(database)
+        assert "frozen" in tables.say("gm", "!status").text
+        assert "Undone" in tables.say("gale", "!undo", "#woods").text
+        assert "Owlman" in str(tables.store.campaigns.parts(1))
 
 
 def test_a_damaged_history_costs_only_that_campaigns_undo(tmp_path, caplog):

@@ -31,6 +31,11 @@ class Roster:
     def person_of(self, player: Player | None) -> int | None:
         return None if player is None else self.row(player.id).person
 
+    def numbers_of(self, player: Player) -> set[int]:
+        """Someone who has joined two accounts has had a number for each."""
+        rows = self._campaigns.players(self._campaign)
+        return {row.number for row in rows if self[row.number] == player}
+
     def everyone(self) -> list[Player]:
         rows = self._campaigns.players(self._campaign)
         return [self._player(row) for row in rows if row.same_as is None and row.name]

@@ -80,13 +80,14 @@ class _Inspection:
     def _look(self, campaign: Campaign, when: str = "") -> None:
         members = []
         with blaming(f"{when}reading it"):
-            fault = first_fault(campaign.parts, self._players)
+            fault = first_fault(campaign.parts, self._players, self._catalog.features)
             if not fault and (campaign.heading.source or self._is_installed(campaign)):
                 try:
                     members = list(campaign.rulebook.members.values())
                 except Frozen as frozen:
                     fault = frozen.cause.rstrip(".")
-            if fault := fault or first_fault(campaign.parts, self._players, members):
+            own = [member for member in members if not member.is_core]
+            if fault := fault or first_fault(campaign.parts, self._players, own):
                 raise Refusal(when + fault)
             if members and (fault := missing_table(campaign.parts, self._tables)):
                 raise Refusal(when + fault)

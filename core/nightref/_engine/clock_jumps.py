@@ -4,14 +4,26 @@ from contextlib import suppress
 
 from nightref._game.game import Game
 from nightref._parsing.schedules import Repeat, format_time, next_occurrence
+from nightref._rules.hooks import BotHook
 from nightref._state import positions
-from nightref._state.arrangements import ARRANGEMENTS, Night
+from nightref._state.arrangements import ARRANGEMENTS
 from nightref._state.records import TIMERS
 from nightref._store import Store
 from nightref._store.database import load
 
 SMALLEST_JUMP = 86_400
 """Seconds. After a smaller jump, timers are only that much late."""
+
+
+@BotHook
+def clock_went_back(g: Game, ahead: float) -> None:
+    """A timer has fired at the time `ahead`, which is still to come. Bring your repeats back."""
+
+
+def true_date(repeat: Repeat, due: float, ahead: float, now: float) -> float:
+    """When a repeat is next due. A first date that was set far ahead on purpose stays."""
+    starts_later = due > next_occurrence(repeat, ahead, due)
+    return due if starts_later else next_occurrence(repeat, now, due)
 
 
 def campaigns_ahead(store: Store, now: float) -> list[int]:
@@ -37,26 +49,14 @@ def return_to_the_present(g: Game) -> bool:
     if first and g.now < first.time:
         return False
 
-    def true_date(repeat: Repeat, due: float) -> float:
-        starts_later = due > next_occurrence(repeat, fired_at, due)
-        return due if starts_later else next_occurrence(repeat, g.now, due)
-
-    arranged, jump = g.arrange(), fired_at - g.now
-    arranged.fired_at = g.now
-    for reminder in arranged.reminders.values():
-        if reminder.repeat:
-            reminder.due = true_date(reminder.repeat, reminder.due)
-        elif reminder.every:
-            reminder.due -= reminder.every * max(0, (reminder.due - g.time) // reminder.every)
-    if (night := arranged.night) and night.repeat:
-        start = true_date(night.repeat, night.start)
-        answers = night.answers if start == night.start else {}
-        arranged.night = Night(start=start, announced=g.now, repeat=night.repeat, answers=answers)
+    g.arrange().fired_at, jump = g.now, fired_at - g.now
+    g.services.catalog.call(clock_went_back, g, fired_at)
     timers = g.campaign.parts.edit(TIMERS).due
     timers |= {name: round(due - jump, 3) for name, due in timers.items() if due - jump > g.time}
     g.voice.tell_gms(
-        f"My clock has gone back from {format_time(fired_at, arranged.timezone)}. In"
-        f" {g.campaign.name}, all that repeats goes on from today. A single reminder or game night"
-        " that came too early must be set again."
+        "My clock has gone back from {time}. In {campaign}, all that repeats goes on from today."
+        " A single reminder or game night that came too early must be set again.",
+        time=format_time(fired_at, g.arrangements.timezone),
+        campaign=g.campaign.name,
     )
     return True

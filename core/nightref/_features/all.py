@@ -12,6 +12,7 @@ from nightref._features import (
     safety,
     talk,
     thresholds,
+    tip,
     undo,
     whispers,
 )
@@ -43,6 +44,7 @@ from nightref._features.scenarios import preparation
 from nightref._features.scenes import opening as scenes
 from nightref._features.scenes import plans
 from nightref._features.story import amending, catching_up, consent, recording, speaking
+from nightref._features.story import rows as story
 from nightref._features.tables import commands as tables
 from nightref._features.tables import decks
 from nightref._features.turns import activity, asks, nudges, order, owed
@@ -85,6 +87,7 @@ _FEATURES = (
     macros.feature,
     relay.feature,
     talk.feature,
+    story.feature,
     amending.feature,
     recording.feature,
     consent.feature,
@@ -106,6 +109,7 @@ _FEATURES = (
     reminders.feature,
     rules_files.feature,
     scenarios.feature,
+    tip.feature,
     undo.feature,
     whispers.feature,
 )

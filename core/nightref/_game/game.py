@@ -36,7 +36,7 @@ from nightref._parsing.words import matches, sentence, shorten
 from nightref._rules.declarations import Command, Declarations, Handler, Rules
 from nightref._rules.hooks import BotHook, Hook, P, R
 from nightref._rules.rulebook import Rulebook
-from nightref._state.arrangements import ARRANGEMENTS, Arrangements
+from nightref._state.arrangements import ARRANGEMENTS, OFFERS, Arrangements
 from nightref._state.parts import Parts
 from nightref._state.players import PlayerRow
 from nightref._state.records import DEFAULT_PREFIX, TIMERS
@@ -210,12 +210,17 @@ class Game:
         """On the game's clock."""
         return self.arrangements.game_time(self.now)
 
+    def away(self) -> set[int]:
+        """The numbers of the players who are to be left in peace for now."""
+        return set().union(*self.services.catalog.call(hooks.away, self.campaign, self.now))
+
     def is_away(self, player: Player | None) -> bool:
-        return player is not None and self.arrangements.away.get(player.id, 0) > self.now
+        return player is not None and player.id in self.away()
 
     def next_offer_number(self) -> int:
-        self.arrange().offers_made += 1
-        return self.arrangements.offers_made
+        offers = self.lasting.edit(OFFERS)
+        offers.made += 1
+        return offers.made
 
     def open(self, id: int) -> Campaign:
         """Another campaign, or this one, to change."""

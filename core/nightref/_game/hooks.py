@@ -10,11 +10,13 @@ from nightref._campaign.campaign import Campaign
 from nightref._campaign.players import Player
 from nightref._files.toml import Document
 from nightref._game.cast import AnyCharacter
+from nightref._game.entries import Edition
 from nightref._game.services import Services
 from nightref._game.viewer import Viewer
 from nightref._rules.declarations import Track
 from nightref._rules.hooks import BotHook, Hook, P, R
 from nightref._state.parts import Parts
+from nightref._state.patch import Json
 
 PUBLIC: dict[str, Hook[..., Any]] = {}
 """The hooks that a ruleset or a plugin can listen to, by their names."""
@@ -229,7 +231,25 @@ def posted(player: Player, character: AnyCharacter | None) -> None:
     """A player has posted in character. `character` is None unless they named one."""
 
 
+# People
+
+
+@BotHook
+def away(campaign: Campaign, now: float) -> Iterable[int]:
+    """Give the numbers of the players who are neither to be nudged nor named."""
+
+
+@BotHook
+def forget(campaign: Campaign, numbers: set[int]) -> None:
+    """Erase all that you keep of one person, who has had these player numbers."""
+
+
 # What is shown
+
+
+@BotHook
+def redact_export(campaign: Campaign, edition: Edition, parts: Json) -> None:
+    """Take out of these parts, which are plain JSON, what is hidden even from a GM."""
 
 
 @_public

@@ -26,13 +26,12 @@ from nightref._campaign.players import Player
 from nightref._game.cast import Cast, Source
 from nightref._game.events import Said, To
 from nightref._game.services import Origin
-from nightref._game.speech import Code
 from nightref._game.subject import Subject
 from nightref._game.voice import Voice
 from nightref._parsing.mentions import Mentions
 from nightref._parsing.words import quote, shorten
 from nightref._rules.declarations import Command
-from nightref._state.arrangements import ARRANGEMENTS
+from nightref._rules.hooks import BotHook
 from nightref._state.parts import Part
 from nightref._state.records import character_part
 
@@ -140,13 +139,24 @@ def watch(g: _G, deed: Callable[[_G], None]) -> None:
 # A line that went well
 
 
+@BotHook
+def secret_overheard(g: Any, command: Command) -> None:
+    """A GM has typed, where the room could see it, a command that belongs in private."""
+
+
 def judge(g: Running) -> None:
     """Give the line its verdict, before any feature adds words of its own to the answer."""
     typed = g.typed
     if typed.command is None:
         return
-    if typed.belongs_in_private and g.sender.is_gm and g.source and g.source.overheard:
-        _tip(g, typed.command)
+    if (
+        typed.belongs_in_private
+        and g.at_table
+        and g.sender.is_gm
+        and g.source
+        and g.source.overheard
+    ):
+        g.at_table.catalog.call(secret_overheard, g, typed.command)
     touched, saw_secret = typed.touched or {}, bool(typed.named)
     for key in touched:
         saw_secret |= touched[key].secret
@@ -194,16 +204,6 @@ def _was_answered_aloud(g: Running) -> bool:
         if event.has_words and event.audience in _IN_THE_ROOM:
             return True
     return any(answer.audience in _IN_THE_ROOM for answer in g.voice.slow_answers)
-
-
-def _tip(g: Running, command: Command) -> None:
-    if g.at_table and g.sender.player.id not in g.at_table.parts.read(ARRANGEMENTS).tipped:
-        g.at_table.parts.edit(ARRANGEMENTS).tipped.append(g.sender.player.id)
-        g.voice.confide(
-            "Tip: I never repeat a secret, but the room saw you type that one."
-            " Send {command} to me in private instead.",
-            command=Code(f"!{command.name}"),
-        )
 
 
 # A line that failed

@@ -109,7 +109,30 @@ def _take_from_dead_of_night(parts: Json) -> None:
             parts.setdefault(f"core.items/carried/{id}", {})["names"] = names
 
 
+_LASTING_FIELDS = {
+    "offers": {"offers_made": "made"},
+    "tip": {"tipped": "gms"},
+    "macros": {"macros": "dice"},
+    "relay": {"relay": "on"},
+    "story": {"recording": "recording", "unrecorded": "unrecorded"},
+    "reminders": {"reminders": "waiting", "reminders_set": "count"},
+    "night": {"night": "next"},
+    "nudges": {"nudges": "nudges", "away": "away"},
+    "asks": {"answered": "answered", "gms_move": "gms_move"},
+    "activity": {"turn_played_at": "turn_played_at", "silent_since": "silent_since"},
+}
+"""For each new lasting part, the fields of the arrangements that it takes, with their new names."""
+
+
+def _split_arrangements(parts: Json) -> None:
+    arranged = parts.get("lasting/arrangements", {})
+    for name, fields in _LASTING_FIELDS.items():
+        if taken := {new: arranged.pop(old) for old, new in fields.items() if old in arranged}:
+            parts[f"lasting/{name}"] = taken
+
+
 _RESHAPES: list[Callable[[Json], None]] = [
+    _split_arrangements,
     _merge_clues,
     _take_from_dead_of_night,
     checks_as_events,

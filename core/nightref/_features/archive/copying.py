@@ -9,6 +9,7 @@ from nightref._features.archive.format import FORMAT, VERSION, Saved, SavedAddre
 from nightref._features.archive.sealing import ExportWriter
 from nightref._features.story.rows import catch_up_index
 from nightref._files.pictures import key_of, keys_in, read_picture
+from nightref._game import hooks
 from nightref._game.view import View
 from nightref._parsing.words import fold
 from nightref._rules.catalog import Catalog
@@ -40,7 +41,7 @@ def export_in_pieces(view: View, *, whole: bool) -> list[str]:
         for entry in view.in_time(store.journal.oldest_first(campaign.id))
     )
     if not whole:
-        _drop_private_reminders(view, parts.get(ARRANGEMENTS.key, {}))
+        campaign.catalog.call(hooks.redact_export, campaign, view.edition, parts)
     rooms = [
         {
             "network": networks[room.network],
@@ -80,15 +81,6 @@ def export_in_pieces(view: View, *, whole: bool) -> list[str]:
             other_key = None if row.key == key_of(picture.content) else row.key
             writer.add_picture(row.player, picture.content, other_key)
     return writer.sealed({"format": FORMAT, "version": VERSION})
-
-
-def _drop_private_reminders(view: View, arranged: dict[str, Any]) -> None:
-    roster = view.campaign.roster
-    arranged["reminders"] = {
-        number: reminder
-        for number, reminder in arranged.get("reminders", {}).items()
-        if reminder["kind"] != "private" or view.edition.may_read([reminder["player"]], roster)
-    }
 
 
 def _readable(view: View, entry: dict[str, Any]) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from nightref._features.tables import library as table_library
 from nightref._features.tables.formats.bundles import names_in
 from nightref._parsing.settings import explain
 from nightref._rules.declarations import Declarations
-from nightref._state.arrangements import ARRANGEMENTS
+from nightref._state.arrangements import ARRANGEMENTS, OFFERS
 from nightref._state.parts import Part, Parts
 from nightref._state.records import (
     CAST,
@@ -73,7 +73,7 @@ def _faults(
     for key in keys:
         if (match := _OF_A_CHARACTER.fullmatch(key)) and match[1] not in ids:
             yield f"{key}: it belongs to a character who is not in it"
-    for part in (RULES, ROOM, CAST, SCENE, TRACKS, TIMERS, REMOVED_NOTES, ARRANGEMENTS):
+    for part in (RULES, ROOM, CAST, SCENE, TRACKS, TIMERS, REMOVED_NOTES, ARRANGEMENTS, OFFERS):
         yield from _faults_of(parts, part, known)
     if parts.read(CAST).count != len(ids):
         yield f"cast.count: it must be {len(ids)}, the number of characters"

@@ -61,7 +61,6 @@ def status_parts(g: Game) -> list[object]:
     return [
         [Bold(g.campaign.name), ",", title],
         Bold("Paused.") if g.arrangements.paused else None,
-        "Recording the story." if g.arrangements.recording else None,
         [Bold(", ".join(meters)), "."] if meters else None,
         _party(g),
         f"Here: {listed(foe.name for foe in present)}." if present else None,

@@ -334,7 +334,7 @@ def _still_to_roll(g: Game, most: int | None = None, *, titles: bool = False) ->
 
 def unless_away(g: Game, ids: list[int], name: Callable[[AnyCharacter], object]) -> list[object]:
     characters = [g.cast[id] for id in ids]
-    if g.arrangements.away:
+    if g.away():
         characters = [character for character in characters if not g.is_away(character.player)]
     away = len(ids) - len(characters)
     rest = [f"{away} who {'is' if away == 1 else 'are'} away"] if away else []

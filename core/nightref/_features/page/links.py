@@ -2,6 +2,7 @@
 
 from nightref._base.errors import Refusal
 from nightref._campaign.campaign import Campaign
+from nightref._game import hooks
 from nightref._game.events import To
 from nightref._game.feature import Feature
 from nightref._game.game import Game
@@ -108,3 +109,9 @@ def address(g: Game, player: int) -> str:
         "The page is off. Whoever hosts me can add [web] to the configuration, or in the terminal"
         " use nightref play --web"
     )
+
+
+@feature.on(hooks.forget)
+def forget(campaign: Campaign, numbers: set[int]) -> None:
+    for number in numbers:
+        campaign.store.pages.revoke(campaign.id, number)

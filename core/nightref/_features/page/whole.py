@@ -14,7 +14,9 @@ from nightref._features.page.reading import SCENES_LISTED, backwards, scenes_of
 from nightref._features.page.screen import screen_of
 from nightref._features.page.seat import seat_of
 from nightref._features.page.sheets import meters_of, sheet_of
+from nightref._features.reminders.night import NIGHT
 from nightref._features.requests import REQUESTS, described
+from nightref._features.story.rows import is_recording
 from nightref._game.view import View
 from nightref._parsing.schedules import format_repeat
 from nightref._state.records import ROOM, SCENE
@@ -45,21 +47,21 @@ def page_of(view: View, outlines: Outlines | None = None) -> Page:
         veils=tuple(arranged.veils),
         log=log,
         recent=recent,
-        recording=arranged.recording,
+        recording=is_recording(campaign),
         seat=seat_of(view, frozen=game is None) if view.player else None,
         screen=screen_of(view) if game and view.is_gm and view.can_act else None,
     )
 
 
 def _night(view: View) -> Night | None:
-    arranged = view.game.arrangements
-    if arranged.night is None:
+    planned = view.campaign.parts.read(NIGHT).next
+    if planned is None:
         return None
-    repeat = arranged.night.repeat
-    answers = {view.campaign.roster[n]: answer for n, answer in arranged.night.answers.items()}
-    zone = zone_named(repeat.zone if repeat else arranged.timezone)
+    repeat = planned.repeat
+    answers = {view.campaign.roster[n]: answer for n, answer in planned.answers.items()}
+    zone = zone_named(repeat.zone if repeat else view.game.arrangements.timezone)
     return Night(
-        datetime.fromtimestamp(arranged.night.start, zone),
+        datetime.fromtimestamp(planned.start, zone),
         format_repeat(repeat) if repeat else None,
         {
             answer: tuple(player.name for player, theirs in answers.items() if theirs == answer)

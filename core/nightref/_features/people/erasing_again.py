@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from nightref._campaign.campaign import Campaign
-from nightref._features.people import forgetting as erasing
+from nightref._features.people.forgetting import erase_note, forget
+from nightref._features.story.rows import erase_post, keep_out_of_story
 from nightref._rules.catalog import Catalog
 from nightref._store import Store
 from nightref._store.campaigns import Heading
@@ -28,7 +29,7 @@ def erase_again(store: Store, catalog: Catalog, lines: Sequence[str], now: float
             deleted.append(heading)
         _erase_in(campaign, was_erased, now)
         for person in people & {row.person for row in store.campaigns.players(heading.id)}:
-            erasing.forget(campaign, person, now)
+            forget(campaign, person, now)
     addresses = {(a.network, None, a.key) for p in people for a in store.people.accounts(p)}
     store.mail.remove([letter for letter in store.mail.waiting() if letter.address in addresses])
     for person in people:
@@ -45,14 +46,14 @@ def _erase_in(campaign: Campaign, was_erased: Callable[..., bool], now: float) -
     for player in campaign.roster.everyone():
         accounts = store.people.accounts(campaign.roster.person_of(player) or 0)
         if any(was_erased("story", identity, a.network, a.key) for a in accounts):
-            erasing.keep_out_of_story(campaign, player)
+            keep_out_of_story(campaign, player)
             campaign.save(now)
     for post in store.posts.oldest_first(id):
         if post.message and was_erased("post", post.message):
-            erasing.erase_post(campaign, post)
+            erase_post(campaign, post)
     for note in store.journal.marked(id, "note"):
         if was_erased("note", identity, note.position, note.time):
-            erasing.erase_note(campaign, note)
+            erase_note(campaign, note)
     keys = [row.key for row in campaign.pictures.rows()]
     store.pictures.delete(id, [key for key in keys if was_erased("picture", identity, key)])
     store.pictures.revoke(id, [k for k in keys if was_erased("link", store.pictures.token(id, k))])

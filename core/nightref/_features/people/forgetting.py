@@ -1,57 +1,25 @@
 """Taking what is one person's out of a campaign, for good."""
 
 from nightref._campaign.campaign import Campaign
-from nightref._campaign.players import Player
-from nightref._features.story.rows import erase_posts, has_opted_out
+from nightref._game import hooks
 from nightref._game.entries import GMS
-from nightref._state.arrangements import ARRANGEMENTS
 from nightref._store.journal import EntryRow
-from nightref._store.posts import PostRow
-
-
-def keep_out_of_story(campaign: Campaign, player: Player) -> int:
-    """Give how many posts were erased."""
-    if not has_opted_out(campaign, player):
-        campaign.parts.edit(ARRANGEMENTS).unrecorded.append(player.id)
-    return erase_posts(campaign, player)
 
 
 def erase_note(campaign: Campaign, note: EntryRow) -> None:
-    """It keeps its mark, and so its number among the notes."""
+    """The entry keeps its mark, and so its number among the notes."""
     campaign.store.journal.rewrite(campaign.id, note._replace(body={"said": []}))
-
-
-def erase_post(campaign: Campaign, post: PostRow) -> None:
-    campaign.store.posts.rewrite(post._replace(message=None, edit=None, body={"text": []}))
-    if pictures_of(post):
-        campaign.pictures.prune()
-
-
-def pictures_of(post: PostRow) -> list[object]:
-    return [part for part in post.body["text"] if isinstance(part, list) and part[1] == "picture"]
 
 
 def forget(campaign: Campaign, person: int, now: float) -> None:
     """Their characters and rolls stay, as someone's."""
-    store, roster = campaign.store, campaign.roster
-    player = roster.of_person(person)
+    player = campaign.roster.of_person(person)
     assert player
-    rows = store.campaigns.players(campaign.id)
-    numbers = {row.number for row in rows if roster[row.number] == player}
+    numbers = campaign.roster.numbers_of(player)
+    campaign.catalog.call(hooks.forget, campaign, numbers)
     _erase_entries(campaign, numbers)
-    arranged = campaign.parts.edit(ARRANGEMENTS)
-    arranged.reminders = {n: r for n, r in arranged.reminders.items() if r.player not in numbers}
-    arranged.tipped = [number for number in arranged.tipped if number not in numbers]
-    arranged.unrecorded = [number for number in arranged.unrecorded if number not in numbers]
-    erase_posts(campaign, player)
-    for number in numbers:
-        store.posts.drop_bookmark(campaign.id, number)
-        store.pages.revoke(campaign.id, number)
-        arranged.away.pop(number, None)
-        if arranged.night:
-            arranged.night.answers.pop(number, None)
     campaign.pictures.erase(numbers)
-    roster.update(player, person=None, name="", gm=0, seated=0)
+    campaign.roster.update(player, person=None, name="", gm=0, seated=0)
     campaign.save(now)
     campaign.pictures.prune()
 

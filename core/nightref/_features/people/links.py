@@ -7,6 +7,7 @@ from nightref._engine import hooks as engine
 from nightref._engine.addressing import Place, letter_to
 from nightref._engine.posts import MAX_POST_LENGTH
 from nightref._engine.runner import Runner
+from nightref._features.people.relay import RELAY
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.speech import Bold, Code, joined
@@ -73,7 +74,7 @@ def _join(g: Game, code: str) -> None:
         f"now plays in {len(rooms) + 1}.",
     )
     g.voice.say("To be one person in both, send me", Code("!iam"), "in private.")
-    if g.arrangements.relay:
+    if g.lasting.read(RELAY).on:
         g.voice.say("Talk is relayed between them.")
     g.services.catalog.call(engine.room_joined, g)
 
@@ -95,7 +96,7 @@ def unlink(g: Game) -> None:
 @feature.command(gm=True)
 def relay(g: Game, talk: bool) -> None:
     """Carry the players' talk between linked rooms too. Example: !relay on"""
-    g.arrange().relay = talk
+    g.lasting.edit(RELAY).on = talk
     g.voice.say(
         "Talk is now relayed between linked rooms." if talk else "Talk now stays in its own room."
     )

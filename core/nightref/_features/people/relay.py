@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from nightref._base.lazy import Lazy
+from nightref._base.model import Model
 from nightref._base.spans import Span, in_styles, plain_text
 from nightref._engine import hooks as engine
 from nightref._engine.addressing import Place, letter_to
@@ -15,7 +16,6 @@ from nightref._game.secrecy import Secrecy
 from nightref._game.services import Memory, Origin, Services
 from nightref._parsing.spoilers import marked_lines, spans_in
 from nightref._parsing.words import shorten, storable
-from nightref._state.arrangements import ARRANGEMENTS
 
 MAX_RELAYED_LINES = 12
 MAX_RELAYED_LENGTH = 2000
@@ -37,7 +37,12 @@ class _RecentRelays(Memory):
         self.posts: dict[str, RelayedPost] = {}
 
 
+class Relay(Model):
+    on: bool = False
+
+
 feature = Feature("relay")
+RELAY = feature.lasting(Relay, secret=False)
 
 
 @feature.on(engine.talk_heard)
@@ -125,7 +130,7 @@ class Relay:
         rooms = services.store.rooms.playing(campaign)
         others = [Place(r.network, r.key, None) for r in rooms if r.id != origin.room.id]
         table = services.campaign(campaign) if 0 < len(others) < len(rooms) else None
-        return others if table and table.parts.read(ARRANGEMENTS).relay else []
+        return others if table and table.parts.read(RELAY).on else []
 
     @Lazy
     def _marked(self) -> list[str]:

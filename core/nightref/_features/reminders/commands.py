@@ -4,23 +4,30 @@ import secrets
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from typing import Annotated, Literal
 
 from nightref._base.errors import Refusal
+from nightref._base.expectations import LAST_MOMENT, Moment, PlayerId, between
+from nightref._base.model import Model
 from nightref._campaign.campaign import Campaign
 from nightref._campaign.timers import Timer
+from nightref._engine.clock_jumps import clock_went_back, true_date
 from nightref._engine.timers import lateness
+from nightref._game import hooks
+from nightref._game.entries import Edition
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.speech import Bold, Code, Mention
 from nightref._parsing.durations import format_duration
-from nightref._parsing.schedules import format_repeat, format_time, next_occurrence
+from nightref._parsing.schedules import Repeating, format_repeat, format_time, next_occurrence
 from nightref._parsing.signature import Text, Words
 from nightref._parsing.time_advice import doubt
 from nightref._parsing.time_words import in_line
 from nightref._parsing.when import Appointment, Delay, mentions_range, read_when_and_text
 from nightref._parsing.words import number, sentence, shorten, within
 from nightref._parsing.zones import read_zone
-from nightref._state.arrangements import ARRANGEMENTS, Arrangements, Reminder
+from nightref._state.arrangements import ARRANGEMENTS, Arrangements
+from nightref._state.patch import Json
 
 MAX_REMINDERS = 200
 MAX_REMINDERS_EACH = 50
@@ -30,7 +37,29 @@ MAX_TEXT = 500
 _SHORTEST_REPEAT = timedelta(minutes=1)
 _LISTED = 25
 
+
+class Reminder(Model):
+    number: int
+    """As people cite it. A secret one takes none from the table, so two may have the same."""
+    player: PlayerId
+    text: str
+    due: Moment
+    calendar: bool
+    """If not, `due` is on the game's clock."""
+    kind: Literal["table", "private", "fuse"]
+    repeat: Repeating | None = None
+    every: Annotated[float, between(1, LAST_MOMENT)] | None = None
+    """Seconds between repeats on the game's clock."""
+
+
+class Reminders(Model):
+    waiting: dict[int, Reminder] = {}
+    count: int = 0
+    """How many the table has set, not counting secret ones."""
+
+
 feature = Feature("reminders", topic="time")
+REMINDERS = feature.lasting(Reminders, secret=False)
 
 
 def own_zone(g: Game) -> str:
@@ -107,14 +136,14 @@ def remind(g: Game, when_and_text: Text = "") -> None:
         raise Refusal("Say what to remind of. Example: !remind in 10m the lights fail")
     within(text, MAX_TEXT, "A reminder")
     _check_room_for_one(g)
-    arranged = g.arrange()
+    reminders = g.lasting.edit(REMINDERS)
     if reminder.kind == "table":
-        reminder.number = arranged.reminders_set = arranged.reminders_set + 1
+        reminder.number = reminders.count = reminders.count + 1
     else:
         # The next number that its owner can see, which tells nobody else that it exists.
-        theirs = [r.number for r in arranged.reminders.values() if _may_touch(g, r)]
-        reminder.number = max([arranged.reminders_set, *theirs]) + 1
-    arranged.reminders[max(arranged.reminders, default=0) + 1] = reminder
+        theirs = [r.number for r in reminders.waiting.values() if _may_touch(g, r)]
+        reminder.number = max([reminders.count, *theirs]) + 1
+    reminders.waiting[max(reminders.waiting, default=0) + 1] = reminder
     repeated = f"It will say: {sentence(text)}"
     if reminder.kind == "fuse":
         g.voice.confide(f"Fuse {reminder.number} is lit, and goes off {told}.", repeated)
@@ -126,7 +155,7 @@ def remind(g: Game, when_and_text: Text = "") -> None:
 @feature.command
 def remind_list(g: Game) -> None:
     """List the table's reminders. In private, your own private ones and a GM's fuses too."""
-    reminders = g.arrangements.reminders.values()
+    reminders = g.lasting.read(REMINDERS).waiting.values()
     visible = [r for r in reminders if r.kind == "table" or (g.sender.private and _may_touch(g, r))]
     visible.sort(key=lambda reminder: (reminder.kind == "fuse", reminder.number))
     for place, reminder in enumerate(visible[-_LISTED:]):
@@ -144,7 +173,7 @@ def remind_list(g: Game) -> None:
 def remind_cancel(g: Game, which: Words) -> None:
     """Cancel a reminder of yours by its number, or as a GM any. Example: !remind cancel 2"""
     n = number(which.lstrip("#").rstrip("."), "A reminder's number", 1)
-    reminders = g.arrange().reminders
+    reminders = g.lasting.edit(REMINDERS).waiting
     found = [key for key, r in reminders.items() if r.number == n and _may_touch(g, r)]
     if not found:
         raise Refusal(f"You have no reminder {n}. See !remind list")
@@ -156,7 +185,7 @@ def remind_cancel(g: Game, which: Words) -> None:
 
 
 def fire(g: Game, key: int, due: float) -> None:
-    reminders = g.arrange().reminders
+    reminders = g.lasting.edit(REMINDERS).waiting
     reminder = reminders[key]
     owner = g.effects.on_behalf_of = g.campaign.roster[reminder.player]
     if reminder.kind == "fuse":
@@ -212,7 +241,7 @@ def _schedule(g: Game, reminder: Reminder, zone: str) -> str:
 
 def _check_room_for_one(g: Game) -> None:
     """The GMs' reminders are counted apart from the players'."""
-    owners = [g.campaign.roster[reminder.player] for reminder in g.arrangements.reminders.values()]
+    owners = [g.roster[reminder.player] for reminder in g.lasting.read(REMINDERS).waiting.values()]
     if sum(owner.is_gm == g.sender.is_gm for owner in owners) >= MAX_REMINDERS:
         whose = "GMs" if g.sender.is_gm else "players"
         raise Refusal(f"The {whose} can have {MAX_REMINDERS} reminders at most. See !remind cancel")
@@ -226,11 +255,35 @@ def reminder_due(arranged: Arrangements, reminder: Reminder) -> float | None:
     return reminder.due if reminder.calendar else arranged.real_time(reminder.due)
 
 
-@feature.timers(ARRANGEMENTS.key)
+@feature.timers(REMINDERS.key)
 def timers(campaign: Campaign) -> Iterator[Timer]:
     arranged = campaign.parts.read(ARRANGEMENTS)
-    for key, reminder in arranged.reminders.items():
+    for key, reminder in campaign.parts.read(REMINDERS).waiting.items():
         repeats, due = bool(reminder.repeat or reminder.every), reminder_due(arranged, reminder)
         reader = reminder.player if reminder.kind == "private" else None
         if due is not None and not (repeats and arranged.timers_stopped):
             yield Timer(due, partial(fire, key=key, due=due), repeats=repeats, reader=reader)
+
+
+@feature.on(clock_went_back)
+def return_to_the_present(g: Game, ahead: float) -> None:
+    for reminder in g.lasting.edit(REMINDERS).waiting.values():
+        if reminder.repeat:
+            reminder.due = true_date(reminder.repeat, reminder.due, ahead, g.now)
+        elif reminder.every:
+            reminder.due -= reminder.every * max(0, (reminder.due - g.time) // reminder.every)
+
+
+@feature.on(hooks.forget)
+def forget(campaign: Campaign, numbers: set[int]) -> None:
+    reminders = campaign.parts.edit(REMINDERS)
+    reminders.waiting = {key: r for key, r in reminders.waiting.items() if r.player not in numbers}
+
+
+@feature.on(hooks.redact_export)
+def drop_private_ones(campaign: Campaign, edition: Edition, parts: Json) -> None:
+    waiting = parts.get(REMINDERS.key, {}).get("waiting", {})
+    for key, reminder in list(waiting.items()):
+        owner = [reminder["player"]]
+        if reminder["kind"] == "private" and not edition.may_read(owner, campaign.roster):
+            del waiting[key]

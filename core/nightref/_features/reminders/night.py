@@ -5,33 +5,50 @@ from functools import partial
 from typing import Literal
 
 from nightref._base.errors import Frozen, Refusal
+from nightref._base.expectations import Moment, PlayerId
 from nightref._base.messages import Offer
+from nightref._base.model import Model
 from nightref._base.reactions import MAYBE, NO, YES
 from nightref._campaign.campaign import Campaign
 from nightref._campaign.players import Player
 from nightref._campaign.timers import Timer
 from nightref._engine import hooks as engine
+from nightref._engine.clock_jumps import clock_went_back, true_date
 from nightref._engine.timers import lateness
 from nightref._features.record.recap import previously
 from nightref._features.reminders.commands import moment, own_zone
+from nightref._game import hooks
 from nightref._game.entries import Edition
 from nightref._game.events import OpenOffer
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.speech import Bold, Code, joined
 from nightref._game.view import View
-from nightref._parsing.schedules import format_repeat, format_time, next_occurrence
+from nightref._parsing.schedules import Repeating, format_repeat, format_time, next_occurrence
 from nightref._parsing.signature import Text, Words
 from nightref._parsing.time_advice import doubt
 from nightref._parsing.time_words import in_line
 from nightref._parsing.when import Appointment, read_when
-from nightref._state.arrangements import ARRANGEMENTS, Night
 
 _HOUR = 3600
 _WARNINGS = (86_400, 3_600, 0)
 """How many seconds before a game night the table is reminded."""
 
+
+class Night(Model):
+    start: Moment
+    announced: Moment
+    """Reminders up to this time have been dealt with."""
+    repeat: Repeating | None = None
+    answers: dict[PlayerId, Literal["yes", "no", "maybe"]] = {}
+
+
+class Plan(Model):
+    next: Night | None = None
+
+
 feature = Feature("night", topic="time")
+NIGHT = feature.lasting(Plan, secret=False)
 
 
 @feature.command
@@ -53,7 +70,7 @@ def night(g: Game, when: Words = "") -> None:
         raise Refusal("Give a day and a time. Example: !night every friday 19:30")
     else:
         planned = Night(start=g.now + read.shortest.total_seconds(), announced=g.now)
-    g.arrange().night = planned
+    g.lasting.edit(NIGHT).next = planned
     g.voice.say(Bold("Game night:"), _times(g, planned))
     g.voice.say(doubt(when) if isinstance(read, Appointment) else None, "Can you come?")
     g.voice.say(Code("!rsvp yes|no|maybe"))
@@ -64,7 +81,7 @@ def night(g: Game, when: Words = "") -> None:
 def night_cancel(g: Game) -> None:
     """Call off the game night, and any that would follow it."""
     _planned(g)
-    g.arrange().night = None
+    g.lasting.edit(NIGHT).next = None
     g.voice.say("Game night is called off.")
 
 
@@ -73,8 +90,8 @@ def night_skip(g: Game) -> None:
     """Call off only the next of the regular game nights."""
     _advance(g, _planned(g))
     g.voice.say("The next game night is called off.")
-    if g.arrangements.night:
-        g.voice.say("After it:", _times(g, g.arrangements.night))
+    if following := g.lasting.read(NIGHT).next:
+        g.voice.say("After it:", _times(g, following))
         g.voice.offer(*night_offers(g))
 
 
@@ -112,9 +129,9 @@ def fire(g: Game, due: float) -> None:
 
 def _advance(g: Game, planned: Night) -> None:
     if planned.repeat is None:
-        g.arrange().night = None
+        g.lasting.edit(NIGHT).next = None
         return
-    g.arrange().night = Night(
+    g.lasting.edit(NIGHT).next = Night(
         start=next_occurrence(planned.repeat, max(g.now, planned.start), planned.start),
         announced=g.now,
         repeat=planned.repeat,
@@ -122,7 +139,7 @@ def _advance(g: Game, planned: Night) -> None:
 
 
 def _planned(g: Game) -> Night:
-    planned = g.arrange().night
+    planned = g.lasting.edit(NIGHT).next
     if planned is None:
         raise Refusal("No game night is planned. A GM sets one: !night friday 19:30")
     return planned
@@ -156,7 +173,7 @@ def _answers(g: Game, planned: Night) -> list[object]:
 
 def night_offers(g: Game, player: Player | None = None) -> list[Offer]:
     """The answers to the next game night, but for the one that this player has given."""
-    planned = g.arrangements.night
+    planned = g.lasting.read(NIGHT).next
     return [
         Offer(f"rsvp/{planned.start:.0f}/{answer}", answer.title(), f"rsvp {answer}", reaction)
         for answer, reaction in (("yes", YES), ("no", NO), ("maybe", MAYBE))
@@ -170,9 +187,25 @@ def offers(g: Game, player: Player | None) -> Iterator[OpenOffer]:
         yield OpenOffer(offer, player, anyone=player is None)
 
 
-@feature.timers(ARRANGEMENTS.key)
+@feature.timers(NIGHT.key)
 def timers(campaign: Campaign) -> Iterator[Timer]:
-    if planned := campaign.parts.read(ARRANGEMENTS).night:
+    if planned := campaign.parts.read(NIGHT).next:
         times = [planned.start - warning for warning in _WARNINGS]
         due = next((time for time in times if time > planned.announced), planned.start)
         yield Timer(due, partial(fire, due=due))
+
+
+@feature.on(clock_went_back)
+def return_to_the_present(g: Game, ahead: float) -> None:
+    planned = g.lasting.edit(NIGHT).next
+    if planned and planned.repeat:
+        start = true_date(planned.repeat, planned.start, ahead, g.now)
+        if start != planned.start:
+            planned.answers = {}
+        planned.start, planned.announced = start, g.now
+
+
+@feature.on(hooks.forget)
+def forget(campaign: Campaign, numbers: set[int]) -> None:
+    if planned := campaign.parts.edit(NIGHT).next:
+        planned.answers = {n: answer for n, answer in planned.answers.items() if n not in numbers}

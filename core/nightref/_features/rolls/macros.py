@@ -4,6 +4,7 @@ import re
 
 from nightref import _dice
 from nightref._base.errors import Refusal
+from nightref._base.model import Model
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.speech import Code, joined
@@ -24,7 +25,14 @@ _BINDS_TIGHTLY = re.compile(
 _COMMENT = re.compile(r"(#|//(?! ?(?:-?[\d(]|[dD]\d))|\\ )")
 _RESERVED = ("set", "add", "table", "remove", "list", "check")
 
+
+class Macros(Model):
+    dice: dict[str, str] = {}
+    """The table's, by name."""
+
+
 feature = Feature("macros", topic="dice")
+MACROS = feature.lasting(Macros, secret=False)
 
 
 def expand(g: Game, dice: str) -> str:
@@ -72,7 +80,11 @@ def macro(g: Game, definition: Text = "") -> None:
 
 
 def _usable(g: Game) -> dict[str, str]:
-    return (g.arrangements.macros if g.at_table else {}) | g.origin.profile.macros
+    return _of_the_table(g) | g.origin.profile.macros
+
+
+def _of_the_table(g: Game) -> dict[str, str]:
+    return g.lasting.read(MACROS).dice if g.at_table else {}
 
 
 def _split(definition: str) -> tuple[str, str]:
@@ -85,7 +97,7 @@ def macro_list(g: Game) -> None:
     """List your macros and the table's."""
     for title, macros in (
         ("Yours:", g.origin.profile.macros),
-        ("The table's:", g.at_table and g.arrangements.macros),
+        ("The table's:", _of_the_table(g)),
     ):
         if macros:
             g.voice.answer_here(
@@ -106,22 +118,20 @@ def macro_set(g: Game, definition: Text) -> None:
 @feature.command(gm=True)
 def macro_table(g: Game, definition: Text) -> None:
     """Name a roll for everyone at this table. Example: !macro table panic 2d6+1"""
-    name = _define(g, g.arrange().macros, *_split(definition))
-    g.voice.say("Anyone may now", Code(f"!roll {name}"), f"for {g.arrangements.macros[name]}.")
+    name = _define(g, g.lasting.edit(MACROS).dice, *_split(definition))
+    g.voice.say("Anyone may now", Code(f"!roll {name}"), f"for {_of_the_table(g)[name]}.")
 
 
 @feature.command
 def macro_remove(g: Game, name: str) -> None:
     """Remove one of your macros, or as a GM one of the table's. Example: !macro remove axe"""
-    name = pick(
-        name, [*g.origin.profile.macros, *(g.arrangements.macros if g.at_table else ())], "macro"
-    )
+    name = pick(name, [*g.origin.profile.macros, *_of_the_table(g)], "macro")
     if g.origin.profile.macros.pop(name, None):
         g.services.save_profile(g.origin)
         g.voice.answer_here(f"Your macro {name} is gone.")
     else:
         g.require_gm("remove the table's macros")
-        del g.arrange().macros[name]
+        del g.lasting.edit(MACROS).dice[name]
         g.voice.say(f"The table's macro {name} is gone.")
 
 

@@ -10,7 +10,6 @@ from nightref._campaign.campaign import Campaign
 from nightref._engine import hooks as engine
 from nightref._engine.posts import Post, read_post
 from nightref._engine.runner import Runner
-from nightref._features.people.forgetting import erase_post, pictures_of
 from nightref._features.story.recording import (
     message_key,
     talk_of,
@@ -18,7 +17,7 @@ from nightref._features.story.recording import (
     tell_writer,
     within_limit,
 )
-from nightref._features.story.rows import MAX_POST
+from nightref._features.story.rows import MAX_POST, erase_post, pictures_of
 from nightref._game.entries import pack
 from nightref._game.feature import Feature
 from nightref._game.secrecy import Secrecy

@@ -12,7 +12,7 @@ from nightref._features.page.links import address
 from nightref._features.record.chronicle import excerpt
 from nightref._features.record.commands import read_view
 from nightref._features.story.reading import Hit, Piece, Posted, missed, search
-from nightref._features.story.rows import catch_up_index
+from nightref._features.story.rows import catch_up_index, is_recording
 from nightref._files.text import file_name
 from nightref._game.feature import Feature
 from nightref._game.game import Game
@@ -46,7 +46,7 @@ def catchup(g: Game) -> None:
 
     def answer(view: View) -> object:
         latest = list(islice(missed(view, Spot(last.entry, last.number + 1)), MAX_MISSED + 1))
-        name, recording = view.campaign.name, view.game.arrangements.recording
+        name, recording = view.campaign.name, is_recording(view.campaign)
         caveat = None if recording else "(Posts are not being recorded.)"
         if not latest:
             return [f"Nothing is new in {name} since you last spoke there.", caveat]

@@ -5,15 +5,13 @@ from nightref._campaign.campaign import Campaign
 from nightref._campaign.players import Player
 from nightref._engine import hooks as engine
 from nightref._engine.runner import Runner
-from nightref._features.people.forgetting import keep_out_of_story
-from nightref._features.story.rows import has_opted_out
+from nightref._features.story.rows import CONSENT, has_opted_out, is_recording, keep_out_of_story
 from nightref._game.events import Seated, To, Unlogged
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.services import campaigns_meant, campaigns_of, numbered
 from nightref._game.speech import BREAK, Bold, Code, Mention, joined, to_spans
 from nightref._parsing.signature import Text
-from nightref._state.arrangements import ARRANGEMENTS
 from nightref._store.rooms import RoomRow
 
 IN_THE_CLEAR = (
@@ -32,7 +30,7 @@ feature = Feature("consent", topic="story")
 @feature.command
 def story(g: Game) -> None:
     """Say whether posts are being kept as the story, and whether yours are."""
-    if not g.arrangements.recording:
+    if not is_recording(g.campaign):
         g.voice.reply("The story is not being recorded. A GM starts that with", Code("!story on"))
     elif has_opted_out(g.campaign, g.campaign.roster.of_person(g.origin.person.id)):
         g.voice.reply("Recording the story, without your posts. See", Code("!story me on"))
@@ -46,9 +44,9 @@ def story_on(g: Game) -> None:
 
     Text in (( )), and a line that starts with // or OOC:, is never kept.
     """
-    if g.arrangements.recording:
+    if is_recording(g.campaign):
         raise Refusal("The story is being recorded already. To stop: !story off")
-    g.arrange().recording = True
+    g.lasting.edit(CONSENT).recording = True
     g.voice.mark("story")
     g.voice.say(Bold("Recording the story."), _NOTICE)
     _warn_encrypted_rooms(g)
@@ -57,9 +55,9 @@ def story_on(g: Game) -> None:
 @feature.command(gm=True)
 def story_off(g: Game) -> None:
     """Stop keeping posts. Those already kept stay."""
-    if not g.arrangements.recording:
+    if not is_recording(g.campaign):
         raise Refusal("The story is not being recorded. To start: !story on")
-    g.arrange().recording = False
+    g.lasting.edit(CONSENT).recording = False
     g.voice.mark("story")
     g.voice.say(Bold("The story is no longer recorded."), "What is kept stays. To erase yours:")
     g.voice.say(Code("!story me off"))
@@ -74,13 +72,13 @@ def story_me(g: Game, kept: bool, campaign: Text = "") -> None:
     meant = _meant(g, campaign)
     player = g.sender.player if meant is g.at_table else meant.roster.of_person(g.origin.person.id)
     assert player
-    arranged = meant.parts.edit(ARRANGEMENTS)
+    consent = meant.parts.edit(CONSENT)
     if not kept:
         _keep_out(g, meant, player)
     else:
-        arranged.unrecorded = [n for n in arranged.unrecorded if meant.roster[n] != player]
+        consent.unrecorded = [n for n in consent.unrecorded if meant.roster[n] != player]
         later = ["Your posts will be kept once a GM says", Code("!story on")]
-        g.voice.answer_here("Your posts are kept from now on." if arranged.recording else later)
+        g.voice.answer_here("Your posts are kept from now on." if consent.recording else later)
     if meant is not g.at_table:
         meant.save(g.now)
 
@@ -136,7 +134,7 @@ def _meant(g: Game, typed: str) -> Campaign:
 def tell_of_recording(g: Game, *, everyone: bool = False) -> None:
     """Tell those who have just taken a seat. After a link or a resume, tell `everyone`."""
     newcomers = [Mention(player) for player in g.campaign.roster.newcomers]
-    if (everyone or newcomers) and g.arrangements.recording:
+    if (everyone or newcomers) and is_recording(g.campaign):
         parts = [BREAK, joined(newcomers), ":" if newcomers else None, "Recording the story."]
         g.voice.events.append(Unlogged(To.TABLE, to_spans([*parts, _NOTICE], g.voice.prefix)))
         _warn_encrypted_rooms(g)
@@ -150,7 +148,7 @@ def room_joined(g: Game) -> None:
 @feature.on(engine.room_encrypted)
 def warn_of_the_store(run: Runner, room: RoomRow) -> None:
     campaign = run.services.campaign(room.campaign)
-    if campaign and campaign.parts.read(ARRANGEMENTS).recording:
+    if campaign and is_recording(campaign):
         run.tell_room(room, IN_THE_CLEAR)
 
 

@@ -21,6 +21,7 @@ from nightref._features.story.rows import (
     DraftPost,
     catch_up_index,
     has_opted_out,
+    is_recording,
     speaker,
 )
 from nightref._files.pictures import seems_a_picture
@@ -34,7 +35,6 @@ from nightref._game.speech import Picture, to_spans, with_prefix
 from nightref._game.uploads import A_PICTURE
 from nightref._parsing.asides import in_character
 from nightref._parsing.emphasis import Written
-from nightref._state.arrangements import ARRANGEMENTS
 from nightref._state.positions import Spot
 from nightref._store.database import dump
 from nightref._store.posts import PostRow
@@ -111,7 +111,7 @@ class Hearing:
             run.command(self._origin, campaign, partial(_tell_features, player), quietly=True)
 
     def _take(self, command: int, campaign: Campaign, player: Player) -> None:
-        if command in self._drafts or not campaign.parts.read(ARRANGEMENTS).recording:
+        if command in self._drafts or not is_recording(campaign):
             return
         facts, lines = speaker(campaign, player), self._post.talk_before(command)
         spans = [] if facts is None else self._talk.lines(lines).spans()
@@ -230,7 +230,7 @@ def wants_picture(services: Services, network: int, message: Message) -> Upload 
     campaign = services.campaign(room and room.campaign)
     person = services.store.people.person_with(network, message.sender.id)
     player = campaign.roster.of_person(person) if campaign and person else None
-    if not (campaign and player and campaign.parts.read(ARRANGEMENTS).recording):
+    if not (campaign and player and is_recording(campaign)):
         return None
     unkept = message.edits or has_opted_out(campaign, player) or speaker(campaign, player) is None
     return None if unkept else A_PICTURE

@@ -6,13 +6,17 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
+from nightref._base.expectations import PlayerId
 from nightref._base.messages import File
+from nightref._base.model import Model
 from nightref._base.spans import Span
 from nightref._campaign.campaign import Campaign
 from nightref._campaign.players import Player
+from nightref._game import hooks
 from nightref._game.entries import pack
 from nightref._game.events import Event
-from nightref._state.arrangements import ARRANGEMENTS
+from nightref._game.feature import Feature
+from nightref._game.game import Game
 from nightref._state.positions import END, START, Spot
 from nightref._state.records import CAST, character_part
 from nightref._store import Store
@@ -28,6 +32,17 @@ _INDEXED_AT_ONCE = 100_000
 _ROW_COST = 100
 
 Row = EntryRow | PostRow
+
+
+class Consent(Model):
+    recording: bool = False
+    """Posts are kept as the story."""
+    unrecorded: list[PlayerId] = []
+    """Those who have asked that theirs are not."""
+
+
+feature = Feature("story")
+CONSENT = feature.lasting(Consent, secret=False)
 
 
 @dataclass(slots=True)
@@ -75,8 +90,17 @@ def catch_up_index(store: Store, campaign: int) -> bool:
     return room <= 0
 
 
+def is_recording(campaign: Campaign) -> bool:
+    return campaign.parts.read(CONSENT).recording
+
+
+@feature.on(hooks.status)
+def status(g: Game) -> str | None:
+    return "Recording the story." if is_recording(g.campaign) else None
+
+
 def has_opted_out(campaign: Campaign, player: Player | None) -> bool:
-    return any(campaign.roster[n] == player for n in campaign.parts.read(ARRANGEMENTS).unrecorded)
+    return any(campaign.roster[n] == player for n in campaign.parts.read(CONSENT).unrecorded)
 
 
 def speaker(campaign: Campaign, player: Player) -> dict[str, Any] | None:
@@ -90,11 +114,31 @@ def speaker(campaign: Campaign, player: Player) -> dict[str, Any] | None:
     return {"name": campaign.parts.read(character_part(id)).name, "character": id} if id else None
 
 
-def erase_posts(campaign: Campaign, player: Player) -> int:
-    """Give how many there were."""
-    store, roster = campaign.store, campaign.roster
-    numbers = [r.number for r in store.campaigns.players(campaign.id) if roster[r.number] == player]
-    erased = sum(store.posts.erase(campaign.id, number) for number in numbers)
+def keep_out_of_story(campaign: Campaign, player: Player) -> int:
+    """Give how many posts were erased."""
+    if not has_opted_out(campaign, player):
+        campaign.parts.edit(CONSENT).unrecorded.append(player.id)
+    numbers = campaign.roster.numbers_of(player)
+    erased = sum(campaign.store.posts.erase(campaign.id, number) for number in numbers)
     if erased:
         campaign.pictures.prune()
     return erased
+
+
+def erase_post(campaign: Campaign, post: PostRow) -> None:
+    campaign.store.posts.rewrite(post._replace(message=None, edit=None, body={"text": []}))
+    if pictures_of(post):
+        campaign.pictures.prune()
+
+
+def pictures_of(post: PostRow) -> list[object]:
+    return [part for part in post.body["text"] if isinstance(part, list) and part[1] == "picture"]
+
+
+@feature.on(hooks.forget)
+def forget(campaign: Campaign, numbers: set[int]) -> None:
+    consent = campaign.parts.edit(CONSENT)
+    consent.unrecorded = [number for number in consent.unrecorded if number not in numbers]
+    for number in numbers:
+        campaign.store.posts.erase(campaign.id, number)
+        campaign.store.posts.drop_bookmark(campaign.id, number)

@@ -8,7 +8,7 @@ from nightref._base.errors import Refusal
 from nightref._base.spans import Span
 from nightref._features.record.notes import check_room_for_note
 from nightref._features.rolls.rolling import roll_in_speech
-from nightref._features.story.rows import DraftPost
+from nightref._features.story.rows import DraftPost, is_recording
 from nightref._features.whispers import MAX_WHISPER
 from nightref._game import hooks
 from nightref._game.card_parts import name_of
@@ -52,7 +52,7 @@ def say(g: Game, character: AnyCharacter, text: LongText) -> None:
     g.voice.announced = True
     speech = Spoke(To.TABLE, [Span(f"{name}:", "bold"), Span(" "), *prose], name=name)
     g.voice.events.insert(place, speech)
-    if g.arrangements.recording:
+    if is_recording(g.campaign):
         facts = {"name": name, "character": character.id, "said": True}
         facts |= {"in_private": True} if g.sender.private else {}
         end = g.store.journal.end(g.campaign.id)

@@ -1,7 +1,7 @@
 """`!ask`, with which a GM waits for posts, and `!pass`.
 
-An ask can be undone, but a post cannot. So a post leaves its ask in place, and is noted in the
-arrangements.
+An ask can be undone, but a post cannot. So a post leaves its ask in place, and is noted in
+`ANSWERS`.
 """
 
 import re
@@ -25,7 +25,7 @@ from nightref._parsing.reader import Reader, Word
 from nightref._parsing.signature import LongText
 from nightref._parsing.spoilers import without_spoilers
 from nightref._parsing.words import fold, shorten, unquoted, within
-from nightref._state.arrangements import ARRANGEMENTS
+from nightref._state.arrangements import OFFERS
 from nightref._state.parts import Parts
 from nightref._state.records import PLAYER_KIND
 
@@ -46,7 +46,15 @@ class Ask(Model):
     number: int
 
 
+class Answers(Model):
+    answered: dict[int, int] = {}
+    """For each character, even one since undone, a post has answered the asks up to this number."""
+    gms_move: bool = False
+    """Everyone has answered an ask, and no GM has posted since."""
+
+
 feature = Feature("asks", topic="story")
+ANSWERS = feature.lasting(Answers, secret=False)
 ask_part = feature.per_character("ask", Ask, secret=False)
 
 
@@ -55,7 +63,7 @@ def asked(state: Parts) -> list[int]:
     return [
         id
         for id in _ever_asked(state)
-        if state.read(ask_part(id)).number > state.read(ARRANGEMENTS).answered.get(id, 0)
+        if state.read(ask_part(id)).number > state.read(ANSWERS).answered.get(id, 0)
     ]
 
 
@@ -75,7 +83,7 @@ def ask(g: Game, who_and_text: LongText = "") -> None:
     number = g.next_offer_number()
     for character in characters:
         g.state.put(ask_part(character.id), Ask(gist=gist, at=g.time, number=number))
-    g.arrange().gms_move = False
+    g.lasting.edit(ANSWERS).gms_move = False
     named = unless_away(g, [character.id for character in characters], addressed)
     g.voice.say(named, ": the GM waits for your post, or", Code("!pass"))
     g.voice.say(covered_prose(text) if text else None)
@@ -109,11 +117,11 @@ def pass_(g: Game) -> None:
 
 def note_post(g: Game, player: Player, speaker: AnyCharacter | None) -> None:
     """A post answers for the character that it names, or else for all of its writer's."""
-    if player.is_gm and g.arrangements.gms_move:
-        g.arrange().gms_move = False
+    if player.is_gm and g.lasting.read(ANSWERS).gms_move:
+        g.lasting.edit(ANSWERS).gms_move = False
     ids = [id for id in asked(g.state) if _acts_for(g, id, player, speaker)]
     if ids:
-        g.arrange().answered |= dict.fromkeys(ids, g.arrangements.offers_made)
+        g.lasting.edit(ANSWERS).answered |= dict.fromkeys(ids, g.lasting.read(OFFERS).made)
         _call_gms_if_done(g)
 
 
@@ -132,8 +140,8 @@ def scene_end(g: Game) -> None:
         g.voice.tell_gms(BREAK, "The scene ended before the post of", awaited, ".")
         g.voice.say("No longer waiting for", awaited, ".")
     _drop(g, _ever_asked(g.state))
-    if g.arrangements.gms_move:
-        g.arrange().gms_move = False
+    if g.lasting.read(ANSWERS).gms_move:
+        g.lasting.edit(ANSWERS).gms_move = False
 
 
 @feature.on(hooks.status)
@@ -163,7 +171,7 @@ def _call_gms_if_done(g: Game) -> bool:
     gms = [Mention(gm) for gm in g.roster.gms() if not g.is_away(gm)]
     g.voice.say(Bold("Everyone who is here has posted." if left else "Everyone has posted."))
     g.voice.say(status(g), ["Over to", joined(gms), "."] if gms else None)
-    g.arrange().gms_move = not left
+    g.lasting.edit(ANSWERS).gms_move = not left
     return True
 
 

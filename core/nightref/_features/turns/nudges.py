@@ -6,13 +6,18 @@ from datetime import datetime, time, timedelta
 from typing import Any, NamedTuple
 
 from nightref._base.errors import Refusal
+from nightref._base.expectations import Moment, PlayerId
+from nightref._base.model import Model
 from nightref._base.zones import zone_named
 from nightref._campaign.campaign import Campaign
 from nightref._campaign.timers import Timer
 from nightref._features.checks.calls import addressed, call_part, offer_of, unless_away
 from nightref._features.reminders.commands import moment, own_zone
+from nightref._features.turns.activity import ACTIVITY
+from nightref._features.turns.asks import ANSWERS
 from nightref._features.turns.order import ORDER
 from nightref._features.turns.waits import Kind, Wait, waits
+from nightref._game import hooks
 from nightref._game.cast import Character
 from nightref._game.feature import Feature
 from nightref._game.game import Game
@@ -22,7 +27,7 @@ from nightref._parsing.signature import Words
 from nightref._parsing.time_words import Unclear, in_line, lowered
 from nightref._parsing.times_of_day import read_clock
 from nightref._parsing.when import read_end
-from nightref._state.arrangements import ARRANGEMENTS, Nudge
+from nightref._state.arrangements import ARRANGEMENTS, OFFERS
 from nightref._state.parts import Parts
 from nightref._state.records import CAST, ROOM, SCENE, character_part
 
@@ -51,7 +56,25 @@ _WORDING: dict[Kind, _Wording] = {
     ),
 }
 
+
+class Nudge(Model):
+    """How far the chasing of one check, post or turn has gone."""
+
+    called_at: Moment
+    nudged_at: Moment | None = None
+    reported: bool = False
+    quiet_until: Moment = 0
+
+
+class Chasing(Model):
+    nudges: dict[str, Nudge] = {}
+    """By the `key` of the wait."""
+    away: dict[PlayerId, Moment] = {}
+    """Until when."""
+
+
 feature = Feature("nudges", topic="time")
+CHASING = feature.lasting(Chasing, secret=False)
 
 
 @feature.command
@@ -62,14 +85,14 @@ def away(g: Game, span: Words) -> None:
         return
     with in_line("!away "):
         until = read_end(span, moment(g), own_zone(g)).timestamp()
-    g.arrange().away[g.sender.player.id] = until
+    g.lasting.edit(CHASING).away[g.sender.player.id] = until
     g.voice.say(g.sender.player, f"is away until {format_time(until, own_zone(g))}.")
 
 
 @feature.command
 def back(g: Game) -> None:
     """Return early from !away."""
-    if g.arrange().away.pop(g.sender.player.id, 0) <= g.now:
+    if g.lasting.edit(CHASING).away.pop(g.sender.player.id, 0) <= g.now:
         raise Refusal("You are not away.")
     g.voice.say(g.sender.player, "is back.")
 
@@ -86,7 +109,7 @@ def quiet(g: Game, hours: Words = "") -> None:
         g.origin.profile.quiet = _read_hours(hours)
     g.services.save_profile(g.origin)
     # A nudge that the old hours held back is weighed again.
-    for nudge in g.arrange().nudges.values() if g.at_table and hours else ():
+    for nudge in g.lasting.edit(CHASING).nudges.values() if g.at_table and hours else ():
         nudge.quiet_until = 0
     if g.origin.profile.quiet is None:
         g.voice.answer_here("You have no quiet hours. Set some:", Code("!quiet 22:00-08:00"))
@@ -99,7 +122,21 @@ def quiet(g: Game, hours: Words = "") -> None:
         )
 
 
-@feature.timers(ARRANGEMENTS.key, ROOM.key, CAST.key, SCENE.key, ORDER.key)
+@feature.on(hooks.away)
+def who_is_away(campaign: Campaign, now: float) -> list[int]:
+    return [number for number, until in campaign.parts.read(CHASING).away.items() if until > now]
+
+
+@feature.on(hooks.forget)
+def forget(campaign: Campaign, numbers: set[int]) -> None:
+    chasing = campaign.parts.edit(CHASING)
+    chasing.away = {n: until for n, until in chasing.away.items() if n not in numbers}
+
+
+# Each new call or ask changes `OFFERS`. Its own part is not watched, so answering it costs nothing.
+@feature.timers(
+    CHASING.key, OFFERS.key, ANSWERS.key, ACTIVITY.key, ROOM.key, CAST.key, SCENE.key, ORDER.key
+)
 def timers(campaign: Campaign) -> Iterator[Timer]:
     if not campaign.is_frozen:
         yield from (Timer(due, fire) for _, _, due in nudges_due(campaign.parts))
@@ -112,33 +149,34 @@ def nudges_due(parts: Parts) -> Iterator[tuple[Wait, Nudge, float]]:
     arranged, patience = parts.read(ARRANGEMENTS), parts.read(ROOM).nudge_after
     if patience is None:
         return
+    chasing = parts.read(CHASING)
     for wait in waits(parts):
         player = parts.read(character_part(wait.character)).player
         if player is None:
             continue
-        nudge = arranged.nudges.get(wait.key)
+        nudge = chasing.nudges.get(wait.key)
         if nudge is None or nudge.called_at != wait.since:
             nudge = Nudge(called_at=wait.since)
         since = wait.since if nudge.nudged_at is None else nudge.nudged_at
         due = arranged.real_time(since + patience.total_seconds())
         if due is not None and not nudge.reported:
-            yield wait, nudge, max(due, nudge.quiet_until, arranged.away.get(player, 0))
+            yield wait, nudge, max(due, nudge.quiet_until, chasing.away.get(player, 0))
 
 
 def _silence_due(parts: Parts) -> float | None:
-    arranged, patience = parts.read(ARRANGEMENTS), parts.read(ROOM).idle_after
-    if patience is None or arranged.silent_since is None:
+    since, patience = parts.read(ACTIVITY).silent_since, parts.read(ROOM).idle_after
+    if patience is None or since is None:
         return None
-    scene = parts.read(SCENE)
+    scene, gms_move = parts.read(SCENE), parts.read(ANSWERS).gms_move
     # A GM who has ended a scene, and waits for nobody, is taking a break.
-    if scene.number and scene.title is None and not (arranged.gms_move or any(waits(parts))):
+    if scene.number and scene.title is None and not (gms_move or any(waits(parts))):
         return None
-    return arranged.real_time(arranged.silent_since + patience.total_seconds())
+    return parts.read(ARRANGEMENTS).real_time(since + patience.total_seconds())
 
 
 def fire(g: Game) -> None:
     """Nudge all who are due in one message, and report all who are overdue in another."""
-    arranged = g.arrange()
+    chasing = g.lasting.edit(CHASING)
     nudged: dict[Kind, list[object]] = {}
     overdue: dict[Kind, list[object]] = {}
     calls: set[int] = set()
@@ -146,7 +184,7 @@ def fire(g: Game) -> None:
         if due > g.now + 0.002:
             continue
         character, title = g.cast[wait.character], wait.kind == "call" and wait.about
-        arranged.nudges[wait.key] = nudge
+        chasing.nudges[wait.key] = nudge
         if nudge.nudged_at is not None:
             nudge.reported = True
             overdue.setdefault(wait.kind, []).append([character, f"({title})" if title else None])
@@ -169,7 +207,7 @@ def fire(g: Game) -> None:
 
 
 def report_silence(g: Game) -> None:
-    g.arrange().silent_since = None
+    g.lasting.edit(ACTIVITY).silent_since = None
     silence = g.campaign.rulebook.house_rules["idle_after"].shown(g.state)
     g.voice.tell_gms(f"{g.title} has been silent for {silence}.")
     if awaited := dict.fromkeys(wait.character for wait in waits(g.state)):

@@ -7,7 +7,7 @@ from nightref._base.sentences import plural
 from nightref._campaign.campaign import Campaign
 from nightref._campaign.players import Player
 from nightref._features.requests import REQUESTS
-from nightref._features.turns.asks import asked
+from nightref._features.turns.asks import ANSWERS, asked
 from nightref._features.turns.order import whose_turn
 from nightref._features.turns.waits import Wait, waits
 from nightref._game import hooks
@@ -63,7 +63,7 @@ def _owed_by(campaign: Campaign, player: Player) -> list[str]:
             debts.append(f"your answer to {count} {'request' if count == 1 else 'requests'}")
         if (turn := whose_turn(state)) and (record := state.read(character_part(turn))).secret:
             debts.append(f"{record.name}'s turn")
-        if state.read(ARRANGEMENTS).gms_move and not asked(state):
+        if state.read(ANSWERS).gms_move and not asked(state):
             debts.append("your post, now that everyone has answered")
     return debts
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from nightref._features.checks.calls import call_part, called
+from nightref._features.turns.activity import ACTIVITY
 from nightref._features.turns.asks import ask_part, asked
 from nightref._features.turns.order import ORDER, whose_turn
-from nightref._state.arrangements import ARRANGEMENTS
 from nightref._state.parts import Parts
 from nightref._state.records import character_part
 
@@ -38,4 +38,4 @@ def waits(state: Parts) -> Iterator[Wait]:
         yield Wait("ask", id, ask.at, ask.gist)
     if turn and turn not in (*rolling, *posting) and not state.read(character_part(turn)).secret:
         since = state.read(ORDER).since
-        yield Wait("turn", turn, max(since, state.read(ARRANGEMENTS).turn_played_at))
+        yield Wait("turn", turn, max(since, state.read(ACTIVITY).turn_played_at))
