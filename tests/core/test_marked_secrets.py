@@ -24,6 +24,7 @@ def tables():
         "scenario about",
         "handout new letter",
         "clue",
+        "threshold 6",
         "remind in 10-20m",
         "ask all",
         "whisper Ida",
@@ -38,7 +39,7 @@ def test_a_text_for_players_is_refused(tables, command):
     assert tables.stored() == before
 
 
-@pytest.mark.parametrize("command", ["scene note"])
+@pytest.mark.parametrize("command", ["scene note", "scenario notes"])
 def test_a_gms_notes_may_have_it(tables, command):
     assert not tables.whisper("gm", f"!{command} {TEXT}").refused
 

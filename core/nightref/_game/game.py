@@ -32,7 +32,7 @@ from nightref._parsing.mentions import Mentions
 from nightref._parsing.names import is_whole
 from nightref._parsing.reader import Reader
 from nightref._parsing.signature import Arguments
-from nightref._parsing.words import matches, sentence, shorten
+from nightref._parsing.words import matches, sentence, shorten, without_secrets
 from nightref._rules.declarations import Command, Declarations, Handler, Rules
 from nightref._rules.hooks import BotHook, Hook, P, R
 from nightref._rules.rulebook import Rulebook
@@ -256,6 +256,9 @@ class Game:
             typed.keep_secret()
         if command.gm:
             self.require_gm(f"use !{command.name}")
+        if "[[" in rest and command.owner.table:
+            # A plugin's texts do not pass through `within`.
+            without_secrets(rest)
         arguments, said = self.read(command, rest), len(self.voice.events)
         command.handler(self.receiver(command.owner), *arguments.ordered, **arguments.named)
         if label := typed.label:
