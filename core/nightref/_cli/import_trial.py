@@ -3,16 +3,18 @@
 import logging
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from itertools import chain
 
 from nightref._base.errors import Frozen, Refusal, SetupError
 from nightref._campaign.campaign import Campaign
 from nightref._cli.trial import BugMet, Trial, blaming
 from nightref._features.archive import copying as archive
 from nightref._features.archive.format import Saved
-from nightref._features.archive.soundness import first_fault, missing_table, tables_in
+from nightref._features.archive.soundness import first_fault
 from nightref._features.page.whole import page_of
 from nightref._features.record.recap import recap
 from nightref._game.entries import Edition
+from nightref._game.hooks import import_faults
 from nightref._game.view import View
 from nightref._rules.catalog import Catalog
 from nightref._rules.declarations import Command
@@ -51,7 +53,6 @@ class _Inspection:
         self._stage.now = now
         (self._id,) = (heading.id for heading in store.campaigns.headings())
         self._players = {row.number for row in store.campaigns.players(self._id)}
-        self._tables = tables_in(store.campaigns.all_sources(self._id))
 
     def play(self) -> None:
         campaign = self._campaign()
@@ -89,7 +90,9 @@ class _Inspection:
             own = [member for member in members if not member.is_core]
             if fault := fault or first_fault(campaign.parts, self._players, own):
                 raise Refusal(when + fault)
-            if members and (fault := missing_table(campaign.parts, self._tables)):
+            services = self._stage.services
+            own = services.catalog.call(import_faults, services, campaign) if members else []
+            if fault := next(chain(*own), None):
                 raise Refusal(when + fault)
             view = View(campaign, Edition(gm=True), self._stage.now, patient=True)
             with suppress(Refusal):

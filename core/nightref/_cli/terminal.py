@@ -21,7 +21,6 @@ from nightref._game.view import View
 from nightref._runtime.config import TERMINAL, Config, NetworkConfig, default_data, load_adapter
 from nightref._store import Store
 from nightref._store.sqlite import in_memory
-from nightref._transcript.dice import ScriptedDice
 from nightref._transcript.files import attachment
 from nightref._transcript.lines import (
     At,
@@ -34,7 +33,7 @@ from nightref._transcript.lines import (
     read_line,
 )
 from nightref._transcript.player import Performance
-from nightref._transcript.stage import TABLE, Heard, OnStage, Stage
+from nightref._transcript.stage import TABLE, Heard, OnStage, ScriptedDice, Stage
 
 _CHUNK = 1024 * 1024
 _MORE_SECONDS = 0.05

@@ -1,17 +1,12 @@
 """Checking a state that came from outside: every part loads, and meets its expectations."""
 
 import re
-from collections.abc import Collection, Container, Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from pydantic import ValidationError
 
-from nightref._base.errors import Refusal
 from nightref._base.expectations import Numbers, faults
-from nightref._features.tables import decks
-from nightref._features.tables import library as table_library
-from nightref._features.tables.formats.bundles import names_in
 from nightref._parsing.settings import explain
 from nightref._rules.declarations import Declarations
 from nightref._state.arrangements import ARRANGEMENTS, OFFERS
@@ -22,7 +17,6 @@ from nightref._state.records import (
     ROOM,
     RULES,
     SCENE,
-    TEXT_PREFIX,
     TIMERS,
     TRACKS,
     character_part,
@@ -36,26 +30,6 @@ def first_fault(
 ) -> str | None:
     """As `PLACE: FAULT`. Only the parts of the core and of these members are read."""
     return next(_faults(parts, players, members), None)
-
-
-def tables_in(texts: Mapping[str, str]) -> set[tuple[str | None, str | None]]:
-    """Each table in the sound ones of these stored texts, after its bundle's key."""
-    found: set[tuple[str | None, str | None]] = {(None, None)}
-    for key, text in texts.items():
-        with suppress(ValueError, Refusal):
-            found.update(
-                (key, name) for name in (names_in(text) if key.startswith(TEXT_PREFIX) else ())
-            )
-    return found
-
-
-def missing_table(parts: Parts, stored: Container[tuple[str | None, str | None]]) -> str | None:
-    """As `PLACE: FAULT`. A deck of playing cards names none."""
-    named: list[tuple[str | None, str | None]] = []
-    named += [(key, name) for name, key in parts.read(table_library.STATE).bundles.items()]
-    named += [(deck.bundle, deck.table) for deck in parts.read(decks.STATE).decks.values()]
-    lost = [name for key, name in named if (key, name) not in stored]
-    return f"campaign.sources: the table {lost[0]} is missing, or unsound" if lost else None
 
 
 def describe(error: ValidationError, *within: str) -> str:

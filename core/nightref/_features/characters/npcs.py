@@ -4,9 +4,13 @@ from collections.abc import Callable
 from functools import cache
 
 from nightref._base.errors import Refusal
-from nightref._features.characters.groups import members, numbered_names, read_count
 from nightref._features.characters.making import create, edit, retire
-from nightref._features.characters.new_sheets import read_new_sheet
+from nightref._features.characters.new_sheets import (
+    members,
+    numbered_names,
+    read_count,
+    read_new_sheet,
+)
 from nightref._features.characters.sheets import reveal
 from nightref._game import hooks
 from nightref._game.cast import AnyCharacter

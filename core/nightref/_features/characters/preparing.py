@@ -9,8 +9,8 @@ from pydantic import BaseModel, ValidationError
 
 from nightref._base.errors import Refusal
 from nightref._base.expectations import Numbers, faults
-from nightref._features.characters.groups import MAX_GROUP
 from nightref._features.characters.making import create
+from nightref._features.characters.new_sheets import MAX_GROUP
 from nightref._features.characters.originals import (
     Copy,
     Original,

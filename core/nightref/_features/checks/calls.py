@@ -11,6 +11,7 @@ from nightref._base.expectations import CharacterId, Moment
 from nightref._base.messages import Offer
 from nightref._base.model import Model
 from nightref._base.reactions import ROLL
+from nightref._base.sentences import Sentence
 from nightref._campaign.players import Player
 from nightref._dice import percent
 from nightref._engine import hooks as engine
@@ -32,6 +33,7 @@ from nightref._game.check import Check
 from nightref._game.events import OpenOffer, To
 from nightref._game.feature import Feature
 from nightref._game.game import Game, unknown_command
+from nightref._game.hooks import Step
 from nightref._game.reversible import AFTER_THE_RULES, Reversible
 from nightref._game.speech import BREAK, Bold, Code, Mention, joined
 from nightref._parsing.names import is_whole
@@ -414,3 +416,16 @@ def _prepare(g: Game, terms: str) -> tuple[Check, bool]:
     if answer is None:
         raise other
     return answer, True
+
+
+@feature.on(hooks.next_steps)
+def next_steps(
+    g: Game, character: AnyCharacter | None, line: Callable[[str], object]
+) -> Iterator[Step]:
+    if character and (waiting := call_of(g.state, character.id)):
+        called_for = "The GM has called for **{title}**. Roll it with {command}"
+        yield Step(2, Sentence(called_for, title=waiting.title, command=Code("!check")), alone=True)
+    elif g.rules.check and not g.sender.is_gm:
+        yield Step(40, [Sentence("Make a check: {command}", command=line("check")), BREAK])
+    elif g.rules.check and g.cast.party():
+        yield Step(40, Sentence("Ask for a check: {command}", command=line("call")))

@@ -10,7 +10,7 @@ from nightref._base.errors import Refusal
 from nightref._base.expectations import CharacterId, Whole
 from nightref._base.model import Model
 from nightref._base.sentences import Sentence
-from nightref._features.characters.groups import members
+from nightref._features.characters.new_sheets import members
 from nightref._features.characters.npcs import bring_in
 from nightref._features.characters.preparing import loaded_as, prepared_names
 from nightref._features.scenes import opening as scenes

@@ -3,12 +3,13 @@
 A deck has no order that could leak: each card is chosen when it is drawn, from those that are left.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, ClassVar, NamedTuple
 
 from nightref._base.errors import Refusal
 from nightref._base.expectations import between
 from nightref._base.model import Model
+from nightref._campaign.campaign import Campaign
 from nightref._features.tables.commands import find_table, mark_seen
 from nightref._features.tables.formats import dice
 from nightref._features.tables.formats.bundles import Bundle, pack
@@ -20,13 +21,15 @@ from nightref._features.tables.formats.model import (
     rows_of,
     trusted,
 )
-from nightref._features.tables.library import TableLibrary, table_of
+from nightref._features.tables.library import TableLibrary, missing_tables, table_of
 from nightref._features.tables.rolls import TableRoller
+from nightref._game import hooks
 from nightref._game.events import To
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.reversible import Reversible
 from nightref._game.sections import Lines, Mistake
+from nightref._game.services import Services
 from nightref._game.speech import Bold, Code, joined
 from nightref._game.table import Table, game_of
 from nightref._parsing.names import pick_name
@@ -341,3 +344,10 @@ feature.section(
     write=lambda decks: {name: rows[0] if len(rows) == 1 else rows for name, rows in decks.items()},
     place=80,
 )
+
+
+@feature.on(hooks.import_faults)
+def import_faults(services: Services, campaign: Campaign) -> Iterator[str]:
+    named = [(deck.table, deck.bundle) for deck in campaign.parts.read(STATE).decks.values()]
+    # A deck of playing cards names no table.
+    return missing_tables(services, campaign, [each for each in named if each != (None, None)])

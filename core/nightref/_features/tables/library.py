@@ -1,14 +1,16 @@
 """The random tables that a campaign has: the rules' own, and those that its GMs have prepared."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
 from pydantic import Field
 
 from nightref._base.errors import Refusal
 from nightref._base.lazy import Lazy
 from nightref._base.model import Model
-from nightref._features.tables.formats.bundles import Bundle, Packed, pack
+from nightref._campaign.campaign import Campaign
+from nightref._features.tables.formats.bundles import Bundle, Packed, names_in, pack
 from nightref._features.tables.formats.files import MAX_NAME, MAX_TABLES, typable
 from nightref._features.tables.formats.model import RandomTable, TableError, as_rows
 from nightref._features.tables.formats.typed import read_lines
@@ -16,8 +18,10 @@ from nightref._game import hooks
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.sections import Lines, Mistake
+from nightref._game.services import Memory, Services
 from nightref._parsing.names import pick_name
 from nightref._parsing.words import clean, fold, within
+from nightref._state.records import TEXT_PREFIX
 
 _MOST_COMPARED = 200
 """Looking for a slip among thousands of names would hold up other tables."""
@@ -183,3 +187,30 @@ def _write(prepared: _Prepared) -> dict[str, list[str]]:
 feature.section(
     "tables", dict[str, list[Lines]], read=_read, load=_load, gather=_gather, write=_write, place=70
 )
+
+
+class _Checked(Memory):
+    """An import looks at every state in its history, and checks each bundle once for them all."""
+
+    def __init__(self, services: Services) -> None:
+        self.names: dict[tuple[int, str | None], set[str]] = {}
+
+
+def missing_tables(
+    services: Services, campaign: Campaign, named: Iterable[tuple[str | None, str | None]]
+) -> Iterator[str]:
+    """Faults, for tables that are each given as a name and a bundle's key."""
+    checked = services.of(_Checked).names
+    for name, key in named:
+        if (campaign.id, key) not in checked:
+            checked[campaign.id, key] = set()
+            with suppress(LookupError, ValueError, Refusal):
+                if key and key.startswith(TEXT_PREFIX):
+                    checked[campaign.id, key] = names_in(campaign.texts[key])
+        if name not in checked[campaign.id, key]:
+            yield f"campaign.sources: the table {name} is missing, or unsound"
+
+
+@feature.on(hooks.import_faults)
+def import_faults(services: Services, campaign: Campaign) -> Iterator[str]:
+    return missing_tables(services, campaign, campaign.parts.read(STATE).bundles.items())

@@ -7,9 +7,14 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from nightref._features.tables.formats import grids, lists, markdown
-from nightref._features.tables.formats.drafts import DraftTable, split_die
 from nightref._features.tables.formats.json_files import is_json, read_json
-from nightref._features.tables.formats.model import RandomTable, TableError, build
+from nightref._features.tables.formats.model import (
+    DraftTable,
+    RandomTable,
+    TableError,
+    build,
+    split_die,
+)
 from nightref._features.tables.formats.ranges import read_range
 from nightref._features.tables.formats.secrets import split_secrets, with_secrets_marked
 from nightref._files.text import FileError, decode, without_fence

@@ -8,8 +8,13 @@ from itertools import accumulate, compress, zip_longest
 from typing import NamedTuple
 
 from nightref._features.tables.formats.dice import DIE
-from nightref._features.tables.formats.drafts import DraftTable, split_die
-from nightref._features.tables.formats.model import RawRow, TableError, entries_of
+from nightref._features.tables.formats.model import (
+    DraftTable,
+    RawRow,
+    TableError,
+    entries_of,
+    split_die,
+)
 from nightref._features.tables.formats.ranges import read_range, read_ranges, split_range
 from nightref._features.tables.formats.secrets import as_secret, is_secret_title
 from nightref._parsing.words import clean, clean_prose, fold, plainly, shorten

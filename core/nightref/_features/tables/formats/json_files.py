@@ -5,9 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from nightref._features.tables.formats.drafts import DraftTable
 from nightref._features.tables.formats.markup import from_foundry, from_markdown
-from nightref._features.tables.formats.model import RawRow, TableError, entries_of
+from nightref._features.tables.formats.model import DraftTable, RawRow, TableError, entries_of
 from nightref._features.tables.formats.ranges import Range
 from nightref._parsing.words import clean, clean_prose
 

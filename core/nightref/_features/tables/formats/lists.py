@@ -6,10 +6,9 @@ from itertools import pairwise
 from nightref._base.errors import Refusal
 from nightref._features.tables.formats import dice
 from nightref._features.tables.formats.doubts import with_doubts
-from nightref._features.tables.formats.drafts import DraftTable, split_die
 from nightref._features.tables.formats.grids import with_description
 from nightref._features.tables.formats.items import Item, items_of, rejoined
-from nightref._features.tables.formats.model import RawRow, entries_of
+from nightref._features.tables.formats.model import DraftTable, RawRow, entries_of, split_die
 from nightref._features.tables.formats.ranges import split_range, split_rows
 
 _MOST_TITLES = 4

@@ -7,12 +7,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from nightref._features.tables.formats.drafts import DraftTable, split_die
 from nightref._features.tables.formats.grids import GridLine, read_grid
 from nightref._features.tables.formats.items import Item, items_of, rejoined
 from nightref._features.tables.formats.lists import list_entries
 from nightref._features.tables.formats.markup import from_markdown
-from nightref._features.tables.formats.model import TableError
+from nightref._features.tables.formats.model import DraftTable, TableError, split_die
 from nightref._features.tables.formats.ranges import split_rows
 from nightref._features.tables.formats.secrets import UNBALANCED, is_unbalanced, with_secrets_marked
 

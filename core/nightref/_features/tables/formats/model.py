@@ -1,18 +1,28 @@
 """A random table, and the one place where its ranges are checked."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
 from nightref._base.errors import Refusal
 from nightref._features.tables.formats import dice
+from nightref._features.tables.formats.dice import DIE
 from nightref._features.tables.formats.ranges import Range, split_range, split_rows, written
 from nightref._features.tables.formats.secrets import UNBALANCED, is_unbalanced
 from nightref._parsing.words import clean_prose, shorten
 
 MAX_ROWS = 50_000
 MAX_TEXT = 4_000
+
+_DIE_IN_TITLE = re.compile(
+    rf"^(?:roll (?:an? )?)?({DIE})(?:$|[:.]? [-–—]? ?)|[(\[](?:roll (?:an? )?)?({DIE})[)\]]"
+    # Area D4 is a place on a map.
+    rf"| [-–—]? ?(?:roll (?:an? )?)?(?!(?-i:[DW]))({DIE}):?$",
+    re.IGNORECASE,
+)
 
 
 class TableError(Refusal):
@@ -239,3 +249,27 @@ def _check_cover(rows: Sequence[TableRow], die: str, lines: Sequence[int], unit:
     advice = f" If its die is {other_die}, put that before the rows." if other_die else ""
     check_between(shown[0] - 1, rows[0].low, rows[0], advice)
     check_between(rows[-1].high, shown[-1] + 1, rows[-1])
+
+
+@dataclass
+class DraftTable:
+    entries: Sequence[RawRow] = ()
+    die: str = ""
+    titles: Sequence[str] = ()
+    """The headings that it stands under, the outermost first."""
+    line: int = 0
+    label: str = ""
+    """What tells it from others under the same heading."""
+    keys: list[str] = field(default_factory=list)
+    """What else the file's links call it."""
+    unit: str = "line"
+    fault: TableError | None = None
+
+
+def split_die(title: str) -> tuple[str, str]:
+    """The words and the die of a title such as `d12 Rumours` or `Weather (2d6)`."""
+    found = _DIE_IN_TITLE.search(title[:200])
+    if found is None:
+        return title, ""
+    words = f"{title[: found.start()]} {title[found.end() :]}".strip()
+    return words, found[1] or found[2] or found[3]

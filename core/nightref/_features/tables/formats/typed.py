@@ -4,12 +4,18 @@ import re
 
 from nightref._base.errors import Refusal
 from nightref._features.tables.formats import dice, markdown
-from nightref._features.tables.formats.drafts import DraftTable, split_die
 from nightref._features.tables.formats.files import MAX_NAME, finish, typable
 from nightref._features.tables.formats.grids import is_header
 from nightref._features.tables.formats.items import items_of, rejoined
 from nightref._features.tables.formats.lists import list_entries
-from nightref._features.tables.formats.model import RandomTable, TableError, begins_with_die, build
+from nightref._features.tables.formats.model import (
+    DraftTable,
+    RandomTable,
+    TableError,
+    begins_with_die,
+    build,
+    split_die,
+)
 from nightref._features.tables.formats.ranges import follows, read_range, split_range, split_rows
 from nightref._features.tables.formats.secrets import is_secret_title
 from nightref._parsing.words import QUOTED, plainly, within
