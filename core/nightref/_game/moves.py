@@ -61,9 +61,9 @@ class TrackMoved(Moved):
         if cause == VOID and replay.own + replay.shift != replay.lost:
             value = g.tracks.value(track, owner)
             tell("Later changes leave {track} at {value}.", track=name, value=value)
+        _take_back_overflows(g, self.owner, name, replay, cause)
         if owner:
             reconsider(g, track, owner, replay)
-        _take_back_overflows(g, self.owner, name, replay, cause)
 
     def _found(self, g: Game) -> tuple[Track | None, Owner]:
         track, owner = g.rules.tracks.get(self.name), g.cast[self.owner] if self.owner else None
@@ -121,6 +121,7 @@ def take_back_all(g: Game, consequences: Consequences, cause: str) -> None:
     for event in events:
         if isinstance(event, TrackMoved):
             _track_named(g, event.name)
+    g.ledger.rerolls = True
     g.ledger.take_back(g, reversed(events), cause)
     consequences.owed += g.ledger.owed[owed:]
 
@@ -179,4 +180,7 @@ def _take_back_overflows(
                 track=name,
             )
         else:
+            own = len(g.ledger.taken_back)
             g.ledger.take_back(g, reversed(trail.overflows.pop(number)), cause)
+            # These events are another command's.
+            del g.ledger.taken_back[own:]

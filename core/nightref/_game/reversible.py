@@ -70,6 +70,10 @@ class Ledger:
         """What is left of the events that could be taken back only in part."""
         self.recording: Any = None
         """The `Consequences` that a ruleset is filling for a reroll."""
+        self.rerolls = False
+        """A ruleset has taken back what it recorded."""
+        self.rolls_anew = False
+        """A ruleset has recorded with nothing taken back, so this is another roll."""
 
     def add(self, event: Reversible) -> None:
         self.events.append(event)

@@ -287,6 +287,7 @@ class Table(Generic[StateT, SettingsT]):
         """
         ledger = self._game.ledger
         outer, ledger.recording = ledger.recording, consequences
+        ledger.rolls_anew |= consequences is not None and not ledger.rerolls
         try:
             yield
         finally:

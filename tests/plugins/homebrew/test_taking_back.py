@@ -10,9 +10,12 @@ BRAWL = """
 [tracks]
 HP = { start = 4, max = 6, out_below = 1 }
 Armor = { start = 2, below = { change = { HP = "-excess" } } }
+Nerve = { start = 1, below = { check = "mend" } }
 Vigor = { start = 3, max = 3 }
 Wind = { start = 3, max = "vigor" }
 Heat = { shared = true, max = 5 }
+[conditions]
+Sore = { max = 5 }
 [clocks]
 Alarm = 2
 [decks]
@@ -36,6 +39,10 @@ roll = "1d6"
 triggers.noise = { when = "total < 4", tick = { Alarm = 1 } }
 triggers.omen = { draw = "Fate" }
 triggers.tired = { when = "total = 1", change = { Vigor = -2 } }
+[checks.bruise]
+roll = "1d4"
+vs_character = 0
+triggers.hurt = { who = "opponent", change = { Sore = "total" } }
 [spends.again]
 reroll = true
 """
@@ -111,6 +118,34 @@ def test_a_full_clock_drawn_cards_and_a_lowered_maximum():
         >gm: 53 left
         gm: !void Bram
         > Alarm 2→1
+    """
+    play_game(BRAWL, PARTY + script)
+
+
+def test_a_conditions_number_keeps_what_others_added():
+    script = """
+        @dice 1
+        ida: !check bruise vs Cy
+        @dice 2
+        bram: !check bruise vs Cy
+        > Sore 3
+        gm: !void Ida
+        > Sore 2
+        gm: !void Bram
+        > condition ends: Sore
+    """
+    play_game(BRAWL, PARTY + script)
+
+
+def test_a_check_that_a_gms_change_sets_off_amends_no_earlier_one():
+    script = """
+        @dice 1
+        ida: !check hit vs Cy
+        @dice 1
+        gm: !nerve Ida -2
+        gm: !void Ida
+        > Cy HP 3→4
+        >! Nerve
     """
     play_game(BRAWL, PARTY + script)
 

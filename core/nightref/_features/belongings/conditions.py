@@ -63,9 +63,18 @@ class ConditionChanged(Reversible):
     owner: CharacterId
     name: str
     before: Condition | None
+    number: Whole | None = None
+    """The one that it was given."""
 
     def take_back(self, g: Game, cause: str) -> None:
-        set_condition(g, g.cast[self.owner], self.name, self.before)
+        owner, wanted = g.cast[self.owner], self.before
+        now = conditions_of(g, owner).get(self.name)
+        if self.number is not None and (now is None or now.number != self.number):
+            # Later changes to its number stand.
+            was = (self.before and self.before.number) or 0
+            left = (now.number or 0) - self.number + was if now else 0
+            wanted = now.model_copy(update={"number": left}) if now and left > 0 else None
+        set_condition(g, owner, self.name, wanted)
 
 
 feature = Feature("conditions")
@@ -126,7 +135,8 @@ def set_condition(g: Game, character: AnyCharacter, name: str, new: Condition | 
     name = spelling(name, conditions) or within(name, MAX_NAME, "A condition's name")
     if conditions.get(name) == new:
         return False
-    g.ledger.add(ConditionChanged(owner=character.id, name=name, before=conditions.get(name)))
+    before, given = conditions.get(name), new.number if new else None
+    g.ledger.add(ConditionChanged(owner=character.id, name=name, before=before, number=given))
     if new is None:
         del conditions[name]
         g.voice.say_of(character, "'s condition ends:", Bold(name), ".")

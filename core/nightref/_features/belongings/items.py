@@ -41,13 +41,18 @@ class ItemChanged(Reversible):
     has: bool
     number: Whole | None
     """As it was."""
+    by: Whole | None = None
+    """How far its number moved, if it had one before and after."""
 
     def take_back(self, g: Game, cause: str) -> None:
         owner = g.cast[self.owner]
-        if self.has and self.name not in dict(items_of(g, owner)):
+        items = dict(items_of(g, owner))
+        if self.has and self.name not in items:
             tell = g.voice.tell_gms if owner.secret else g.voice.say
             gone = "{who} no longer has {item}, so I could not take it back."
             tell(gone, who=owner, item=self.name)
+        elif self.by is not None and (now := items.get(self.name)) is not None:
+            gain_item(g, owner, self.name, now - self.by, another=False)
         elif self.had:
             gain_item(g, owner, self.name, self.number, another=not self.has)
         else:
@@ -190,7 +195,8 @@ def gain_item(
     items = dict(items_of(g, character))
     name = spelling(name, items) or name
     had, was = name in items and not another, items.get(name)
-    g.ledger.add(ItemChanged(owner=character.id, name=name, had=had, has=True, number=was))
+    by = number - was if had and number is not None and was is not None else None
+    g.ledger.add(ItemChanged(owner=character.id, name=name, had=had, has=True, number=was, by=by))
     if not had:
         number = items.get(name, number)
         give_item(g, character, name, number)

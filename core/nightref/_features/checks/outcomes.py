@@ -79,7 +79,7 @@ def _amended(g: Game) -> int | None:
     if g.rules.check_model is not Empty:
         keys = g.campaign.parts.changed_keys()
         ids = [int(key.rpartition("/")[2]) for key in keys if key.startswith("game/check/")]
-        if len(ids) != 1 or ids[0] not in checked:
+        if len(ids) != 1 or ids[0] not in checked or g.ledger.rolls_anew:
             return None
         rolled = any(isinstance(event, Rolled) for event in g.voice.events)
         return ids[0] if rolled or g.rules.latest_check(ids[0]) in g.state else None

@@ -37,3 +37,5 @@ def void(g: Game, character: AnyCharacter) -> None:
     g.settle()
     g.tracks.settle()
     g.ledger.take_back(g, [event for event in events if event.turn == AFTER_THE_RULES], VOID)
+    # A void amends nobody's check.
+    g.ledger.taken_back.clear()
