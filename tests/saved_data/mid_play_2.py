@@ -1,4 +1,4 @@
-"""Four games that format 2 left in mid-play, and several ways in which they go on.
+"""Five games that format 2 left in mid-play, and several ways in which they go on.
 
 The folder `format-2-in-mid-play` was made by running this file in a checkout of commit 5f0faf6,
 and is never made again. Its `answers.json` is what that release said to each of `AFTER`.
@@ -54,6 +54,16 @@ BEFORE = {
         mu: !scene start The vents | mu: !stress Rip +1 | rip: !check strength
         ash: !check wits | ash: !push | mu: !remind in 2h alarm | mu: !pause
     """,
+    "attic": """
+        max: !campaign new Attic dead-of-night | max: scenario about Rain | max: scenario notes Lie
+        max: !char offer Nell escape=8 | max: !item add Nell Shells=2 | max: clock new Flood 6
+        max: monster new Doll sp=3 about=Cracked | max: monster spec Doll Stare obscure rating=9
+        max: item add Doll Key | max: condition add Doll Still | max: threshold 6 Hush
+        max: handout new Note Run | max: scene plan Up | max: !rules set tension_max 9
+        max: !scene next | max: !monster enter Doll | max: !sp Doll -1 | max: item drop Key
+        max: !rules set tension_max 15 | max: threshold 6 Scream | max: clock remove Flood
+        max: scenario notes Twice | max: !undo
+    """,
 }
 
 _LOOK = {
@@ -100,6 +110,14 @@ AFTER = {
         "woods": "gale: !void Sam | gale: !void Tess | gale: status",
         "keep": "dm: !void Vee | dm: sheet Goblin",
         "hull": "mu: !resume | mu: !void Hicks | mu: !void Rip | mu: status",
+    },
+    "saving": {
+        "lodge": "gm: scenario save",
+        "woods": "gale: scenario save",
+        "keep": "dm: scenario save",
+        "attic": "max: scenario save | max: !redo | max: scenario save |"
+        + "max: !undo |" * 14
+        + "max: scenario save",
     },
     "undoing": {
         "lodge": _there_and_back("lodge", 10),

@@ -96,3 +96,16 @@ def test_what_format_1_lacked_is_filled_in(opened, tmp_path):
         ]
         last = max(entry.time for entry in tables.store.journal.oldest_first(3))
         assert tables.stored(3)["core.order/state"]["since"] == last
+
+
+@pytest.mark.parametrize(
+    ("gm", "name", "foe"),
+    [("gm", "Lodge", "Owlman"), ("gale", "Woods", "Moth"), ("dm", "Keep", "Goblin")],
+)
+def test_a_gms_character_starts_afresh_as_it_stood(gm, name, foe, tmp_path):
+    with from_the_store(tmp_path, None).open_database(writer=True) as database:
+        tables = Tables(database)
+        stood = tables.whisper(gm, f"sheet {foe}").text
+        assert not tables.say(gm, f"!scenario start {name}", "#new").refused
+        assert foe in stood
+        assert tables.say(gm, f"!sheet {foe}", "#new").to(gm).endswith(stood)

@@ -4,12 +4,15 @@ import json
 import re
 import shutil
 import sqlite3
+import tomllib
 from contextlib import closing
 
 import pytest
 
 from nightref._cli.moving import import_campaign
 from nightref._runtime.config import Config
+from nightref._state.arrangements import ARRANGEMENTS, OFFERS
+from nightref._state.records import CAST
 from nightref._store.sqlite import FILE_NAME
 from tests.saved_data.make import FOLDER
 from tests.saved_data.mid_play_2 import AFTER, BEFORE, go_on
@@ -35,6 +38,10 @@ def meaning(answers):
     ]
 
 
+def scenario_in(text):
+    return tomllib.loads(text[text.index("scenario = ") :])
+
+
 @pytest.fixture(scope="module")
 def imported(tmp_path_factory):
     folder = tmp_path_factory.mktemp("imported")
@@ -50,6 +57,8 @@ def expect_the_answers_of_the_release(folder, way):
     assert len(now) == len(then)
     for answer, released in zip(now, then, strict=True):
         assert meaning([answer]) == meaning([released]), f"{answer} was {released}"
+        if answer[0].endswith("scenario save"):
+            assert scenario_in(answer[2]) == scenario_in(released[2])
 
 
 @pytest.mark.parametrize("way", AFTER)
@@ -63,6 +72,21 @@ def test_a_store_goes_on_as_it_would_have(way, tmp_path):
 def test_its_exports_go_on_as_it_would_have(way, imported, tmp_path):
     shutil.copytree(imported, tmp_path, dirs_exist_ok=True)
     expect_the_answers_of_the_release(tmp_path, way)
+
+
+@pytest.mark.parametrize("saved", [FOLDER / "format-1-in-mid-play", SAVED], ids=["1", "2"])
+def test_no_part_is_left_behind_under_a_key_that_nothing_reads(saved, tmp_path):
+    shutil.copy(saved / FILE_NAME, tmp_path)
+    with Config(tmp_path).open_database(writer=True) as database:
+        tables = Tables(database)
+        for heading in tables.store.campaigns.headings():
+            campaign = tables.campaign(heading.id)
+            members, count = campaign.rulebook.members.values(), campaign.parts.read(CAST).count
+            read = {part.key for member in members for part in member.parts(count)}
+            of_members = {
+                key for key in campaign.parts.document() if re.match(r"core\.|game/|lasting/", key)
+            }
+            assert of_members - read <= {ARRANGEMENTS.key, OFFERS.key}
 
 
 def damaged(folder, sql):

@@ -131,10 +131,49 @@ def _split_arrangements(parts: Json) -> None:
             parts[f"lasting/{name}"] = taken
 
 
+def _share_out_the_preparation(parts: Json) -> None:
+    """Each feature now keeps its own prepared copy."""
+    if (preparation := parts.pop("core.preparation/state", None)) is not None:
+        for feature in ("house_rules", "clocks", "thresholds"):
+            if prepared := preparation.pop(feature, None):
+                parts.setdefault(f"core.{feature}/state", {})["prepared"] = prepared
+        parts["core.scenario/state"] = preparation
+    for key in [key for key in parts if key.startswith("core.preparation/copy/")]:
+        copy = parts[key.replace("preparation", "originals")] = parts.pop(key)
+        if original := copy.get("original"):
+            sections = {name: original.pop(name, None) for name in ("about", "portrait")}
+            items = original.pop("items", ())
+            sections["items"] = [name if n is None else f"{name}={n}" for name, n in items]
+            original["sections"] = {name: value for name, value in sections.items() if value}
+
+
+def _copy_old_characters(parts: Json) -> None:
+    """Format 1 kept no prepared copy of a GM's character, so it is taken as it stands."""
+    rules = parts.get("rules", {})
+    # Another author's ruleset may not take a track's name as a value of `!npc new`.
+    takes_tracks = rules.get("source") or rules.get("ruleset") in ("dead-of-night", "horrors")
+    for id in range(1, parts.get("cast", {}).get("count", 0) + 1):
+        record, key = parts[f"character/{id}"], f"core.preparation/copy/{id}"
+        if key in parts or record["kind"] == "player" or record.get("retired"):
+            continue
+        carried = parts.get(f"core.items/carried/{id}", {})
+        tracks = record.get("tracks", {}) if takes_tracks else {}
+        original = {
+            "about": parts.get(f"core.about/of/{id}", {}).get("text"),
+            "portrait": parts.get(f"core.portraits/portrait/{id}", {}).get("picture"),
+            "items": [(n, carried.get("numbers", {}).get(n)) for n in carried.get("names", ())],
+            "sheet": {name: str(value) for name, value in tracks.items()},
+            "extras": parts.get(f"game/sheet/{id}", {}),
+        }
+        parts[key] = {"name": record["name"], "original": original}
+
+
 _RESHAPES: list[Callable[[Json], None]] = [
     _split_arrangements,
     _merge_clues,
     _take_from_dead_of_night,
+    _copy_old_characters,
+    _share_out_the_preparation,
     checks_as_events,
 ]
 """They run in this order."""

@@ -66,19 +66,8 @@ def follow(g: Game) -> None:
 
 def prepared_characters(g: Game) -> dict[int, Copy]:
     """By their numbers. Each has its original."""
-    copies = {}
-    for id in range(1, g.state.read(CAST).count + 1):
-        character, record = g.cast[id], g.cast.record(id)
-        if copy_part(id) in g.state:
-            copies[id] = g.state.read(copy_part(id))
-        elif record.secret and not record.retired:
-            # The character is from before copies were kept, so it can only be taken as it stands.
-            tracks = {name: str(at) for (name, _), at in g.tracks.values([character]).items()}
-            original = _original_of(g, character, Original(sheet=tracks))
-            for section in sections_of(g.services.catalog):
-                if section.from_play:
-                    original.sections.pop(section.key, None)
-            copies[id] = Copy(name=record.name, original=original)
+    ids = range(1, g.state.read(CAST).count + 1)
+    copies = {id: g.state.read(copy_part(id)) for id in ids if copy_part(id) in g.state}
     return {id: copy for id, copy in copies.items() if copy.original}
 
 
