@@ -161,7 +161,7 @@ class FileGame:
         make: Callable[..., Track] = Track
         if rule.out_below or rule.out_above:
             below, above = (
-                written and partial(self._for_owner, written)
+                partial(self._for_owner, written) if written else None
                 for written in (rule.out_below, rule.out_above)
             )
             make = partial(VitalTrack, out_below=below, out_above=above, recovers=True)
