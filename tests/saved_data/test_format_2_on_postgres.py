@@ -1,5 +1,6 @@
 """The rows that the step to format 3 rewrites, on PostgreSQL."""
 
+from nightref._features.story.posts import Posts
 from nightref._store import Store, migrations
 from tests.saved_data.test_mid_play import from_postgres
 from tests.support.pictures import photos
@@ -21,5 +22,5 @@ def test_pictures_and_posts_are_upgraded(tmp_path, request, monkeypatch):
         store = Store(database)
         assert [store.pictures.read(id, "key").content for id in (1, 2)] == [plain] * 2
         assert database.value("SELECT count(*) FROM image") == 1
-        assert next(store.posts.oldest_first(1)).body == {"text": [["Hush", "spoiler"]]}
+        assert next(Posts(store).oldest_first(1)).body == {"text": [["Hush", "spoiler"]]}
         assert store.tallies.of_player(1, 1) > 0

@@ -17,6 +17,7 @@ from nightref._features.archive import copying as archive
 from nightref._features.archive.format import FORMAT, MAX_BYTES, read_export
 from nightref._features.record.chronicle import chronicle
 from nightref._features.record.documents import BOOKS
+from nightref._features.story.posts import Posts
 from nightref._files.text import file_name, read_text
 from nightref._game.entries import Edition
 from nightref._game.view import View
@@ -68,7 +69,7 @@ def _write(view: View, format: str, file: IO[bytes]) -> None:
     store, id, console = view.campaign.store, view.campaign.id, Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task(
-            "Writing the book", total=store.journal.count(id) + store.posts.count(id)
+            "Writing the book", total=store.journal.count(id) + Posts(store).count(id)
         )
         WRITERS[format][0](view, file, partial(bar.advance, task))
 

@@ -4,12 +4,14 @@ from nightref._features import (
     admin,
     board,
     campaigns,
+    catching_up,
     clocks,
     clues,
     handouts,
     pictures,
     requests,
     safety,
+    speaking,
     talk,
     thresholds,
     tip,
@@ -43,7 +45,7 @@ from nightref._features.scenarios import commands as scenarios
 from nightref._features.scenarios import preparation
 from nightref._features.scenes import opening as scenes
 from nightref._features.scenes import plans
-from nightref._features.story import amending, catching_up, consent, recording, speaking
+from nightref._features.story import amending, consent, recording
 from nightref._features.story import rows as story
 from nightref._features.tables import commands as tables
 from nightref._features.tables import decks

@@ -1,38 +1,12 @@
-"""Portraits, and making room among a campaign's pictures."""
+"""Making room among a campaign's pictures."""
 
 from nightref._base.errors import Refusal
 from nightref._campaign.pictures import GMS, GMS_LIMIT, PLAYERS_LIMIT
-from nightref._features.characters.making import own_character
-from nightref._features.characters.portraits import portrait_of, set_portrait
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.speech import Code
-from nightref._game.uploads import A_PICTURE, how_to_attach, take_picture
 
 feature = Feature("pictures")
-
-
-@feature.command(upload=A_PICTURE)
-def char_portrait(g: Game, name: str = "", *, remove: bool = False) -> None:
-    """With a picture, give your character a portrait for its !sheet. A GM can name any character.
-
-    Example: !char portrait
-    """
-    g.cast.actor = character = own_character(g, name)
-    if remove and not portrait_of(g, character, secrets=True):
-        raise Refusal(f"{character} has no portrait.")
-    picture = None if remove else take_picture(g)
-    if not (picture or remove):
-        raise Refusal(f"That needs a picture. {how_to_attach(g)}")
-    set_portrait(g, character, picture)
-    if remove:
-        g.voice.reply(character, "'s portrait is removed.")
-    elif portrait_of(g, character) == picture:
-        g.voice.reply(character, "has a portrait. Anyone can see it with", Code("!sheet"))
-    else:
-        until = "you" if character.known else "the table meets it, or you"
-        g.voice.confide(character, f"has a portrait. It is secret until {until}")
-        g.voice.confide(Code(f"!reveal {g.cast.record(character.id).name} portrait"))
 
 
 @feature.command(gm=True, topic="prepare")

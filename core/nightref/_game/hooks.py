@@ -240,6 +240,16 @@ def away(campaign: Campaign, now: float) -> Iterable[int]:
 
 
 @BotHook
+def seat_change(campaign: Campaign, player: Player) -> None:
+    """A player has become a GM, or is one no longer."""
+
+
+@BotHook
+def erase_again(campaign: Campaign, was_erased: Callable[..., bool], now: float) -> None:
+    """After a restore: erase what `was_erased`, given the facts of `Erasures.record`."""
+
+
+@BotHook
 def forget(campaign: Campaign, numbers: set[int]) -> None:
     """Erase all that you keep of one person, who has had these player numbers."""
 

@@ -46,6 +46,9 @@ class Memory:
     def prune(self, now: float) -> None:
         """Drop what is too old to matter."""
 
+    def release(self, person: int) -> None:
+        """Drop what is held for one person, such as someone who is to be forgotten."""
+
 
 _MemoryT = TypeVar("_MemoryT", bound=Memory)
 

@@ -1,4 +1,4 @@
-"""Everything that outlives the process. This package alone knows SQL."""
+"""Everything that outlives the process. A feature has the queries that only it asks."""
 
 from nightref._store.campaigns import Campaigns
 from nightref._store.database import Database
@@ -8,7 +8,6 @@ from nightref._store.mail import Mail
 from nightref._store.pages import PageLinks
 from nightref._store.people import PeopleQueries
 from nightref._store.pictures import Pictures
-from nightref._store.posts import Posts
 from nightref._store.purging import Purge
 from nightref._store.rooms import RoomQueries
 from nightref._store.search import Index
@@ -26,7 +25,6 @@ class Store:
         self.campaigns = Campaigns(database)
         self.index = Index(database)
         self.journal = Journal(database, self.index)
-        self.posts = Posts(database, self.index)
         self.mail = Mail(database)
         self.tallies = Tallies(database)
         self.pictures = Pictures(database, self.erasures)

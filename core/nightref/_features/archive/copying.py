@@ -7,6 +7,7 @@ from nightref._base.errors import Frozen, Refusal, SetupError
 from nightref._campaign.campaign import Campaign
 from nightref._features.archive.format import FORMAT, VERSION, Saved, SavedAddress, SavedPlayer
 from nightref._features.archive.sealing import ExportWriter
+from nightref._features.story.posts import PostRow, Posts
 from nightref._features.story.rows import catch_up_index
 from nightref._files.pictures import key_of, keys_in, read_picture
 from nightref._game import hooks
@@ -21,7 +22,6 @@ from nightref._state.records import ROOM, RULES, RulesRecord
 from nightref._store import Store
 from nightref._store.database import dump
 from nightref._store.journal import EntryRow, RevisionRow, ShiftRow
-from nightref._store.posts import PostRow
 
 
 def export(view: View, *, whole: bool) -> str:
@@ -64,7 +64,7 @@ def export_in_pieces(view: View, *, whole: bool) -> list[str]:
         "posts": (
             {"entry": post.spot.entry, "number": post.spot.number}
             | {key: getattr(post, key) for key in ("time", "player", "message", "edit", "body")}
-            for post in view.in_time(store.posts.oldest_first(campaign.id))
+            for post in view.in_time(Posts(store).oldest_first(campaign.id))
         ),
         "revisions": store.journal.revisions(campaign.id),
     }
@@ -146,7 +146,7 @@ def restore(store: Store, catalog: Catalog, saved: Saved, name: str, now: float)
         )
     for post in saved.posts:
         spot, body = Spot(post.entry, post.number), post.body.model_dump(exclude_unset=True)
-        store.posts.add(
+        Posts(store).add(
             PostRow(heading.id, spot, post.time, post.player, post.message, post.edit, body)
         )
     for place, depth, step in saved.revisions:

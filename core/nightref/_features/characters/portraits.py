@@ -4,14 +4,17 @@ from collections.abc import Iterator
 
 from nightref._base.actions import Action, Choice, Enclosure
 from nightref._base.cards import Card, Form
+from nightref._base.errors import Refusal
 from nightref._base.model import Model
+from nightref._features.characters.making import own_character
 from nightref._game import hooks
 from nightref._game.card_parts import name_of, true_name, under_files
 from nightref._game.cast import AnyCharacter
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.sections import CharacterSection, PictureKey
-from nightref._game.speech import Picture
+from nightref._game.speech import Code, Picture
+from nightref._game.uploads import A_PICTURE, how_to_attach, take_picture
 from nightref._game.viewer import Viewer
 
 
@@ -55,6 +58,29 @@ def show_portrait(g: Game, character: AnyCharacter, *opening: object) -> None:
     portrait = g.state.edit(PORTRAIT(character.id))
     portrait.met, portrait.waits, portrait.earlier = True, False, None
     g.voice.say(*opening, portrait_of(g, character))
+
+
+@feature.command(upload=A_PICTURE)
+def char_portrait(g: Game, name: str = "", *, remove: bool = False) -> None:
+    """With a picture, give your character a portrait for its !sheet. A GM can name any character.
+
+    Example: !char portrait
+    """
+    g.cast.actor = character = own_character(g, name)
+    if remove and not portrait_of(g, character, secrets=True):
+        raise Refusal(f"{character} has no portrait.")
+    picture = None if remove else take_picture(g)
+    if not (picture or remove):
+        raise Refusal(f"That needs a picture. {how_to_attach(g)}")
+    set_portrait(g, character, picture)
+    if remove:
+        g.voice.reply(character, "'s portrait is removed.")
+    elif portrait_of(g, character) == picture:
+        g.voice.reply(character, "has a portrait. Anyone can see it with", Code("!sheet"))
+    else:
+        until = "you" if character.known else "the table meets it, or you"
+        g.voice.confide(character, f"has a portrait. It is secret until {until}")
+        g.voice.confide(Code(f"!reveal {g.cast.record(character.id).name} portrait"))
 
 
 @feature.on(hooks.enter)

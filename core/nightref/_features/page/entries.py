@@ -12,6 +12,7 @@ from itertools import islice, takewhile
 from nightref._base.direction import isolated
 from nightref._base.spans import Span, in_styles, pictures_in
 from nightref._base.zones import zone_named
+from nightref._features.story.posts import Posts
 from nightref._features.story.reading import Piece, Posted
 from nightref._game.entries import readable, readable_parts
 from nightref._game.view import LogLine, View
@@ -57,7 +58,7 @@ def spot_of(view: View, address: str) -> Spot | None:
     number, place = int(found[1]), int(found[3] or 1)
     spot = None
     if found[2] == "p":
-        spot = view.campaign.store.posts.nth(view.campaign.id, number * STEP, place)
+        spot = Posts(view.campaign.store).nth(view.campaign.id, number * STEP, place)
     elif found[2]:
         spot = next((line.spot for line in islice(_secrets(view, number), place - 1, None)), None)
     return spot if spot and number_at(spot.entry) == number else Spot(number * STEP)
@@ -72,7 +73,7 @@ def _addressed(view: View, pieces: Iterable[Piece]) -> Iterator[tuple[str, Piece
             if last_post == (spot.entry, spot.number - 1):
                 posts += 1
             else:
-                posts = view.campaign.store.posts.place_of(view.campaign.id, number * STEP, spot)
+                posts = Posts(view.campaign.store).place_of(view.campaign.id, number * STEP, spot)
             last_post = spot
             yield f"{number}p{posts}", piece
         elif spot.entry % STEP:

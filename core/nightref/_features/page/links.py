@@ -1,7 +1,10 @@
 """Links to the live page. They are sent as slow answers, which the journal never holds."""
 
+from collections.abc import Callable
+
 from nightref._base.errors import Refusal
 from nightref._campaign.campaign import Campaign
+from nightref._campaign.players import Player
 from nightref._game import hooks
 from nightref._game.events import To
 from nightref._game.feature import Feature
@@ -115,3 +118,17 @@ def address(g: Game, player: int) -> str:
 def forget(campaign: Campaign, numbers: set[int]) -> None:
     for number in numbers:
         campaign.store.pages.revoke(campaign.id, number)
+
+
+@feature.on(hooks.erase_again)
+def erase_again(campaign: Campaign, was_erased: Callable[..., bool], now: float) -> None:
+    store, id = campaign.store, campaign.id
+    for holder in store.pages.holders(id):
+        if was_erased("link", store.pages.token(id, holder)):
+            store.pages.revoke(id, holder)
+
+
+@feature.on(hooks.seat_change)
+def seat_change(campaign: Campaign, player: Player) -> None:
+    """A link that was made for a player must not come to open the secrets."""
+    campaign.store.pages.revoke(campaign.id, player.id)

@@ -4,7 +4,6 @@ from nightref._base.errors import Refusal
 from nightref._base.sentences import Sentence
 from nightref._campaign.campaign import Campaign
 from nightref._features.people import forgetting as erasing
-from nightref._features.scenarios.library import ScenarioLibrary
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.speech import Code
@@ -81,7 +80,8 @@ def forget_me(g: Game) -> None:
     for account in g.effects.forgotten:
         g.store.erasures.record("account", account.network, account.key)
     g.store.people.delete(person)
-    g.services.of(ScenarioLibrary).release(person)
+    for memory in list(g.services.memories.values()):
+        memory.release(person)
     g.turn_to(None)
     g.effects.erased = True
     g.voice.answer_here(

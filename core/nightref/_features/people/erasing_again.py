@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from nightref._campaign.campaign import Campaign
 from nightref._features.people.forgetting import erase_note, forget
-from nightref._features.story.rows import erase_post, keep_out_of_story
+from nightref._game import hooks
 from nightref._rules.catalog import Catalog
 from nightref._store import Store
 from nightref._store.campaigns import Heading
@@ -43,20 +43,10 @@ def erase_again(store: Store, catalog: Catalog, lines: Sequence[str], now: float
 def _erase_in(campaign: Campaign, was_erased: Callable[..., bool], now: float) -> None:
     store, id = campaign.store, campaign.id
     identity = store.erasures.identity(id)
-    for player in campaign.roster.everyone():
-        accounts = store.people.accounts(campaign.roster.person_of(player) or 0)
-        if any(was_erased("story", identity, a.network, a.key) for a in accounts):
-            keep_out_of_story(campaign, player)
-            campaign.save(now)
-    for post in store.posts.oldest_first(id):
-        if post.message and was_erased("post", post.message):
-            erase_post(campaign, post)
+    campaign.catalog.call(hooks.erase_again, campaign, was_erased, now)
     for note in store.journal.marked(id, "note"):
         if was_erased("note", identity, note.position, note.time):
             erase_note(campaign, note)
     keys = [row.key for row in campaign.pictures.rows()]
     store.pictures.delete(id, [key for key in keys if was_erased("picture", identity, key)])
     store.pictures.revoke(id, [k for k in keys if was_erased("link", store.pictures.token(id, k))])
-    for holder in store.pages.holders(id):
-        if was_erased("link", store.pages.token(id, holder)):
-            store.pages.revoke(id, holder)

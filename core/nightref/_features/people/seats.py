@@ -2,6 +2,7 @@
 
 from nightref._base.errors import Refusal
 from nightref._campaign.players import Player
+from nightref._game import hooks
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.speech import joined
@@ -35,7 +36,7 @@ def gm_remove(g: Game, name: Words) -> None:
     if len(gms) == 1:
         raise Refusal("A campaign needs a GM. First seat another with !gm add NAME")
     g.campaign.roster.update(player, gm=0)
-    g.store.pages.revoke(g.campaign.id, player.id)
+    g.services.catalog.call(hooks.seat_change, g.campaign, player)
     g.voice.mark("seat")
     g.voice.say(player, "is no longer a GM.")
 
@@ -56,6 +57,5 @@ def _seat(g: Game, player: Player) -> None:
     if player.is_gm:
         raise Refusal(f"{player} is a GM already.")
     g.campaign.roster.update(player, gm=1, seated=1)
-    # A link that was made for a player must not come to open the secrets.
-    g.store.pages.revoke(g.campaign.id, player.id)
+    g.services.catalog.call(hooks.seat_change, g.campaign, player)
     g.voice.mark("seat")

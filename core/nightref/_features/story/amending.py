@@ -10,6 +10,7 @@ from nightref._campaign.campaign import Campaign
 from nightref._engine import hooks as engine
 from nightref._engine.posts import Post, read_post
 from nightref._engine.runner import Runner
+from nightref._features.story.posts import PostRow, Posts
 from nightref._features.story.recording import (
     message_key,
     talk_of,
@@ -23,7 +24,6 @@ from nightref._game.feature import Feature
 from nightref._game.secrecy import Secrecy
 from nightref._game.services import Origin
 from nightref._store.database import dump
-from nightref._store.posts import PostRow
 from nightref._store.tallies import size_of
 
 feature = Feature("amending")
@@ -34,7 +34,7 @@ def retract(run: Runner, network: int, message: Message) -> None:
     """Only for its author, or a moderator of its room."""
     store = run.services.store
     person = store.people.person_with(network, message.sender.id)
-    for row in store.posts.of_message(message_key(message.room, message.retracts or "")):
+    for row in Posts(store).of_message(message_key(message.room, message.retracts or "")):
         campaign = run.services.campaign(row.campaign)
         if campaign and (message.moderator or _wrote(run, person, row)):
             erase_post(campaign, row)
@@ -51,7 +51,7 @@ def amend(run: Runner, origin: Origin) -> None:
     key = message_key(message.room, message.edits or "")
     rows = [
         row
-        for row in run.services.store.posts.of_message(key)
+        for row in Posts(run.services.store).of_message(key)
         if row.message == key and not row.body.get("said") and _wrote(run, origin.person.id, row)
     ]
     campaign = run.services.campaign(rows[0].campaign) if rows else None
@@ -68,7 +68,7 @@ def amend(run: Runner, origin: Origin) -> None:
         text = pack(within_limit(spans, MAX_POST, partial(tell_writer, run, origin)))
         text += pictures_of(row)
         if text != row.body["text"] and _fits_the_quota(run, origin, row, text):
-            run.services.store.posts.rewrite(
+            Posts(run.services.store).rewrite(
                 row._replace(edit=edit, body=row.body | {"text": text})
             )
             _note_change(run, row)

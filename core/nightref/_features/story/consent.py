@@ -5,6 +5,7 @@ from nightref._campaign.campaign import Campaign
 from nightref._campaign.players import Player
 from nightref._engine import hooks as engine
 from nightref._engine.runner import Runner
+from nightref._features.story.posts import Posts
 from nightref._features.story.rows import CONSENT, has_opted_out, is_recording, keep_out_of_story
 from nightref._game.events import Seated, To, Unlogged
 from nightref._game.feature import Feature
@@ -97,7 +98,7 @@ def _keep_out(g: Game, campaign: Campaign, player: Player) -> None:
         )
     for other in _places(g):
         seat = other.roster.of_person(g.origin.person.id)
-        if seat and g.store.posts.has_any(other.id, seat.id):
+        if seat and Posts(g.store).has_any(other.id, seat.id):
             g.voice.answer_here(f"{other.name} still has some of yours. To erase those too:")
             g.voice.answer_here(Code(f"!story me off {other.name}"))
             break

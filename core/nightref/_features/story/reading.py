@@ -6,12 +6,12 @@ from itertools import chain
 
 from nightref._base.spans import Span, in_styles, plain_text
 from nightref._features.story import rows as story
+from nightref._features.story.posts import PostRow, Posts
 from nightref._game.entries import unpack
 from nightref._game.view import LogLine, View
 from nightref._parsing.search import Query
 from nightref._state.positions import END, START, Spot
 from nightref._store.journal import EntryRow
-from nightref._store.posts import PostRow
 from nightref._store.search import text_of, words_in
 
 NARRATOR = "GM"
@@ -100,7 +100,7 @@ def missed(view: View, before: Spot) -> Iterator[Piece]:
     def is_mine(player: int | None) -> bool:
         return player is not None and roster[player].id == view.edition.player
 
-    marks = [spot for player, spot in store.posts.bookmarks(id) if is_mine(player)]
+    marks = [spot for player, spot in Posts(store).bookmarks(id) if is_mine(player)]
     for row in view.in_time(story.newest_first(store, id, max(marks, default=START), before)):
         if is_mine(row.player) and not row.body.get("in_private"):
             return
@@ -135,7 +135,7 @@ def search(view: View, query: Query) -> Iterator[Hit]:
 def _indexed(view: View, query: Query) -> Iterator[story.Row]:
     store, id = view.campaign.store, view.campaign.id
     for spot in store.index.find(id, query.tokens):
-        if row := store.posts.get(id, spot) if spot.number else store.journal.get(id, spot.entry):
+        if row := Posts(store).get(id, spot) if spot.number else store.journal.get(id, spot.entry):
             yield row
 
 

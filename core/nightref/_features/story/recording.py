@@ -16,6 +16,7 @@ from nightref._engine.addressing import letter_to, place_of
 from nightref._engine.guards import RateLimit
 from nightref._engine.posts import MAX_POST_LENGTH, Post
 from nightref._engine.runner import Runner
+from nightref._features.story.posts import PostRow, Posts
 from nightref._features.story.rows import (
     MAX_POST,
     DraftPost,
@@ -37,7 +38,6 @@ from nightref._parsing.asides import in_character
 from nightref._parsing.emphasis import Written
 from nightref._state.positions import Spot
 from nightref._store.database import dump
-from nightref._store.posts import PostRow
 from nightref._store.tallies import size_of
 
 POSTS_FOR_A_COMMAND = 2
@@ -163,13 +163,15 @@ class Recorder(Memory):
                 continue
             if has_opted_out(campaign, player) or not self._admits(run, origin, draft):
                 if not origin.private:
-                    store.posts.set_bookmark(campaign.id, player.id, store.journal.end(campaign.id))
+                    Posts(store).set_bookmark(
+                        campaign.id, player.id, store.journal.end(campaign.id)
+                    )
                 continue
             length = len(plain_text(draft.spans))
             draft.spans = within_limit(draft.spans, room, partial(tell_writer, run, origin))
             if draft.file:
                 draft.spans += _keep_picture(run, origin, campaign, player, draft.file)
-            last = store.posts.last_after(campaign.id, draft.entry)
+            last = Posts(store).last_after(campaign.id, draft.entry)
             key = message_key(message.room, message.id) if message.id else None
             time = min(message.time or run.now, run.now)
             spot = Spot(last.entry, last.number + 1)
@@ -188,7 +190,7 @@ class Recorder(Memory):
 
     def _add(self, run: Runner, post: PostRow) -> None:
         store, campaign = run.services.store, post.campaign
-        store.posts.add(post)
+        Posts(store).add(post)
         run.outcome.campaigns.add(campaign)
         # A `!find` in the same message may have taken the index past it.
         if post.spot.entry < store.journal.end(campaign) and post.spot < store.index.end(campaign):

@@ -1,7 +1,7 @@
 """The story: entries and kept posts in one order. Whose posts are kept, and erasing them."""
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
@@ -12,6 +12,7 @@ from nightref._base.model import Model
 from nightref._base.spans import Span
 from nightref._campaign.campaign import Campaign
 from nightref._campaign.players import Player
+from nightref._features.story.posts import PostRow, Posts
 from nightref._game import hooks
 from nightref._game.entries import pack
 from nightref._game.events import Event
@@ -21,7 +22,6 @@ from nightref._state.positions import END, START, Spot
 from nightref._state.records import CAST, character_part
 from nightref._store import Store
 from nightref._store.journal import EntryRow
-from nightref._store.posts import PostRow
 from nightref._store.search import text_of
 
 MAX_POST = 20_000
@@ -65,13 +65,13 @@ class DraftPost(Event):
 
 def oldest_first(store: Store, id: int, after: Spot = START, before: Spot = END) -> Iterator[Row]:
     entries: Iterator[Row] = store.journal.oldest_first(id, after.entry)
-    rows = heapq.merge(entries, store.posts.oldest_first(id, after), key=_spot)
+    rows = heapq.merge(entries, Posts(store).oldest_first(id, after), key=_spot)
     return takewhile(lambda row: row.spot < before, rows)
 
 
 def newest_first(store: Store, id: int, after: Spot = START, before: Spot = END) -> Iterator[Row]:
     entries: Iterator[Row] = store.journal.newest_first(id, before.entry + bool(before.number))
-    rows = heapq.merge(entries, store.posts.newest_first(id, before), key=_spot, reverse=True)
+    rows = heapq.merge(entries, Posts(store).newest_first(id, before), key=_spot, reverse=True)
     return takewhile(lambda row: row.spot > after, rows)
 
 
@@ -119,14 +119,14 @@ def keep_out_of_story(campaign: Campaign, player: Player) -> int:
     if not has_opted_out(campaign, player):
         campaign.parts.edit(CONSENT).unrecorded.append(player.id)
     numbers = campaign.roster.numbers_of(player)
-    erased = sum(campaign.store.posts.erase(campaign.id, number) for number in numbers)
+    erased = sum(Posts(campaign.store).erase(campaign.id, number) for number in numbers)
     if erased:
         campaign.pictures.prune()
     return erased
 
 
 def erase_post(campaign: Campaign, post: PostRow) -> None:
-    campaign.store.posts.rewrite(post._replace(message=None, edit=None, body={"text": []}))
+    Posts(campaign.store).rewrite(post._replace(message=None, edit=None, body={"text": []}))
     if pictures_of(post):
         campaign.pictures.prune()
 
@@ -140,5 +140,19 @@ def forget(campaign: Campaign, numbers: set[int]) -> None:
     consent = campaign.parts.edit(CONSENT)
     consent.unrecorded = [number for number in consent.unrecorded if number not in numbers]
     for number in numbers:
-        campaign.store.posts.erase(campaign.id, number)
-        campaign.store.posts.drop_bookmark(campaign.id, number)
+        Posts(campaign.store).erase(campaign.id, number)
+        Posts(campaign.store).drop_bookmark(campaign.id, number)
+
+
+@feature.on(hooks.erase_again)
+def erase_again(campaign: Campaign, was_erased: Callable[..., bool], now: float) -> None:
+    store, id = campaign.store, campaign.id
+    identity = store.erasures.identity(id)
+    for player in campaign.roster.everyone():
+        accounts = store.people.accounts(campaign.roster.person_of(player) or 0)
+        if any(was_erased("story", identity, a.network, a.key) for a in accounts):
+            keep_out_of_story(campaign, player)
+            campaign.save(now)
+    for post in Posts(store).oldest_first(id):
+        if post.message and was_erased("post", post.message):
+            erase_post(campaign, post)

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from nightref._state.positions import END, START, Spot
-from nightref._store.database import Database, dump, load, to_stamp
+from nightref._store import Store
+from nightref._store.database import dump, load, to_stamp
 from nightref._store.query import fn, insert_row, peewee
 from nightref._store.schema import StoredBookmark, StoredPost
-from nightref._store.search import Index
 from nightref._store.tallies import Tallies, size_of
 
 _PAGE = 100
@@ -51,9 +51,9 @@ def _at(campaign: int, entry: int, number: int) -> Any:
 
 
 class Posts:
-    def __init__(self, database: Database, index: Index) -> None:
-        self._db = database
-        self._index = index
+    def __init__(self, store: Store) -> None:
+        self._db = store.database
+        self._index = store.index
 
     def count(self, campaign: int) -> int:
         return int(self._db.value(lambda: _posts(campaign).columns(fn.count(StoredPost.entry))))

@@ -11,6 +11,7 @@ from nightref._engine.concluding import left_no_entry
 from nightref._features.page.links import address
 from nightref._features.record.chronicle import excerpt
 from nightref._features.record.commands import read_view
+from nightref._features.story.posts import Posts
 from nightref._features.story.reading import Hit, Piece, Posted, missed, search
 from nightref._features.story.rows import catch_up_index, is_recording
 from nightref._files.text import file_name
@@ -40,7 +41,7 @@ feature = Feature("catching_up", topic="story")
 def catchup(g: Game) -> None:
     """Be sent, in private, all that you may see since your last post or command in the room."""
     id = g.campaign.id
-    last = g.store.posts.last_after(id, g.store.journal.end(id))
+    last = Posts(g.store).last_after(id, g.store.journal.end(id))
     has_files = takes_files(g)
     rest = Code("!export") if has_files else _link(g)
 
@@ -127,4 +128,4 @@ def set_bookmark(g: Game) -> None:
     if g.source is None or g.source.private or is_catchup or g.typed.anonymous:
         return
     if player := g.roster.of_person(g.source.person.id):
-        g.store.posts.set_bookmark(g.campaign.id, player.id, g.store.journal.end(g.campaign.id))
+        Posts(g.store).set_bookmark(g.campaign.id, player.id, g.store.journal.end(g.campaign.id))
