@@ -5,18 +5,41 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from hashlib import sha256
 from importlib.resources import files
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from nightref.pages import Entry, Page, Story
+from nightref.pages import (
+    Blank,
+    Card,
+    Choice,
+    Enclosure,
+    Entry,
+    Form,
+    Listing,
+    Meter,
+    Page,
+    Place,
+    Setting,
+    Sheet,
+    Story,
+)
 from nightref_web._dice import pieces
 from nightref_web._graph import graph_of
+from nightref_web._ids import card_id, id_of
 from nightref_web._results import Result
 from nightref_web._seals import Seals
 
 _SCRIPTS = ("link", "morph", "live", "taps", "play", "story")
+_MACROS = {
+    "words": "words.html",
+    "act": "actions.html",
+    "parts": "parts.html",
+    "cards": "cards.html",
+}
+"""Each may use those before it."""
+_KINDS = Form, Listing, Meter, Sheet, Card, Blank, Choice, Enclosure, Setting
 _ONCE = 'name="once" value="{}"'
 
 
@@ -62,9 +85,15 @@ class Addresses:
         return f"{self}/story?at={address}#e{address}"
 
 
-def _id_of(*parts: object) -> str:
-    """An element's, which stays the same from one drawing to the next."""
-    return "k" + sha256(ascii(parts).encode()).hexdigest()[:8]
+def _kind(thing: object) -> str:
+    """Which of the public classes a card or a field is, in lower case."""
+    return next(kind.__name__.lower() for kind in _KINDS if isinstance(thing, kind))
+
+
+def _tiles_on(sheet: Sheet) -> list[str]:
+    """The labels of the facts that its forms show."""
+    fields = (field for card in sheet.items for action in card.actions for field in action.fields)
+    return [label for f in fields if isinstance(f, Choice) and f.tiles for label in f.options]
 
 
 def _is_prose(entry: Entry) -> bool:
@@ -92,24 +121,32 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.globals.update(
-    assets=ASSETS, pieces=pieces, graph_of=graph_of, id_of=_id_of, beats=_beats
+    assets=ASSETS,
+    pieces=pieces,
+    graph_of=graph_of,
+    id_of=id_of,
+    card_id=card_id,
+    beats=_beats,
+    tiles_on=_tiles_on,
 )
+_templates.filters["kind"] = _kind
 
 NOT_FOUND = _templates.get_template("not_found.html").render()
 
 
 def regions_of(page: Page, link: Addresses, result: Result | None = None) -> dict[str, str]:
-    """Each block of the regions' templates, which is also the id of the element that holds it."""
-    names = ["regions.html", *["seat.html"] * bool(page.seat), *["screen.html"] * page.for_gm]
+    """Each place of cards and each block of regions.html, by the id of its element."""
     given: dict[str, Any] = {"page": page, "game": page.game, "link": link}
     given["result"] = result or Result()
-    for name, macros in (("words", "words"), ("act", "actions"), ("parts", "parts")):
-        given[name] = _templates.get_template(f"{macros}.html").make_module(given)
-    regions: dict[str, str] = {}
-    for template in map(_templates.get_template, names):
-        context = template.new_context(given)
-        regions |= {id: "".join(block(context)).strip() for id, block in template.blocks.items()}
-    return regions
+    for name, macros in _MACROS.items():
+        given[name] = _templates.get_template(macros).make_module(given)
+    template = _templates.get_template("regions.html")
+    context = template.new_context(given)
+    blocks = {id: "".join(block(context)) for id, block in template.blocks.items()}
+    places = {
+        place: given["cards"].place(place) for place in get_args(Place) if place not in blocks
+    }
+    return {id: str(html).strip() for id, html in (blocks | places).items()}
 
 
 def document(page: Page, regions: dict[str, str], link: Addresses, result: Result) -> str:

@@ -5,40 +5,51 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from nightref.adapter import File
-from nightref.pages import HouseRule
+from nightref.pages import Card, Setting
 from nightref_web._commands import Answer, Command
+from nightref_web._ids import card_id
 
 if TYPE_CHECKING:
     from multidict import MultiDict
 
-HOUSE_RULES = "house-rules"
 RULE_FILE = "rule-file"
 INQUIRY = "inquiry"
 """Asks what became of a tap. Its empty command uses up the tap's id, if nothing else has."""
 
+_BUTTONS = ("offer", "aloud", "private", "preview")
 _QUOTE = re.compile('["“”„]')
 
 
+def changes_settings(form: "MultiDict[str]") -> bool:
+    """Every other form is sent by a button that holds its command, or has a name of its own."""
+    return form.get("form") not in (RULE_FILE, INQUIRY) and not any(
+        name in form for name in _BUTTONS
+    )
+
+
 def command_of(
-    form: "MultiDict[str]", upload: File | None, rules: Sequence[HouseRule]
+    form: "MultiDict[str]", upload: File | None, cards: Sequence[Card]
 ) -> Command | Answer:
     """An answer, if there is no command to give. The button's name says how it is given."""
     if offer := form.get("offer"):
         return Command("", offer=offer)
-    name = form.get("form", HOUSE_RULES)
+    name = form.get("form")
     if name == INQUIRY:
         return Command("")
-    if name == HOUSE_RULES:
-        return _changed_rules(form, rules)
+    if changes_settings(form):
+        return _changed_settings(form, cards)
     file = _file(form, upload) if "text" in form or name == RULE_FILE else upload
     if isinstance(file, Answer):
         return file
     if name == RULE_FILE:
         return Command("rules load", file=file)
     start = form.get("aloud") or form.get("private") or form.get("preview") or ""
-    words = [value for key, value in form.items() if key.startswith("words")]
-    named = form.get("name") and _quoted(form["name"].strip())
-    text = " ".join(filter(None, [start, named, *words])).replace("\r\n", "\n")
+    words = [
+        _quoted(value.strip()) if key.startswith("name") else value
+        for key, value in form.items()
+        if value and key.startswith(("words", "name"))
+    ]
+    text = " ".join(filter(None, [start, *words])).replace("\r\n", "\n")
     return Command(text, aloud="aloud" in form, file=file)
 
 
@@ -59,10 +70,14 @@ def _file(form: "MultiDict[str]", upload: File | None) -> File | Answer:
     return upload or File("The pasted text", pasted.encode(errors="replace"))
 
 
-def _changed_rules(form: "MultiDict[str]", rules: Sequence[HouseRule]) -> Command | Answer:
+def _changed_settings(form: "MultiDict[str]", cards: Sequence[Card]) -> Command | Answer:
     """Only what the GM changed, so that a form left open undoes nobody's work."""
-    changes = []
-    for rule in rules:
+    forms = {card_id(card, card.place): card for card in cards if card.place == "settings"}
+    card = forms.get(form.get("form") or next(iter(forms), ""))
+    if not (card and card.actions):
+        return Answer.of("Nothing was changed: the campaign is not running, or is frozen.")
+    action, changes = card.actions[0], []
+    for rule in (field for field in action.fields if isinstance(field, Setting)):
         before, values = form.get(f"was.{rule.key}"), form.getall(f"rule.{rule.key}", [])
         if rule.chosen is None:
             value = " ".join(" ".join(values).split())
@@ -74,4 +89,4 @@ def _changed_rules(form: "MultiDict[str]", rules: Sequence[HouseRule]) -> Comman
             changes.append(f"{rule.key}={value}")
     if not changes:
         return Answer.of("Nothing was changed.", refused=False)
-    return Command(f"rules set {' '.join(changes)}")
+    return Command(" ".join([action.command, *changes]))

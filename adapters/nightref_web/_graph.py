@@ -89,7 +89,7 @@ def _lane(series: Series, top: int, across: Callable[[int], float]) -> Lane:
     for level in now.thresholds:
         if not levels or levels[-1][1] - down(level) >= _LEVEL_ROOM:
             levels.append((level, down(level)))
-    name = f"{series.owner}'s {now.name}" if series.owner else now.name
+    name = f"{series.owner}'s {now.title}" if series.owner else now.title
     summary = (
         f"{name} began at {values[0]}, ranged from {min(values)} to {max(values)},"
         f" and stands at {now.value}."

@@ -16,9 +16,9 @@ from weakref import WeakValueDictionary
 from multidict import MultiDict
 
 from nightref.adapter import File, Span
-from nightref.pages import HouseRule, Unavailable
+from nightref.pages import Card, Unavailable
 from nightref_web._commands import Answer, Commands
-from nightref_web._forms import HOUSE_RULES, INQUIRY, command_of
+from nightref_web._forms import INQUIRY, changes_settings, command_of
 
 MAX_RESULTS = 200
 MAX_RESULT_BYTES = 64 * 2**20
@@ -48,9 +48,13 @@ class Result:
         return bool(self.answer and (self.answer.refused or "preview" in self.sent))
 
     @property
+    def changes_settings(self) -> bool:
+        return changes_settings(self.sent)
+
+    @property
     def beside(self) -> str:
         """The element that gets the answer. None does for a plain button that was obeyed."""
-        if self.form == HOUSE_RULES and self.answer and self.answer.refused:
+        if self.changes_settings and self.answer and self.answer.refused:
             named = (f"rule.{word}" for word in re.findall(r"\w+", self.answer.text))
             return next((name for name in named if name in self.sent), self.form)
         return self.form if self.keeps_typing or "inline" in self.sent else ""
@@ -82,12 +86,12 @@ class Results:
         return Result(last.id, answer=replace(last.answer, spans=spans))
 
     async def obey(
-        self, token: str, form: MultiDict[str], upload: File | None, rules: Sequence[HouseRule]
+        self, token: str, form: MultiDict[str], upload: File | None, cards: Sequence[Card]
     ) -> Result:
         once = form.get("once", "")
         once = once if re.fullmatch(r"\w{8,64}", once, re.ASCII) else secrets.token_hex(16)
-        result = Result(_id_of(token, once, form, upload), form.get("form", HOUSE_RULES), sent=form)
-        answer = command_of(form, upload, rules)
+        result = Result(_id_of(token, once, form, upload), form.get("form", ""), sent=form)
+        answer = command_of(form, upload, cards)
         async with self._turns.setdefault(result.id, asyncio.Lock()):
             try:
                 if not isinstance(answer, Answer):

@@ -17,7 +17,7 @@ from nightref_web._downloads import Downloads, send_file
 from nightref_web._drawing import ASSETS, NOT_FOUND, document, story_document
 from nightref_web._feeds import Drawing, Feed, Feeds
 from nightref_web._form_data import MAX_FORM_BYTES, MAX_LARGE_FORM_BYTES, MAX_RULES_BYTES, read_form
-from nightref_web._forms import HOUSE_RULES, RULE_FILE
+from nightref_web._forms import RULE_FILE, changes_settings
 from nightref_web._results import Result, Results
 from nightref_web._seals import Seals, is_same
 from nightref_web._streams import Streams
@@ -137,9 +137,8 @@ class Site:
     async def _obey(self, request: web.Request, feed: Feed, limit: int) -> Result:
         form, upload = await read_form(request, feed.addresses.seal, self._config.url, limit)
         # Only this form waits for a drawing, which would hold up an X-card.
-        is_rules = form.get("form", HOUSE_RULES) == HOUSE_RULES
-        game = (await _drawing(feed)).page.game if is_rules else None
-        return await self._results.obey(feed.token, form, upload, game.house_rules if game else ())
+        cards = (await _drawing(feed)).page.cards if changes_settings(form) else ()
+        return await self._results.obey(feed.token, form, upload, cards)
 
     async def _chronicle(self, request: web.Request, feed: Feed) -> web.StreamResponse:
         return await self._files.send(request, partial(self._pages.chronicle, feed.token))

@@ -27,6 +27,7 @@ from nightref._game.moves import Change, Consequences
 from nightref._game.plugin import Plugin, Ruleset, RulesFormat
 from nightref._game.speech import Bold, Code, Prose, Verdict
 from nightref._game.table import Scene, Table
+from nightref._game.viewer import Viewer
 from nightref._parsing.signature import LongText, Text, Words
 from nightref._parsing.words import fold, number, pick
 from nightref._rules.declarations import Track
@@ -66,6 +67,7 @@ __all__ = [
     "Text",
     "Track",
     "Verdict",
+    "Viewer",
     "VitalTrack",
     "Words",
     "chances",

@@ -1,39 +1,43 @@
-"""The public API for an adapter that shows tables as pages.
+"""The public API for cards that a plugin puts on the page, and for an adapter that shows pages.
 
 A link's token decides the edition. What its reader may not know is never in the `Page`, so an
 adapter can show all that it is given. Every string is literal text, for the adapter to escape.
 """
 
 from collections.abc import Callable, Mapping, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, Protocol
 
+from nightref._base.actions import Action, Blank, Choice, Enclosure, Setting, Who
+from nightref._base.cards import Card, Form, Listing, Meter, Place, Sheet
 from nightref._base.messages import File, Message
 from nightref._base.spans import Faces, Span
 
 __all__ = [
     "Action",
+    "Blank",
     "Card",
     "Choice",
-    "Clock",
+    "Enclosure",
     "Entry",
     "Faces",
+    "Form",
     "Game",
-    "HouseRule",
     "Link",
+    "Listing",
     "Meter",
-    "Night",
-    "Order",
     "Page",
     "Pages",
+    "Place",
     "Scene",
-    "Screen",
     "Seat",
     "Series",
+    "Setting",
     "Sheet",
     "Story",
     "Unavailable",
+    "Who",
 ]
 
 
@@ -47,138 +51,6 @@ class Link:
     """It is a GM's, and opens the secrets."""
     personal: bool = False
     """It is one person's, who can give commands with it. A GM's always is."""
-
-
-@dataclass(frozen=True, slots=True)
-class Choice:
-    """A part of a command that the reader picks."""
-
-    label: str
-    """What is picked."""
-    options: Mapping[str, str]
-    """Each as it is shown, and the words that it adds to the command."""
-    several: bool = False
-    """Any number may be picked, and not just one."""
-
-
-@dataclass(frozen=True, slots=True)
-class Action:
-    """Something that the reader can do, with `Pages.act`."""
-
-    label: str
-    """For its button."""
-    command: str
-    """Without the prefix. The choices follow it in order, and then the blank."""
-    aloud: bool = False
-    """It is said at the table, and not in private."""
-    offer: str | None = None
-    """A `Message.offer` to send in place of the command, so that it lapses."""
-    choices: tuple[Choice, ...] = ()
-    """What there is to pick."""
-    blank: str = ""
-    """What there is to type, as in `TEXT`. What may be left out is in square brackets."""
-    preview: str = ""
-    """A private command that takes the same words, and tells what to expect."""
-
-
-@dataclass(frozen=True, slots=True)
-class Card:
-    """One of a list of things: a handout, a planned scene, a request."""
-
-    title: str
-    """Its name."""
-    text: str = ""
-    """It may have several lines."""
-    picture: str | None = None
-    """A key for `Pages.picture_in`."""
-    tag: str = ""
-    """A word on how it stands."""
-    current: bool = False
-    """It is the open scene, or something that holds up the game."""
-    notes: "tuple[str | Card, ...]" = ()
-    """A GM's, line by line. In the open scene, a line that is a command has actions."""
-    actions: tuple[Action, ...] = ()
-    """What the reader can do with it."""
-
-
-@dataclass(frozen=True, slots=True)
-class Meter:
-    """Where a track stands."""
-
-    name: str
-    """The track's."""
-    value: int
-    """With any `Track.extra`."""
-    minimum: int
-    """The lowest that it goes."""
-    maximum: int | None
-    """The highest, if there is one."""
-    thresholds: tuple[int, ...]
-    """Those within its range, from low to high."""
-    actions: tuple[Action, ...] = ()
-    """A GM's, to move it."""
-
-
-@dataclass(frozen=True, slots=True)
-class Clock:
-    """A progress clock."""
-
-    name: str
-    """As the GM gave it."""
-    size: int
-    """How many segments it has."""
-    filled: int
-    """How many of them are full."""
-    secret: bool
-    """The table has not been shown it."""
-    actions: tuple[Action, ...]
-    """A GM's, to move it."""
-
-
-@dataclass(frozen=True, slots=True)
-class Order:
-    """The turn order."""
-
-    round: int
-    """From 1."""
-    names: tuple[str, ...]
-    """Those who can act, in order."""
-    turn: int | None
-    """The place among them of the one whose turn it is, from 0."""
-
-
-@dataclass(frozen=True, slots=True)
-class Sheet:
-    """A character. In the players' edition, a secret one has only the facts that were revealed."""
-
-    name: str
-    """As this reader knows it."""
-    kind: str | None
-    """None where it is a secret: the caretaker may be a monster."""
-    player: str | None
-    """Who plays it. None for the GM's."""
-    secret: bool
-    """It is the GM's."""
-    known: bool
-    """The table has heard the name."""
-    present: bool
-    """It is the GM's, and in the scene."""
-    out: bool
-    """It has fallen, as far as this reader knows."""
-    called: str | None
-    """The check that it has still to roll, unless its player is away."""
-    meters: tuple[Meter, ...]
-    """Its tracks, unless they are secret from this reader."""
-    facts: tuple[tuple[str, int | str], ...]
-    """Each label, and its value."""
-    lists: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """The facts `Items` and `Conditions` again, one by one."""
-    portrait: str | None = None
-    """A key for `Pages.picture_in`."""
-    played: bool = False
-    """The reader plays it now."""
-    actions: tuple[Action, ...] = ()
-    """Such as taking it, or for a GM bringing it in."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -206,73 +78,19 @@ class Series:
 
 
 @dataclass(frozen=True, slots=True)
-class HouseRule:
-    """A setting, with its values as `!rules set` takes them."""
-
-    key: str
-    """Its name."""
-    help: str
-    """What it means."""
-    value: str
-    """As it stands."""
-    default: str
-    """What `!rules reset` would make it."""
-    choices: tuple[str, ...]
-    """Empty if the value is typed freely."""
-    chosen: tuple[str, ...] | None
-    """For a rule that holds several of its choices: which."""
-    is_number: bool = False
-    """Only a whole number will do."""
-
-
-@dataclass(frozen=True, slots=True)
 class Game:
-    """All that needs the ruleset to be read."""
+    """What heads a page, and its graph. Both need the ruleset to be read."""
 
     title: str
     """The ruleset's."""
-    prefix: str
-    """What a command starts with."""
     scene: Scene | None
     """The open scene."""
-    meters: tuple[Meter, ...]
-    """The shared tracks."""
-    sheets: tuple[Sheet, ...]
-    """The characters that this reader knows of, oldest first."""
-    lists: Mapping[str, tuple[str, ...]]
-    """Clues and the like, by their heading."""
     series: tuple[Series, ...]
     """Tracks that have moved, for a graph."""
+    more_series: bool
+    """More tracks have moved than `series` has room for."""
     scenes: Mapping[int, Scene]
     """The latest hundred, in order, by the number of the entry that opened each."""
-    requests: tuple[str, ...]
-    """What waits for approval. Only a GM's edition has these."""
-    house_rules: tuple[HouseRule, ...]
-    """Only a GM's edition has these."""
-    clocks: tuple[Clock, ...] = ()
-    """Those that this reader may see."""
-    order: Order | None = None
-    """None unless a round is running."""
-    awaited: tuple[Card, ...] = ()
-    """Who is still to roll or to post."""
-    handouts: tuple[Card, ...] = ()
-    """Those that this reader has been shown. A GM has all."""
-    other_lists: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """`lists` without the clocks, the order and the handouts."""
-    more_series: bool = False
-    """More tracks have moved than `series` has room for."""
-
-
-@dataclass(frozen=True, slots=True)
-class Night:
-    """The next game night."""
-
-    start: datetime
-    """When it begins."""
-    repeats: str | None
-    """How often, in words. None for a single night."""
-    answers: Mapping[str, tuple[str, ...]]
-    """Who has said `yes`, `maybe` and `no`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -309,34 +127,6 @@ class Seat:
     """Theirs."""
     private: tuple[Entry, ...]
     """The latest whispers and private notes that they may read, newest first."""
-    offers: tuple[Card, ...] = ()
-    """What waits for them."""
-    checks: tuple[Action, ...] = ()
-    """For their character, the usual one first. The choice `Stat` has the sheet's labels."""
-    spends: tuple[Action, ...] = ()
-    """What the game lets their character buy now."""
-    speech: Action | None = None
-    """Posting as a character."""
-
-
-@dataclass(frozen=True, slots=True)
-class Screen:
-    """What a GM runs the game with."""
-
-    actions: tuple[Action, ...]
-    """Such as the next scene, and undo."""
-    requests: tuple[Card, ...]
-    """What waits for approval."""
-    calls: tuple[Action, ...]
-    """Calling for each check, the usual one first."""
-    notes: tuple[str, ...]
-    """The scenario's, line by line."""
-    scenes: tuple[Card, ...]
-    """The planned ones."""
-    tables: tuple[Card, ...]
-    """The first 200 random tables, and the decks."""
-    portrait: Action | None
-    """To give with a picture."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -355,22 +145,14 @@ class Page:
     """It runs in no room."""
     game: Game | None
     """None while the campaign is frozen."""
-    night: Night | None
-    """The next one, if any is planned."""
-    lines: tuple[str, ...]
-    """What must never appear."""
-    veils: tuple[str, ...]
-    """What stays off screen."""
-    log: tuple[Entry, ...]
-    """The latest entries, newest first."""
-    recent: tuple[Entry, ...] = ()
-    """The latest entries and posts together, newest first."""
-    recording: bool = False
+    cards: tuple[Card, ...]
+    """All that this reader may see and do, in the order of their `rank`."""
+    recent: tuple[Entry, ...]
+    """The latest entries and posts, newest first."""
+    recording: bool
     """Posts are being kept."""
-    seat: Seat | None = None
+    seat: Seat | None
     """For a personal link."""
-    screen: Screen | None = None
-    """For a GM's link, while the game runs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -431,9 +213,6 @@ class Pages(Protocol):
         It is private, unless `aloud`. The result is how many parcels will answer it. They are for
         the message's sender, so make up an account for each message. A `Message.id` counts once.
         """
-
-    async def submit(self, token: str, message: Message) -> bool:
-        """`act` in private, and say whether to await an answer."""
 
     def watch(self, changed: Callable[[Set[int]], None]) -> None:
         """Have a function told which campaigns may have changed, or lost a link."""

@@ -176,7 +176,7 @@ def test_a_name_from_right_to_left_is_isolated(lodge, name):
     assert lodge.say("ida", "!check escape", dice=[4, 5]).text.startswith(f"{alone} rolls")
     assert f"{alone} 5 SP" in lodge.say("ida", "!status").text
     assert f"against {alone}:" in lodge.say("bram", f'!check escape vs "{name}"').text
-    entry = page_of(View(lodge.campaign(), Edition(), lodge.stage.now)).log[0]
+    entry = page_of(View(lodge.campaign(), Edition(), lodge.stage.now)).recent[0]
     assert alone in entry.spans[0].text
     assert not lodge.say("bram", f'!sheet "{alone}"').refused
 

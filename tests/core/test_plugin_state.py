@@ -110,7 +110,8 @@ def test_its_settings_are_in_presets_rule_files_and_the_gms_page(weather, game, 
     assert "squall 5m→30m" in tables.say("gm", "!rules reset all").text
     assert "squall 30m→5m" in tables.say("gm", "!rules load", file=saved).text
     page = page_of(View(tables.campaign(), Edition(gm=True, player=1), tables.stage.now))
-    (rule,) = [rule for rule in page.game.house_rules if rule.key == "squall"]
+    (form,) = [card for card in page.cards if card.place == "settings"]
+    (rule,) = [rule for rule in form.actions[0].fields if rule.key == "squall"]
     assert (rule.value, rule.default) == ("5m", "30m")
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple
 
+from nightref._base.actions import Action
 from nightref._base.direction import isolated
 from nightref._base.messages import File, Offer, Parcel, Urgency
 from nightref._base.spans import Span, pictures_in
@@ -102,7 +103,7 @@ class Addresser:
                     if type(event.audience) is Player:
                         whispered[place] = event.audience.name
             elif type(event) is Offered:
-                offer = _made_by(g.at_table.id if g.at_table else 0, event.offer)
+                offer = _made_by(g.at_table.id if g.at_table else 0, event.action)
                 for place in self.places(event.audience):
                     offers[place] = *offers.get(place, ()), offer
         for place, said in spans.items():
@@ -220,9 +221,10 @@ class Addresser:
         return Span(span.text if g.typed.anonymous else account.name, "mention", account.key)
 
 
-def _made_by(campaign: int, offer: Offer) -> Offer:
-    id = f"{campaign}/{offer.id}"
-    return Offer(id, offer.label, offer.command, offer.reaction, offer.suggested)
+def _made_by(campaign: int, action: Action) -> Offer:
+    """An action as a chat adapter gets it."""
+    id = f"{campaign}/{action.offer}"
+    return Offer(id, action.label, action.command, action.reaction, action.suggested)
 
 
 def _fused(spans: Iterable[Span]) -> tuple[Span, ...]:

@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, Protocol
 
+from nightref._base.actions import Action
 from nightref._base.messages import Message, Upload
 from nightref._campaign.players import Player
 from nightref._engine.posts import Post
 from nightref._engine.runner import Deed, Runner
-from nightref._game.events import OpenOffer
 from nightref._game.game import Game
 from nightref._game.services import Origin, Services
 from nightref._rules.hooks import BotHook
@@ -86,7 +86,7 @@ def inline_rolls(g: Game, expressions: list[str]) -> None:
 
 
 @BotHook
-def offers(g: Game, player: Player | None) -> Iterable[OpenOffer]:
+def offers(g: Game, player: Player | None) -> Iterable[Action]:
     """Give the offers that are open now. The engine leaves out those that are someone else's."""
 
 

@@ -4,28 +4,22 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
+from nightref._base.actions import Action, includes
 from nightref._base.errors import Frozen
 from nightref._base.reactions import reaction_key
 from nightref._campaign.players import Player
 from nightref._engine import hooks
 from nightref._engine.addressing import place_of
 from nightref._engine.runner import Deed, Runner
-from nightref._game.events import OpenOffer
 from nightref._game.game import Game
 from nightref._game.services import Origin
 
 
-def open_offers(g: Game, player: Player | None = None) -> Iterator[OpenOffer]:
+def open_offers(g: Game, player: Player | None = None) -> Iterator[Action]:
     """Whoever they are for. A frozen campaign still has those that need no rules."""
     for offers in g.services.catalog.call(hooks.offers, g, player):
         with suppress(Frozen):
             yield from offers
-
-
-def offers_to(g: Game, player: Player | None, *, gm: bool) -> Iterator[OpenOffer]:
-    for offer in open_offers(g, player):
-        if offer.anyone or (gm if offer.player is None else offer.player == player):
-            yield offer
 
 
 def take_offers(run: Runner, origin: Origin, admits: Callable[[], bool]) -> bool:
@@ -40,7 +34,7 @@ def take_offers(run: Runner, origin: Origin, admits: Callable[[], bool]) -> bool
         takes += [
             (campaign, _deed_of(offer))
             for offer in _open_to_sender(run, origin, campaign, ids)
-            if key in (None, offer.offer.reaction)
+            if key in (None, offer.reaction)
         ]
     if not takes and message.offer is not None and not origin.overheard and admits():
         run.refuse(place_of(origin), "That is no longer open to you.")
@@ -57,22 +51,21 @@ def _campaigns(run: Runner, origin: Origin, ids: Sequence[str]) -> list[int]:
     return [number for number in (*seats, origin.room.campaign) if number and str(number) in owners]
 
 
-def _open_to_sender(
-    run: Runner, origin: Origin, campaign: int, ids: Sequence[str]
-) -> list[OpenOffer]:
-    found: list[OpenOffer] = []
+def _open_to_sender(run: Runner, origin: Origin, campaign: int, ids: Sequence[str]) -> list[Action]:
+    found: list[Action] = []
 
     def look(g: Game) -> None:
-        found.extend(offers_to(g, g.roster.of_person(origin.person.id), gm=g.sender.is_gm))
+        player, gm = g.roster.of_person(origin.person.id), g.sender.is_gm
+        found.extend(each for each in open_offers(g, player) if includes(each.who, player, gm=gm))
 
     run.command(origin, run.services.campaign(campaign), look, quietly=True)
-    return [offer for offer in found if f"{campaign}/{offer.offer.id}" in ids]
+    return [offer for offer in found if f"{campaign}/{offer.offer}" in ids]
 
 
-def _deed_of(offer: OpenOffer) -> Deed:
+def _deed_of(offer: Action) -> Deed:
     return partial(_take, offer)
 
 
-def _take(offer: OpenOffer, g: Game) -> None:
+def _take(offer: Action, g: Game) -> None:
     g.cast.actor = None if offer.character is None else g.cast[offer.character]
-    g.run(offer.offer.command)
+    g.run(offer.command)

@@ -11,6 +11,7 @@ from nightref._features import (
     pictures,
     requests,
     safety,
+    safety_cards,
     speaking,
     talk,
     thresholds,
@@ -28,8 +29,10 @@ from nightref._features.characters import (
     ready,
     sheets,
 )
+from nightref._features.characters import cards as character_cards
 from nightref._features.characters import making as characters
 from nightref._features.checks import calls, outcomes, voiding
+from nightref._features.checks import forms as check_forms
 from nightref._features.help import commands as help
 from nightref._features.page import links as page_links
 from nightref._features.people import erasing, links, relay, seats
@@ -59,6 +62,7 @@ _FEATURES = (
     characters.feature,
     ready.feature,
     sheets.feature,
+    character_cards.feature,
     items.feature,
     conditions.feature,
     about.feature,
@@ -73,6 +77,7 @@ _FEATURES = (
     preparing.feature,
     thresholds.feature,
     calls.feature,
+    check_forms.feature,
     asks.feature,
     activity.feature,
     requests.feature,
@@ -85,6 +90,7 @@ _FEATURES = (
     clues.feature,
     house_rules.feature,
     safety.feature,
+    safety_cards.feature,
     rolls.feature,
     macros.feature,
     relay.feature,

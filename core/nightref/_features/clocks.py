@@ -1,7 +1,11 @@
 """Progress clocks. The whole table sees them, but one that was prepared only once it is shown."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Annotated, Any
 
+from nightref._base.actions import Action
+from nightref._base.cards import Listing, Meter
 from nightref._base.errors import Refusal
 from nightref._base.expectations import between
 from nightref._base.model import Model
@@ -13,10 +17,11 @@ from nightref._game.sections import Mistake
 from nightref._game.speech import BREAK, Bold, Code
 from nightref._game.table import Table, game_of
 from nightref._game.trails import Move, Moved, leave_out, note_move
+from nightref._game.viewer import Viewer
 from nightref._parsing.names import named, pick_name
 from nightref._parsing.reader import Word, as_name
 from nightref._parsing.signature import Text
-from nightref._parsing.words import fold, is_number, number, shorten, storable
+from nightref._parsing.words import fold, is_number, number, quote, shorten, storable
 from nightref._state.records import SCENE
 
 MAX_CLOCKS = 40
@@ -160,9 +165,22 @@ def status(g: Game) -> list[object]:
     return [Bold("Clocks:"), ", ".join(clocks) + "."] if clocks else []
 
 
-@feature.on(hooks.lists)
-def lists(g: Game) -> dict[str, list[str]]:
-    return {"Clocks": _described(g)}
+@feature.on(hooks.cards)
+def cards(g: Game, viewer: Viewer) -> Iterator[Meter]:
+    for name, each in g.state.read(STATE).clocks.items():
+        tick = f"clock tick {quote(name)}"
+        moves = [Action(by, f"{tick} {by}", aloud=not each.hidden) for by in ("-1", "+1")]
+        dial = Meter(name, each.filled, each.size, dial=True, actions=moves)
+        if each.hidden:
+            show = Action("Show", f"clock show {quote(name)}")
+            yield replace(dial, tags=["Secret"], actions=[*moves, show])
+        else:
+            yield replace(dial, who="everyone")
+
+
+@feature.on(hooks.appendices)
+def appendices(g: Game, viewer: Viewer, document: str) -> list[Listing]:
+    return [Listing("Clocks", _described(g), who="everyone")]
 
 
 @feature.on(hooks.gm_status)

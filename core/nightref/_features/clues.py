@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from nightref._base.cards import Listing
 from nightref._base.errors import Refusal
 from nightref._base.model import Model
 from nightref._game import hooks
@@ -10,6 +11,7 @@ from nightref._game.game import Game
 from nightref._game.speech import BREAK, Bold, Code, covered_prose
 from nightref._game.spoilers import with_bars
 from nightref._game.table import Table, game_of
+from nightref._game.viewer import Viewer
 from nightref._parsing.signature import LongText
 from nightref._parsing.spoilers import covered, without_spoilers
 from nightref._parsing.words import within
@@ -117,9 +119,21 @@ def status(g: Game) -> list[object]:
     return [f"{count} clue{'s' * (count > 1)}: see", Code("!clues"), "."]
 
 
+@feature.on(hooks.cards)
+def cards(g: Game, viewer: Viewer) -> list[Listing]:
+    return [Listing(title, items, who="everyone") for title, items in lists_of(g).items()]
+
+
+@feature.on(hooks.appendices)
+def appendices(g: Game, viewer: Viewer, document: str) -> list[Listing]:
+    return [Listing(title, items, who="everyone", rank=-1) for title, items in lists_of(g).items()]
+
+
 def _from_hooks(g: Game) -> dict[str, list[str]]:
     lists: dict[str, list[str]] = {}
     for given in g.hook(hooks.lists):
         for title, items in (given or {}).items():
-            lists.setdefault(title, []).extend(items)
+            lists.setdefault(title, []).extend(
+                map(str, [items] if isinstance(items, str) else items)
+            )
     return lists

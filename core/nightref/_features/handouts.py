@@ -1,22 +1,27 @@
 """Handouts: texts and pictures that are secret until a GM shows them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import BeforeValidator
 
+from nightref._base.actions import Action, Blank, Choice, Enclosure, Who
+from nightref._base.cards import Card, Form, Listing
 from nightref._base.errors import Refusal
 from nightref._base.expectations import PlayerId
 from nightref._base.model import Model
 from nightref._campaign.players import Player
 from nightref._features.whispers import find_listeners
 from nightref._game import hooks
+from nightref._game.card_parts import by_name, under_files
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.sections import Lines, Mistake, PictureKey
 from nightref._game.speech import Bold, Code, Mention, Picture, Prose, joined
 from nightref._game.uploads import A_PICTURE, take_picture
+from nightref._game.viewer import Viewer
 from nightref._parsing.names import is_whole, name_length, named, pick_name
 from nightref._parsing.reader import Reader
 from nightref._parsing.signature import LongText, Text
@@ -108,9 +113,42 @@ def parts_of(name: str, handout: Handout) -> list[object]:
     return [Bold(name), text and Prose(text), picture and Picture(picture)]
 
 
-@feature.on(hooks.lists)
-def lists(g: Game) -> dict[str, list[str]]:
-    return {"Handouts": list(handouts_of(g, None))}
+@feature.on(hooks.cards)
+def cards(g: Game, viewer: Viewer) -> Iterator[Card]:
+    whom = Choice("To", {"Everyone": ""} | by_name(each.name for each in g.cast.party()))
+    folds = []
+    for name, handout in all_handouts(g).items():
+        readers = [g.roster[number] for number in handout.shown_to]
+        if handout.shown:
+            tags = ["Shown"] if viewer.is_gm else []
+        elif viewer.is_gm:
+            tags = [f"Shown to {', '.join(each.name for each in readers)}" if readers else "Secret"]
+        else:
+            tags = ["Private"]
+        who: Who = "everyone" if handout.shown else "gms"
+        if not handout.shown and viewer.player in readers:
+            who = viewer.alone
+        show = Action("Show", f'handout show "{name}"', [whom])
+        folds.append(replace(_card(g, name, handout), who=who, tags=tags, actions=[show]))
+    yield Listing("Handouts", folds, who="everyone", style="folds", place="shelf", id="handouts")
+    text = Blank("Its text", "lines", required=False)
+    fields = Blank("Its name", "name"), text, Enclosure("Its picture")
+    new = Action("Keep it, in secret", "handout new", fields, main=True)
+    yield under_files(Form("A new handout", [new]), rank=2)
+
+
+@feature.on(hooks.appendices)
+def appendices(g: Game, viewer: Viewer, document: str) -> list[Listing]:
+    cards = [
+        replace(_card(g, name, each), who="everyone")
+        if each.shown
+        else replace(
+            _card(g, name, each), tags=["Shown to some" if each.shown_to else "Never shown"]
+        )
+        for name, each in all_handouts(g).items()
+    ]
+    rank = -2 if document == "book" else 0
+    return [Listing("Handouts", cards, who="everyone", rank=rank, id="handouts")]
 
 
 @feature.command
@@ -191,6 +229,11 @@ def handout_remove(g: Game, name: Text) -> None:
     if picture := remove_handout(g, name).picture:
         g.store.pictures.revoke(g.campaign.id, [picture])
     g.voice.confide("The handout", Bold(name), "is removed.")
+
+
+def _card(g: Game, name: str, handout: Handout) -> Card:
+    picture = handout.picture if handout.picture in g.campaign.pictures else None
+    return Card(name, text=handout.text, picture=picture)
 
 
 def _senders(g: Game) -> dict[str, Handout]:

@@ -4,9 +4,10 @@ import hashlib
 import re
 from collections.abc import Callable, Iterator
 
+from nightref._base.actions import Action
+from nightref._base.cards import Card, Listing
 from nightref._base.errors import Refusal
 from nightref._base.expectations import CharacterId, PlayerId
-from nightref._base.messages import Offer
 from nightref._base.model import Model
 from nightref._base.reactions import NO, YES
 from nightref._base.sentences import Sentence
@@ -15,12 +16,12 @@ from nightref._engine import hooks as engine
 from nightref._engine.runner import approval_needed
 from nightref._game import hooks
 from nightref._game.cast import AnyCharacter
-from nightref._game.events import OpenOffer
 from nightref._game.feature import Feature
 from nightref._game.game import AwaitsApproval, Game
 from nightref._game.hooks import Step
 from nightref._game.secrecy import Typed
 from nightref._game.speech import BREAK, Code, Mention, joined
+from nightref._game.viewer import Viewer
 from nightref._parsing.names import named
 from nightref._parsing.signature import Text
 from nightref._parsing.verdicts import split_verdict
@@ -153,25 +154,33 @@ def status(g: Game) -> str | None:
 @feature.on(hooks.gm_status)
 def gm_status(g: Game) -> list[object]:
     return [
-        [BREAK, _asker(g, r), shorten(r.summary, 120), Code(f"!approve #{r.number}")]
+        [BREAK, _asker(g, r), shorten(r.summary, 120), Code(offers_of(r)[0].line)]
         for r in g.state.read(REQUESTS).waiting[:_LISTED_IN_STATUS]
     ]
 
 
 @feature.on(engine.offers)
-def offers(g: Game, player: Player | None) -> Iterator[OpenOffer]:
+def offers(g: Game, player: Player | None) -> Iterator[Action]:
     for waiting in g.state.read(REQUESTS).waiting:
-        yield from map(OpenOffer, offers_of(waiting))
+        yield from offers_of(waiting)
 
 
-def described(g: Game, waiting: Request) -> str:
-    return f"{_asker(g, waiting)} {waiting.summary}"
+@feature.on(hooks.cards)
+def cards(g: Game, viewer: Viewer) -> Iterator[Card]:
+    rows = [
+        Card(f"{_asker(g, waiting)} {waiting.summary}", current=True, actions=offers_of(waiting))
+        for waiting in g.state.read(REQUESTS).waiting
+        if viewer.runs_the_game
+    ]
+    yield Listing(
+        "Waiting for your word", rows, style="rows", place="pressing", rank=2, id="requests"
+    )
 
 
-def offers_of(waiting: Request) -> list[Offer]:
+def offers_of(waiting: Request) -> list[Action]:
     number = waiting.number
     return [
-        Offer(f"{verb}/{number}", verb.title(), f"{verb} #{number}", reaction)
+        Action(verb.title(), f"{verb} #{number}", offer=f"{verb}/{number}", reaction=reaction)
         for verb, reaction in (("approve", YES), ("deny", NO))
     ]
 

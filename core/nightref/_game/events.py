@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import ClassVar, Literal, NamedTuple
 
-from nightref._base.messages import Offer
+from nightref._base.actions import Action
 from nightref._base.spans import Span
 from nightref._campaign.players import Player
 from nightref._dice import Roll
@@ -115,7 +115,7 @@ class SceneSummed(Event):
 
 @dataclass(slots=True)
 class Offered(Event):
-    offer: Offer
+    action: Action
 
 
 @dataclass(slots=True)
@@ -133,16 +133,3 @@ class Seated(Event):
 @dataclass(slots=True)
 class Edited(Event):
     """Some part of the state may have changed."""
-
-
-@dataclass(frozen=True, slots=True)
-class OpenOffer:
-    """An offer that can be taken up now. A feature lists its own in the hook `offers`."""
-
-    offer: Offer
-    player: Player | None = None
-    """Who may take it. None for any GM."""
-    character: int | None = None
-    """Who then acts."""
-    anyone: bool = False
-    """It is for whoever comes first, even one who has no seat yet."""

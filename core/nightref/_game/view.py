@@ -81,10 +81,6 @@ class View:
     def is_running(self) -> bool:
         return bool(self.campaign.store.rooms.playing(self.campaign.id))
 
-    @property
-    def can_act(self) -> bool:
-        return self.player is not None and self.is_running
-
     def in_time(self, entries: Iterable[_Row]) -> Iterator[_Row]:
         for entry in entries:
             if self._deadline and time.monotonic() > self._deadline:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from nightref._base.messages import Offer
+from nightref._base.actions import Action
 from nightref._base.sentences import Sentence
 from nightref._base.spans import Span
 from nightref._campaign.players import Player
@@ -109,9 +109,10 @@ class Voice:
     def mark(self, mark: Mark, audience: Audience = To.TABLE) -> None:
         self.events.append(Marked(audience, mark))
 
-    def offer(self, *offers: Offer) -> None:
-        for offer in offers:
-            self.events.append(Offered(To.TABLE, offer))
+    def offer(self, *actions: Action) -> None:
+        """Let the table take these up by a reaction or a button. Each must name its `offer`."""
+        for action in actions:
+            self.events.append(Offered(To.TABLE, action))
 
     def label(self, label: str, since: int) -> None:
         """Put a typed label before the first thing said. One typed in private stays private."""

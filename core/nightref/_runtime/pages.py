@@ -90,9 +90,6 @@ class BotPages:
                 token, lambda view: self._bot.store.pictures.read(view.campaign.id, key)
             )
 
-    async def submit(self, token: str, message: Message) -> bool:
-        return await self.act(token, message) > 0
-
     async def act(self, token: str, message: Message, *, aloud: bool = False) -> int:
         engine, answers = self._bot.engine, 0
 

@@ -9,6 +9,7 @@ from nightref._runtime.bot import Bot
 from nightref._runtime.config import Config, NetworkConfig, Settings
 from nightref._store import Store
 from nightref.adapter import Account, Adapter, Message, Model, plain_text
+from nightref.pages import Card
 from nightref_web import WebAdapter
 from tests.support.irc import DEADLINE, until
 from tests.support.processes import free_port
@@ -22,6 +23,18 @@ LODGE = [
 
 def link_in(text):
     return re.findall(r"https?://\S+", text)[-1]
+
+
+def cards_in(holder, kind=Card):
+    """Those of a page or a card, and all within them."""
+    for card in getattr(holder, "cards", None) or getattr(holder, "items", ()):
+        if isinstance(card, kind):
+            yield card
+        yield from cards_in(card, kind)
+
+
+def card_named(page, id):
+    return next(card for card in cards_in(page) if card.id == id)
 
 
 class Chat(Adapter):

@@ -164,7 +164,7 @@ async def test_a_form_that_waits_behind_the_loss_of_its_seat_is_not_obeyed(table
     command = Message(Account("form", "form"), None, "rules set task_target 3")
     table.chat.host.hear(Message(Account("gm", "gm"), "#", "!gm remove bram"))
     for link in (brams, players):
-        assert not await table.web.host.pages.submit(link[-32:], command)
+        assert not await table.web.host.pages.act(link[-32:], command)
     assert (await table.announced())[-1] == "bram is no longer a GM."
 
 

@@ -9,9 +9,9 @@ from nightref._campaign.history import UNDO_DEPTH
 from nightref._features.page.graph import INTERVALS
 from nightref._features.page.whole import LOG_ENTRIES
 from nightref.adapter import Account, Message, Span, plain_text
-from nightref.pages import Faces
+from nightref.pages import Faces, Sheet
 from nightref_web._dice import pieces
-from tests.adapters.web.rig import Document, event
+from tests.adapters.web.rig import Document, card_named, cards_in, event
 
 SECRETS = [
     'gm (private): monster new Owlman assault=7 sp=73 vulnerability="daylight"',
@@ -77,16 +77,17 @@ async def test_a_monster_that_is_met_shows_its_name_and_what_was_revealed(table)
         *("gm (private): horror new Bride", "gm: !horror enter Owlman"),
         *("gm (private): as Owlman char set willpower=2", "gm: !horror reveal Owlman weakness"),
     )
-    players, gms = [(await table.read(link)).game for link in await table.links()]
-    _, owlman = players.sheets
-    assert (owlman.name, owlman.meters, owlman.facts) == (
+    players, gms = [await table.read(link) for link in await table.links()]
+    _, owlman = cards_in(players, Sheet)
+    assert (owlman.title, owlman.items, owlman.facts) == (
         "Owlman",
         (),
         (("Known Weakness", "silver"),),
     )
-    assert (owlman.kind, players.series, players.house_rules) == (None, (), ())
-    assert [sheet.name for sheet in gms.sheets] == ["Sam", "Owlman", "Bride"]
-    assert [(series.owner, series.steps[-1][1]) for series in gms.series] == [("Owlman", 2)]
+    settings = [card for card in players.cards if card.place == "settings"]
+    assert (owlman.aside, players.game.series, settings) == ("", (), [])
+    assert [sheet.title for sheet in cards_in(gms, Sheet)] == ["Sam", "Owlman", "Bride"]
+    assert [(series.owner, series.steps[-1][1]) for series in gms.game.series] == [("Owlman", 2)]
 
 
 async def test_players_text_stays_text_under_a_strict_policy(table, http, look):
@@ -115,7 +116,7 @@ async def test_the_graph_follows_the_story_that_stands(table):
         3: "The cellar",
         7: "Dawn",
     }
-    assert [entry.number for entry in page.log if entry.undone] == [5]
+    assert [entry.number for entry in page.recent if entry.undone] == [5]
 
 
 async def test_a_data_rulesets_graph_keeps_a_peak_that_passed_within_one_command(table, look):
@@ -147,7 +148,7 @@ async def test_a_long_story_keeps_its_peaks_and_its_scenes(table, look):
     assert (517, 9) not in await steps_after("!undo")
     assert (517, 9) in await steps_after("!redo")
     page = await table.read(link)
-    assert [entry.number for entry in page.log] == list(range(519, 519 - LOG_ENTRIES, -1))
+    assert [entry.number for entry in page.recent] == list(range(519, 519 - LOG_ENTRIES, -1))
     assert [scene.number for scene in page.game.scenes.values()] == list(range(1, 32))
     assert "30 Again 31 Again" in (await look(link)).text
     kept = await steps_after("!tension 11", *["!undo"] * UNDO_DEPTH, "!redo", "!tension 7")
@@ -164,13 +165,15 @@ async def test_clocks_turns_and_limits_are_drawn_as_what_they_are(table, look):
         *("gm: !item add Ida a rope", "gm: !item add Ida a lamp", "gm: !condition add Ida prone"),
     )
     players, gms = await table.links()
-    game, page = (await table.read(players)).game, await look(players)
-    assert [(m.value, m.maximum) for s in game.sheets for m in s.meters[:1]] == [(18, 30), (9, 12)]
-    assert f"Round 2 {game.order.names[0]}’s turn" in page.text
+    read, page = await table.read(players), await look(players)
+    sheets, first = list(cards_in(read, Sheet)), card_named(read, "order").items[0]
+    assert [(m.value, m.maximum) for s in sheets for m in s.items[:1]] == [(18, 30), (9, 12)]
+    assert (first.current, first.title in ("Ida’s turn", "Bram’s turn")) == (True, True)
+    assert f"Round 2 {first.title}" in page.text
     assert ("circle", "3 6") in [(tag, a.get("stroke-dasharray")) for tag, a in page.tags]
     assert (page.text.count("Alarm 3/6"), "Doom" in page.text) == (1, False)
     assert "Doom 0/4 Secret" in (await look(gms)).text
-    assert game.sheets[0].lists == {"Items": ("a rope", "a lamp"), "Conditions": ("prone",)}
+    assert sheets[0].facts[-2:] == (("Items", ("a rope", "a lamp")), ("Conditions", ("prone",)))
     assert page.tags.count(("dd", {"class": "chip"})) == 3
 
 
@@ -187,7 +190,7 @@ async def test_nobody_is_awaited_who_is_away_or_whose_campaign_has_ended(table, 
 
 async def test_a_whisper_to_several_reads_once(table):
     await table.say("bram: !char new Bram", "gm (private): whisper Ida+Bram The well is dry.")
-    entry = (await table.read((await table.links())[1])).log[0]
+    entry = (await table.read((await table.links())[1])).recent[0]
     assert plain_text(entry.spans).count("The well is dry.") == 1
     assert "Whispered to ida, bram" in plain_text(entry.spans)
 
@@ -240,12 +243,12 @@ async def test_the_log_marks_a_verdict_unless_the_adapter_has_not_asked_for_that
     link = (await table.links())[0]
     assert ("b", {"class": "failure"}) in (await look(link)).tags
     table.web.takes_styles = frozenset()
-    styles = {span.style for entry in (await table.read(link)).log for span in entry.spans}
+    styles = {span.style for entry in (await table.read(link)).recent for span in entry.spans}
     assert styles == {"plain", "bold", "code"}
 
 
 async def test_a_graph_says_when_it_leaves_tracks_out(table, look, monkeypatch):
-    monkeypatch.setattr("nightref._features.page.MAX_SERIES", 1)
+    monkeypatch.setattr("nightref._features.page.whole.MAX_SERIES", 1)
     link, _ = await table.links()
     await table.say("gm: !tension +1")
     assert "More have moved" not in (await look(link)).text

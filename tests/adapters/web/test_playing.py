@@ -6,9 +6,10 @@ import re
 import aiohttp
 import pytest
 
+from nightref.pages import Blank, Choice, Meter, Sheet
 from nightref_web import _commands
 from nightref_web._commands import Command
-from tests.adapters.web.rig import LODGE, event
+from tests.adapters.web.rig import LODGE, card_named, cards_in, event
 from tests.support.pictures import png
 
 
@@ -120,8 +121,8 @@ async def test_a_post_is_heard_under_the_characters_name_and_answers_an_ask(tabl
     await press(ida, aloud='say "Ida"', words="Who goes there?\r\n\r\n- Nobody.")
     assert "Who goes there?\n\n- Nobody." in (await table.announced())[-2]
     page = await table.read((await table.links())[0])
-    assert ("Ida" in [entry.speaker for entry in page.recent], page.game.awaited) == (True, ())
-    assert not any(entry.speaker for entry in page.log)
+    assert "Ida" in [entry.speaker for entry in page.recent]
+    assert [card for card in page.cards if card.place == "waiting"] == []
 
 
 async def test_an_x_card_names_nobody_and_passes_the_rate_limit(launch, press):
@@ -163,10 +164,10 @@ async def test_a_reload_after_a_refusal_does_not_try_again(table, look, post, id
 
 async def test_an_offer_that_has_lapsed_says_so_and_takes_no_other(table, press, ida):
     await table.say("gm: !call Ida escape")
-    (call,) = (await table.read(ida)).seat.offers
+    (call,) = card_named(await table.read(ida), "offers").items
     await table.say("gm: !call Ida assault risk", "bram: !char new Bram")
     assert "no longer open" in (await press(ida, offer=call.actions[0].offer)).text
-    offer = (await table.read(ida)).seat.offers[0].actions[0].offer
+    offer = card_named(await table.read(ida), "offers").items[0].actions[0].offer
     assert "no longer open" in (await press(await table.own_link("bram"), offer=offer)).text
     assert "Ida rolls Assault, Risk" in (await press(ida, offer=offer)).text
 
@@ -175,11 +176,11 @@ async def test_a_gm_settles_the_very_request_which_names_its_character(table, pr
     await table.say("bram: !char new Holt", "ida: !check escape", "bram: !check escape")
     await table.say("ida: !char set escape=8", "bram: !char set escape=8")
     gms = (await table.links())[1]
-    first, second = (await table.read(gms)).screen.requests
+    first, second = card_named(await table.read(gms), "requests").items
     assert (first.title[:8], second.title[:9]) == ("Ida asks", "Holt asks")
     assert "Approved for Ida" in (await press(gms, offer=first.actions[0].offer)).text
     assert "no longer open" in (await press(gms, offer=first.actions[1].offer)).text
-    assert (await table.read(gms)).screen.requests == (second,)
+    assert card_named(await table.read(gms), "requests").items == (second,)
 
 
 async def test_a_picture_opens_only_by_a_link_that_was_shown_it(table, http, look, upload, ida):
@@ -240,7 +241,8 @@ async def test_a_blocked_persons_link_opens_nothing(table, http, ida):
 
 
 def first_words(action):
-    words = [next(iter(choice.options.values())) for choice in action.choices if not choice.several]
+    choices = [field for field in action.fields if isinstance(field, Choice)]
+    words = [next(iter(choice.options.values())) for choice in choices if not choice.several]
     return " ".join(filter(None, [action.command, *words]))
 
 
@@ -256,13 +258,14 @@ async def test_every_games_buttons_are_commands_that_it_understands(table, look)
         for link in (await table.own_link("ida"), await table.own_link("gm")):
             await look(link)
             page = await table.read(link)
-            assert len(page.game.sheets) == 1 + page.for_gm, name
-            meters = [*page.game.meters, *(m for sheet in page.game.sheets for m in sheet.meters)]
-            actions = (
-                [*page.screen.calls] if page.screen else [*page.seat.checks, *page.seat.spends]
-            )
-            actions += [a for each in (*page.game.sheets, *meters) for a in each.actions[::-1]]
-            for action in (a for a in actions if a and not a.blank[:1].isalpha()):
+            assert len(list(cards_in(page, Sheet))) == 1 + page.for_gm, name
+            forms = [card for card in cards_in(page) if card.id in ("call", "check", "spend")]
+            actions = [action for form in forms for action in (*form.actions, *form.more)]
+            actions += [a for each in cards_in(page, Sheet) for a in each.actions]
+            actions += [a for each in cards_in(page, Meter) for a in each.actions[::-1]]
+            for action in actions:
+                if any(isinstance(field, Blank) and field.required for field in action.fields):
+                    continue
                 command = Command(first_words(action), action.aloud)
                 answer = await table.web._site.commands.give(link[-32:], command)
                 misread = re.search(

@@ -19,6 +19,7 @@ from nightref._game.game import Game
 from nightref._game.hooks import Fact
 from nightref._game.reversible import Reversible
 from nightref._game.sections import CharacterSection, Line
+from nightref._game.sheets import Several
 from nightref._game.speech import Bold, Code, joined
 from nightref._game.table import Table, game_of
 from nightref._parsing.durations import format_duration, parse_duration
@@ -215,8 +216,8 @@ def new_turn(g: Game, new_round: bool) -> None:
 
 @feature.on(hooks.describe_sheet)
 def describe_sheet(g: Game, character: AnyCharacter) -> list[Fact]:
-    described = _described(g, character)
-    return [Fact("Conditions", described)] if described else []
+    conditions = tuple(shown_conditions(g, character))
+    return [Fact("Conditions", Several(conditions, ", "))] if conditions else []
 
 
 @feature.on(hooks.status)

@@ -15,6 +15,7 @@ from nightref._game.game import Game
 from nightref._game.hooks import Fact
 from nightref._game.reversible import Reversible
 from nightref._game.sections import CharacterSection, Line
+from nightref._game.sheets import Several
 from nightref._game.speech import Bold
 from nightref._game.table import Table, game_of
 from nightref._parsing.signature import Text, Words
@@ -179,8 +180,8 @@ def item_drop(g: Game, item: Text) -> None:
 
 @feature.on(hooks.describe_sheet)
 def describe_sheet(g: Game, character: AnyCharacter) -> list[Fact]:
-    described = _described(g, character)
-    return [Fact("Items", described)] if described else []
+    items = tuple(shown_items(g, character))
+    return [Fact("Items", Several(items, "; "))] if items else []
 
 
 def gain_item(

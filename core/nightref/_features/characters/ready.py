@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 
+from nightref._base.actions import Action
 from nightref._base.errors import Refusal
-from nightref._base.messages import Offer
 from nightref._base.sentences import Sentence
 from nightref._campaign.players import Player
 from nightref._engine import hooks as engine
@@ -13,7 +13,6 @@ from nightref._features.characters.new_sheets import read_new_sheet
 from nightref._features.requests import withdraw_own
 from nightref._game import hooks
 from nightref._game.cast import AnyCharacter
-from nightref._game.events import OpenOffer
 from nightref._game.examples import unused_sheet
 from nightref._game.feature import Feature
 from nightref._game.game import Game
@@ -139,8 +138,8 @@ def _read_swap(g: Game, typed: str) -> tuple[AnyCharacter, AnyCharacter | None]:
 
 
 @feature.on(engine.offers)
-def offers(g: Game, player: Player | None) -> Iterator[OpenOffer]:
-    return (OpenOffer(offer_of(character), anyone=True) for character in g.cast.ready())
+def offers(g: Game, player: Player | None) -> Iterator[Action]:
+    return (offer_of(character) for character in g.cast.ready())
 
 
 @feature.on(hooks.scenario_start)
@@ -161,14 +160,16 @@ def invitation(g: Game) -> list[object]:
     return ["Ready to play:", names, ". Look at one with", look, ", and take one like this:", take]
 
 
-def first_offers(g: Game) -> list[Offer]:
+def first_offers(g: Game) -> list[Action]:
     return [offer_of(character) for character in g.cast.ready()[:_OFFERED_AT_ONCE]]
 
 
-def offer_of(character: AnyCharacter) -> Offer:
+def offer_of(character: AnyCharacter) -> Action:
     """By its name, since its number would tell how many secret characters came before it."""
     name = character.name
-    return Offer(f"take/{fold(name)}", f"Play {name}", f"char take {name}")
+    return Action(
+        f"Play {name}", f"char take {name}", who="everyone", main=True, offer=f"take/{fold(name)}"
+    )
 
 
 @feature.on(hooks.next_steps)

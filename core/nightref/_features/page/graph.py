@@ -6,7 +6,7 @@ from operator import itemgetter
 from threading import Lock
 from typing import NamedTuple
 
-from nightref._features.page.sheets import meter_of
+from nightref._game.card_parts import meter_of
 from nightref._game.view import View
 from nightref._state.positions import last_of, number_at
 from nightref._store.journal import EntryRow, TrackKey
@@ -52,7 +52,7 @@ class Outlines:
             for track in g.tracks.of(owner):
                 if steps := self._steps(view, view.key_of(track, owner), now):
                     name, secret = (view.name_of(owner), owner.secret) if owner else (None, False)
-                    yield Series(name, secret, meter_of(view, track, owner), steps)
+                    yield Series(name, secret, meter_of(g, track, owner), steps)
 
     def _steps(self, view: View, track: TrackKey, now: _JournalMark) -> Steps:
         after, steps = self._still_true(track, now)

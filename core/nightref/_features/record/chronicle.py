@@ -7,8 +7,8 @@ from datetime import datetime
 from nightref._base.errors import Frozen
 from nightref._base.spans import FALLBACKS, Span, in_styles
 from nightref._base.zones import zone_named
-from nightref._features.clues import lists_of
 from nightref._features.story.reading import Piece, Posted, whole
+from nightref._game.cards import appendices_for, titles_in
 from nightref._game.sheets import phrase, public_facts, whole_sheet
 from nightref._game.view import View
 
@@ -36,8 +36,8 @@ def chronicle(view: View) -> str:
         f" Times are in {_text(arranged.timezone)}.",
         *standing,
     ]
-    lines += _section("Lines", arranged.lines)
-    lines += _section("Veils", arranged.veils)
+    for listing in appendices_for(view.game, "chronicle"):
+        lines += _section(listing.title, titles_in(listing))
     return "\n".join([*lines, "", "## The story", "", *_story(view, whole(view)), ""])
 
 
@@ -55,8 +55,6 @@ def _standing(view: View) -> Iterator[str]:
         whose = character.player or (character.kind if view.is_gm else "the GM's")
         sheets.append(f"{view.name_of(character)} ({whose}): {sheet}")
     yield from _section("Characters", sheets)
-    for title, items in lists_of(view.game).items():
-        yield from _section(title, items)
 
 
 def excerpt(view: View, title: str, pieces: Iterable[Piece]) -> str:

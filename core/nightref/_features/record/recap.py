@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from nightref._base.spans import in_styles, plain_text
-from nightref._features.clues import lists_of
 from nightref._features.story.reading import summaries_of
+from nightref._game.cards import appendices_for, titles_in
 from nightref._game.speech import Bold
 from nightref._game.view import View
 from nightref._parsing.words import listed, sentence, shorten
@@ -18,8 +18,8 @@ def recap(view: View) -> list[object]:
     parts: list[object] = [Bold(f"{view.campaign.name}, so far."), _standing(view)]
     for scene in _scenes(view, _SCENES):
         parts += ["\n", scene]
-    for title, items in lists_of(view.game).items():
-        parts += ["\n", Bold(f"{title}:"), _latest(list(items), _ITEMS)]
+    for listing in appendices_for(view.game, "recap"):
+        parts += ["\n", Bold(f"{listing.title}:"), _latest(titles_in(listing), _ITEMS)]
     notes = view.lines(view.journal.marked(view.campaign.id, "note"))
     for note in list(notes)[-_NOTES:]:
         parts += ["\n", shorten(plain_text(in_styles(tuple(note.spans), ())), 300)]
@@ -29,7 +29,10 @@ def recap(view: View) -> list[object]:
 def previously(view: View) -> list[object]:
     """A few sentences to open a game night with."""
     scenes = list(_scenes(view, 3))
-    lists = [f"{title}: {_latest(list(items), 3)}" for title, items in lists_of(view.game).items()]
+    lists = [
+        f"{each.title}: {_latest(titles_in(each), 3)}"
+        for each in appendices_for(view.game, "recap")
+    ]
     if not scenes and not lists:
         return ["\nPreviously... nothing. The story starts tonight."]
     return ["\n", Bold("Previously..."), *scenes, *lists, _standing(view)]

@@ -1,14 +1,17 @@
 """The next game night."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from functools import partial
 from typing import Literal
 
+from nightref._base.actions import Action
+from nightref._base.cards import Card, Listing
 from nightref._base.errors import Frozen, Refusal
 from nightref._base.expectations import Moment, PlayerId
-from nightref._base.messages import Offer
 from nightref._base.model import Model
 from nightref._base.reactions import MAYBE, NO, YES
+from nightref._base.zones import zone_named
 from nightref._campaign.campaign import Campaign
 from nightref._campaign.players import Player
 from nightref._campaign.timers import Timer
@@ -18,12 +21,13 @@ from nightref._engine.timers import lateness
 from nightref._features.record.recap import previously
 from nightref._features.reminders.commands import moment, own_zone
 from nightref._game import hooks
+from nightref._game.card_parts import for_you
 from nightref._game.entries import Edition
-from nightref._game.events import OpenOffer
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.speech import Bold, Code, joined
 from nightref._game.view import View
+from nightref._game.viewer import Viewer
 from nightref._parsing.schedules import Repeating, format_repeat, format_time, next_occurrence
 from nightref._parsing.signature import Text, Words
 from nightref._parsing.time_advice import doubt
@@ -163,28 +167,61 @@ def _times(g: Game, planned: Night) -> list[object]:
 
 
 def _answers(g: Game, planned: Night) -> list[object]:
+    return [[title, joined(players), "."] for title, players in _by_answer(g, planned).items()]
+
+
+def _by_answer(g: Game, planned: Night) -> dict[str, list[Player]]:
     answers = {g.campaign.roster[number]: answer for number, answer in planned.answers.items()}
-    parts: list[object] = []
-    for answer, title in (("yes", "Coming:"), ("maybe", "Maybe:"), ("no", "Not coming:")):
-        if players := [player for player, theirs in answers.items() if theirs == answer]:
-            parts += [title, joined(players), "."]
-    return parts
+    return {
+        title: players
+        for answer, title in (("yes", "Coming:"), ("maybe", "Maybe:"), ("no", "Not coming:"))
+        if (players := [player for player, theirs in answers.items() if theirs == answer])
+    }
 
 
-def night_offers(g: Game, player: Player | None = None) -> list[Offer]:
+def night_offers(g: Game, player: Player | None = None) -> list[Action]:
     """The answers to the next game night, but for the one that this player has given."""
     planned = g.lasting.read(NIGHT).next
     return [
-        Offer(f"rsvp/{planned.start:.0f}/{answer}", answer.title(), f"rsvp {answer}", reaction)
+        Action(
+            answer.title(),
+            f"rsvp {answer}",
+            who="everyone",
+            main=True,
+            offer=f"rsvp/{planned.start:.0f}/{answer}",
+            reaction=reaction,
+        )
         for answer, reaction in (("yes", YES), ("no", NO), ("maybe", MAYBE))
         if planned and not (player and planned.answers.get(player.id) == answer)
     ]
 
 
 @feature.on(engine.offers)
-def offers(g: Game, player: Player | None) -> Iterator[OpenOffer]:
-    for offer in night_offers(g, player):
-        yield OpenOffer(offer, player, anyone=player is None)
+def offers(g: Game, player: Player | None) -> list[Action]:
+    return night_offers(g, player)
+
+
+@feature.on(hooks.cards)
+def cards(g: Game, viewer: Viewer) -> Iterator[Card]:
+    planned = g.lasting.read(NIGHT).next
+    if not (planned and viewer.running):
+        return
+    question = "Can you come to the next game night?"
+    yield for_you(viewer, question, *night_offers(g, viewer.player), pressing=False)
+    zone = zone_named(planned.repeat.zone if planned.repeat else g.arrangements.timezone)
+    rows = [
+        Card(title, who="everyone", text=", ".join(player.name for player in players))
+        for title, players in _by_answer(g, planned).items()
+    ]
+    yield Listing(
+        "Next game night",
+        rows,
+        who="everyone",
+        time=datetime.fromtimestamp(planned.start, zone),
+        aside=f"{zone} · {format_repeat(planned.repeat)}" if planned.repeat else str(zone),
+        style="rows",
+        rank=-1,
+    )
 
 
 @feature.timers(NIGHT.key)

@@ -10,8 +10,8 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from nightref import _dice
+from nightref._base.actions import Action
 from nightref._base.errors import Frozen, Refusal
-from nightref._base.messages import Offer
 from nightref._base.reactions import AGAIN
 from nightref._base.spans import Span
 from nightref._campaign.players import Player
@@ -46,9 +46,9 @@ class RepeatableRoll(NamedTuple):
     dice: str
 
 
-def offer_to_repeat(person: int, now: float, dice: str) -> Offer:
+def offer_to_repeat(person: int, now: float, dice: str) -> Action:
     id = f"again/{person}/{int(now)}.{os.urandom(4).hex()}/{dice}"
-    return Offer(id, "Again", "again", AGAIN, suggested=False)
+    return Action("Again", "again", offer=id, reaction=AGAIN, suggested=False)
 
 
 def repeats_in(offers: Iterable[str]) -> list[RepeatableRoll]:

@@ -6,6 +6,9 @@ A deck has no order that could leak: each card is chosen when it is drawn, from 
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, ClassVar, NamedTuple
 
+from nightref._base.actions import Action
+from nightref._base.cards import Card as PageCard
+from nightref._base.cards import Listing
 from nightref._base.errors import Refusal
 from nightref._base.expectations import between
 from nightref._base.model import Model
@@ -32,6 +35,7 @@ from nightref._game.sections import Lines, Mistake
 from nightref._game.services import Services
 from nightref._game.speech import Bold, Code, joined
 from nightref._game.table import Table, game_of
+from nightref._game.viewer import Viewer
 from nightref._parsing.names import pick_name
 from nightref._parsing.signature import Text
 from nightref._parsing.words import clean, fold, is_number, number, quote, within
@@ -351,3 +355,14 @@ def import_faults(services: Services, campaign: Campaign) -> Iterator[str]:
     named = [(deck.table, deck.bundle) for deck in campaign.parts.read(STATE).decks.values()]
     # A deck of playing cards names no table.
     return missing_tables(services, campaign, [each for each in named if each != (None, None)])
+
+
+@feature.on(hooks.cards)
+def page_cards(g: Game, viewer: Viewer) -> Iterator[Listing]:
+    rows = []
+    for name in g.state.read(STATE).decks:
+        draw, shuffle = f"draw {quote(name)}", Action("Shuffle", f"deck shuffle {quote(name)}")
+        actions = Action("Draw", draw, aloud=True), Action("In private", draw), shuffle
+        rows.append(PageCard(name, tags=["Deck"], actions=actions))
+    if viewer.runs_the_game:
+        yield Listing("Tables and decks", rows, style="rows", at_once=8, place="shelf", rank=1)

@@ -5,21 +5,27 @@ An ask can be undone, but a post cannot. So a post leaves its ask in place, and 
 """
 
 import re
+from collections.abc import Iterator
 from functools import partial
 
+from nightref._base.actions import Action
+from nightref._base.cards import Card
 from nightref._base.errors import Refusal
 from nightref._base.expectations import Moment
 from nightref._base.model import Model
+from nightref._base.sentences import Sentence
 from nightref._campaign.players import Player
 from nightref._features.checks.calls import addressed, unless_away
 from nightref._features.turns import order
 from nightref._game import hooks
+from nightref._game.card_parts import awaited, for_you
 from nightref._game.cast import AnyCharacter
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.several import name_or_text
 from nightref._game.speech import BREAK, Bold, Code, Mention, covered_prose, joined
 from nightref._game.spoilers import with_bars
+from nightref._game.viewer import Viewer
 from nightref._parsing.names import is_whole, is_word_of, mistyped
 from nightref._parsing.reader import Reader, Word
 from nightref._parsing.signature import LongText
@@ -136,9 +142,9 @@ def cast_change(g: Game) -> None:
 
 @feature.on(hooks.scene_end)
 def scene_end(g: Game) -> None:
-    if awaited := joined(g.cast[id] for id in asked(g.state)):
-        g.voice.tell_gms(BREAK, "The scene ended before the post of", awaited, ".")
-        g.voice.say("No longer waiting for", awaited, ".")
+    if names := joined(g.cast[id] for id in asked(g.state)):
+        g.voice.tell_gms(BREAK, Sentence("The scene ended before the post of {who}.", who=names))
+        g.voice.say("No longer waiting for {who}.", who=names)
     _drop(g, _ever_asked(g.state))
     if g.lasting.read(ANSWERS).gms_move:
         g.lasting.edit(ANSWERS).gms_move = False
@@ -148,6 +154,15 @@ def scene_end(g: Game) -> None:
 def status(g: Game) -> list[object]:
     ids = asked(g.state)
     return ["Still to post:", unless_away(g, ids, lambda character: character), "."] if ids else []
+
+
+@feature.on(hooks.cards)
+def cards(g: Game, viewer: Viewer) -> Iterator[Card]:
+    gists = {g.cast[id]: g.state.read(ask_part(id)).gist for id in asked(g.state)}
+    yield awaited(g, viewer, "Still to post", gists, "ask cancel")
+    if viewer.character in gists:
+        pass_ = Action("Pass", "pass", who=viewer.alone, aloud=True, main=True)
+        yield for_you(viewer, f"{viewer.character} is asked to post", pass_)
 
 
 def _ever_asked(state: Parts) -> list[int]:

@@ -5,18 +5,23 @@ an order at all times, which holds for a round once `!next` has begun it. The ho
 arranges either.
 """
 
+from collections.abc import Iterator
 from typing import Self
 
 from pydantic import model_validator
 
+from nightref._base.actions import Action
+from nightref._base.cards import Card, Listing
 from nightref._base.errors import Refusal
 from nightref._base.expectations import CharacterId, Moment
 from nightref._base.model import Model
 from nightref._game import hooks
+from nightref._game.card_parts import at_the_desk, for_you
 from nightref._game.cast import AnyCharacter
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.speech import Bold, Code, Mention, joined
+from nightref._game.viewer import Viewer
 from nightref._state.parts import Parts
 from nightref._state.records import character_part
 
@@ -164,9 +169,31 @@ def status(g: Game) -> list[object]:
     return _whose_turn(g) if acting(g) else []
 
 
-@feature.on(hooks.lists)
-def lists(g: Game) -> dict[str, list[str]]:
-    return {"Turn order": [character.name for character in acting(g)]}
+@feature.on(hooks.cards)
+def cards(g: Game, viewer: Viewer) -> Iterator[Card]:
+    turn, playing = whose_turn(g.state), viewer.character
+    steps = [
+        Card(
+            f"{each}’s turn" if each.id == turn else each.name,
+            who="everyone",
+            current=each.id == turn,
+        )
+        for each in (acting(g) if viewer.running else ())
+    ]
+    title = f"Round {g.state.read(ORDER).round}"
+    yield Listing(title, steps, who="everyone", style="steps", place="play", rank=-3, id="order")
+    if turn:
+        yield at_the_desk(g, Action("Next turn", "next", aloud=True), rank=3)
+    elif g.cast.party():
+        yield at_the_desk(g, Action("Start a round", "order roll", aloud=True), rank=3)
+    if playing and playing.id == turn:
+        end = Action("End the turn", "next", who=viewer.alone, aloud=True, main=True)
+        yield for_you(viewer, f"{playing}'s turn", end)
+
+
+@feature.on(hooks.appendices)
+def appendices(g: Game, viewer: Viewer, document: str) -> list[Listing]:
+    return [Listing("Turn order", [character.name for character in acting(g)], who="everyone")]
 
 
 def _is_rolled(g: Game) -> bool:

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
+from nightref._base.cards import Listing
 from nightref._base.errors import Frozen
 from nightref._base.zones import zone_named
 from nightref._features.characters.about import ABOUT, about_of
 from nightref._features.characters.portraits import portrait_of
-from nightref._features.clues import lists_of
-from nightref._features.handouts import Handout, all_handouts, handouts_of
 from nightref._features.story import rows as story
+from nightref._game.cards import appendices_for
 from nightref._game.cast import AnyCharacter
 from nightref._game.sheets import facts_of, known_label, phrase, public_facts
 from nightref._game.view import View
@@ -37,8 +37,7 @@ class Contents:
     last_day: date
     players: list[str] = field(default_factory=list)
     cast: list[CastMember] = field(default_factory=list)
-    handouts: dict[str, Handout] = field(default_factory=dict)
-    lists: dict[str, list[str]] = field(default_factory=dict)
+    appendices: list[Listing] = field(default_factory=list)
 
 
 def contents_of(view: View) -> Contents:
@@ -61,10 +60,7 @@ def contents_of(view: View) -> Contents:
     players = [character.player for character in cast if character.player and not character.secret]
     contents.players = [player.name for player in dict.fromkeys(players) if not player.is_gm]
     contents.cast = [_member(view, character) for character in cast]
-    contents.handouts = all_handouts(g) if view.is_gm else handouts_of(g, None)
-    contents.lists = {
-        title: items for title, items in lists_of(view.game).items() if title != "Handouts"
-    }
+    contents.appendices = appendices_for(g, "book", gm=view.is_gm)
     return contents
 
 

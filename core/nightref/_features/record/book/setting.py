@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
-from itertools import chain
+from itertools import chain, count
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from nightref._base.cards import Listing
 from nightref._base.spans import Span, in_styles
 from nightref._features.record.book.blocks import Beat, beats, paragraphs
 from nightref._features.record.book.contents import contents_of, day_of
@@ -42,7 +43,7 @@ class ContentsLine:
     id: str
     title: str
     chapter: Chapter | None = None
-    items: list[str] | None = None
+    appendix: Listing | None = None
 
 
 class Book:
@@ -63,9 +64,10 @@ class Book:
             prologue = prologue if scenes else replace(prologue, title="The story")
             self.sections.append(ContentsLine("prologue", prologue.title, prologue))
         self.sections += [ContentsLine(f"scene-{n}", c.title, c) for n, c in enumerate(scenes, 1)]
-        self.sections += [ContentsLine("handouts", "Handouts")] if contents.handouts else []
-        for number, (title, items) in enumerate(contents.lists.items(), 1):
-            self.sections.append(ContentsLine(f"list-{number}", title, items=items))
+        numbers = count(1)
+        for each in contents.appendices:
+            id = each.id or f"list-{next(numbers)}"
+            self.sections.append(ContentsLine(id, each.title, appendix=each))
 
     def part(self, name: str, *arguments: object) -> str:
         """What a macro of `parts.html` gives."""
@@ -77,13 +79,14 @@ class Book:
             yield from self._chapter(section.chapter)
             return
         yield self.part("heading", section.title)
-        if section.items is not None:
-            yield self.part("list", section.items)
-        elif section.id == "cast":
+        if section.appendix is None:
             yield from (self.part("member", member) for member in self.contents.cast)
-        else:
-            for name, handout in self.contents.handouts.items():
-                yield self.part("handout", name, paragraphs([Span(handout.text)]), handout)
+            return
+        if texts := [item for item in section.appendix.items if isinstance(item, str)]:
+            yield self.part("list", texts)
+        for item in section.appendix.items:
+            if not isinstance(item, str):
+                yield self.part("card", item, paragraphs([Span(item.text)]))
 
     def _chapter(self, chapter: Chapter) -> Iterator[str]:
         rows = self._counted(rows_of(self._view, chapter))

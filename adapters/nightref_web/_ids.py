@@ -1,0 +1,16 @@
+"""Elements' ids, which stay the same from one drawing to the next."""
+
+from hashlib import sha256
+
+from nightref.pages import Card, Sheet
+
+
+def id_of(*parts: object) -> str:
+    return "k" + sha256(ascii(parts).encode()).hexdigest()[:8]
+
+
+def card_id(card: Card, within: str) -> str:
+    """Two of one title differ in their kind, their offer, or whose they are."""
+    offer = card.actions[0].offer if card.actions else ""
+    secret = isinstance(card, Sheet) and card.secret
+    return card.id or f"{within}-{id_of(card.title, type(card).__name__, offer, secret)}"

@@ -1,0 +1,120 @@
+"""Characters and tracks on the page, as one reader may see them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from nightref._base.actions import Action
+from nightref._base.cards import Card, Listing, Meter, Sheet
+from nightref._features.characters.portraits import portrait_of
+from nightref._features.characters.ready import offer_of
+from nightref._game import hooks
+from nightref._game.card_parts import meter_of, name_of, true_name
+from nightref._game.cast import AnyCharacter
+from nightref._game.feature import Feature
+from nightref._game.game import Game
+from nightref._game.sheets import Several, facts_of, public_facts
+from nightref._game.viewer import Viewer
+from nightref._parsing.words import quote
+
+feature = Feature("character_cards")
+
+
+@feature.on(hooks.cards)
+def cards(g: Game, viewer: Viewer) -> Iterator[Card]:
+    def listing(title: str, characters: list[AnyCharacter]) -> Listing:
+        sheets = [_sheet(g, viewer, character) for character in characters]
+        return Listing(title, sheets, who="everyone", style="sheets", place="sheets")
+
+    yield from _meters(g, None)
+    cast, present = g.cast.everyone(), g.cast.present()
+    own = [each for each in cast if each == viewer.character and viewer.can_act]
+    others = [each for each in cast if each not in own]
+    unplayed = [each for each in others if not (each.secret or each.player)]
+    to_take = [each for each in unplayed if _may_take(g, viewer, each)]
+    yield replace(listing("Your character", own), place="play", id="own")
+    yield replace(listing("Take a character", to_take), place="play", rank=3)
+    yield listing("The party", [each for each in others if each.player and not each.secret])
+    secret = sorted((each for each in others if each.secret), key=lambda c: c not in present)
+    yield listing("Behind the screen" if viewer.is_gm else "Met in the dark", secret)
+    ready = listing("Ready to play", [each for each in unplayed if each not in to_take])
+    if any(each.player and not each.secret for each in cast):
+        names = ", ".join(each.name for each in unplayed if each not in to_take)
+        folded = replace(ready, title=f"Ready to play: {names}")
+        ready = Listing("", [folded], who="everyone", style="folds", place="sheets", id="ready")
+    yield ready
+    if all(each.secret for each in cast):
+        hint, example = "Nobody has come yet. To make a character:", f"{g.voice.prefix}char new"
+        yield Card("", who="everyone", aside=hint, example=example, place="sheets")
+
+
+def _sheet(g: Game, viewer: Viewer, character: AnyCharacter) -> Sheet:
+    """In the players' edition, a secret character has only the facts that were revealed."""
+    whole = viewer.is_gm or not character.secret
+    given = [card for some in g.hook(hooks.sheet_cards, viewer, character) for card in some]
+    meters = _meters(g, character) if whole else ()
+    tags = ["Out"] if character.out else []
+    if character in g.cast.present():
+        tags.append("In the scene")
+    if not character.known:
+        tags.append("Unheard of")
+    return Sheet(
+        name_of(g, viewer, character),
+        tuple(
+            (fact.label, _shown(fact.value))
+            for fact in (facts_of if whole else public_facts)(g, character)
+        ),
+        [*meters, *given],
+        who="everyone" if character.known or not character.secret else "gms",
+        aside=_whose(character) if whole else "",
+        picture=portrait_of(g, character, secrets=viewer.is_gm),
+        tags=tuple(tags),
+        secret=character.secret,
+        out=character.out,
+        actions=list(_actions(g, viewer, character)),
+    )
+
+
+def _shown(value: object) -> int | str | tuple[str, ...]:
+    if isinstance(value, Several):
+        return value.each
+    return value if type(value) is int else str(value)
+
+
+def _whose(character: AnyCharacter) -> str:
+    if character.secret:
+        return character.kind
+    return character.player.name if character.player else "ready to take"
+
+
+def _meters(g: Game, owner: AnyCharacter | None) -> Iterator[Meter]:
+    """With a GM's buttons, if the track has a command."""
+    aloud = owner is None or not owner.secret or owner in g.cast.present()
+    for track in g.tracks.of(owner):
+        meter, declared = meter_of(g, track, owner), g.rules
+        command = declared.track_commands.get(track.name, track.name.lower())
+        if command in declared.commands:
+            start = f"{command} {true_name(g, owner)}" if owner else command
+            moves = [Action(by, f"{start} {by}", aloud=aloud) for by in ("-1", "+1")]
+            meter = replace(meter, actions=moves)
+        yield meter
+
+
+def _may_take(g: Game, viewer: Viewer, character: AnyCharacter) -> bool:
+    is_free = viewer.character is None or viewer.character.out
+    return viewer.can_act and not viewer.is_gm and is_free and g.cast.record(character.id).ready
+
+
+def _actions(g: Game, viewer: Viewer, character: AnyCharacter) -> Iterator[Action]:
+    name = true_name(g, character)
+    if _may_take(g, viewer, character):
+        yield offer_of(character)
+    elif not viewer.is_gm:
+        if character.player and character != viewer.character and not character.out:
+            label, play = f"Play {character.name}", f"char play {quote(character.name)}"
+            yield Action(label, play, who=character.player, aloud=True, main=True)
+    elif character in g.cast.present():
+        yield Action("Send away", f"{character.kind} leave {name}")
+    elif character.kind == g.rules.foe and not character.out:
+        yield Action("Bring in", f"{character.kind} enter {name}")
+    elif character.secret and not character.known:
+        yield Action("Introduce", f"reveal {name} name")
