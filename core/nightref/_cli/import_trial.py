@@ -91,8 +91,8 @@ class _Inspection:
             if fault := fault or first_fault(campaign.parts, self._players, own):
                 raise Refusal(when + fault)
             services = self._stage.services
-            own = services.catalog.call(import_faults, services, campaign) if members else []
-            if fault := next(chain(*own), None):
+            found = services.catalog.call(import_faults, services, campaign) if members else []
+            if fault := next(chain(*found), None):
                 raise Refusal(when + fault)
             view = View(campaign, Edition(gm=True), self._stage.now, patient=True)
             with suppress(Refusal):

@@ -37,12 +37,12 @@ class _RecentRelays(Memory):
         self.posts: dict[str, RelayedPost] = {}
 
 
-class Relay(Model):
+class Relaying(Model):
     on: bool = False
 
 
 feature = Feature("relay")
-RELAY = feature.lasting(Relay, secret=False)
+RELAY = feature.lasting(Relaying, secret=False)
 
 
 @feature.on(engine.talk_heard)
