@@ -21,7 +21,7 @@ from benchmarks.bots import ROOT, machine
 from benchmarks.scale import Loopback, opening
 from nightref._engine.addressing import Place, letter_to
 from nightref._runtime.bot import Bot
-from nightref._runtime.config import Config, NetworkConfig, Settings
+from nightref._runtime.config import BotSettings, Config, NetworkConfig
 from nightref._store import Store
 from nightref._store.sqlite import FILE_NAME, SqliteFile
 from nightref.adapter import File, Model, Span, Unreachable
@@ -49,7 +49,7 @@ class MostlyDead(Loopback):
 
 def configure(folder):
     network = NetworkConfig("loopback", "home", MostlyDead, Model())
-    return Config(folder, Settings(limits={"commands_per_minute": 0}), [network])
+    return Config(folder, BotSettings(limits={"commands_per_minute": 0}), [network])
 
 
 def reminder(n, rooms, now, file=None):

@@ -19,7 +19,7 @@ import aiohttp
 
 from benchmarks.scale import Loopback
 from nightref._runtime.bot import Bot
-from nightref._runtime.config import Config, NetworkConfig, Settings
+from nightref._runtime.config import BotSettings, Config, NetworkConfig
 from nightref._state import positions
 from nightref._store import Store
 from nightref.adapter import Model
@@ -82,7 +82,7 @@ async def serve(stack, entries):
         NetworkConfig("web", "web", WebAdapter, WebAdapter.Config(listen=free_port())),
     ]
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-    config = Config(folder, Settings(limits={"commands_per_minute": 0}), networks)
+    config = Config(folder, BotSettings(limits={"commands_per_minute": 0}), networks)
 
     async def start(stack):
         bot = Bot(config, Store(stack.enter_context(config.open_database(writer=True))))

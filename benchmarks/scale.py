@@ -18,7 +18,7 @@ from statistics import median
 
 from benchmarks.bots import machine, resident_mib
 from nightref._runtime.bot import Bot
-from nightref._runtime.config import Config, NetworkConfig, Settings
+from nightref._runtime.config import BotSettings, Config, NetworkConfig
 from nightref._store import Store
 from nightref._store.sqlite import FILE_NAME
 from nightref.adapter import Account, Adapter, Message, Model, plain_text
@@ -65,7 +65,7 @@ class Loopback(Adapter):
 @asynccontextmanager
 async def running(folder, url=None):
     network = NetworkConfig("loopback", "home", Loopback, Model())
-    config = Config(folder, Settings(database=url, limits={"commands_per_minute": 0}), [network])
+    config = Config(folder, BotSettings(database=url, limits={"commands_per_minute": 0}), [network])
     with config.open_database(writer=True) as database:
         bot = Bot(config, Store(database))
         playing = asyncio.create_task(bot.run())

@@ -18,7 +18,7 @@ from pathlib import Path
 
 from benchmarks.bots import machine
 from nightref._runtime.bot import Bot
-from nightref._runtime.config import Config, NetworkConfig, Settings
+from nightref._runtime.config import BotSettings, Config, NetworkConfig
 from nightref._store import Store
 from nightref.adapter import Account, Adapter, File, Message, Model, plain_text
 from tests.support.hogs import MARKS, busy_posts, filled, long_evening, long_sums
@@ -65,7 +65,7 @@ class Loopback(Adapter):
 class Scene:
     def __init__(self, folder, log_size):
         network = NetworkConfig("loopback", "home", Loopback, Model())
-        settings = Settings(limits={"commands_per_minute": 0}, operators=["gm"])
+        settings = BotSettings(limits={"commands_per_minute": 0}, operators=["gm"])
         self.config = Config(folder, settings, [network])
         self.log_size = log_size
         self.results = []

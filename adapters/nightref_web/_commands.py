@@ -12,7 +12,7 @@ _OVER_THE_LIMIT = "That is over the limit of commands for a minute. Wait a littl
 
 
 @dataclass(frozen=True)
-class Command:
+class PageCommand:
     text: str
     aloud: bool = False
     offer: str | None = None
@@ -44,7 +44,7 @@ class Commands:
         if waiting := self._waiting.get(parcel.account):
             waiting.put_nowait(parcel)
 
-    async def give(self, token: str, command: Command, id: str | None = None) -> Answer:
+    async def give(self, token: str, command: PageCommand, id: str | None = None) -> Answer:
         """The engine obeys each `id` once."""
         sender = Account(secrets.token_hex(8), "page")
         message = Message(sender, None, command.text, id, file=command.file, offer=command.offer)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from nightref.adapter import File
 from nightref.pages import Card, Setting
-from nightref_web._commands import Answer, Command
+from nightref_web._commands import Answer, PageCommand
 from nightref_web._ids import card_id
 
 if TYPE_CHECKING:
@@ -29,20 +29,20 @@ def changes_settings(form: "MultiDict[str]") -> bool:
 
 def command_of(
     form: "MultiDict[str]", upload: File | None, cards: Sequence[Card]
-) -> Command | Answer:
+) -> PageCommand | Answer:
     """An answer, if there is no command to give. The button's name says how it is given."""
     if offer := form.get("offer"):
-        return Command("", offer=offer)
+        return PageCommand("", offer=offer)
     name = form.get("form")
     if name == INQUIRY:
-        return Command("")
+        return PageCommand("")
     if changes_settings(form):
         return _changed_settings(form, cards)
     file = _file(form, upload) if "text" in form or name == RULE_FILE else upload
     if isinstance(file, Answer):
         return file
     if name == RULE_FILE:
-        return Command("rules load", file=file)
+        return PageCommand("rules load", file=file)
     start = form.get("aloud") or form.get("private") or form.get("preview") or ""
     words = [
         _quoted(value.strip()) if key.startswith("name") else value
@@ -50,7 +50,7 @@ def command_of(
         if value and key.startswith(("words", "name"))
     ]
     text = " ".join(filter(None, [start, *words])).replace("\r\n", "\n")
-    return Command(text, aloud="aloud" in form, file=file)
+    return PageCommand(text, aloud="aloud" in form, file=file)
 
 
 def _quoted(name: str) -> str:
@@ -70,7 +70,7 @@ def _file(form: "MultiDict[str]", upload: File | None) -> File | Answer:
     return upload or File("The pasted text", pasted.encode(errors="replace"))
 
 
-def _changed_settings(form: "MultiDict[str]", cards: Sequence[Card]) -> Command | Answer:
+def _changed_settings(form: "MultiDict[str]", cards: Sequence[Card]) -> PageCommand | Answer:
     """Only what the GM changed, so that a form left open undoes nobody's work."""
     forms = {card_id(card, card.place): card for card in cards if card.place == "settings"}
     card = forms.get(form.get("form") or next(iter(forms), ""))
@@ -89,4 +89,4 @@ def _changed_settings(form: "MultiDict[str]", cards: Sequence[Card]) -> Command 
             changes.append(f"{rule.key}={value}")
     if not changes:
         return Answer.of("Nothing was changed.", refused=False)
-    return Command(" ".join([action.command, *changes]))
+    return PageCommand(" ".join([action.command, *changes]))

@@ -11,7 +11,7 @@ from aiohttp.typedefs import Handler
 
 from nightref.adapter import MAX_UPLOAD_BYTES, Host
 from nightref.pages import Unavailable
-from nightref_web._commands import Answer, Command, Commands
+from nightref_web._commands import Answer, Commands, PageCommand
 from nightref_web._config import WebConfig
 from nightref_web._downloads import Downloads, send_file
 from nightref_web._drawing import ASSETS, NOT_FOUND, document, story_document
@@ -170,7 +170,7 @@ class Site:
     async def _rules(self, request: web.Request, feed: Feed) -> web.StreamResponse:
         if not feed.link.gm:
             raise web.HTTPNotFound
-        answer = await self.commands.give(feed.token, Command("rules save"))
+        answer = await self.commands.give(feed.token, PageCommand("rules save"))
         if answer.file is None:
             raise web.HTTPConflict(text=answer.text)
         return await send_file(request, answer.file)

@@ -6,7 +6,7 @@ import pytest
 
 from nightref._campaign.quota import MEGABYTES_PER_PERSON, TIMERS
 from nightref._features.archive import copying as archive
-from nightref._runtime.config import Settings
+from nightref._runtime.config import BotSettings
 from nightref.adapter import File
 from tests.support.exports import import_into
 from tests.support.hogs import busy_posts
@@ -85,7 +85,7 @@ def test_every_way_to_grow_the_store_ends_in_a_refusal(tables, way):
 
 
 def test_there_is_one_by_default():
-    assert Settings().limits.megabytes_per_person == MEGABYTES_PER_PERSON >= 100
+    assert BotSettings().limits.megabytes_per_person == MEGABYTES_PER_PERSON >= 100
 
 
 def test_the_game_and_its_safety_go_on_when_a_player_is_full(tables):

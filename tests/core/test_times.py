@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nightref import Plugin, Refusal, Table
-from nightref._base.expectations import Numbers, faults
+from nightref._base.expectations import IssuedNumbers, faults
 from nightref._features.reminders.commands import REMINDERS
 from nightref._parsing.durations import format_duration, parse_duration
 from nightref._parsing.schedules import format_repeat, format_time
@@ -251,7 +251,7 @@ def test_a_repeat_at_an_offset_keeps_its_step_and_passes_an_import():
     assert "tea" in tables.wait(2 * 86_400).text
     assert "Friday 19 Nov 2027 19:00 UTC+05:30" in tables.say("gm", "!remind list").text
     assert not list(
-        faults(Parts(tables.store.campaigns.parts(1)).read(REMINDERS), Numbers({1}, {1}), "")
+        faults(Parts(tables.store.campaigns.parts(1)).read(REMINDERS), IssuedNumbers({1}, {1}), "")
     )
 
 

@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from nightref._cli.moving import import_campaign
-from nightref._runtime.config import Config, Settings
+from nightref._runtime.config import BotSettings, Config
 from nightref._store.migrations import current_version, stored_version
 from nightref._store.sqlite import FILE_NAME
 from tests.saved_data.make import FOLDER
@@ -65,7 +65,7 @@ def from_postgres(folder, request):
                 target.execute(f'SELECT setval({sequence}, max(id)) FROM "{table}"')
         facts = "INSERT INTO fact VALUES ('pen', ''), ('as_sqlite', %s)"
         target.execute(facts, [json.dumps(schemas["sqlite"])])
-    return Config(folder, Settings(database=url))
+    return Config(folder, BotSettings(database=url))
 
 
 @pytest.mark.parametrize("opened", [from_the_store, from_exports, from_postgres])

@@ -16,7 +16,7 @@ LAST_MOMENT = 2**36
 """In the year 4147. The sum of two such times still has a date."""
 
 
-class Numbers(NamedTuple):
+class IssuedNumbers(NamedTuple):
     """Those that a campaign has given out."""
 
     characters: Collection[int]
@@ -27,7 +27,7 @@ class Numbers(NamedTuple):
 class Expect:
     """Goes in an `Annotated` type."""
 
-    holds: Callable[[Any, Numbers], bool]
+    holds: Callable[[Any, IssuedNumbers], bool]
     fault: str
 
     def __repr__(self) -> str:
@@ -38,7 +38,7 @@ def between(low: float, high: float) -> Expect:
     return Expect(lambda value, _: low <= value <= high, f"it must be from {low:,} to {high:,}")
 
 
-def _is_zone(name: str, _: Numbers) -> bool:
+def _is_zone(name: str, _: IssuedNumbers) -> bool:
     try:
         zone_named(name)
     except (LookupError, ValueError, OSError):
@@ -58,7 +58,7 @@ Moment = Annotated[float, between(0, LAST_MOMENT)]
 ZoneName = Annotated[str, Expect(_is_zone, "this machine knows no such time zone")]
 
 
-def faults(value: Any, known: Numbers, place: str, kind: Any = None) -> Iterator[str]:
+def faults(value: Any, known: IssuedNumbers, place: str, kind: Any = None) -> Iterator[str]:
     """Each expectation in a model that is not met, as `PLACE: FAULT`."""
     origin, inner = get_origin(kind), get_args(kind)
     if origin is Annotated:

@@ -18,7 +18,7 @@ from nightref._game import hooks
 from nightref._game.cast import AnyCharacter
 from nightref._game.feature import Feature
 from nightref._game.game import AwaitsApproval, Game
-from nightref._game.hooks import Step
+from nightref._game.hooks import SuggestedStep
 from nightref._game.secrecy import Typed
 from nightref._game.speech import BREAK, Code, Mention, joined
 from nightref._game.viewer import Viewer
@@ -294,9 +294,9 @@ def _mention_the_rest(g: Game) -> None:
 @feature.on(hooks.next_steps)
 def next_steps(
     g: Game, character: AnyCharacter | None, line: Callable[[str], object]
-) -> Iterator[Step]:
+) -> Iterator[SuggestedStep]:
     if g.sender.is_gm and g.state.read(REQUESTS).waiting:
         words = Sentence(
             "A player is waiting: {yes} or {no}", yes=Code("!approve"), no=Code("!deny")
         )
-        yield Step(10, words)
+        yield SuggestedStep(10, words)

@@ -304,7 +304,7 @@ def random_tables() -> Mapping[str, Any] | None:
 # Help
 
 
-class Step(NamedTuple):
+class SuggestedStep(NamedTuple):
     """Something that a bare `!help` suggests."""
 
     place: int
@@ -315,7 +315,9 @@ class Step(NamedTuple):
 
 
 @Hook
-def next_steps(character: AnyCharacter | None, line: Callable[[str], object]) -> Iterable[Step]:
+def next_steps(
+    character: AnyCharacter | None, line: Callable[[str], object]
+) -> Iterable[SuggestedStep]:
     """Give what the sender, who plays this character, could do. `line` gives an example."""
 
 

@@ -52,7 +52,7 @@ class Health(Model):
         return str(listen).strip()
 
 
-class Settings(Model):
+class BotSettings(Model):
     """The keys that are not a network's."""
 
     data: ConfigPath | None = None
@@ -82,7 +82,7 @@ class NetworkConfig:
 @dataclass
 class Config:
     data: Path
-    settings: Settings = field(default_factory=Settings)
+    settings: BotSettings = field(default_factory=BotSettings)
     networks: list[NetworkConfig] = field(default_factory=list)
     plugins: dict[str, Model] = field(default_factory=dict)
     """Their sections, by their names."""
@@ -137,7 +137,7 @@ def load_config(
     # `nightref init` wrote it, and to guess its encoding would cost every bot 35 MB.
     document = Document(read_text(path, MAX_BYTES, ours=True), str(path)) if path else None
     settings, configured = (
-        _read(document, path, networks) if document and path else (Settings(), [])
+        _read(document, path, networks) if document and path else (BotSettings(), [])
     )
     config = Config(data or settings.data or default_data(), settings, configured)
     if document and path and settings.plugins:
@@ -152,11 +152,11 @@ def load_config(
 
 def _read(
     document: Document, path: Path, with_networks: bool
-) -> tuple[Settings, list[NetworkConfig]]:
+) -> tuple[BotSettings, list[NetworkConfig]]:
     kinds = [kind for kind in adapter_kinds() if kind != TERMINAL]
-    everything = document.match_keys((), document.data, [*Settings.model_fields, *kinds])
+    everything = document.match_keys((), document.data, [*BotSettings.model_fields, *kinds])
     document.data = {key: value for key, value in everything.items() if key not in kinds}
-    settings = document.validate(Settings, folder=path.parent)
+    settings = document.validate(BotSettings, folder=path.parent)
     for key in ("presets", "rulesets", "scenarios"):
         if (folder := getattr(settings, key)) and not folder.is_dir():
             raise document.error([key], f"there is no folder {folder}.")

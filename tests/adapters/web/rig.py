@@ -6,7 +6,7 @@ import re
 from html.parser import HTMLParser
 
 from nightref._runtime.bot import Bot
-from nightref._runtime.config import Config, NetworkConfig, Settings
+from nightref._runtime.config import BotSettings, Config, NetworkConfig
 from nightref._store import Store
 from nightref.adapter import Account, Adapter, Message, Model, plain_text
 from nightref.pages import Card
@@ -61,7 +61,7 @@ class Table:
         self, tidy, folder, *, commands_per_minute=0, database=None, more=(), port=0, **web
     ):
         self.origin = f"http://127.0.0.1:{(port := port or free_port())}"
-        config = Config(folder, Settings(database=database))
+        config = Config(folder, BotSettings(database=database))
         config.settings.limits.commands_per_minute = commands_per_minute
         section = WebAdapter.Config(listen=f"127.0.0.1:{port}", **web)
         config.networks += [

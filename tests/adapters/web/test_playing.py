@@ -8,7 +8,7 @@ import pytest
 
 from nightref.pages import Blank, Choice, Meter, Sheet
 from nightref_web import _commands
-from nightref_web._commands import Command
+from nightref_web._commands import PageCommand
 from tests.adapters.web.rig import LODGE, card_named, cards_in, event
 from tests.support.pictures import png
 
@@ -266,7 +266,7 @@ async def test_every_games_buttons_are_commands_that_it_understands(table, look)
             for action in actions:
                 if any(isinstance(field, Blank) and field.required for field in action.fields):
                     continue
-                command = Command(first_words(action), action.aloud)
+                command = PageCommand(first_words(action), action.aloud)
                 answer = await table.web._site.commands.give(link[-32:], command)
                 misread = re.search(
                     r'There is no [\w ]+"|did not expect|Missing|bug|two amounts', answer.text

@@ -7,7 +7,7 @@ from datetime import timedelta
 from nightref import Model, Ruleset, Table
 from nightref._features.all import FEATURES
 from nightref._rules.catalog import Catalog
-from nightref._runtime.config import Config, NetworkConfig, Settings
+from nightref._runtime.config import BotSettings, Config, NetworkConfig
 from nightref._runtime.service import Service
 from nightref.adapter import Account, Adapter, Message, Unreachable, plain_text
 from tests.support.irc import until
@@ -95,7 +95,7 @@ class WithTally(Config):
 
 
 def configure(data, url, *, adapter=Wire, **settings):
-    settings = Settings(database=url, limits={"commands_per_minute": 0}, **settings)
+    settings = BotSettings(database=url, limits={"commands_per_minute": 0}, **settings)
     return WithTally(data, settings, [NetworkConfig("wire", "home", adapter, Model())])
 
 

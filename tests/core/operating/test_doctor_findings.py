@@ -16,7 +16,7 @@ from nightref import Ruleset
 from nightref._cli.doctor import examine, folder
 from nightref._features.all import FEATURES
 from nightref._rules.catalog import Catalog
-from nightref._runtime.config import Config, Settings
+from nightref._runtime.config import BotSettings, Config
 from nightref._store import Store, migrations, sqlite
 from nightref.adapter import File
 from nightref_irc import IrcAdapter
@@ -284,7 +284,7 @@ def test_it_finds_what_would_keep_a_writer_waiting_for_postgres(
     import psycopg
 
     url = postgres.new_database()
-    with Config(tmp_path, Settings(database=url)).open_database(writer=True) as database:
+    with Config(tmp_path, BotSettings(database=url)).open_database(writer=True) as database:
         fill(database)
     assert doctor(url=url) == {}
     assert "campaigns: 4 can be played" in doctor.said
@@ -314,7 +314,7 @@ def test_it_finds_what_would_keep_a_writer_waiting_for_postgres(
 
 def test_it_finds_a_database_that_was_started_before_the_move(doctor, postgres, data):
     url = postgres.new_database()
-    with Config(data, Settings(database=url)).open_database(writer=True) as database:
+    with Config(data, BotSettings(database=url)).open_database(writer=True) as database:
         tables = Tables(database)
         assert "nightref move" in doctor(url=url)["SQLite store"]
         tables.lodge()

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import pytest
 
 from nightref._cli import backups
-from nightref._runtime.config import Config, Settings
+from nightref._runtime.config import BotSettings, Config
 from nightref._store.erasures import FILE_NAME
 from nightref.adapter import File
 from tests.saved_data.make import FOLDER
@@ -22,7 +22,7 @@ class Host:
 
     @property
     def config(self):
-        return Config(self.data, Settings(database=self._url))
+        return Config(self.data, BotSettings(database=self._url))
 
     def start(self):
         return Tables(self.opened.enter_context(self.config.open_database(writer=True)))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from nightref._runtime.config import Config, Settings
+from nightref._runtime.config import BotSettings, Config
 from nightref._store.database import StoreFailure
 from tests.core.operating.rig import nightref, write_config
 from tests.support.irc import until
@@ -20,7 +20,7 @@ LEFT_BEHIND = """
 
 
 def opened(folder, url, *, writer=True):
-    return Config(folder, Settings(database=url)).open_database(writer=writer)
+    return Config(folder, BotSettings(database=url)).open_database(writer=writer)
 
 
 def left_behind(direct, pooled):

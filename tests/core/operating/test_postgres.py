@@ -8,7 +8,7 @@ import pytest
 
 from nightref._features.all import FEATURES
 from nightref._rules.catalog import Catalog
-from nightref._runtime.config import Config, Settings
+from nightref._runtime.config import BotSettings, Config
 from nightref._store import Store
 from nightref._store.copying import fill_postgres, upgraded_copy
 from nightref._store.query import table_name
@@ -31,7 +31,7 @@ GAME = (TRANSCRIPTS / "dead-of-night.txt").read_text()
 
 
 def opened(folder, url, *, writer=True):
-    return Config(folder, Settings(database=url)).open_database(writer=writer)
+    return Config(folder, BotSettings(database=url)).open_database(writer=writer)
 
 
 @pytest.fixture(scope="module")

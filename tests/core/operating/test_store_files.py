@@ -9,7 +9,7 @@ import pytest
 
 from nightref._base.errors import SetupError
 from nightref._cli import backups
-from nightref._runtime.config import Config, Settings
+from nightref._runtime.config import BotSettings, Config
 from nightref._store import Store, migrations, sqlite
 from nightref._store.database import Damaged, StoreFailure
 from tests.core.operating.rig import nightref, write_config
@@ -207,7 +207,7 @@ def add_a_column(database):
 
 
 def test_an_upgrade_backs_up_first_and_is_all_or_nothing(url, tmp_path, monkeypatch):
-    config = Config(tmp_path / "data", Settings(database=url))
+    config = Config(tmp_path / "data", BotSettings(database=url))
     with config.open_database(writer=True) as database:
         Tables(database).lodge()
     old = migrations.current_version()

@@ -6,7 +6,15 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Base64Bytes, Field, NonNegativeInt, StrictInt, ValidationError, model_validator
 
 from nightref._base.errors import SetupError
-from nightref._base.expectations import Expect, Moment, Numbers, PlayerId, Whole, between, faults
+from nightref._base.expectations import (
+    Expect,
+    IssuedNumbers,
+    Moment,
+    PlayerId,
+    Whole,
+    between,
+    faults,
+)
 from nightref._base.model import Model
 from nightref._base.spans import Style
 from nightref._features.archive.sealing import checksum, values_in
@@ -182,7 +190,7 @@ class Saved(Model):
         named = (p for e in self.entries for _, said in e.body.said for p in said)
         if not {piece for piece in named if isinstance(piece, int)} <= players:
             return "campaign.entries: it names a player who is not in it"
-        if fault := next(faults(self, Numbers((), players), "campaign"), None):
+        if fault := next(faults(self, IssuedNumbers((), players), "campaign"), None):
             return fault
         if fault := first_fault(parts, players):
             return fault

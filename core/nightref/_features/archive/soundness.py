@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from nightref._base.expectations import Numbers, faults
+from nightref._base.expectations import IssuedNumbers, faults
 from nightref._parsing.settings import explain
 from nightref._rules.declarations import Declarations
 from nightref._state.arrangements import ARRANGEMENTS, OFFERS
@@ -42,7 +42,7 @@ def _faults(
     parts: Parts, players: Collection[int], members: Iterable[Declarations]
 ) -> Iterator[str]:
     keys = parts.keys()
-    known = Numbers(range(1, len(parts.names_under("character/")) + 1), players)
+    known = IssuedNumbers(range(1, len(parts.names_under("character/")) + 1), players)
     ids = set(map(str, known.characters))
     for key in keys:
         if (match := _OF_A_CHARACTER.fullmatch(key)) and match[1] not in ids:
@@ -60,7 +60,7 @@ def _faults(
                 yield from _faults_of(parts, own, known) if own in parts else ()
 
 
-def _faults_of(parts: Parts, part: Part[Any], known: Numbers) -> Iterator[str]:
+def _faults_of(parts: Parts, part: Part[Any], known: IssuedNumbers) -> Iterator[str]:
     try:
         value = parts.read(part)
     except ValidationError as error:

@@ -22,7 +22,7 @@ from nightref._game.sections import CharacterSection, Line
 from nightref._game.sheets import Several
 from nightref._game.speech import Bold, Code, joined
 from nightref._game.table import Table, game_of
-from nightref._parsing.durations import format_duration, parse_duration
+from nightref._parsing.durations import NotADuration, format_duration, parse_duration
 from nightref._parsing.signature import Text
 from nightref._parsing.time_words import NUMBER_WORD, whole_number
 from nightref._parsing.words import number, plainly, shorten, within
@@ -281,7 +281,7 @@ def _name_and_end(text: str) -> tuple[str, Lasts]:
         if _LOOKS_LIKE_AN_END.match(end):
             unread = f'I cannot tell how long "{shorten(end)}" is.'
             raise Refusal(
-                f"{unread if shorten(end) in str(refusal) else refusal} {_ENDS}"
+                f"{unread if isinstance(refusal, NotADuration) else refusal} {_ENDS}"
             ) from None
     return text, None
 

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from nightref._base.errors import Refusal
-from nightref._base.expectations import Numbers, faults
+from nightref._base.expectations import IssuedNumbers, faults
 from nightref._features.characters.making import create
 from nightref._features.characters.new_sheets import MAX_GROUP
 from nightref._features.characters.originals import (
@@ -155,7 +155,7 @@ def _set_extras(g: Game, character: AnyCharacter, extras: Mapping[str, object]) 
     except ValidationError as error:
         problem = error.errors()[0]
         raise Refusal(f"{'.'.join(map(str, problem['loc']))}: {explain(problem['msg'])}.") from None
-    if fault := next(faults(sheet, Numbers(characters=(), players=()), "sheet"), None):
+    if fault := next(faults(sheet, IssuedNumbers(characters=(), players=()), "sheet"), None):
         raise Refusal(f"{fault}.")
     g.state.put(part, sheet)
 

@@ -16,7 +16,7 @@ from nightref._game.cast import AnyCharacter
 from nightref._game.examples import unused_sheet
 from nightref._game.feature import Feature
 from nightref._game.game import Game
-from nightref._game.hooks import Step
+from nightref._game.hooks import SuggestedStep
 from nightref._game.sheets import whole_sheet
 from nightref._game.speech import BREAK, Bold, Code, joined
 from nightref._parsing.names import is_word_of, named
@@ -175,7 +175,7 @@ def offer_of(character: AnyCharacter) -> Action:
 @feature.on(hooks.next_steps)
 def next_steps(
     g: Game, character: AnyCharacter | None, line: Callable[[str], object]
-) -> Iterator[Step]:
+) -> Iterator[SuggestedStep]:
     if not g.sender.is_gm and (character is None or character.out):
         lack = (
             Sentence("{who} is out.", who=character) if character else "You have no character yet."
@@ -183,10 +183,14 @@ def next_steps(
         own = Sentence(
             "Copy this, and change the name and numbers: {command}", command=line("char new")
         )
-        yield Step(3, [lack, invitation(g) if g.cast.ready() else own], alone=True)
+        yield SuggestedStep(3, [lack, invitation(g) if g.cast.ready() else own], alone=True)
     elif not g.cast.party() and g.cast.ready():
         take = Code("!char take")
-        yield Step(20, Sentence("Have each player take a character: {command}", command=take))
+        yield SuggestedStep(
+            20, Sentence("Have each player take a character: {command}", command=take)
+        )
     elif not g.cast.party():
         make = line("char new")
-        yield Step(20, Sentence("Have each player make a character: {command}", command=make))
+        yield SuggestedStep(
+            20, Sentence("Have each player make a character: {command}", command=make)
+        )

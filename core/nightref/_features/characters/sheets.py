@@ -10,7 +10,7 @@ from nightref._game.cast import AnyCharacter
 from nightref._game.events import Revealed, To
 from nightref._game.feature import Feature
 from nightref._game.game import Game
-from nightref._game.hooks import Step
+from nightref._game.hooks import SuggestedStep
 from nightref._game.sheets import gms_name, own_facts, phrase, public_facts, set_out, whole_sheet
 from nightref._game.speech import BREAK, Bold, Code
 from nightref._parsing.signature import Text
@@ -139,10 +139,10 @@ def _reveal_fact(g: Game, character: AnyCharacter, word: str) -> None:
 @feature.on(hooks.next_steps)
 def next_steps(
     g: Game, character: AnyCharacter | None, line: Callable[[str], object]
-) -> Iterator[Step]:
+) -> Iterator[SuggestedStep]:
     if not g.sender.is_gm:
         sheet, status = Code("!sheet"), Code("!status")
-        yield Step(
+        yield SuggestedStep(
             50, Sentence("See your {sheet} and the table's {status}.", sheet=sheet, status=status)
         )
 

@@ -37,7 +37,7 @@ from nightref._game.check import Check
 from nightref._game.events import To
 from nightref._game.feature import Feature
 from nightref._game.game import Game, unknown_command
-from nightref._game.hooks import Step
+from nightref._game.hooks import SuggestedStep
 from nightref._game.reversible import AFTER_THE_RULES, Reversible
 from nightref._game.speech import BREAK, Code, Mention, joined
 from nightref._game.viewer import Viewer
@@ -453,11 +453,13 @@ def _prepare(g: Game, terms: str) -> tuple[Check, bool]:
 @feature.on(hooks.next_steps)
 def next_steps(
     g: Game, character: AnyCharacter | None, line: Callable[[str], object]
-) -> Iterator[Step]:
+) -> Iterator[SuggestedStep]:
     if character and (waiting := call_of(g.state, character.id)):
         called_for = "The GM has called for **{title}**. Roll it with {command}"
-        yield Step(2, Sentence(called_for, title=waiting.title, command=Code("!check")), alone=True)
+        yield SuggestedStep(
+            2, Sentence(called_for, title=waiting.title, command=Code("!check")), alone=True
+        )
     elif g.rules.check and not g.sender.is_gm:
-        yield Step(40, [Sentence("Make a check: {command}", command=line("check")), BREAK])
+        yield SuggestedStep(40, [Sentence("Make a check: {command}", command=line("check")), BREAK])
     elif g.rules.check and g.cast.party():
-        yield Step(40, Sentence("Ask for a check: {command}", command=line("call")))
+        yield SuggestedStep(40, Sentence("Ask for a check: {command}", command=line("call")))

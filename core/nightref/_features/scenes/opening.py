@@ -12,7 +12,7 @@ from nightref._game.cast import AnyCharacter
 from nightref._game.events import SceneStarted, SceneSummed, To
 from nightref._game.feature import Feature
 from nightref._game.game import Game
-from nightref._game.hooks import Step
+from nightref._game.hooks import SuggestedStep
 from nightref._game.speech import Bold, Code, Prose
 from nightref._game.viewer import Viewer
 from nightref._parsing.signature import Text
@@ -88,11 +88,11 @@ def _forget_checks(g: Game) -> None:
 @feature.on(hooks.next_steps)
 def next_steps(
     g: Game, character: AnyCharacter | None, line: Callable[[str], object]
-) -> Iterator[Step]:
+) -> Iterator[SuggestedStep]:
     if g.sender.is_gm and g.state.read(SCENE).title is None:
-        yield Step(30, Sentence("Open a scene: {command}", command=line("scene start")))
+        yield SuggestedStep(30, Sentence("Open a scene: {command}", command=line("scene start")))
     elif g.sender.is_gm:
-        yield Step(60, Sentence("Close the scene: {command}", command=Code("!scene end")))
+        yield SuggestedStep(60, Sentence("Close the scene: {command}", command=Code("!scene end")))
 
 
 @feature.on(hooks.cards)

@@ -19,7 +19,7 @@ from nightref._game.card_parts import at_the_desk, by_name, name_of
 from nightref._game.cast import AnyCharacter
 from nightref._game.feature import Feature
 from nightref._game.game import Game
-from nightref._game.hooks import Step
+from nightref._game.hooks import SuggestedStep
 from nightref._game.sections import Line, Lines, Mistake
 from nightref._game.speech import BREAK, Bold, Code, Prose, as_notes, joined
 from nightref._game.speech import is_command as is_command
@@ -291,10 +291,10 @@ def scenario_start(g: Game) -> Sentence | None:
 @feature.on(hooks.next_steps)
 def next_steps(
     g: Game, character: AnyCharacter | None, line: Callable[[str], object]
-) -> Iterator[Step]:
+) -> Iterator[SuggestedStep]:
     """In place of the step that opens a scene with no plan."""
     if g.sender.is_gm and g.sender.private and plans_of(g):
-        yield Step(
+        yield SuggestedStep(
             30, Sentence("Open the next planned scene: {command}", command=Code("!scene next"))
         )
 
