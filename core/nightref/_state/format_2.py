@@ -21,8 +21,8 @@ def upgrade(
 ) -> tuple[Json, list[Revision]]:
     """Give a campaign's parts and history in format 3. `played_at` is its last entry's time."""
 
-    def reshaped(state: Json) -> Json:
-        state = copied(state)
+    def reshaped(old: Json) -> Json:
+        state: Json = copied(old)
         _time_the_turn(state, played_at)
         for reshape in _RESHAPES:
             reshape(state)

@@ -249,7 +249,7 @@ def _upgrade_entries(database: Database, campaign: int) -> None:
     database.run_many(rewrite, rewritten)
 
 
-_LAST_OF_A_LETTER = [None, False, 0, [], None, None, None, "answer", False]
+_LAST_OF_A_LETTER: list[object] = [None, False, 0, [], None, None, None, "answer", False]
 """What follows a letter's recipient. Format 1 stored none of it, and format 2 not the last two."""
 
 
