@@ -66,8 +66,6 @@ class CharacterSection:
     gather: Callable[[Game, AnyCharacter], str | list[str]]
     """Gives the value as it stands. The characters' feature keeps the prepared copy."""
     place: int = LAST
-    from_play: bool = False
-    """It is left out for a character with no prepared copy, as more likely to come from play."""
 
 
 @BotHook

@@ -333,9 +333,7 @@ def _gather(g: Game, character: AnyCharacter) -> list[str]:
     return typed
 
 
-feature.character_section(
-    CharacterSection("conditions", list[Line], _load, _gather, place=40, from_play=True)
-)
+feature.character_section(CharacterSection("conditions", list[Line], _load, _gather, place=40))
 
 
 @feature.on(hooks.scenario_start)
