@@ -134,3 +134,103 @@ def test_a_whole_post_waits_for_the_choice_of_campaign(twins):
     answers = twins.whisper("gm", "2")
     assert set(answers.places) == {"gm"}
     assert "A new handout" in answers.text and "Purser waits" in answers.text
+
+
+@pytest.mark.parametrize("note", ["!note", "note"])
+def test_a_private_note_keeps_its_commands_until_the_next_note(tables, note):
+    answers = tables.whisper("gm", f"{note} For the tomb\n!handout show letter\n!note Buy dice")
+    assert set(answers.places) == {"gm"} and not answers.refused
+    assert "For the tomb\n!handout show letter" in answers.text
+    assert answers.text.count("notes:") == 2
+
+
+def test_a_note_in_the_room_ends_at_a_command(tables):
+    assert "2→3" in tables.say("gm", "!note The key is gone\n!tension +1").text
+
+
+@pytest.mark.parametrize(
+    "command", ["monster remove Owlman", "monster set Owlman name=Wolf", "scene drop 1"]
+)
+def test_a_note_changes_nothing_that_was_prepared_before(tables, command):
+    tables.whisper("gm", f"!scene note When it is shot\n!{command}")
+    assert f"When it is shot\n!{command}" in tables.whisper("gm", "scene list 1").text
+    assert not tables.whisper("gm", "sheet Owlman").refused
+
+
+def test_a_note_that_lost_its_prefix_is_not_read_aloud(tables):
+    tables.whisper("gm", "!scene read Dust falls.\nScene plan and all.\nscene note The vicar.")
+    opened = tables.say("gm", "!scene next")
+    assert "Scene plan and all." in opened.to("#lodge")
+    assert "vicar" in opened.to("gm") and "vicar" not in opened.to("#lodge")
+
+
+def test_a_pasted_note_needs_no_colon_to_stay_off_the_table(tables):
+    for line in ("!scene note Dust.", "When they open the tomb", "!handout show letter"):
+        assert tables.whisper("gm", line).places == ["gm"]
+    tables.wait(11)
+    tables.whisper("gm", "!scene note More dust.")
+    assert "vicar" in tables.whisper("gm", "!handout show letter").to("#lodge")
+
+
+def test_every_line_that_was_passed_over_is_counted(tables):
+    answers = tables.whisper("gm", "!npc new Purser\nTall.\nLimps.\nOwes money.")
+    assert '"Tall." and more, 3 lines in all' in answers.text
+
+
+@pytest.mark.parametrize(
+    "line", ["sorry, !x", "((!x))", "OOC: !x", "**!x**", "please stop, !x.", "!\u0445", "(!x-card)"]
+)
+@pytest.mark.parametrize("private", [True, False])
+def test_an_x_card_counts_however_it_is_pleaded(tables, line, private):
+    answers = (tables.whisper if private else tables.say)("ida", line)
+    assert "The game is paused" in answers.to("#lodge")
+
+
+@pytest.mark.parametrize(
+    "line", ["just type !x", "what is !x?", "try `!x`", 'say: "!x"', "sorry, !roll", "> ok, !x"]
+)
+def test_talk_about_the_x_card_stops_nothing(tables, line):
+    assert not tables.say("ida", line).places
+
+
+@pytest.fixture
+def two():
+    tables = Tables()
+    for room, name in (("#monday", "Old Lodge"), ("#friday", "Ferry")):
+        tables.say("gm", f'!campaign new "{name}" dead-of-night', room)
+        tables.say("ida", "!char new Nell", room)
+    return tables
+
+
+def _stopped(answers):
+    return [place for place in answers.places if place.startswith("#")]
+
+
+@pytest.mark.parametrize(
+    ("words", "rooms"),
+    [
+        ("Ferry", ["#friday"]),
+        ("the old lodge one, please", ["#monday"]),
+        ("in #monday", ["#monday"]),
+        ("both", ["#friday", "#monday"]),
+        ("All of them!", ["#friday", "#monday"]),
+    ],
+)
+@pytest.mark.parametrize("asked", [True, False])
+def test_a_private_x_card_stops_the_games_that_it_names(two, words, rooms, asked):
+    if asked:
+        assert "Nothing is stopped yet" in two.whisper("ida", "!x").text
+    assert _stopped(two.whisper("ida", words if asked else f"!x {words}")) == rooms
+
+
+@pytest.mark.parametrize("between", ["the scary one", "7", "roll 2d6", "sheet", "help"])
+def test_a_private_x_card_waits_until_it_is_answered(two, between):
+    two.whisper("ida", "!x")
+    assert not _stopped(two.whisper("ida", between))
+    assert _stopped(two.whisper("ida", "2")) == ["#friday"]
+
+
+def test_a_private_x_card_can_be_taken_back_before_it_is_answered(two):
+    two.whisper("ida", "!x")
+    assert two.whisper("ida", "never mind").text == "Nothing is stopped."
+    assert not _stopped(two.whisper("ida", "2"))

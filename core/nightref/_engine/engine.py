@@ -2,47 +2,35 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
-from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._base.spans import Span
 from nightref._campaign.campaign import Campaign
 from nightref._engine import hooks
-from nightref._engine.addressing import letter_to, place_of, private_place
+from nightref._engine.addressing import letter_to, place_of
 from nightref._engine.clock_jumps import SMALLEST_JUMP, campaigns_ahead
-from nightref._engine.from_page import command_in, origin_of
-from nightref._engine.guards import CommandLimit, Echoes
+from nightref._engine.from_page import origin_of
+from nightref._engine.guards import Echoes
+from nightref._engine.limits import admits, excess_of
+from nightref._engine.obeying import can_stop, obey_page, obey_post
 from nightref._engine.offers import take_offers
+from nightref._engine.origins import meet
 from nightref._engine.posts import MAX_POST_LENGTH, Post, is_urgent, read_post
-from nightref._engine.private import PrivateChats
+from nightref._engine.private import PrivateChats, menus_of
 from nightref._engine.reading import ReadAhead
 from nightref._engine.runner import Runner
 from nightref._engine.timers import due_campaigns
-from nightref._engine.uploads import upload_among
-from nightref._game.budget import BUDGET_SECONDS, Budget
-from nightref._game.game import Game
-from nightref._game.people import shown_name
-from nightref._game.secrecy import MAY_PREPARE, PREPARES
-from nightref._game.services import Origin, Services, campaigns_of
-from nightref._parsing.words import shorten
-from nightref._rules.menu import Menu
-from nightref._state.arrangements import ARRANGEMENTS
+from nightref._game.services import Origin, Services
 from nightref.adapter import Account, Message
 
 OLDEST_COMMAND_DAYS = 7
-MAX_COMMANDS_IN_A_POST = 50
-MAX_COMMAND_LENGTH = 2000
-MAX_LINES = 300
-MAX_LONG_TEXT = 20_000
-"""For a command of several lines."""
 
 _DAY = 86_400
-_OUT_OF_TIME = (
-    "I stopped before command {} of that post: it has had its {} seconds of work."
-    " Send the rest again."
+_TOO_OLD = Sentence(
+    "I was away, and have skipped commands over {days} days old. Send again any that still matter.",
+    days=OLDEST_COMMAND_DAYS,
 )
-_TAKES_NO_FILE = "I passed over the file: that command takes none."
 _SENT_TWICE = "That was done already, and counts once. To do it again, send it once more."
 _REFUSED_BEFORE = "That was sent before, and refused. To try it afresh, send it once more."
 
@@ -53,7 +41,6 @@ class Engine:
     def __init__(self, services: Services, commands_per_minute: int = 0) -> None:
         self.services = services
         services.commands_per_minute = commands_per_minute
-        self._private = PrivateChats(services)
         self.reading = ReadAhead(services)
         self._forget_recent()
 
@@ -89,7 +76,7 @@ class Engine:
         mendable = message.edits is None or mail.has_run(network, message.edits) is False
         ran = False
         if not self._is_blocked(network, message.sender):
-            origin = self._origin(run, network, message)
+            origin = meet(run, network, message)
             if message.edits and not origin.private:
                 call(hooks.edit_heard, run, origin, self._read(origin))
             ran = mendable and self._handle(run, origin)
@@ -111,12 +98,12 @@ class Engine:
         earlier = mail.has_run(network, message.id) if message.id else None
         # A page cannot always tell a new X-card from a retry, and one too many does less harm.
         if earlier is not None and not (
-            is_urgent(self.services.catalog, message) and _can_stop(table)
+            is_urgent(self.services.catalog, message) and can_stop(table)
         ):
             words = [Span(_SENT_TWICE if earlier else _REFUSED_BEFORE)]
             run.queue(letter_to(place_of(origin), words, run.now, refused=not earlier))
             return
-        ran = self._obey_page(run, origin, table)
+        ran = obey_page(run, origin, table)
         self.services.catalog.call(hooks.message_done, run, origin)
         if message.id:
             mail.mark_handled(network, message.id, run.now, ran=ran)
@@ -139,7 +126,6 @@ class Engine:
         for memory in list(self.services.memories.values()):
             memory.prune(now)
         self.reading.forget()
-        self._private.prune(now)
         self.services.load.prune(now)
         self.services.timer_load.prune(now)
 
@@ -147,27 +133,8 @@ class Engine:
         blocked = self.services.store.people.is_blocked(network, sender.id)
         return blocked and not self.services.is_operator(sender)
 
-    def _origin(self, run: Runner, network: int, message: Message) -> Origin:
-        store = self.services.store
-        name = shown_name(message.sender.name)
-        account, person = store.people.meet(network, message.sender.id, name)
-        # Nothing private can be sent through a bridge.
-        if person.latest_account != account.id and not message.relayed:
-            before = store.people.accounts(person.id)[0]
-            store.people.spoke_from(person.id, account.id)
-            run.outcome.moved.append((private_place(before), private_place(account)))
-        room = store.rooms.enter(network, message.room or "")
-        # An account's record of rolls is what makes it a member of the room.
-        if message.room is not None and store.rooms.rolls(room.id, account.id) is None:
-            store.rooms.save_rolls(room.id, account.id, "{}")
-        if message.room is not None and message.encrypted and not room.encrypted:
-            store.rooms.set_encrypted(room.id)
-            room = room._replace(encrypted=True)
-            self.services.catalog.call(hooks.room_encrypted, run, room)
-        return Origin(message, room, account, person, account)
-
     def _read(self, origin: Origin) -> Post:
-        room, menus = origin.room, partial(self._menus, origin)
+        room, menus = origin.room, partial(menus_of, self.services, origin)
         return read_post(origin.message, room.prefix, menus, inline=room.inline)
 
     def _handle(self, run: Runner, origin: Origin) -> bool:
@@ -181,153 +148,22 @@ class Engine:
             return False
         self._told_of_old.discard(room.id)
         if message.offer is not None or message.reaction is not None:
-            return take_offers(run, origin, partial(self._admits, run, origin))
-        chosen = None
-        if origin.private and post.commands:
-            origin, post, chosen = self._private.answered(run, origin, post)
-            message = origin.message
-            run.hushed = PREPARES if self._private.is_preparing(run.now, origin, post) else None
+            return take_offers(run, origin, partial(admits, run, origin))
+        chosen: list[Campaign] = []
         followers: list[hooks.Follower] = []
-        if (post.talk or message.file) and not (origin.private or message.edits):
-            followers += filter(
-                None, self.services.catalog.call(hooks.talk_heard, run, origin, post)
-            )
-        has_commands = post.commands or post.inline_rolls
-        if has_commands and self._is_twin(run, origin, post):
-            return False
-        if has_commands and (limit := _limit_passed(message, post)):
-            if self._admits(run, origin):
-                run.refuse(place_of(origin), f"A post can hold {limit} at most. I ran none.")
-            return False
-        ran, all_ran = False, True
-        for follower in followers:
-            follower.reach(0)
-        if post.inline_rolls and self._admits(run, origin):
-            campaign = self.services.campaign(room.campaign)
-            ran = run.command(origin, campaign, partial(_roll_inline, post.inline_rolls))
-        budget, stopped = run.budget, False
-        for place, text in enumerate(post.commands):
-            for follower in followers:
-                follower.reach(place)
-            run.budget = Budget() if self.services.catalog.is_urgent(text) else budget
-            if stopped and run.budget is budget:
-                continue
-            if place and run.budget.is_spent():
-                stopped, all_ran = True, False
-                run.refuse(place_of(origin), _OUT_OF_TIME.format(place + 1, BUDGET_SECONDS))
-                continue
-            if run.picture_claimed:
-                # A picture for one player must not go with the next whisper too.
-                message = replace(message, file=None)
-            if place:
-                # The line before may have started a campaign, or made two people one.
-                origin = self._origin(run, room.network, message)
-            if origin.private:
-                obeyed = self._obey_in_private(run, origin, post, place, chosen)
-            else:
-                obeyed = self._obey(run, origin, text)
-            ran, all_ran = ran or obeyed, all_ran and obeyed
-            if origin.private and not obeyed:
-                if self._private.is_asking(origin):
-                    break
-                if not any(menu.named_by(text) for menu in self._menus(origin)):
-                    run.hushed = run.hushed or MAY_PREPARE
-        for follower in followers:
-            follower.finish(all_ran=all_ran)
-        unread = origin.private and ran and post.unread
-        if unread and not any(map(self.services.catalog.is_urgent, post.commands)):
-            notice = f'I passed over "{shorten(unread)}": that command takes only one line.'
-            run.queue(letter_to(place_of(origin), [Span(notice)], run.now))
-        if ran and message.file and post.commands:
-            self._tell_of_unwanted_file(run, origin, post)
-        return ran
-
-    def _tell_of_unwanted_file(self, run: Runner, origin: Origin, post: Post) -> None:
-        if not upload_among(self.services.catalog.menu, post.commands):
-            run.queue(letter_to(place_of(origin), [Span(_TAKES_NO_FILE)], run.now))
-
-    def _menus(self, origin: Origin) -> list[Menu]:
-        """In private, a command may be for any of the sender's campaigns."""
-        services = self.services
-        if not origin.private:
-            return [services.menu_for(services.campaign(origin.room.campaign))]
-        return [services.menu_for(c) for c in (None, *campaigns_of(services, origin))]
-
-    def _obey_in_private(
-        self, run: Runner, origin: Origin, post: Post, place: int, chosen: Campaign | None
-    ) -> bool:
-        text = post.commands[place]
-        if not (
-            (self.services.catalog.is_urgent(text) and self._can_stop_any(origin))
-            or self._admits(run, origin)
-        ):
-            return False
-        return self._fits(run, origin, text) and self._private.obey(
-            run, origin, post, place, chosen
-        )
-
-    def _obey(self, run: Runner, origin: Origin, text: str) -> bool:
-        campaign = self.services.campaign(origin.room.campaign)
-        self._private.saw_playing(origin)
-        menu = self.services.menu_for(campaign)
-        if not (menu.split(text) or menu.suggestion(text) or run.is_meant(origin, campaign, text)):
-            return False
-        return self._run_if_admitted(run, origin, campaign, text)
-
-    def _obey_page(self, run: Runner, origin: Origin, campaign: Campaign) -> bool:
-        message, services = origin.message, self.services
-        try:
-            text = "" if message.offer else command_in(services, campaign, message)
-            command = campaign.menu.named_by(text)
-            if not (
-                services.store.rooms.playing(campaign.id) or (command and command.after_the_end)
-            ):
-                raise Refusal("That campaign is not running.")
-        except Refusal as refusal:
-            run.refuse(place_of(origin), str(refusal))
-            return False
-        if message.offer:
-            return take_offers(run, origin, partial(self._admits, run, origin))
-        return self._run_if_admitted(run, origin, campaign, text)
-
-    def _run_if_admitted(
-        self, run: Runner, origin: Origin, campaign: Campaign | None, text: str
-    ) -> bool:
-        if not (
-            (self.services.catalog.is_urgent(text) and _can_stop(campaign))
-            or self._admits(run, origin)
-        ):
-            return False
-        return self._fits(run, origin, text) and run.command(
-            origin, campaign, partial(Game.run, text=text)
-        )
-
-    def _can_stop_any(self, origin: Origin) -> bool:
-        return any(map(_can_stop, campaigns_of(self.services, origin, watched=True)))
-
-    def _fits(self, run: Runner, origin: Origin, text: str) -> bool:
-        if "\n" in text:
-            over = len(text) > MAX_LONG_TEXT or text.count("\n") >= MAX_LINES
-            limit = f"{MAX_LINES} lines or {MAX_LONG_TEXT:,} characters for a command."
-        else:
-            over = len(text) > MAX_COMMAND_LENGTH and not self.services.catalog.is_urgent(text)
-            limit = f"{MAX_COMMAND_LENGTH:,} characters for a command (500 for a roll)."
-        if over:
-            run.refuse(place_of(origin), f"That is over the limit of {limit}")
-        return not over
-
-    def _admits(self, run: Runner, origin: Origin) -> bool:
-        # Not the person's number, which `!forget me` would renew.
-        sender, limit = origin.sender_key, self.services.of(CommandLimit)
-        if limit.admits(sender, run.now, origin.message.time):
-            return True
-        if limit.should_tell(sender, run.now):
-            run.refuse(
-                place_of(origin),
-                f"Slow down, {origin.account.name}: that is over {limit.per_minute} commands"
-                " a minute. I will pass over yours until there is room.",
-            )
-        return False
+        if origin.private and post.commands:
+            origin, post, chosen = self.services.of(PrivateChats).begin(run, origin, post)
+        elif (post.talk or message.file) and not (origin.private or message.edits):
+            heard = self.services.catalog.call(hooks.talk_heard, run, origin, post)
+            followers += filter(None, heard)
+        if post.commands or post.inline_rolls:
+            if self._is_twin(run, origin, post):
+                return False
+            if excess := excess_of(message, post):
+                if admits(run, origin):
+                    run.refuse(place_of(origin), str(excess))
+                return False
+        return obey_post(run, origin, post, followers, chosen)
 
     def _is_twin(self, run: Runner, origin: Origin, post: Post) -> bool:
         if origin.private or len(self.services.networks) < 2:
@@ -341,23 +177,4 @@ class Engine:
     def _skip_old(self, run: Runner, origin: Origin, post: Post) -> None:
         if (post.commands or post.inline_rolls) and origin.room.id not in self._told_of_old:
             self._told_of_old.add(origin.room.id)
-            run.refuse(
-                place_of(origin),
-                f"I was away, and have skipped commands over {OLDEST_COMMAND_DAYS} days old."
-                " Send again any that still matter.",
-            )
-
-
-def _roll_inline(expressions: list[str], g: Game) -> None:
-    g.services.catalog.call(hooks.inline_rolls, g, expressions)
-
-
-def _limit_passed(message: Message, post: Post) -> str | None:
-    if len(post.commands) > MAX_COMMANDS_IN_A_POST:
-        return f"{MAX_COMMANDS_IN_A_POST} commands"
-    return f"{MAX_POST_LENGTH:,} characters" if len(message.text) > MAX_POST_LENGTH else None
-
-
-def _can_stop(campaign: Campaign | None) -> bool:
-    """An X-card that stops a game passes the rate limit. One that would not cannot flood."""
-    return campaign is not None and not campaign.parts.read(ARRANGEMENTS).paused
+            run.refuse(place_of(origin), str(_TOO_OLD))

@@ -18,6 +18,10 @@ _LONGEST_URGENT = 2000
 _MOST_INLINE = 100
 """In one line. Far fewer are refused."""
 _ANY_PREFIX = re.compile(r"""[^\w\s>`\[/"']{1,3} ?(?=[^\W_])""")
+_CLOSERS = " )*_~.!"
+_LEAD_IN = re.compile(r"(?:(?:\W*\w+){1,3} ?[,:.;!-])?[ (*_~]*")
+"""What may stand before an urgent command: `sorry, `, `OOC: `, `((` or `**`."""
+_LONGEST_PLEA = 50
 _BLANK_LINES = re.compile(r"\n{3,}")
 
 Menus = Callable[[], Sequence[Menu]]
@@ -49,11 +53,9 @@ class Post:
         return self.talk_lines[ends[command] : ends[command + 1]]
 
     @property
-    def unread(self) -> str | None:
-        """The first line after a command that the sender may have meant as more of it."""
-        if self.preamble is None or self.inline_rolls:
-            return None
-        return next(iter(self.talk[self.preamble :]), None)
+    def unread(self) -> list[str]:
+        """The lines after a command that the sender may have meant as more of it."""
+        return [] if self.preamble is None or self.inline_rolls else self.talk[self.preamble :]
 
 
 @dataclass(slots=True)
@@ -71,7 +73,7 @@ class _Line:
 
 
 def read_post(message: Message, prefix: str, menus: Menus, *, inline: bool = True) -> Post:
-    lines, post, place = _read_lines(message, prefix), Post(), 0
+    lines, post, place = _read_lines(message, prefix, menus), Post(), 0
     if message.room is None and not (message.action or any(line.command for line in lines)):
         _find_bare_commands(lines, menus)
     count = len(lines)
@@ -79,11 +81,15 @@ def read_post(message: Message, prefix: str, menus: Menus, *, inline: bool = Tru
         line, place = lines[place], place + 1
         may_prepare = message.room is None and not (message.action or line.quoted)
         may_prepare = may_prepare and (count > 1 or line.text.endswith(":"))
-        if may_prepare and _prepares(line.command or line.text, menus):
-            line.command, post.prepares = line.command or line.text, True
+        for meaning in _meanings(line.command or line.text, menus) if may_prepare else ():
+            if meaning.prepares or meaning.takes_notes:
+                line.command = line.command or line.text
+                post.prepares |= meaning.prepares
         if line.command:
             command = line.written[-len(line.command) :]
-            if place < count and (text := _text_after(line, lines[place:], prefix, menus)):
+            if place < count and (
+                text := _text_after(line, lines[place:], prefix, menus, message.room is None)
+            ):
                 place += len(text)
                 # The space lets the first line's last word end as any other does.
                 command = _BLANK_LINES.sub("\n\n", "\n".join([f"{command} ", *text]).strip())
@@ -99,17 +105,19 @@ def read_post(message: Message, prefix: str, menus: Menus, *, inline: bool = Tru
 def is_urgent(catalog: Catalog, message: Message) -> bool:
     """Whether its only command is an urgent one."""
     text = message.text
-    if len(text) > _LONGEST_URGENT or message.edits or not catalog.urgent.search(text):
+    if len(text) > _LONGEST_URGENT or message.edits:
+        return False
+    if not catalog.urgent.search(text.rstrip(_CLOSERS)):
         return False
     # Read as in private, where any room's prefix will do.
-    lines = _read_lines(replace(message, room=None), "!")
+    lines = _read_lines(replace(message, room=None), "!", lambda: [catalog.menu])
     commands = [line.command for line in lines if line.command]
     if message.room is None and not commands:
         commands = [line.text for line in lines if line.text]
     return len(commands) == 1 and "[[" not in text and catalog.is_urgent(commands[0])
 
 
-def _read_lines(message: Message, prefix: str) -> list[_Line]:
+def _read_lines(message: Message, prefix: str, menus: Menus) -> list[_Line]:
     lines = []
     fenced, addressed = False, message.addressed
     for written in map(storable, message.text[:MAX_POST_LENGTH].splitlines()):
@@ -121,8 +129,19 @@ def _read_lines(message: Message, prefix: str) -> list[_Line]:
             marked = _ANY_PREFIX.match(text) if message.room is None else None
             line.command = text[marked.end() :] if marked else _after_prefix(text, prefix)
             line.command = line.command or (text if addressed else None)
+            if prefix in text[1:] and (plea := _plea(text, prefix, menus)):
+                line.command, line.text, line.written = plea, prefix + plea, prefix + plea
         addressed = addressed and not text
     return lines
+
+
+def _plea(text: str, prefix: str, menus: Menus) -> str | None:
+    """The urgent command at the end of a short line. Someone who is upset may not type it bare."""
+    before, _, word = text.rstrip(_CLOSERS).rpartition(prefix)
+    if len(text) > _LONGEST_PLEA or not (before and word.replace("-", "").isalpha()):
+        return None
+    is_plea = _LEAD_IN.fullmatch(before) and any(each.urgent for each in _meanings(word, menus))
+    return word if is_plea else None
 
 
 def _find_bare_commands(lines: list[_Line], menus: Menus) -> None:
@@ -145,29 +164,40 @@ def _takes_lines(command: Command) -> bool:
     return command.signature.takes_lines
 
 
-def _prepares(text: str, menus: Menus) -> bool:
-    return any(command.prepares for command in _meanings(text, menus))
-
-
-def _text_after(first: _Line, rest: list[_Line], prefix: str, menus: Menus) -> list[str]:
+def _text_after(
+    first: _Line, rest: list[_Line], prefix: str, menus: Menus, private: bool
+) -> list[str]:
     """The lines that go on from a command of several lines, up to the next command.
 
-    Notes keep their commands too, but for one that prepares more and follows no colon.
+    Notes keep their commands too, but for one that `ends_notes` and follows no colon.
     """
     commands = _meanings(first.command or "", menus)
     if not any(map(_takes_lines, commands)):
         return []
-    are_notes, text, before = any(command.takes_notes for command in commands), [], first.text
+    are_notes = any(each.takes_notes and (private or each.prepares) for each in commands)
+    prepares = private and any(each.prepares for each in commands)
+    text, before = [], first.text
     for line in rest:
         # In private any sign can begin a command, but within a whisper `- a key` is a list.
-        is_command = line.command and line.sign in (first.sign, prefix, "")
-        if is_command and are_notes:
-            is_command = not before.endswith(":") and _prepares(line.command or "", menus)
-        if is_command:
+        typed = line.command if line.sign in (first.sign, prefix, "") else None
+        if prepares and not (line.command or line.quoted) and _prepares_by_name(line.text, menus):
+            typed = line.text
+        if typed and not are_notes:
+            break
+        may_end = typed and not before.endswith(":")
+        if may_end and any(each.ends_notes for each in _meanings(typed or "", menus)):
             break
         text.append(line.written)
         before = line.text or before
     return text
+
+
+def _prepares_by_name(text: str, menus: Menus) -> bool:
+    """Two words in lower case, such as `scene plan`, are no prose even without a prefix."""
+    name = " ".join(text.split()[:2])
+    return " " in name and any(
+        each.prepares and each.name == name for each in _meanings(text, menus)
+    )
 
 
 def _add_command(post: Post, command: str) -> None:

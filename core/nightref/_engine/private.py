@@ -1,26 +1,43 @@
 """Private posts, which may have to ask which campaign is meant."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from nightref._base.errors import NoCampaign
 from nightref._base.messages import Message
+from nightref._base.sentences import Sentence
+from nightref._base.spans import Span
 from nightref._campaign.campaign import Campaign
-from nightref._engine.addressing import place_of
+from nightref._engine.addressing import letter_to, place_of
 from nightref._engine.posts import Post
 from nightref._engine.runner import Runner
 from nightref._game.game import Game
+from nightref._game.secrecy import MAY_PREPARE, PREPARES
 from nightref._game.services import (
     CHOICE_SECONDS,
+    Memory,
     Origin,
     Services,
     campaigns_meant,
     campaigns_of,
     numbered,
 )
+from nightref._parsing.words import fold
+from nightref._rules.declarations import Command
+from nightref._rules.menu import Menu
 
 PASTE_SECONDS = 10
 """How long the later lines of a pasted post may take, on a network that sends each by itself."""
+
+_ALL = re.compile(r"(?:both|all)(?: of them| games| campaigns)?(?:,? please)?[.!]*", re.IGNORECASE)
+_NONE = re.compile(r"(?:none|neither|cancel|never ?mind)[.!]*", re.IGNORECASE)
+_WHICH = "Which campaign? {choices}. Answer with its number, name or room."
+_WHICH_TO_STOP = (
+    "Which campaign? {choices}. Nothing is stopped yet: answer with its number, name or room, or"
+    " with all or none."
+)
 
 
 @dataclass(frozen=True)
@@ -32,76 +49,67 @@ class _Waiting:
     until: float
 
 
-class PrivateChats:
+def menus_of(services: Services, origin: Origin) -> list[Menu]:
+    """In private, a command may be for any of the sender's campaigns."""
+    if not origin.private:
+        return [services.menu_for(services.campaign(origin.room.campaign))]
+    return [services.menu_for(each) for each in (None, *campaigns_of(services, origin))]
+
+
+class PrivateChats(Memory):
+    """Nothing here is ever stored, since a waiting command may be an X-card."""
+
     def __init__(self, services: Services) -> None:
         self._services = services
-        # Never stored: a waiting command may be an X-card.
         self._waiting: dict[int, _Waiting] = {}
         self._pasting: dict[int, float] = {}
-        """Until when someone's lines may be more of a preparation that ended in a colon."""
+        """Until when someone's lines are taken for more of a preparation."""
+        self._may_paste: dict[int, float] = {}
+        """Until when a line that is no command would begin that."""
 
-    def answered(
-        self, run: Runner, origin: Origin, post: Post
-    ) -> tuple[Origin, Post, Campaign | None]:
-        """If the post says which campaign was meant: the post that waited, and that campaign."""
+    def begin(self, run: Runner, origin: Origin, post: Post) -> tuple[Origin, Post, list[Campaign]]:
+        """If the post says which campaigns were meant: the post that waited, and those."""
+        origin, post, chosen = self._answered(run, origin, post)
         person = origin.person.id
-        waiting = self._waiting.pop(person, None)
-        if waiting is None:
-            return origin, post, None
-        run.on_rollback.append(partial(self._waiting.__setitem__, person, waiting))
-        text, earlier = post.commands[0], waiting.post
-        options = self._options(origin, earlier.commands[0])
-        found = campaigns_meant(self._services, options, text)
-        if waiting.until <= run.now or self._is_urgent(text) or not found:
-            return origin, post, None
-        file, spans = waiting.message.file, waiting.message.spans
-        origin = replace(origin, message=replace(origin.message, file=file, spans=spans))
-        commands = [*earlier.commands, *post.commands[1:]]
-        post = Post(commands, talk_so_far=[0] * len(commands), prepares=earlier.prepares)
-        return origin, post, found[0] if len(found) == 1 else None
-
-    def is_preparing(self, now: float, origin: Origin, post: Post) -> bool:
-        person = origin.person.id
-        if origin.message.text.rstrip().endswith(":") and post.prepares:
-            self._pasting[person] = now + PASTE_SECONDS
-            return True
-        return post.prepares or self._pasting.get(person, 0) > now
+        if post.prepares and origin.message.text.rstrip().endswith(":"):
+            self._pasting[person] = run.now + PASTE_SECONDS
+        run.hushed = PREPARES if post.prepares or self._pasting.get(person, 0) > run.now else None
+        return origin, post, chosen
 
     def obey(
-        self, run: Runner, origin: Origin, post: Post, place: int, chosen: Campaign | None
-    ) -> bool:
-        """Run one of a post's commands. If a question must come first, the rest wait with it."""
+        self, run: Runner, origin: Origin, post: Post, place: int, chosen: Sequence[Campaign]
+    ) -> bool | None:
+        """Run one of a post's commands. None means that a question came first."""
         text = post.commands[place]
         command = self._services.catalog.menu.named_by(text)
         if command and command.for_operators and self._services.is_operator(origin.message.sender):
             return self._run(run, origin, None, text, named=False)
-        if chosen and place == 0:
-            return self._run(run, origin, self._services.campaign(chosen.id), text, named=True)
         options = self._options(origin, text)
-        if len(options) < 2:
+        if len(options) < 2 and not chosen:
             return self._run(run, origin, options[0] if options else None, text, named=False)
-        number, until = self._services.chosen.get(origin.person.id, (0, 0))
-        for campaign in options:
-            if campaign.id == number and until > run.now and not self._is_urgent(text):
-                return self._run(run, origin, campaign, text, named=True)
+        if chosen := chosen or self._meant(run, origin, options, text):
+            campaigns = map(self._services.campaign, [each.id for each in chosen])
+            return any([self._run(run, origin, each, text, named=True) for each in campaigns])  # noqa: C419
         if self._is_the_cores(options, text):
             try:
                 return run.command(origin, None, partial(Game.run, text=text), undecided=True)
             except NoCampaign:
                 pass
-        # An X-card must not wait behind a command that was typed before it.
-        rest = sorted(post.commands[place:], key=self._is_urgent, reverse=True)
-        self._waiting[origin.person.id] = _Waiting(
-            Post(rest, prepares=post.prepares), origin.message, run.now + CHOICE_SECONDS
-        )
-        choices = numbered(self._services, self._options(origin, rest[0]))
-        run.refuse(
-            place_of(origin), f"Which campaign? {choices}. Answer with its number, name or room."
-        )
-        return False
+        self._ask(run, origin, Post(post.commands[place:], prepares=post.prepares))
+        return None
 
-    def is_asking(self, origin: Origin) -> bool:
-        return origin.person.id in self._waiting
+    def saw_line(
+        self, run: Runner, origin: Origin, meanings: list[Command], *, obeyed: bool
+    ) -> None:
+        """A line that is no command may be a slip for a preparation, or more of the last one."""
+        person = origin.person.id
+        may_paste = self._may_paste.pop(person, 0) > run.now
+        if any(each.prepares and each.signature.takes_lines for each in meanings):
+            self._may_paste[person] = run.now + PASTE_SECONDS
+        elif not (meanings or obeyed):
+            run.hushed = run.hushed or MAY_PREPARE
+            if may_paste or self._pasting.get(person, 0) > run.now:
+                self._pasting[person] = run.now + PASTE_SECONDS
 
     def saw_playing(self, origin: Origin) -> None:
         """Someone who has moved on to another table is asked again which they mean."""
@@ -112,9 +120,78 @@ class PrivateChats:
     def prune(self, now: float) -> None:
         self._waiting = {who: held for who, held in self._waiting.items() if held.until > now}
         self._pasting = {who: until for who, until in self._pasting.items() if until > now}
+        self._may_paste = {who: until for who, until in self._may_paste.items() if until > now}
         chosen = self._services.chosen
         for person in [person for person, (_, until) in chosen.items() if until <= now]:
             del chosen[person]
+
+    def _answered(
+        self, run: Runner, origin: Origin, post: Post
+    ) -> tuple[Origin, Post, list[Campaign]]:
+        person, text = origin.person.id, post.commands[0]
+        waiting = self._waiting.pop(person, None)
+        if waiting is None:
+            return origin, post, []
+        run.on_rollback.append(partial(self._waiting.__setitem__, person, waiting))
+        if waiting.until <= run.now or self._is_urgent(text):
+            return origin, post, []
+        earlier = waiting.post
+        options = self._options(origin, earlier.commands[0])
+        is_card = self._is_urgent(earlier.commands[0])
+        is_command = any(menu.split(text) for menu in menus_of(self._services, origin))
+        found = campaigns_meant(self._services, options, text)
+        if not (found or is_command):
+            found = self._named_in(options, text)
+        if is_card and _NONE.fullmatch(text):
+            run.queue(letter_to(place_of(origin), [Span("Nothing is stopped.")], run.now))
+            return origin, Post(), []
+        if is_card and _ALL.fullmatch(text):
+            found = options
+        elif len(found) > 1:
+            found = []
+        elif not found and (is_command or not is_card):
+            if is_card:
+                # A card waits on behind any other command.
+                self._waiting[person] = replace(waiting, post=Post(earlier.commands[:1]))
+            return origin, post, []
+        file, spans = waiting.message.file, waiting.message.spans
+        origin = replace(origin, message=replace(origin.message, file=file, spans=spans))
+        commands = [*earlier.commands, *post.commands[1:]]
+        return (
+            origin,
+            Post(commands, talk_so_far=[0] * len(commands), prepares=earlier.prepares),
+            found,
+        )
+
+    def _meant(
+        self, run: Runner, origin: Origin, options: list[Campaign], text: str
+    ) -> list[Campaign]:
+        """An X-card goes where its own words say, since a guess could show who sent it."""
+        if self._is_urgent(text):
+            words = text.partition(" ")[2].strip()
+            named = self._named_in(options, words)
+            return options if _ALL.fullmatch(words) else named if len(named) == 1 else []
+        number, until = self._services.chosen.get(origin.person.id, (0, 0))
+        return [each for each in options if each.id == number and until > run.now]
+
+    def _named_in(self, options: list[Campaign], text: str) -> list[Campaign]:
+        """Those whose name stands in a text, unless their rooms tell them apart."""
+        words = _spaced(text)
+        rooms = self._services.rooms_of
+        by_room = [c for c in options if any(_spaced(room) in words for room in rooms(c.id))]
+        return by_room or [each for each in options if _spaced(each.name) in words]
+
+    def _ask(self, run: Runner, origin: Origin, post: Post) -> None:
+        card = self._waiting.get(origin.person.id)
+        commands = [*(card.post.commands if card else ()), *post.commands]
+        # An X-card must not wait behind a command that was typed before it.
+        commands.sort(key=self._is_urgent, reverse=True)
+        self._waiting[origin.person.id] = _Waiting(
+            replace(post, commands=commands), origin.message, run.now + CHOICE_SECONDS
+        )
+        question = _WHICH_TO_STOP if self._is_urgent(commands[0]) else _WHICH
+        choices = numbered(self._services, self._options(origin, commands[0]))
+        run.refuse(place_of(origin), str(Sentence(question, choices=choices)))
 
     def _is_urgent(self, text: str) -> bool:
         return self._services.catalog.is_urgent(text)
@@ -148,3 +225,8 @@ class PrivateChats:
         if campaign and named and not self._is_urgent(text):
             self._services.chosen[origin.person.id] = (campaign.id, run.now + CHOICE_SECONDS)
         return run.command(origin, campaign, action)
+
+
+def _spaced(text: str) -> str:
+    """Its words, with a space on both sides of each."""
+    return " ".join(["", *re.findall(r"[^\W_]+", fold(text)), ""])

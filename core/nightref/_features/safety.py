@@ -20,6 +20,7 @@ feature = Feature("safety", topic="safety")
 first = Feature("x-card", topic="safety", first=True)
 first.alias("xcard", "x")
 first.alias("x-card", "x")
+first.alias("\N{CYRILLIC SMALL LETTER HA}", "x")
 
 
 class _LatestCards(Memory):

@@ -80,6 +80,12 @@ class Command:
     for_operators: bool = False
     """It is no part of any game that its sender sits at."""
 
+    @property
+    def ends_notes(self) -> bool:
+        """Within notes it is for now. One that changes what is prepared already is for later."""
+        adds = self.prepares and self.name.partition(" ")[2] not in ("set", "remove", "drop")
+        return adds or self.takes_notes or self.urgent
+
     @cached_property
     def signature(self) -> Signature:
         """Its grammar."""

@@ -27,7 +27,7 @@ _REMOVE = re.compile(r"(?i)remove(?: \(?(#?\d{1,12}\+?)\)?)?")
 feature = Feature("notes")
 
 
-@feature.command
+@feature.command(takes_notes=True)
 def note(g: Game, text: LongText = "") -> None:
     """Write in the log. In private, a player's note is their own and a GM's is for the GMs.
 
