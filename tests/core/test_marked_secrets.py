@@ -39,7 +39,7 @@ def test_a_text_for_players_is_refused(tables, command):
     assert tables.stored() == before
 
 
-@pytest.mark.parametrize("command", ["scene note", "scenario notes"])
+@pytest.mark.parametrize("command", ["scene note", "scenario notes", "note"])
 def test_a_gms_notes_may_have_it(tables, command):
     assert not tables.whisper("gm", f"!{command} {TEXT}").refused
 

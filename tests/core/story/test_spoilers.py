@@ -82,7 +82,7 @@ def test_bars_in_an_export_of_format_2():
     assert posts(tables)[0].spans == MENDED
 
 
-@pytest.mark.parametrize("command", ["!ask all ", "!clue "])
+@pytest.mark.parametrize("command", ["!note ", "!ask all ", "!clue "])
 @pytest.mark.parametrize("is_styled", [False, True])
 def test_one_in_a_note_an_ask_or_a_clue(tables, command, is_styled):
     typed, spans = (

@@ -10,8 +10,10 @@ from nightref._game.entries import GMS, Edition, readable
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.speech import Bold, joined
+from nightref._game.spoilers import with_bars
 from nightref._game.view import View
 from nightref._parsing.signature import LongText
+from nightref._parsing.spoilers import covered
 from nightref._parsing.words import plainly, within
 from nightref._state.positions import cite
 from nightref._state.records import REMOVED_NOTES
@@ -41,10 +43,11 @@ def note(g: Game, text: LongText = "") -> None:
     if removal := _REMOVE.fullmatch(plainly(text)):
         _remove(g, removal[1] or "")
         return
+    within(text, MAX_NOTE, "A note", for_gms=g.sender.private)
     check_room_for_note(g)
     g.voice.mark("note", g.voice.here)
     (g.voice.confide if g.sender.private else g.voice.say)(
-        g.sender.player, "notes:", within(text, MAX_NOTE, "A note")
+        g.sender.player, "notes:", covered(with_bars(g, text))
     )
 
 
