@@ -18,6 +18,7 @@ from pathlib import Path
 import aiohttp
 
 from benchmarks.scale import Loopback
+from nightref._features.page.tokens import PageLinks
 from nightref._runtime.bot import Bot
 from nightref._runtime.config import BotSettings, Config, NetworkConfig
 from nightref._state import positions
@@ -100,7 +101,7 @@ async def serve(stack, entries):
         store = Store(database)
         (campaign,) = (heading.id for heading in store.campaigns.headings())
         fill(store, campaign, entries)
-        tokens = [store.pages.token(campaign, player) for player in (TABLE, GM, IDA)]
+        tokens = [PageLinks(store).token(campaign, player) for player in (TABLE, GM, IDA)]
     _, chat, web = await start(stack)
     # In a real story, all that undo can reach is recent.
     for name, text in ROUND * 25:

@@ -22,7 +22,7 @@ feature = Feature("admin", topic="admin")
 _LISTED = 10
 
 
-@feature.command(for_operators=True)
+@feature.command(for_operators=True, taught={"admin": 10})
 def admin_status(g: Game) -> None:
     """Show the networks, the campaigns and who is blocked. For an operator, in private."""
     _require_operator(g)
@@ -42,7 +42,7 @@ def admin_status(g: Game) -> None:
     )
 
 
-@feature.command(for_operators=True)
+@feature.command(for_operators=True, taught={"admin": 20})
 def admin_campaigns(g: Game, page: int = 1) -> None:
     """List every campaign, the busiest first. For an operator, in private.
 
@@ -66,7 +66,7 @@ def admin_campaigns(g: Game, page: int = 1) -> None:
         )
 
 
-@feature.command(for_operators=True)
+@feature.command(for_operators=True, taught={"admin": 30})
 def admin_end(g: Game, campaign: Words) -> None:
     """End a campaign. For an operator, in private. It is kept. Example: !admin end 12"""
     _require_operator(g)
@@ -83,7 +83,7 @@ def admin_end(g: Game, campaign: Words) -> None:
     )
 
 
-@feature.command(for_operators=True)
+@feature.command(for_operators=True, taught={"admin": 40})
 def admin_delete(g: Game, campaign: Words) -> None:
     """Delete a campaign for good. For an operator, in private. Example: !admin delete 12 confirm"""
     _require_operator(g)
@@ -105,7 +105,7 @@ def admin_delete(g: Game, campaign: Words) -> None:
     g.voice.answer_here(f"#{heading.id} {heading.name} is deleted for good.")
 
 
-@feature.command(for_operators=True)
+@feature.command(for_operators=True, taught={"admin": 50})
 def admin_leave(g: Game, room: Words) -> None:
     """Leave a room, and drop what waits for it. For an operator, in private.
 
@@ -125,7 +125,7 @@ def admin_leave(g: Game, room: Words) -> None:
             g.voice.answer_here(f"{campaign.name} has ended, and is kept.")
 
 
-@feature.command(for_operators=True)
+@feature.command(for_operators=True, taught={"admin": 60})
 def admin_block(g: Game, who: Words) -> None:
     """Ignore someone, on every account. For an operator, in private. Example: !admin block bram"""
     _require_operator(g)
@@ -142,7 +142,7 @@ def admin_block(g: Game, who: Words) -> None:
         )
 
 
-@feature.command(for_operators=True)
+@feature.command(for_operators=True, taught={"admin": 70})
 def admin_unblock(g: Game, who: Words) -> None:
     """Listen to someone again. For an operator, in private. Example: !admin unblock bram"""
     _require_operator(g)

@@ -35,7 +35,7 @@ MAX_CAMPAIGNS_IN_A_ROOM = 100
 feature = Feature("campaigns", topic="start")
 
 
-@feature.command
+@feature.command(taught={"start": 50})
 def campaign_new(g: Game, name: Word | None = None, *ruleset: Word) -> None:
     """Start a campaign here, with you as its GM. One that runs is ended and kept.
 
@@ -139,7 +139,7 @@ def campaign_list(g: Game) -> None:
         )
 
 
-@feature.command
+@feature.command(winds_down=True)
 def campaign_end(g: Game) -> None:
     """End the running campaign. It is kept, and can be resumed."""
     name = g.campaign.name

@@ -9,6 +9,7 @@ from nightref._base.spans import Span, plain_text, shortened
 from nightref._base.zones import zone_named
 from nightref._engine.concluding import left_no_entry
 from nightref._features.page.links import address
+from nightref._features.page.tokens import TABLE
 from nightref._features.record.chronicle import excerpt
 from nightref._features.record.commands import read_view
 from nightref._features.story.posts import Posts
@@ -23,7 +24,6 @@ from nightref._game.view import View
 from nightref._parsing.search import Query
 from nightref._parsing.signature import Text
 from nightref._state.positions import Spot
-from nightref._store.pages import TABLE
 
 MAX_MISSED = 1000
 """How many posts and entries a catch-up goes back."""
@@ -37,7 +37,7 @@ _WITHOUT_FILES = 15, 3000
 feature = Feature("catching_up", topic="story")
 
 
-@feature.command
+@feature.command(taught={"story": 70})
 def catchup(g: Game) -> None:
     """Be sent, in private, all that you may see since your last post or command in the room."""
     id = g.campaign.id
@@ -67,7 +67,7 @@ def catchup(g: Game) -> None:
     read_view(g, answer, privately=True)
 
 
-@feature.command
+@feature.command(taught={"story": 80})
 def find(g: Game, words: Text) -> None:
     """Search the story and the log for all of these words. In private it has your secrets too.
 

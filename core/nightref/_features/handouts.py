@@ -179,7 +179,7 @@ def handout_list(g: Game) -> None:
         _list(g, [Bold(name) for name in own], privately=True)
 
 
-@feature.command(gm=True, secret=True, topic="prepare", upload=A_PICTURE)
+@feature.command(gm=True, secret=True, topic="prepare", upload=A_PICTURE, taught={"prepare": 50})
 def handout_new(g: Game, name_and_text: LongText) -> None:
     """Prepare a secret text, a picture or both. A name of several words goes in quotes.
 

@@ -1,11 +1,16 @@
 """Stopping the game, and what the table will not have in it. None of this is ever undone."""
 
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._campaign.players import Player
+from nightref._game import hooks
+from nightref._game.cast import AnyCharacter
 from nightref._game.feature import Feature
 from nightref._game.game import Game
+from nightref._game.hooks import Step
 from nightref._game.services import Memory, Services
 from nightref._game.speech import Bold, Code, Mention, joined
 from nightref._parsing.signature import Text
@@ -31,7 +36,7 @@ class _LatestCards(Memory):
         """By campaign."""
 
 
-@first.command(urgent=True)
+@first.command(urgent=True, taught={"safety": 30})
 def x(g: Game, anything: Text = "") -> None:
     """Stop the game and call the GMs, with no reason given.
 
@@ -71,7 +76,7 @@ def _is_elsewhere(g: Game, gm: Player) -> bool:
     )
 
 
-@feature.command(gm=True)
+@feature.command(gm=True, winds_down=True)
 def pause(g: Game) -> None:
     """Pause the game and stop its clocks."""
     if g.arrangements.paused:
@@ -81,7 +86,7 @@ def pause(g: Game) -> None:
     g.voice.say(Bold("Paused."), "The clocks stand still until", Code("!resume"))
 
 
-@first.command(gm=True)
+@first.command(gm=True, taught={"safety": 40}, winds_down=True)
 def resume(g: Game) -> None:
     """Go on after a pause or an X-card. The clocks have the time that they had left."""
     arranged = g.arrange()
@@ -105,7 +110,7 @@ def _pause(g: Game) -> None:
     g.arrange().stop_clock(g.now)
 
 
-@feature.command
+@feature.command(taught={"safety": 10})
 def line(g: Game, topic: Text = "") -> None:
     """Name what must never appear in this game. Alone, show the list. In private it is anonymous.
 
@@ -114,7 +119,7 @@ def line(g: Game, topic: Text = "") -> None:
     _add(g, g.arrange().lines, topic, "A line, which never appears in this game:")
 
 
-@feature.command
+@feature.command(taught={"safety": 20})
 def veil(g: Game, topic: Text = "") -> None:
     """Name what may happen only off screen. Alone, show the list. In private it is anonymous.
 
@@ -148,3 +153,14 @@ def _add(g: Game, topics: list[str], topic: str, heading: str) -> None:
         # Sorted, so that the order says nothing of who added what.
         topics[:] = sorted([*topics, topic], key=fold)
     g.voice.say(heading, sentence(topic))
+
+
+@feature.on(hooks.next_steps)
+def next_steps(
+    g: Game, character: AnyCharacter | None, line: Callable[[str], object]
+) -> Iterator[Step]:
+    if g.arrangements.paused:
+        words = Sentence("The game is paused, until a GM says {command}", command=Code("!resume"))
+        yield Step(1, words, alone=True)
+    elif not g.sender.is_gm:
+        yield Step(90, Sentence("To stop the game at any time: {command}", command=Code("!x")))

@@ -28,7 +28,7 @@ MAX_SPEECH = 4000
 feature = Feature("speaking", topic="story")
 
 
-@feature.command
+@feature.command(taught={"story": 50})
 def say(g: Game, character: AnyCharacter, text: LongText) -> None:
     """Speak as one of your characters, or as a GM, as any NPC. In private, only it is seen.
 
@@ -90,7 +90,7 @@ def _with_dice_rolled(
     return written, list(checks.values())
 
 
-@feature.command(secret=True)
+@feature.command(secret=True, taught={"story": 60})
 def whisper_gm(g: Game, text: LongText) -> None:
     """Pass the GMs a note that nobody else sees. Send it to me in private.
 

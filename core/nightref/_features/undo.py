@@ -32,7 +32,7 @@ class EndOfHistory(Refusal):
     """There is no further step to undo, or to redo."""
 
 
-@feature.command(gm=True)
+@feature.command(gm=True, taught={"gm": 120})
 def undo(g: Game, name: Words = "") -> None:
     """Take back the latest change and all that followed from it. With a name, only if it is theirs.
 

@@ -25,7 +25,7 @@ _JOINERS = ("", "+", "&", "and", "to", "only")
 feature = Feature("whispers")
 
 
-@feature.command(gm=True, secret=True, upload=A_PICTURE)
+@feature.command(gm=True, secret=True, upload=A_PICTURE, taught={"gm": 110})
 def whisper(g: Game, who_and_text: LongText) -> None:
     """Tell a character's player, or anyone here, something in private. Join several with +.
 

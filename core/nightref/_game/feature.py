@@ -1,6 +1,6 @@
 """How the core declares a feature: its state, commands, hooks, events and timers."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Concatenate, TypedDict, TypeVar, Unpack, overload
 
 from nightref._base.messages import Upload
@@ -32,6 +32,10 @@ class Options(TypedDict, total=False):
     urgent: bool
     after_the_end: bool
     for_operators: bool
+    winds_down: bool
+    in_talk: bool
+    bare_dice: bool
+    taught: Mapping[Topic, int]
 
 
 class Feature:
@@ -139,7 +143,7 @@ class Feature:
         refusal in `load` is reported with the section's line, or inside `Mistake.at` with a key's.
         """
         section = Section(key, kind, load, gather, **layout)
-        self.on(sections.sections)(lambda _: [section])
+        self.on(sections.sections)(lambda catalog: [section])
 
     def character_section(self, section: CharacterSection) -> None:
         """Declare a key that each of a scenario's characters may have."""

@@ -1,5 +1,6 @@
-"""The codes that link rooms and join accounts: making one, and finding them in typed text."""
+"""The codes that link rooms and join accounts, and the tokens in links to pages and pictures."""
 
+import base64
 import hashlib
 import re
 import secrets
@@ -25,3 +26,8 @@ def digest_of(code: str) -> str:
 def digests_in(text: str) -> list[str]:
     """Of all that looks like a code."""
     return list(map(digest_of, map("".join, _CODE.findall(text)[:_MOST_IN_A_POST])))
+
+
+def new_token() -> str:
+    """Letters and digits only, so that no chat client cuts the link short."""
+    return base64.b32encode(secrets.token_bytes(20)).decode().lower()

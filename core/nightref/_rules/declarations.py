@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -79,6 +79,14 @@ class Command:
     """It can be given from the page of a campaign that has ended."""
     for_operators: bool = False
     """It is no part of any game that its sender sits at."""
+    winds_down: bool = False
+    """Someone who has used up their quota can still give it."""
+    in_talk: bool = False
+    """It can stand in double brackets in talk."""
+    bare_dice: bool = False
+    """Dice that are typed with no command's name are its arguments."""
+    taught: Mapping[Topic, int] = field(default_factory=dict)
+    """Its place in each of the lessons of `!help` that teaches it. The game's own come at 100."""
 
     @property
     def ends_notes(self) -> bool:

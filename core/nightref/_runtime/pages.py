@@ -11,6 +11,7 @@ from nightref._engine.posts import is_urgent
 from nightref._engine.runner import Runner
 from nightref._features.page.graph import Outlines
 from nightref._features.page.reading import story_at
+from nightref._features.page.tokens import TABLE, PageLinks
 from nightref._features.page.whole import page_of
 from nightref._features.record.documents import document
 from nightref._features.story.rows import catch_up_index
@@ -19,7 +20,6 @@ from nightref._game.view import View
 from nightref._runtime.runtime import Runtime
 from nightref._runtime.shares import Lanes, Work, room_lane
 from nightref._store.database import StoreFailure
-from nightref._store.pages import TABLE
 from nightref.adapter import File, Message
 from nightref.pages import Link, Page, Story, Unavailable
 
@@ -61,7 +61,7 @@ class BotPages:
 
         def step(_: Runner) -> None:
             nonlocal behind
-            found = self._bot.store.pages.find(token)
+            found = PageLinks(self._bot.store).find(token)
             behind = found is not None and catch_up_index(self._bot.store, found[0])
 
         while behind and not self._bot.writer.failing:
@@ -121,7 +121,7 @@ class BotPages:
         """A form keeps its order with the table's talk, and its link stands for the person."""
         store, lanes = self._bot.store, []
         with suppress(StoreFailure):
-            if found := store.pages.find(token):
+            if found := PageLinks(store).find(token):
                 lanes = [room_lane(r.network, r.key) for r in store.rooms.playing(found[0])]
         return ("page", token), *lanes
 
@@ -134,7 +134,7 @@ class BotPages:
 
     def _open(self, token: str) -> tuple[Campaign, Edition] | None:
         store = self._bot.store
-        found = store.pages.find(token)
+        found = PageLinks(store).find(token)
         campaign = found and self._bot.engine.services.campaign(found[0], to_read=True)
         if not (found and campaign):
             return None

@@ -5,7 +5,6 @@ from nightref._store.database import Database
 from nightref._store.erasures import Erasures
 from nightref._store.journal import Journal
 from nightref._store.mail import Mail
-from nightref._store.pages import PageLinks
 from nightref._store.people import PeopleQueries
 from nightref._store.pictures import Pictures
 from nightref._store.purging import Purge
@@ -28,7 +27,6 @@ class Store:
         self.mail = Mail(database)
         self.tallies = Tallies(database)
         self.pictures = Pictures(database, self.erasures)
-        self.pages = PageLinks(database, self.erasures)
 
     def purge(self) -> bool:
         """Work for a moment at removing what is not kept. Say whether there was anything to do."""

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from nightref._base.messages import File
 from nightref._files.pictures import KEY, key_of, keys_in, picture_file
+from nightref._parsing.codes import new_token
 from nightref._store.database import Database
 from nightref._store.erasures import Erasures
-from nightref._store.pages import new_token
 from nightref._store.query import GIVEN, fn, insert_row
 from nightref._store.schema import (
     StoredEntry,

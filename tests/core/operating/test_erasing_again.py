@@ -7,6 +7,7 @@ from contextlib import ExitStack
 import pytest
 
 from nightref._cli import backups
+from nightref._features.page.tokens import PageLinks
 from nightref._runtime.config import BotSettings, Config
 from nightref._store.erasures import FILE_NAME
 from nightref.adapter import File
@@ -83,7 +84,7 @@ def test_each_other_kind_of_erasure_is_made_again(host):
     tables.whisper("gm", "whisper Ida Look", file=File("a.png", png(), "image/png"))
     code = tables.whisper("bram", "recovery").text
     with tables.store.database.transaction():
-        revoked, kept = (tables.store.pages.token(1, player) for player in (2, 3))
+        revoked, kept = (PageLinks(tables.store).token(1, player) for player in (2, 3))
     host.back_up()
     tables.say("ida", "!story me off")
     tables.say("bram", "", retracts="$1")
@@ -99,7 +100,7 @@ def test_each_other_kind_of_erasure_is_made_again(host):
     assert host.holds("nightjar", "curlew", "petrel", "heron", "wren") == ["heron", "wren"]
     assert "without your posts" in tables.say("ida", "!story").text
     assert tables.campaign().pictures.rows() == []
-    assert [tables.store.pages.find(token) for token in (revoked, kept)] == [None, (1, 3)]
+    assert [PageLinks(tables.store).find(token) for token in (revoked, kept)] == [None, (1, 3)]
     assert tables.whisper("thief", "iam " + re.search(r"\w{4}(-\w{4})+", code)[0]).refused
 
 

@@ -87,7 +87,7 @@ def retire(g: Game, character: AnyCharacter) -> None:
     g.hook(hooks.cast_change)
 
 
-@feature.command(topic="start")
+@feature.command(topic="start", taught={"start": 60, "play": 10})
 def char_new(g: Game, /, *name: Word, **values: str) -> None:
     """Make a character and play it. Alone, it gives an example to copy.
 

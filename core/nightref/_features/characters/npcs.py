@@ -131,10 +131,17 @@ def commands_for(kind: str, *, foe: bool) -> Feature:
     noun = f"{kind}s" if foe else "NPCs"
     new.__doc__ = (new.__doc__ or "").replace("Make one", f"Make one of your {noun}")
     handlers: list[Callable[..., None]] = [new, set_, list_, remove, reveal]
+    lessons: dict[object, dict[Topic, int]] = {
+        new: {"gm": 30, "prepare": 20 if foe else 30},
+        enter: {"gm": 40},
+    }
     for handler in [*handlers, enter, leave] if foe else handlers:
         name = f"{kind} {handler.__name__.rstrip('_')}"
         topic: Topic = "prepare" if handler in (new, set_, list_, remove) else "gm"
-        feature.command(name=name, gm=True, secret=handler in (new, set_), topic=topic)(handler)
+        taught = lessons.get(handler, {})
+        feature.command(
+            name=name, gm=True, secret=handler in (new, set_), topic=topic, taught=taught
+        )(handler)
     return feature
 
 

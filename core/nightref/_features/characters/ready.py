@@ -31,7 +31,7 @@ _INSTEAD = re.compile(r" instead(?: of |$)", re.IGNORECASE)
 feature = Feature("ready")
 
 
-@feature.command(gm=True, topic="prepare")
+@feature.command(gm=True, topic="prepare", taught={"prepare": 10})
 def char_offer(g: Game, /, *name: Word, **values: str) -> None:
     """Make a ready character, for any player to take. Or put a player's back on offer.
 
@@ -51,7 +51,7 @@ def char_offer(g: Game, /, *name: Word, **values: str) -> None:
         g.voice.offer(offer_of(character))
 
 
-@feature.command(topic="start")
+@feature.command(topic="start", taught={"start": 20})
 def char_take(g: Game, name: Text = "") -> None:
     """Take one of the GM's ready characters. Alone, list them.
 

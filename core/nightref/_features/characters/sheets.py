@@ -22,7 +22,7 @@ _FOES_IN_STATUS = 20
 feature = Feature("sheets")
 
 
-@feature.command
+@feature.command(taught={"play": 30})
 def sheet(g: Game, name: Text = "") -> None:
     """Show your sheet or another's. A secret one is whispered to a GM. Example: !sheet Ida"""
     character = g.cast.find(name) if name.lower() not in ("", "me") else g.character
@@ -43,7 +43,7 @@ def sheet(g: Game, name: Text = "") -> None:
         raise Refusal("That sheet is the GM's secret.")
 
 
-@feature.command
+@feature.command(taught={"play": 40})
 def status(g: Game) -> None:
     """Show the scene, the tracks, and what the table is waiting for.
 

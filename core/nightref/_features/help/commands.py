@@ -223,7 +223,7 @@ def _listed(names: list[str]) -> Code:
     return Code(" ".join(f"!{name}" for name in names[:_MAX_LISTED]) + more)
 
 
-@feature.command
+@feature.command(taught={"start": 40})
 def rulesets(g: Game, name: Words = "") -> None:
     """List the games that I can referee, or find one by any of its names. Example: !rulesets"""
     catalog = g.services.catalog

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from nightref._base.errors import Refusal
 from nightref._campaign.campaign import Campaign
 from nightref._campaign.players import Player
+from nightref._features.page.tokens import TABLE, PageLinks
 from nightref._game import hooks
 from nightref._game.events import To
 from nightref._game.feature import Feature
@@ -12,7 +13,6 @@ from nightref._game.game import Game
 from nightref._game.speech import BREAK, Bold, Code
 from nightref._parsing.signature import Words
 from nightref._parsing.words import matches, pick
-from nightref._store.pages import TABLE
 
 _WHOSE = ("all", "players", "gm", "me")
 
@@ -58,7 +58,7 @@ def page_revoke(g: Game, whose_and_campaign: Words = "") -> None:
     first, _, name = whose_and_campaign.partition(" ")
     whose = next(iter(matches(first, _WHOSE)), None) if first else None
     campaign = _meant(g, name if whose else whose_and_campaign)
-    links, roster = g.store.pages, campaign.roster
+    links, roster = PageLinks(g.store), campaign.roster
     own, holders = roster.of_person(g.origin.person.id), links.holders(campaign.id)
     if whose == "me" or not (whose or (own and own.is_gm)):
         if not (own and own.id in holders):
@@ -104,7 +104,7 @@ def _own(g: Game) -> list[object]:
 
 
 def address(g: Game, player: int) -> str:
-    token = g.store.pages.token(g.campaign.id, player)
+    token = PageLinks(g.store).token(g.campaign.id, player)
     for adapter in g.services.networks.values():
         if url := adapter.page_url(token):
             return url
@@ -117,18 +117,18 @@ def address(g: Game, player: int) -> str:
 @feature.on(hooks.forget)
 def forget(campaign: Campaign, numbers: set[int]) -> None:
     for number in numbers:
-        campaign.store.pages.revoke(campaign.id, number)
+        PageLinks(campaign.store).revoke(campaign.id, number)
 
 
 @feature.on(hooks.erase_again)
 def erase_again(campaign: Campaign, was_erased: Callable[..., bool], now: float) -> None:
     store, id = campaign.store, campaign.id
-    for holder in store.pages.holders(id):
-        if was_erased("link", store.pages.token(id, holder)):
-            store.pages.revoke(id, holder)
+    for holder in PageLinks(store).holders(id):
+        if was_erased("link", PageLinks(store).token(id, holder)):
+            PageLinks(store).revoke(id, holder)
 
 
 @feature.on(hooks.seat_change)
 def seat_change(campaign: Campaign, player: Player) -> None:
     """A link that was made for a player must not come to open the secrets."""
-    campaign.store.pages.revoke(campaign.id, player.id)
+    PageLinks(campaign.store).revoke(campaign.id, player.id)

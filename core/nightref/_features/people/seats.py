@@ -18,14 +18,14 @@ def gm(g: Game) -> None:
     g.voice.reply("GM:", joined(g.campaign.roster.gms()) or "nobody", ".")
 
 
-@feature.command(gm=True)
+@feature.command(gm=True, winds_down=True)
 def gm_add(g: Game, player: Player) -> None:
     """Make someone a GM too. They will see every secret. Example: !gm add bram"""
     _seat(g, player)
     g.voice.say(player, "is now a GM.")
 
 
-@feature.command(gm=True)
+@feature.command(gm=True, winds_down=True)
 def gm_remove(g: Game, name: Words) -> None:
     """Take a GM's seat away. Example: !gm remove bram"""
     gms, name = g.campaign.roster.gms(), g.address_of(name)

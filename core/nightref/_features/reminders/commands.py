@@ -91,7 +91,7 @@ def timezone(g: Game, zone: Words = "") -> None:
         g.voice.reply("Set your own with", Code("!timezone me Europe/London"))
 
 
-@feature.command
+@feature.command(taught={"time": 10})
 def timezone_me(g: Game, zone: Words) -> None:
     """Set your own time zone, or with off use the table's. Example: !timezone me Asia/Tokyo"""
     with in_line("!timezone me "):
@@ -101,7 +101,7 @@ def timezone_me(g: Game, zone: Words) -> None:
     g.voice.answer_here(f"Your time is now {format_time(g.now, name)}.", _if_offset(name))
 
 
-@feature.command
+@feature.command(taught={"time": 20})
 def remind(g: Game, when_and_text: Text = "") -> None:
     """Post a reminder: in 10m, friday 19:30, every friday 7pm. A GM's in 10-20m is a hidden fuse.
 

@@ -66,7 +66,7 @@ def expand(g: Game, dice: str) -> str:
     return f"{written} # {labels[0]}" if len(labels) == 1 and labels[0] else written
 
 
-@feature.command
+@feature.command(taught={"dice": 40})
 def macro(g: Game, definition: Text = "") -> None:
     """Name a roll, then make it with !roll NAME. Alone, list them. Example: !macro axe 1d8+3"""
     name, dice = _split(definition.removeprefix("add "))

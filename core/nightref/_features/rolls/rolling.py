@@ -76,7 +76,7 @@ feature = Feature("rolling", topic="dice")
 feature.alias("r", "roll")
 
 
-@feature.command
+@feature.command(taught={"dice": 10}, in_talk=True, bare_dice=True)
 def roll(g: Game, dice: Text) -> None:
     """Roll dice: 4d6k3, d20+5 adv, 3d6!, 5d10t7, 6#3d6. Words after them are a label.
 
@@ -107,7 +107,7 @@ def _mention_call(g: Game) -> None:
             g.voice.answer_here(hint, Code("!check"), ")")
 
 
-@feature.command
+@feature.command(taught={"dice": 50})
 def gmroll(g: Game, dice: Text) -> None:
     """Roll so that only you and the GMs see it. Example: !gmroll 1d20+3"""
     _roll_for_gms(g, "gmroll", dice)
@@ -119,7 +119,7 @@ def blind(g: Game, dice: Text) -> None:
     _roll_for_gms(g, "blind", dice)
 
 
-@feature.command
+@feature.command(taught={"dice": 20})
 def again(g: Game) -> None:
     """Make your last roll here again, as secretly as before. In reply to a roll, that one."""
     subject = g.typed.subject
@@ -214,7 +214,7 @@ def _roll_each(g: Game, requests: list[_dice.RollRequest], to: To) -> list[_dice
     return rolled
 
 
-@feature.command
+@feature.command(taught={"dice": 30})
 def odds(g: Game, dice: Text) -> None:
     """Give the exact chance of a test, or the spread of a roll. Example: !odds 4d6k3>=15"""
     if g.at_table and dice[0].isalpha() and not _dice.mentions_dice(expand(g, dice)):

@@ -38,7 +38,7 @@ _SAVED_HOUSE_RULES = re.compile(
 feature = Feature("rule_files", topic="prepare")
 
 
-@feature.command(gm=True, prepares=False)
+@feature.command(gm=True, prepares=False, taught={"prepare": 120})
 def rules_preset(g: Game, name: Words = "") -> None:
     """Apply a named set of house rules. Alone, list them. Example: !rules preset"""
     presets = g.services.catalog.presets(g.rules)

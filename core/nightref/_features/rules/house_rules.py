@@ -67,7 +67,7 @@ def _describe(g: Game, key: str, rule: HouseRule) -> list[object]:
     return [Code(key), Bold(value), differs, ":", sentence(rule.meaning or "No help")]
 
 
-@feature.command(gm=True, prepares=False)
+@feature.command(gm=True, prepares=False, taught={"prepare": 110})
 def rules_set(g: Game, key_and_value: Words) -> None:
     """Change a house rule, or several at once as KEY=VALUE KEY=VALUE.
 

@@ -73,7 +73,7 @@ def scenario_list(g: Game) -> None:
         )
 
 
-@feature.command(topic="start")
+@feature.command(topic="start", taught={"start": 10})
 def scenario_start(g: Game, name: Words = "") -> None:
     """Start a ready evening here, as its GM. Or start afresh from a campaign that you have run.
 
@@ -124,7 +124,7 @@ def scenario_load(g: Game, anything: Text = "") -> None:
     g.voice.answer_here(Code(f"!scenario start {title}"))
 
 
-@feature.command(gm=True)
+@feature.command(gm=True, taught={"prepare": 130})
 def scenario_save(g: Game) -> None:
     """Be whispered this campaign's preparation as a file, as it was before play."""
     g.campaign.require_rules()

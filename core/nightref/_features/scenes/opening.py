@@ -25,7 +25,7 @@ MAX_SUMMARY = 1000
 feature = Feature("scenes")
 
 
-@feature.command(name="scene start", gm=True)
+@feature.command(name="scene start", gm=True, taught={"start": 70, "gm": 10})
 def start(g: Game, title: Text = "") -> None:
     """Open a scene, ending the open one. Example: !scene start The cellar"""
     g.hook(hooks.before_scene)
@@ -42,7 +42,7 @@ def start(g: Game, title: Text = "") -> None:
         g.voice.say(", ".join(meters) + ".")
 
 
-@feature.command(name="scene end", gm=True)
+@feature.command(name="scene end", gm=True, taught={"gm": 130})
 def end(g: Game, summary: Text = "") -> None:
     """End the scene, and all that lasts until then. A summary goes into !recap and the book.
 

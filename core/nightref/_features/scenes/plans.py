@@ -90,7 +90,7 @@ def add_foe(g: Game, number: int, character: AnyCharacter) -> None:
     entering.append(character.id)
 
 
-@feature.command(gm=True, secret=True)
+@feature.command(gm=True, secret=True, taught={"prepare": 40})
 def scene_plan(g: Game, title_and_text: LongText) -> None:
     """Plan a scene in secret. What is to be read out follows on the next lines.
 
@@ -172,7 +172,7 @@ def scene_list(g: Game, number: int | None = None) -> None:
         g.voice.confide("No scene is planned. Plan one in private:", Code("!scene plan TITLE"))
 
 
-@feature.command(gm=True, topic="gm")
+@feature.command(gm=True, topic="gm", taught={"start": 30})
 def scene_next(g: Game, number: int | None = None) -> None:
     """Open the next planned scene, or the one with this number. Example: !scene next"""
     chosen = next_of(plans_of(g)) if number is None else number

@@ -39,7 +39,7 @@ def story(g: Game) -> None:
         g.voice.reply("Recording the story.", _NOTICE)
 
 
-@feature.command(gm=True)
+@feature.command(gm=True, taught={"story": 40})
 def story_on(g: Game) -> None:
     """Keep what the GMs and those with characters post in the campaign's rooms.
 
@@ -53,7 +53,7 @@ def story_on(g: Game) -> None:
     _warn_encrypted_rooms(g)
 
 
-@feature.command(gm=True)
+@feature.command(gm=True, winds_down=True)
 def story_off(g: Game) -> None:
     """Stop keeping posts. Those already kept stay."""
     if not is_recording(g.campaign):
@@ -64,7 +64,7 @@ def story_off(g: Game) -> None:
     g.voice.say(Code("!story me off"))
 
 
-@feature.command
+@feature.command(winds_down=True)
 def story_me(g: Game, kept: bool, campaign: Text = "") -> None:
     """With off, keep your posts out of the story, and erase those already kept for good.
 

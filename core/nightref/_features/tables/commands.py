@@ -90,7 +90,7 @@ def table_list(g: Game, words: Text = "") -> None:
         raise Refusal(f'No table has "{shorten(words)}" in its name.' if words else _none(g))
 
 
-@feature.command(gm=True, secret=True, topic="prepare")
+@feature.command(gm=True, secret=True, topic="prepare", taught={"prepare": 60})
 def table_new(g: Game, name_and_rows: LongText) -> None:
     """Make a random table. Its rows follow, one a line or parted by |, and may begin with a range.
 

@@ -73,7 +73,7 @@ def asked(state: Parts) -> list[int]:
     ]
 
 
-@feature.command(gm=True)
+@feature.command(gm=True, taught={"story": 10})
 def ask(g: Game, who_and_text: LongText = "") -> None:
     """Wait for a post from some characters, or from all. Alone, show who is still to post.
 
@@ -105,7 +105,7 @@ def ask_cancel(g: Game, *characters: AnyCharacter) -> None:
     g.voice.say("No longer waiting for", joined(g.cast[id] for id in ids), ".", status(g))
 
 
-@feature.command(name="pass")
+@feature.command(name="pass", taught={"story": 20})
 def pass_(g: Game) -> None:
     """Answer the GM's !ask without a post. If there is none, give up your turn."""
     player, actor, turn = g.sender.player, g.cast.actor, order.whose_turn(g.state)

@@ -77,7 +77,7 @@ feature = Feature("nudges", topic="time")
 CHASING = feature.lasting(Chasing, secret=False)
 
 
-@feature.command
+@feature.command(taught={"time": 40})
 def away(g: Game, span: Words) -> None:
     """Be neither nudged nor named for a while. End it early with !back. Example: !away 3d"""
     if span.lower() in ("off", "back"):

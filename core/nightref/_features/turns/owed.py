@@ -24,7 +24,7 @@ MAX_LISTED = 20
 feature = Feature("owed", topic="story")
 
 
-@feature.command
+@feature.command(taught={"story": 30})
 def owed(g: Game) -> None:
     """Get a private list of the campaigns that are waiting for you, and for what."""
     person, lines = g.origin.person.id, []

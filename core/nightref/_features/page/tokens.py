@@ -1,27 +1,17 @@
 """The links to campaigns' pages."""
 
-import base64
-import secrets
-
-from nightref._store.database import Database
-from nightref._store.erasures import Erasures
+from nightref._parsing.codes import new_token
+from nightref._store import Store
 from nightref._store.schema import StoredPage
 
 TABLE = 0
 """In place of a player's number: the link that the whole table shares."""
 
-_TOKEN_BYTES = 20
-
-
-def new_token() -> str:
-    """Letters and digits only, so that no chat client cuts the link short."""
-    return base64.b32encode(secrets.token_bytes(_TOKEN_BYTES)).decode().lower()
-
 
 class PageLinks:
-    def __init__(self, database: Database, erasures: Erasures) -> None:
-        self._db = database
-        self._erasures = erasures
+    def __init__(self, store: Store) -> None:
+        self._db = store.database
+        self._erasures = store.erasures
 
     def token(self, campaign: int, player: int) -> str:
         """The same one each time, until it is revoked."""
