@@ -10,7 +10,7 @@ from nightref_irc._identity import User
 from nightref_irc._line import IrcLine
 from nightref_irc._masks import Masks
 from nightref_irc._members import Channel, Members
-from nightref_irc._offers import Offers, msgid_of, reaction_of
+from nightref_irc._offers import LineOffers, msgid_of, reaction_of
 from nightref_irc._server import Server, stamp
 from nightref_irc._text import clean, emphasis, unguarded
 
@@ -19,7 +19,7 @@ _ADDRESSED = re.compile(r"\s*(?:@?([^\s:,]+)\s*[:,]|@(\S+)\s)\s*(.*)", re.DOTALL
 
 class Incoming:
     def __init__(
-        self, config: IrcConfig, host: Host, server: Server, members: Members, offers: Offers
+        self, config: IrcConfig, host: Host, server: Server, members: Members, offers: LineOffers
     ) -> None:
         self._offers = offers
         self._nick = config.nick

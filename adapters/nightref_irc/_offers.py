@@ -28,7 +28,7 @@ def reply_tags(msgid: str) -> str:
     return f"@+reply={msgid};+draft/reply={msgid}"
 
 
-class Offers:
+class LineOffers:
     """The offers of the bot's latest lines, by their msgids.
 
     Those of calls, requests and game nights are stored, each in the place of the oldest. A plain

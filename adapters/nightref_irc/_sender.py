@@ -17,7 +17,7 @@ from typing import Protocol
 from nightref.adapter import Host, Parcel, Span, Unreachable
 from nightref_irc._delivery import Delivery, Destination
 from nightref_irc._line import IrcLine
-from nightref_irc._offers import Offers, msgid_of, reply_tags
+from nightref_irc._offers import LineOffers, msgid_of, reply_tags
 from nightref_irc._output import Output
 from nightref_irc._recent import Recent
 from nightref_irc._refusals import MAX_ADDRESSES, Ground, Pauses, ServerRefusal
@@ -59,7 +59,7 @@ class _Queue:
 class IrcSender:
     def __init__(self, host: Host) -> None:
         self._name = host.name
-        self.offers = Offers(host)
+        self.offers = LineOffers(host)
         self._router: Router | None = None
         self._queues: dict[Destination, _Queue] = {}
         self._pauses = Pauses(lambda address: host.wake(room=address.room, account=address.account))

@@ -16,7 +16,7 @@ from nightref._engine.limits import admits, excess_of
 from nightref._engine.obeying import can_stop, obey_page, obey_post
 from nightref._engine.offers import take_offers
 from nightref._engine.origins import meet
-from nightref._engine.posts import MAX_POST_LENGTH, Post, is_urgent, read_post
+from nightref._engine.posts import MAX_POST_LENGTH, HeardPost, is_urgent, read_post
 from nightref._engine.private import PrivateChats, menus_of
 from nightref._engine.reading import ReadAhead
 from nightref._engine.runner import Runner
@@ -133,7 +133,7 @@ class Engine:
         blocked = self.services.store.people.is_blocked(network, sender.id)
         return blocked and not self.services.is_operator(sender)
 
-    def _read(self, origin: Origin) -> Post:
+    def _read(self, origin: Origin) -> HeardPost:
         room, menus = origin.room, partial(menus_of, self.services, origin)
         return read_post(origin.message, room.prefix, menus, inline=room.inline)
 
@@ -165,7 +165,7 @@ class Engine:
                 return False
         return obey_post(run, origin, post, followers, chosen)
 
-    def _is_twin(self, run: Runner, origin: Origin, post: Post) -> bool:
+    def _is_twin(self, run: Runner, origin: Origin, post: HeardPost) -> bool:
         if origin.private or len(self.services.networks) < 2:
             return False
         room, words = origin.room, "\n".join([*post.commands, *post.inline_rolls])
@@ -174,7 +174,7 @@ class Engine:
             run.now, room.id, room.campaign, name, words, relayed
         )
 
-    def _skip_old(self, run: Runner, origin: Origin, post: Post) -> None:
+    def _skip_old(self, run: Runner, origin: Origin, post: HeardPost) -> None:
         if (post.commands or post.inline_rolls) and origin.room.id not in self._told_of_old:
             self._told_of_old.add(origin.room.id)
             run.refuse(place_of(origin), str(_TOO_OLD))

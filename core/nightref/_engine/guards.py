@@ -17,7 +17,7 @@ _TWIN_SECONDS = 30
 
 
 @dataclass
-class _Pace:
+class _CommandPace:
     live: deque[float] = field(default_factory=deque)
     late: deque[float] = field(default_factory=deque)
     """When the latest commands of a backlog were sent."""
@@ -34,7 +34,7 @@ class RateLimit:
 
     def __init__(self, per_minute: int) -> None:
         self.per_minute = per_minute
-        self._paces: dict[Hashable, _Pace] = {}
+        self._paces: dict[Hashable, _CommandPace] = {}
 
     def has_room(self, sender: Hashable, now: float, sent: float | None) -> bool:
         pace = self._paces.get(sender)
@@ -44,7 +44,7 @@ class RateLimit:
         """Count a command, if there is room for it."""
         if not self.per_minute:
             return True
-        pace = self._paces.get(sender) or self._paces.setdefault(sender, _Pace())
+        pace = self._paces.get(sender) or self._paces.setdefault(sender, _CommandPace())
         times, time = self._minute(pace, now, sent)
         if has_room := len(times) < self.per_minute:
             times.append(time)
@@ -68,7 +68,9 @@ class RateLimit:
             or (pace.backlog and now - pace.backlog_since < _DAY)
         }
 
-    def _minute(self, pace: _Pace, now: float, sent: float | None) -> tuple[deque[float], float]:
+    def _minute(
+        self, pace: _CommandPace, now: float, sent: float | None
+    ) -> tuple[deque[float], float]:
         """The commands that a new one is counted with, and its own time."""
         times, time = pace.live, now
         if sent and sent <= now - _MINUTE:
@@ -88,7 +90,7 @@ class CommandLimit(RateLimit, Memory):
         super().__init__(services.commands_per_minute)
 
 
-class _Said(NamedTuple):
+class _RecentLine(NamedTuple):
     time: float
     room: int
     campaign: int | None
@@ -103,7 +105,7 @@ class Echoes(Memory):
     survives_rollback = False
 
     def __init__(self, services: Services) -> None:
-        self._commands: dict[str, list[_Said]] = {}
+        self._commands: dict[str, list[_RecentLine]] = {}
         self._swept = 0.0
         self._relayed: deque[tuple[float, int, str]] = deque(maxlen=500)
 
@@ -130,7 +132,7 @@ class Echoes(Memory):
                     del self._commands[key]
                 return True
         said = self._commands.setdefault(f"{relayed} {text}", [])
-        said.append(_Said(now, room, campaign, name, text, relayed))
+        said.append(_RecentLine(now, room, campaign, name, text, relayed))
         del said[:-100]
         return False
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 from nightref._base.actions import Action
 from nightref._base.messages import Message, Upload
 from nightref._campaign.players import Player
-from nightref._engine.posts import Post
+from nightref._engine.posts import HeardPost
 from nightref._engine.runner import Deed, Runner
 from nightref._game.game import Game
 from nightref._game.services import Origin, Services
@@ -46,12 +46,12 @@ def read_ahead() -> SlowReading:
 
 
 @BotHook
-def talk_heard(run: Runner, origin: Origin, post: Post) -> Follower | None:
+def talk_heard(run: Runner, origin: Origin, post: HeardPost) -> Follower | None:
     """A new post in a room has talk or a file."""
 
 
 @BotHook
-def edit_heard(run: Runner, origin: Origin, post: Post) -> None:
+def edit_heard(run: Runner, origin: Origin, post: HeardPost) -> None:
     """A post in a room has been edited. Any command that the edit mends has yet to run."""
 
 

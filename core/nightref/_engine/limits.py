@@ -4,7 +4,7 @@ from nightref._base.messages import Message
 from nightref._base.sentences import Sentence
 from nightref._engine.addressing import place_of
 from nightref._engine.guards import CommandLimit
-from nightref._engine.posts import MAX_POST_LENGTH, Post
+from nightref._engine.posts import MAX_POST_LENGTH, HeardPost
 from nightref._engine.runner import Runner
 from nightref._game.services import Origin
 
@@ -60,7 +60,7 @@ def command_fits(run: Runner, origin: Origin, text: str) -> bool:
     return not over
 
 
-def excess_of(message: Message, post: Post) -> Sentence | None:
+def excess_of(message: Message, post: HeardPost) -> Sentence | None:
     """Why none of a post's commands can be run, if it is too large."""
     if len(post.commands) > MAX_COMMANDS_IN_A_POST:
         return _MANY_COMMANDS

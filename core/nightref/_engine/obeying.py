@@ -14,7 +14,7 @@ from nightref._engine.from_page import command_in
 from nightref._engine.limits import admits, command_fits
 from nightref._engine.offers import take_offers
 from nightref._engine.origins import meet
-from nightref._engine.posts import Post
+from nightref._engine.posts import HeardPost
 from nightref._engine.private import PrivateChats, menus_of
 from nightref._engine.runner import Runner
 from nightref._engine.uploads import upload_among
@@ -28,7 +28,7 @@ from nightref._state.arrangements import ARRANGEMENTS
 def obey_post(
     run: Runner,
     origin: Origin,
-    post: Post,
+    post: HeardPost,
     followers: Sequence[hooks.Follower],
     chosen: Sequence[Campaign],
 ) -> bool:
@@ -111,7 +111,7 @@ def _run(
 
 
 def _obey_in_private(
-    run: Runner, origin: Origin, post: Post, place: int, chosen: Sequence[Campaign]
+    run: Runner, origin: Origin, post: HeardPost, place: int, chosen: Sequence[Campaign]
 ) -> bool | None:
     """None means that the rest of the post waits, until its sender says which campaign."""
     services, text = run.services, post.commands[place]
@@ -143,7 +143,7 @@ def _tell_of_stop(run: Runner, origin: Origin, place: int) -> None:
     run.refuse(place_of(origin), str(reason))
 
 
-def _tell_of_leftovers(run: Runner, origin: Origin, post: Post) -> None:
+def _tell_of_leftovers(run: Runner, origin: Origin, post: HeardPost) -> None:
     """Name the lines of a private post, and the file of any, that no command took."""
     catalog, notices = run.services.catalog, []
     if origin.private and post.unread and not any(map(catalog.is_urgent, post.commands)):

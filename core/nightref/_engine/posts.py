@@ -29,7 +29,7 @@ Menus = Callable[[], Sequence[Menu]]
 
 
 @dataclass(slots=True)
-class Post:
+class HeardPost:
     commands: list[str] = field(default_factory=list)
     """As they were written, without their prefixes. One that takes several lines has them."""
     inline_rolls: list[str] = field(default_factory=list)
@@ -59,7 +59,7 @@ class Post:
 
 
 @dataclass(slots=True)
-class _Line:
+class _PostLine:
     text: str
     """With plain signs, each in the place that it has in `written`."""
     written: str
@@ -72,8 +72,8 @@ class _Line:
         return self.text.removesuffix(self.command or "").strip("\\ ")
 
 
-def read_post(message: Message, prefix: str, menus: Menus, *, inline: bool = True) -> Post:
-    lines, post, place = _read_lines(message, prefix, menus), Post(), 0
+def read_post(message: Message, prefix: str, menus: Menus, *, inline: bool = True) -> HeardPost:
+    lines, post, place = _read_lines(message, prefix, menus), HeardPost(), 0
     if message.room is None and not (message.action or any(line.command for line in lines)):
         _find_bare_commands(lines, menus)
     count = len(lines)
@@ -117,14 +117,14 @@ def is_urgent(catalog: Catalog, message: Message) -> bool:
     return len(commands) == 1 and "[[" not in text and catalog.is_urgent(commands[0])
 
 
-def _read_lines(message: Message, prefix: str, menus: Menus) -> list[_Line]:
+def _read_lines(message: Message, prefix: str, menus: Menus) -> list[_PostLine]:
     lines = []
     fenced, addressed = False, message.addressed
     for written in map(storable, message.text[:MAX_POST_LENGTH].splitlines()):
         text = plainly(written)
         if text[:3] == "```" and text.count("```") == 1:
             fenced = not fenced
-        lines.append(line := _Line(text, written, fenced or text[:1] in (">", "`")))
+        lines.append(line := _PostLine(text, written, fenced or text[:1] in (">", "`")))
         if text and not (line.quoted or message.action):
             marked = _ANY_PREFIX.match(text) if message.room is None else None
             line.command = text[marked.end() :] if marked else _after_prefix(text, prefix)
@@ -144,7 +144,7 @@ def _plea(text: str, prefix: str, menus: Menus) -> str | None:
     return word if is_plea else None
 
 
-def _find_bare_commands(lines: list[_Line], menus: Menus) -> None:
+def _find_bare_commands(lines: list[_PostLine], menus: Menus) -> None:
     """In private with no prefix, each line is one, unless it goes on from the line before."""
     going_on = False
     for line in (line for line in lines if line.text and not line.quoted):
@@ -165,7 +165,7 @@ def _takes_lines(command: Command) -> bool:
 
 
 def _text_after(
-    first: _Line, rest: list[_Line], prefix: str, menus: Menus, private: bool
+    first: _PostLine, rest: list[_PostLine], prefix: str, menus: Menus, private: bool
 ) -> list[str]:
     """The lines that go on from a command of several lines, up to the next command.
 
@@ -200,12 +200,12 @@ def _prepares_by_name(text: str, menus: Menus) -> bool:
     )
 
 
-def _add_command(post: Post, command: str) -> None:
+def _add_command(post: HeardPost, command: str) -> None:
     post.talk_so_far.append(len(post.talk))
     post.commands.append(command)
 
 
-def _add_inline(post: Post, line: str, prefix: str, menus: Menus) -> None:
+def _add_inline(post: HeardPost, line: str, prefix: str, menus: Menus) -> None:
     for text in filter(None, INLINE.findall(line)[:_MOST_INLINE]):
         text = text.strip().removeprefix(prefix).removeprefix("！")
         if text[:1].isalpha() and any(menu.is_a_roll(text) for menu in menus()):

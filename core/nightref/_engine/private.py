@@ -11,7 +11,7 @@ from nightref._base.sentences import Sentence
 from nightref._base.spans import Span
 from nightref._campaign.campaign import Campaign
 from nightref._engine.addressing import letter_to, place_of
-from nightref._engine.posts import Post
+from nightref._engine.posts import HeardPost
 from nightref._engine.runner import Runner
 from nightref._game.game import Game
 from nightref._game.secrecy import MAY_PREPARE, PREPARES
@@ -41,10 +41,10 @@ _WHICH_TO_STOP = (
 
 
 @dataclass(frozen=True)
-class _Waiting:
+class _UndecidedPost:
     """What is left of a post whose sender has been asked which campaign they mean."""
 
-    post: Post
+    post: HeardPost
     message: Message
     until: float
 
@@ -61,13 +61,15 @@ class PrivateChats(Memory):
 
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._waiting: dict[int, _Waiting] = {}
+        self._waiting: dict[int, _UndecidedPost] = {}
         self._pasting: dict[int, float] = {}
         """Until when someone's lines are taken for more of a preparation."""
         self._may_paste: dict[int, float] = {}
         """Until when a line that is no command would begin that."""
 
-    def begin(self, run: Runner, origin: Origin, post: Post) -> tuple[Origin, Post, list[Campaign]]:
+    def begin(
+        self, run: Runner, origin: Origin, post: HeardPost
+    ) -> tuple[Origin, HeardPost, list[Campaign]]:
         """If the post says which campaigns were meant: the post that waited, and those."""
         origin, post, chosen = self._answered(run, origin, post)
         person = origin.person.id
@@ -77,7 +79,7 @@ class PrivateChats(Memory):
         return origin, post, chosen
 
     def obey(
-        self, run: Runner, origin: Origin, post: Post, place: int, chosen: Sequence[Campaign]
+        self, run: Runner, origin: Origin, post: HeardPost, place: int, chosen: Sequence[Campaign]
     ) -> bool | None:
         """Run one of a post's commands. None means that a question came first."""
         text = post.commands[place]
@@ -95,7 +97,7 @@ class PrivateChats(Memory):
                 return run.command(origin, None, partial(Game.run, text=text), undecided=True)
             except NoCampaign:
                 pass
-        self._ask(run, origin, Post(post.commands[place:], prepares=post.prepares))
+        self._ask(run, origin, HeardPost(post.commands[place:], prepares=post.prepares))
         return None
 
     def saw_line(
@@ -126,8 +128,8 @@ class PrivateChats(Memory):
             del chosen[person]
 
     def _answered(
-        self, run: Runner, origin: Origin, post: Post
-    ) -> tuple[Origin, Post, list[Campaign]]:
+        self, run: Runner, origin: Origin, post: HeardPost
+    ) -> tuple[Origin, HeardPost, list[Campaign]]:
         person, text = origin.person.id, post.commands[0]
         waiting = self._waiting.pop(person, None)
         if waiting is None:
@@ -144,7 +146,7 @@ class PrivateChats(Memory):
             found = self._named_in(options, text)
         if is_card and _NONE.fullmatch(text):
             run.queue(letter_to(place_of(origin), [Span("Nothing is stopped.")], run.now))
-            return origin, Post(), []
+            return origin, HeardPost(), []
         if is_card and _ALL.fullmatch(text):
             found = options
         elif len(found) > 1:
@@ -152,14 +154,14 @@ class PrivateChats(Memory):
         elif not found and (is_command or not is_card):
             if is_card:
                 # A card waits on behind any other command.
-                self._waiting[person] = replace(waiting, post=Post(earlier.commands[:1]))
+                self._waiting[person] = replace(waiting, post=HeardPost(earlier.commands[:1]))
             return origin, post, []
         file, spans = waiting.message.file, waiting.message.spans
         origin = replace(origin, message=replace(origin.message, file=file, spans=spans))
         commands = [*earlier.commands, *post.commands[1:]]
         return (
             origin,
-            Post(commands, talk_so_far=[0] * len(commands), prepares=earlier.prepares),
+            HeardPost(commands, talk_so_far=[0] * len(commands), prepares=earlier.prepares),
             found,
         )
 
@@ -181,12 +183,12 @@ class PrivateChats(Memory):
         by_room = [c for c in options if any(_spaced(room) in words for room in rooms(c.id))]
         return by_room or [each for each in options if _spaced(each.name) in words]
 
-    def _ask(self, run: Runner, origin: Origin, post: Post) -> None:
+    def _ask(self, run: Runner, origin: Origin, post: HeardPost) -> None:
         card = self._waiting.get(origin.person.id)
         commands = [*(card.post.commands if card else ()), *post.commands]
         # An X-card must not wait behind a command that was typed before it.
         commands.sort(key=self._is_urgent, reverse=True)
-        self._waiting[origin.person.id] = _Waiting(
+        self._waiting[origin.person.id] = _UndecidedPost(
             replace(post, commands=commands), origin.message, run.now + CHOICE_SECONDS
         )
         question = _WHICH_TO_STOP if self._is_urgent(commands[0]) else _WHICH

@@ -6,7 +6,7 @@ from functools import partial
 from nightref._base.errors import Frozen
 from nightref._engine import hooks as engine
 from nightref._engine.guards import CommandLimit
-from nightref._engine.posts import Post
+from nightref._engine.posts import HeardPost
 from nightref._engine.runner import Runner
 from nightref._game import hooks
 from nightref._game.feature import Feature
@@ -22,7 +22,7 @@ feature = Feature("talk")
 
 
 @feature.on(engine.talk_heard)
-def follow(run: Runner, origin: Origin, post: Post) -> "_Rest":
+def follow(run: Runner, origin: Origin, post: HeardPost) -> "_Rest":
     _pass_on(run, origin, post.talk[: post.preamble])
     return _Rest(run, origin, post)
 
@@ -33,7 +33,7 @@ class _Rest:
 
     run: Runner
     origin: Origin
-    post: Post
+    post: HeardPost
 
     def reach(self, command: int) -> None:
         pass

@@ -8,7 +8,7 @@ from nightref._base.spans import Span, in_styles, plain_text
 from nightref._engine import hooks as engine
 from nightref._engine.addressing import Place, letter_to
 from nightref._engine.guards import Echoes
-from nightref._engine.posts import MAX_POST_LENGTH, Post
+from nightref._engine.posts import MAX_POST_LENGTH, HeardPost
 from nightref._engine.runner import Runner
 from nightref._files.pictures import seems_a_picture
 from nightref._game.feature import Feature
@@ -46,21 +46,21 @@ RELAY = feature.lasting(Relaying, secret=False)
 
 
 @feature.on(engine.talk_heard)
-def follow(run: Runner, origin: Origin, post: Post) -> "Relay":
+def follow(run: Runner, origin: Origin, post: HeardPost) -> "Relay":
     relay = Relay(run, origin, post)
     relay.begin()
     return relay
 
 
 @feature.on(engine.edit_heard)
-def follow_edit(run: Runner, origin: Origin, post: Post) -> None:
+def follow_edit(run: Runner, origin: Origin, post: HeardPost) -> None:
     Relay(run, origin, post).pass_on_edit()
 
 
 class Relay:
     """One post, while its commands run. Its talk keeps its place between their answers."""
 
-    def __init__(self, run: Runner, origin: Origin, post: Post) -> None:
+    def __init__(self, run: Runner, origin: Origin, post: HeardPost) -> None:
         self._run = run
         self._origin = origin
         self._post = post

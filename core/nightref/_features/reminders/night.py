@@ -47,12 +47,12 @@ class Night(Model):
     answers: dict[PlayerId, Literal["yes", "no", "maybe"]] = {}
 
 
-class Plan(Model):
+class NightPlan(Model):
     next: Night | None = None
 
 
 feature = Feature("night", topic="time")
-NIGHT = feature.lasting(Plan, secret=False)
+NIGHT = feature.lasting(NightPlan, secret=False)
 
 
 @feature.command

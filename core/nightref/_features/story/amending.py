@@ -8,7 +8,7 @@ from nightref._base.messages import Message
 from nightref._base.spans import Span
 from nightref._campaign.campaign import Campaign
 from nightref._engine import hooks as engine
-from nightref._engine.posts import Post, read_post
+from nightref._engine.posts import HeardPost, read_post
 from nightref._engine.runner import Runner
 from nightref._features.story.posts import PostRow, Posts
 from nightref._features.story.recording import (
@@ -84,7 +84,7 @@ def _fits_the_quota(run: Runner, origin: Origin, row: PostRow, text: list[object
     return True
 
 
-def _open_talk(run: Runner, origin: Origin, campaign: Campaign, post: Post) -> list[list[int]]:
+def _open_talk(run: Runner, origin: Origin, campaign: Campaign, post: HeardPost) -> list[list[int]]:
     """The lines between its commands. Those may not be run again, so they go by their names."""
     if Secrecy.UNRECORDED in run.secrecy:
         return []

@@ -14,7 +14,7 @@ from nightref._campaign.players import Player
 from nightref._engine import hooks as engine
 from nightref._engine.addressing import letter_to, place_of
 from nightref._engine.guards import RateLimit
-from nightref._engine.posts import MAX_POST_LENGTH, Post
+from nightref._engine.posts import MAX_POST_LENGTH, HeardPost
 from nightref._engine.runner import Runner
 from nightref._features.story.posts import PostRow, Posts
 from nightref._features.story.rows import (
@@ -54,7 +54,7 @@ feature = Feature("recording")
 
 
 @feature.on(engine.talk_heard)
-def follow(run: Runner, origin: Origin, post: Post) -> "Hearing":
+def follow(run: Runner, origin: Origin, post: HeardPost) -> "Hearing":
     return Hearing(run, origin, post)
 
 
@@ -69,7 +69,7 @@ def message_key(room: str | None, id: str) -> str:
     return f"{room or ''} {id}"
 
 
-def talk_of(message: Message, post: Post) -> Written:
+def talk_of(message: Message, post: HeardPost) -> Written:
     """Without its commands and its asides."""
     return Written.of(message.text[:MAX_POST_LENGTH], message.spans).in_character(post.talk_lines)
 
@@ -77,7 +77,7 @@ def talk_of(message: Message, post: Post) -> Written:
 class Hearing:
     """One post in a room, while its commands run. Its talk keeps its place between them."""
 
-    def __init__(self, run: Runner, origin: Origin, post: Post) -> None:
+    def __init__(self, run: Runner, origin: Origin, post: HeardPost) -> None:
         self._run = run
         self._origin = origin
         self._post = post
