@@ -8,7 +8,6 @@ from functools import partial
 from typing import ClassVar
 
 from nightref._base.actions import Action
-from nightref._base.cards import Card
 from nightref._base.errors import Frozen, Refusal
 from nightref._base.expectations import CharacterId, Moment
 from nightref._base.model import Model
@@ -17,7 +16,6 @@ from nightref._base.sentences import Sentence
 from nightref._campaign.players import Player
 from nightref._dice import percent
 from nightref._engine import hooks as engine
-from nightref._features.checks.forms import switches_of
 from nightref._features.checks.rolling import (
     begins_with_a_stat,
     build,
@@ -31,7 +29,6 @@ from nightref._features.checks.rolling import (
     roll_unasked,
 )
 from nightref._game import hooks
-from nightref._game.card_parts import awaited, for_you
 from nightref._game.cast import AnyCharacter
 from nightref._game.check import Check
 from nightref._game.events import To
@@ -40,7 +37,6 @@ from nightref._game.game import Game, unknown_command
 from nightref._game.hooks import SuggestedStep
 from nightref._game.reversible import AFTER_THE_RULES, Reversible
 from nightref._game.speech import BREAK, Code, Mention, joined
-from nightref._game.viewer import Viewer
 from nightref._parsing.names import is_whole
 from nightref._parsing.reader import Reader
 from nightref._parsing.signature import Arguments, Text
@@ -277,30 +273,6 @@ def offers(g: Game, player: Player | None) -> Iterator[Action]:
     for id in called(g.state):
         offer = offer_of(g.state.read(call_part(id)).number)
         yield replace(offer, who=g.cast[id].player or "gms", character=id)
-
-
-@feature.on(hooks.cards)
-def cards(g: Game, viewer: Viewer) -> Iterator[Card]:
-    calls = {g.cast[id]: g.state.read(call_part(id)) for id in called(g.state)}
-    titles = {character: call.title for character, call in calls.items()}
-    yield awaited(g, viewer, "Still to roll", titles, "call cancel")
-    for character, call in calls.items():
-        if not (character.player and character.player == viewer.player):
-            continue
-        actions = [replace(offer_of(call.number), who=viewer.alone)]
-        if character == viewer.character:
-            actions = [replace(actions[0], preview="odds check")]
-            if own := switches_of(g, g.rules.players_choose):
-                actions.append(
-                    Action("Roll with that", "check", own, who=viewer.alone, aloud=True, main=True)
-                )
-        yield for_you(viewer, f"{character}: {call.title}", *actions)
-
-
-@feature.on(hooks.sheet_cards)
-def sheet_cards(g: Game, viewer: Viewer, character: AnyCharacter) -> Iterator[Card]:
-    if viewer.running and call_of(g.state, character.id) and not g.is_away(character.player):
-        yield Card("", who="everyone", tags=["To roll"])
 
 
 def addressed(character: AnyCharacter) -> list[object]:

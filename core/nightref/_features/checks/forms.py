@@ -1,14 +1,15 @@
-"""The page's forms for making a check, calling for one, and spending."""
+"""Checks on the page: the forms to make one, call for one and spend, and the open calls."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice, takewhile
 
 from nightref._base.actions import Action, Blank, Choice
-from nightref._base.cards import Form
+from nightref._base.cards import Card, Form
+from nightref._features.checks.calls import call_of, call_part, called, offer_of
 from nightref._features.checks.rolling import grammar_of, is_check
 from nightref._game import hooks
-from nightref._game.card_parts import by_name
+from nightref._game.card_parts import awaited, by_name, for_you
 from nightref._game.cast import AnyCharacter
 from nightref._game.feature import Feature
 from nightref._game.game import Game
@@ -52,7 +53,31 @@ def cards(g: Game, viewer: Viewer) -> Iterator[Form]:
         yield Form("Spend", taps, more=more, who=viewer.alone, rank=2, id="spend")
 
 
-def switches_of(g: Game, only: Collection[str]) -> list[Choice]:
+@feature.on(hooks.cards)
+def call_cards(g: Game, viewer: Viewer) -> Iterator[Card]:
+    calls = {g.cast[id]: g.state.read(call_part(id)) for id in called(g.state)}
+    titles = {character: call.title for character, call in calls.items()}
+    yield awaited(g, viewer, "Still to roll", titles, "call cancel")
+    for character, call in calls.items():
+        if not (character.player and character.player == viewer.player):
+            continue
+        actions = [replace(offer_of(call.number), who=viewer.alone)]
+        if character == viewer.character:
+            actions = [replace(actions[0], preview="odds check")]
+            if own := _switch_fields(g, g.rules.players_choose):
+                actions.append(
+                    Action("Roll with that", "check", own, who=viewer.alone, aloud=True, main=True)
+                )
+        yield for_you(viewer, f"{character}: {call.title}", *actions)
+
+
+@feature.on(hooks.sheet_cards)
+def call_tag(g: Game, viewer: Viewer, character: AnyCharacter) -> Iterator[Card]:
+    if viewer.running and call_of(g.state, character.id) and not g.is_away(character.player):
+        yield Card("", who="everyone", tags=["To roll"])
+
+
+def _switch_fields(g: Game, only: Collection[str]) -> list[Choice]:
     """The words of a check that are either said or not, such as `risk`."""
     options = {name.replace("_", " ").strip(): name for name in _switches(g) if name in only}
     return [Choice("Add", options, several=True)] if options else []
@@ -109,7 +134,7 @@ def _terms_by_check(g: Game, characters: list[AnyCharacter]) -> Iterator[tuple[s
     against = {"nobody": ""} | {foe.name: f"vs {quote(foe.name)}" for foe in foes}
     for place, (name, owners) in enumerate(islice(checks.items(), _MOST_CHECKS)):
         stats = [word for word in owners if word not in switches][:_MOST_STATS]
-        rest = ([Choice("Against", against)] if foes else []) + switches_of(g, owners)
+        rest = ([Choice("Against", against)] if foes else []) + _switch_fields(g, owners)
         if not stats:
             yield name, rest
         elif place:
