@@ -3,16 +3,20 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from nightref._base.actions import Action
+from nightref._base.cards import Card, Form, Listing
 from nightref._base.errors import Refusal
 from nightref._base.sentences import Sentence
 from nightref._campaign.players import Player
 from nightref._game import hooks
+from nightref._game.card_parts import at_the_desk
 from nightref._game.cast import AnyCharacter
 from nightref._game.feature import Feature
 from nightref._game.game import Game
-from nightref._game.hooks import Step
+from nightref._game.hooks import SuggestedStep
 from nightref._game.services import Memory, Services
 from nightref._game.speech import Bold, Code, Mention, joined
+from nightref._game.viewer import Viewer
 from nightref._parsing.signature import Text
 from nightref._parsing.words import fold, pick, sentence, within
 
@@ -158,9 +162,29 @@ def _add(g: Game, topics: list[str], topic: str, heading: str) -> None:
 @feature.on(hooks.next_steps)
 def next_steps(
     g: Game, character: AnyCharacter | None, line: Callable[[str], object]
-) -> Iterator[Step]:
+) -> Iterator[SuggestedStep]:
     if g.arrangements.paused:
         words = Sentence("The game is paused, until a GM says {command}", command=Code("!resume"))
-        yield Step(1, words, alone=True)
+        yield SuggestedStep(1, words, alone=True)
     elif not g.sender.is_gm:
-        yield Step(90, Sentence("To stop the game at any time: {command}", command=Code("!x")))
+        yield SuggestedStep(
+            90, Sentence("To stop the game at any time: {command}", command=Code("!x"))
+        )
+
+
+@feature.on(hooks.cards)
+def cards(g: Game, viewer: Viewer) -> Iterator[Card]:
+    yield at_the_desk(g, Action("Pause", "pause"), rank=5)
+    if g.arrangements.paused:
+        yield Form("", [Action("Resume the game", "resume", main=True)], place="desk")
+    yield from _listings(g)
+
+
+@feature.on(hooks.appendices)
+def appendices(g: Game, viewer: Viewer, document: str) -> list[Listing]:
+    return _listings(g) if document == "chronicle" else []
+
+
+def _listings(g: Game) -> list[Listing]:
+    kept = {"Lines": g.arrangements.lines, "Veils": g.arrangements.veils}
+    return [Listing(title, topics, who="everyone", rank=1) for title, topics in kept.items()]

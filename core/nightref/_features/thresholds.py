@@ -87,7 +87,7 @@ def threshold(g: Game, track: Track, level: int, owner: AnyCharacter | None) -> 
 
 def _track(g: Game) -> Track | None:
     """The first that has thresholds. The table's come before the characters'."""
-    tracks = (*g.rules.shared_tracks, *g.rules.own_tracks)
+    tracks = sorted(g.rules.tracks.values(), key=lambda track: not track.shared)
     return next((track for track in tracks if g.tracks.thresholds(track)), None)
 
 

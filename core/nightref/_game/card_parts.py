@@ -50,8 +50,8 @@ def meter_of(g: Game, track: Track, owner: AnyCharacter | None) -> Meter:
     """For everyone, so ask only for a track that the reader may see."""
 
     value, maximum = g.tracks.value(track, owner), g.tracks.maximum(track)
-    if limit := g.rules.limits.get(track.name):
-        maximum = max(limit(g.receiver(g.rules), owner), value)
+    if (limit := g.tracks.limit(track, owner)) is not None:
+        maximum = max(limit, value)
     thresholds = tuple(
         level
         for level in g.tracks.thresholds(track)

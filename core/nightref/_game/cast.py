@@ -19,6 +19,7 @@ from nightref._parsing.signature import Named
 from nightref._parsing.words import fold, nearest
 from nightref._rules.declarations import Declarations, Rules
 from nightref._rules.hooks import Hook, P, R
+from nightref._rules.rulebook import Rulebook
 from nightref._state.parts import Parts
 from nightref._state.records import CAST, CharacterRecord, Told, character_part
 
@@ -137,6 +138,9 @@ class Source(Protocol):
 
     @property
     def rules(self) -> Rules: ...
+
+    @property
+    def rulebook(self) -> Rulebook: ...
 
     @property
     def roster(self) -> Roster: ...

@@ -102,7 +102,7 @@ def reconsider(g: Game, track: Track, owner: AnyCharacter, replay: Replay) -> No
 @feature.on(hooks.revise)
 def revise(g: Game) -> None:
     """Bring back those whom the new rules give no reason to be out."""
-    tracks = {fold(t.name): t.name for t in g.rules.own_tracks if isinstance(t, VitalTrack)}
+    tracks = {fold(t.name): t.name for t in g.rulebook.own_tracks if isinstance(t, VitalTrack)}
     for id in owners_with_trails(g):
         if felled_by := g.state.read(trail_part(id)).felled_by:
             g.state.edit(trail_part(id)).felled_by = tracks.get(fold(felled_by), "")
@@ -112,7 +112,7 @@ def revise(g: Game) -> None:
 
 def _fells(g: Game, track: VitalTrack, owner: AnyCharacter, move: Move) -> bool | None:
     """True if the move takes its owner out, false if it would bring them back, or else None."""
-    table, wanted = g.receiver(g.rules), move.before + move.by
+    table, wanted = g.tracks.table_of(track), move.before + move.by
     under = track.out_below is not None and wanted < track.out_below(table, owner)
     over = track.out_above is not None and wanted > track.out_above(table, owner)
     if (under and move.by < 0) or (over and move.by > 0):
@@ -125,7 +125,7 @@ def _felling(g: Game, owner: AnyCharacter, *, since: int) -> tuple[str, int]:
     """The track and the move that leave the owner out, by the trail from a number on."""
     felling = "", 0
     for number, move in sorted(g.state.read(trail_part(owner.id)).moves.items()):
-        track = g.rules.tracks.get(move.name)
+        track = g.rulebook.tracks.get(move.name)
         # A payment that is now a debt fells nobody.
         if number < since or not isinstance(track, VitalTrack) or move.after < track.minimum:
             continue

@@ -66,7 +66,7 @@ class TrackMoved(Moved):
             reconsider(g, track, owner, replay)
 
     def _found(self, g: Game) -> tuple[Track | None, Owner]:
-        track, owner = g.rules.tracks.get(self.name), g.cast[self.owner] if self.owner else None
+        track, owner = g.rulebook.tracks.get(self.name), g.cast[self.owner] if self.owner else None
         return track if track and track.shared == (owner is None) else None, owner
 
 
@@ -110,7 +110,7 @@ def change(
         fall_or_rise(g, track, owner, move, number, secret=secret)
     if track.overflow and went != by:
         earlier = len(ledger.events)
-        track.overflow(g.receiver(g.rules), owner, by - went)
+        track.overflow(g.tracks.table_of(track), owner, by - went)
         if number and (events := [e for e in ledger.events[earlier:] if not e.stands]):
             g.state.edit(trail_part(id)).overflows[number] = events
     return Change(track=track.name, owner=id, amount=went, number=number)
@@ -140,17 +140,17 @@ def take_back(g: Game, change: Change, cause: str) -> Change:
 
 
 def _track_named(g: Game, name: str) -> Track:
-    if name not in g.rules.tracks:
+    if name not in g.rulebook.tracks:
         raise Refusal('I cannot take that back: this game has no track "{name}".', name=name)
-    return g.rules.tracks[name]
+    return g.rulebook.tracks[name]
 
 
 def _room(g: Game, track: Track, owner: Owner) -> int:
     """How far the track can rise."""
     maximum = g.tracks.maximum(track)
     room = (LARGEST_NUMBER if maximum is None else maximum) - g.tracks.kept(track, owner)
-    if limit := g.rules.limits.get(track.name, track.limit):
-        room = min(room, limit(g.receiver(g.rules), owner) - g.tracks.value(track, owner))
+    if (limit := g.tracks.limit(track, owner)) is not None:
+        room = min(room, limit - g.tracks.value(track, owner))
     return max(room, 0)
 
 

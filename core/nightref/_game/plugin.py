@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable
+from functools import wraps
 from pathlib import Path
 from typing import TypeVar, overload
 
@@ -31,7 +32,8 @@ class Plugin(Declaring):
     """Commands, hooks and timers for every game, named in the group `nightref.plugins`.
 
     `state` is what it keeps in each campaign, and the fields of `settings` are house rules.
-    `config` is the model of its section of the configuration, `[plugins.NAME]`.
+    `config` is the model of its section of the configuration, `[plugins.NAME]`. Its `tracks` join
+    those of every game.
     """
 
     def __init__(
@@ -41,12 +43,14 @@ class Plugin(Declaring):
         settings: type[Model] | None = None,
         *,
         config: type[Model] | None = None,
+        tracks: Iterable[Track] = (),
     ) -> None:
         self.name = name
         """Its state is saved under this, so keep it."""
         # A slash ends the owner in the key of a part or a timer.
         key = f"plugin.{name.replace('/', '.')}"
         self._declared = Declarations(name, key, Table, state, settings, config)
+        self._declared.add_tracks(tracks)
 
     @overload
     def command(self, handler: HandlerT, /) -> HandlerT: ...
@@ -100,6 +104,28 @@ class Plugin(Declaring):
         self._declared.listeners.append((PUBLIC[handler.__name__], handler))
         return handler
 
+    def track_command(
+        self,
+        track: Track,
+        name: str = "",
+        *,
+        move: Move | None = None,
+        limit: Limit | None = None,
+        players: bool = False,
+    ) -> None:
+        """Give a track a command that shows it, and with which a GM moves it: `!ammo Sam +6`.
+
+        `move(table, owner, amount, reason)` takes the place of a plain change, and
+        `limit(table, owner)` gives the maximum to show. With `players`, they move their own too.
+        """
+        if self._declared.tracks.get(track.name) != track:
+            raise ValueError(f"The track {track.name} is not among the tracks= of {self.name}")
+        name, limit = name or track.name.lower(), limit or track.limit
+        if limit:
+            self._declared.limits[track.name] = limit
+        self._declared.track_commands[track.name] = name.lower()
+        self.command(name=name)(track_handler(track, name, move, limit, players=players))
+
     def migration(self, step: HandlerT, /) -> HandlerT:
         """Add the next step that brings saved campaigns up to date. Never remove or reorder one.
 
@@ -141,20 +167,18 @@ class Ruleset(Plugin):
         if not re.fullmatch(r"[^\W_][\w-]*", name):
             raise ValueError(f"A ruleset's name is one word, with dashes if need be: {name!r}")
         super().__init__(name)
-        tracks = list(tracks)
         self._declared = Rules(
             *(name, RULES_KEY, Table, state, settings),
             title=title or name,
             sheet_model=sheet,
             check_model=check_record,
-            tracks={track.name: track for track in tracks},
-            limits={track.name: track.limit for track in tracks if track.limit},
             foe=foe,
             presets=presets,
             scenarios=scenarios,
             example=example,
             foe_example=foe_example,
         )
+        self._declared.add_tracks(tracks)
 
     @property
     def title(self) -> str:
@@ -164,6 +188,17 @@ class Ruleset(Plugin):
     @title.setter
     def title(self, title: str) -> None:
         self._declared.title = title
+
+    def hook(self, handler: HandlerT, /) -> HandlerT:
+        """As for a plugin, but `threshold` and `falling` hear only of the ruleset's own tracks."""
+
+        @wraps(handler)
+        def for_own_track(table: object, track: Track, *more: object) -> None:
+            if track.name in self._declared.tracks:
+                handler(table, track, *more)
+
+        super().hook(for_own_track if handler.__name__ in ("threshold", "falling") else handler)
+        return handler
 
     def check(self, *, players_choose: Iterable[str] = ()) -> Callable[[_CheckT], _CheckT]:
         """Make a function that gives a `Check` the grammar of `!check`, `!call` and `!odds check`.
@@ -184,26 +219,6 @@ class Ruleset(Plugin):
         It gets the first words of the commands that every game has.
         """
         self._declared.review = warnings
-
-    def track_command(
-        self,
-        track: Track,
-        name: str = "",
-        *,
-        move: Move | None = None,
-        limit: Limit | None = None,
-        players: bool = False,
-    ) -> None:
-        """Give a track a command that shows it, and with which a GM moves it: `!ammo Sam +6`.
-
-        `move(table, owner, amount, reason)` takes the place of a plain change, and
-        `limit(table, owner)` gives the maximum to show. With `players`, they move their own too.
-        """
-        name, limit = name or track.name.lower(), limit or track.limit
-        if limit:
-            self._declared.limits[track.name] = limit
-        self._declared.track_commands[track.name] = name.lower()
-        self.command(name=name)(track_handler(track, name, move, limit, players=players))
 
 
 class RulesFormat(ABC):

@@ -274,6 +274,7 @@ class Table(Generic[StateT, SettingsT]):
 
     def start_at(self, track: Track, value: int, owner: Character[Any] | None = None) -> None:
         """Give a track its first value, as for a new character. Nothing is said."""
+        self._game.tracks.require_declared(track)
         self._game.tracks.set_start(track, owner, value)
 
     def take_back(self, change: Change, *, cause: str = "taken back") -> Change:

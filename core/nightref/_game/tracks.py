@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
+from nightref._base.errors import Refusal
 from nightref._game.cast import AnyCharacter
 from nightref._game.emphasis import movement
 from nightref._game.events import Step, To, TrackChanged
@@ -33,12 +34,12 @@ class Tracks:
         self._last_told: dict[str, int] = {}
 
     def of(self, owner: Owner) -> list[Track]:
-        rules = self._game.rules
-        return rules.shared_tracks if owner is None else rules.own_tracks
+        rulebook = self._game.rulebook
+        return rulebook.shared_tracks if owner is None else rulebook.own_tracks
 
     def open(self) -> None:
         """Note where the shared tracks stand: `extra` can move them with no call to `change`."""
-        for track in self._game.rules.shared_tracks:
+        for track in self._game.rulebook.shared_tracks:
             self._last_told[track.name] = self.value(track)
 
     def reset(self, owner: Owner) -> None:
@@ -47,19 +48,38 @@ class Tracks:
             self._edit(owner).setdefault(track.name, self.kept(track, owner))
 
     def maximum(self, track: Track) -> int | None:
-        return None if track.maximum is None else self._given(track.maximum)
+        return None if track.maximum is None else self._given(track, track.maximum)
+
+    def limit(self, track: Track, owner: Owner) -> int | None:
+        """Its maximum for one owner, if that is not the same for all."""
+        limit = self._game.rulebook.track_owners[track.name].limits.get(track.name)
+        return limit(self.table_of(track), owner) if limit else None
+
+    def table_of(self, track: Track) -> Any:
+        """What the track's own functions are given: the table of whoever declared it."""
+        return self._game.receiver(self._game.rulebook.track_owners[track.name])
 
     def thresholds(self, track: Track) -> list[int]:
-        return sorted(self._given(track.thresholds))
+        return sorted(self._given(track, track.thresholds))
+
+    def require_declared(self, track: Track) -> None:
+        if self._game.rulebook.tracks.get(track.name) != track:
+            raise Refusal(
+                "The track {name} is not declared: no ruleset or plugin has it in its tracks.",
+                name=track.name,
+            )
 
     def kept(self, track: Track, owner: Owner = None) -> int:
+        declared = self._game.rulebook.tracks
+        if track.name not in declared or declared[track.name] is not track:
+            self.require_declared(track)
         if track.shared != (owner is None):
             raise TypeError(f"{track.name} belongs to {'the table' if track.shared else 'someone'}")
         holder = self._game.state.read(TRACKS) if owner is None else self._cast.record(owner.id)
         if owner and self._game.sender.is_gm and owner.secret:
             self._game.typed.saw_truth = True
         stored = holder.tracks.get(track.name)
-        return self._clamp(track, self._given(track.start) if stored is None else stored)
+        return self._clamp(track, self._given(track, track.start) if stored is None else stored)
 
     def value(self, track: Track, owner: Owner = None) -> int:
         kept = self.kept(track, owner)
@@ -68,7 +88,7 @@ class Tracks:
         # The table sees the extra, so the sheets that it is worked out from make no line secret.
         parts, typed = self._game.state, self._game.typed
         before = {**parts.touched}, typed.saw_truth
-        extra = track.extra(self._game.receiver(self._game.rules))
+        extra = track.extra(self._game.receiver(self._game.rulebook.track_owners[track.name]))
         parts.touched, typed.saw_truth = before
         return self._clamp(track, kept + extra) if extra else kept
 
@@ -152,7 +172,7 @@ class Tracks:
     def _crossed(self) -> Iterator[tuple[Track, int, Owner, bool]]:
         # The table's own come first.
         for (name, id), old in sorted(self._at_start.items(), key=lambda item: item[0][1] > 0):
-            track = self._game.rules.tracks.get(name)
+            track = self._game.rulebook.tracks.get(name)
             if (
                 track
                 and (track.thresholds or track.falling)
@@ -164,7 +184,7 @@ class Tracks:
                     continue
                 rising = [n for n in self.thresholds(track) if old < n <= new]
                 yield from ((track, level, owner, True) for level in rising)
-                falling = sorted(n for n in self._given(track.falling) if new <= n < old)
+                falling = sorted(n for n in self._given(track, track.falling) if new <= n < old)
                 yield from ((track, level, owner, False) for level in reversed(falling))
 
     def _settle(self, tracks: list[Track], cause: str) -> None:
@@ -175,8 +195,10 @@ class Tracks:
     def _edit(self, owner: Owner) -> dict[str, int]:
         return (self._cast.edit(owner.id) if owner else self._game.state.edit(TRACKS)).tracks
 
-    def _given(self, value: _T | Callable[[Any], _T]) -> _T:
-        return value(self._game.receiver(self._game.rules)) if callable(value) else value
+    def _given(self, track: Track, value: _T | Callable[[Any], _T]) -> _T:
+        if not callable(value):
+            return value
+        return value(self._game.receiver(self._game.rulebook.track_owners[track.name]))
 
     def _clamp(self, track: Track, value: int) -> int:
         maximum = self.maximum(track)

@@ -289,7 +289,10 @@ class Catalog:
         return name if path and self.document_at(path).text == document.text else None
 
     def _rulebook(self, rules: Rules) -> Rulebook:
-        return Rulebook(rules, self.features, self.plugins)
+        rulebook = Rulebook(rules, self.features, self.plugins)
+        for clash in rulebook.clashes.values():
+            _log.warning("%s", clash)
+        return rulebook
 
     def _clash(self, plugin: Declarations, taken: Container[str]) -> str | None:
         if plugin.key in taken:

@@ -143,6 +143,11 @@ class Declarations:
     )
     migrations: list[Callable[[dict[str, Any]], None]] = field(default_factory=list)
     for_each_character: list[Callable[[int], Part[Any]]] = field(default_factory=list)
+    tracks: dict[str, Track] = field(default_factory=dict)
+    limits: dict[str, Callable[[Any, Any], int]] = field(default_factory=dict)
+    """By track: its maximum for one owner, where the track itself cannot say."""
+    track_commands: dict[str, str] = field(default_factory=dict)
+    """By track: the name of the command that moves it."""
     # The rest are only a feature's, and `Feature` says what each means.
     topic: Topic | None = None
     first: bool = False
@@ -154,6 +159,14 @@ class Declarations:
     @property
     def is_core(self) -> bool:
         return self.table is None
+
+    def add_tracks(self, tracks: Iterable[Track]) -> None:
+        for track in tracks:
+            if track.name in self.tracks:
+                raise ValueError(f"{self.name} has two tracks named {track.name}")
+            self.tracks[track.name] = track
+            if track.limit:
+                self.limits[track.name] = track.limit
 
     def command(self, name: str | None = None, **fields: Any) -> Callable[[HandlerT], HandlerT]:
         """A decorator that makes a function a `Command` with these fields."""
@@ -214,11 +227,6 @@ class Rules(Declarations):
     """Every check reads it. A ruleset keeps its secrets on the sheets of the GM's characters."""
     sheet_model: type[Model] = Empty
     check_model: type[Model] = Empty
-    tracks: dict[str, Track] = field(default_factory=dict)
-    limits: dict[str, Callable[[Any, Any], int]] = field(default_factory=dict)
-    """By track: its maximum for one owner, where the track itself cannot say."""
-    track_commands: dict[str, str] = field(default_factory=dict)
-    """By track: the name of the command that moves it."""
     fingerprint: str | None = None
     """For a file: the same for all that differ only in comments, layout and house rules."""
     foe: str | None = None
@@ -233,8 +241,6 @@ class Rules(Declarations):
     def __post_init__(self) -> None:
         self.sheet = self.per_character("sheet", self.sheet_model)
         self.latest_check = self.per_character("check", self.check_model)
-        self.shared_tracks = [track for track in self.tracks.values() if track.shared]
-        self.own_tracks = [track for track in self.tracks.values() if not track.shared]
 
 
 class Declaring:

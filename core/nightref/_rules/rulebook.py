@@ -1,11 +1,14 @@
 """All that a campaign plays by: its ruleset, the core's features and the installed plugins."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from nightref._base.errors import Refusal
 from nightref._parsing.settings import choices, shown
+from nightref._parsing.signature import Text
+from nightref._parsing.words import fold
 from nightref._rules.declarations import Declarations, Handler, Rules
 from nightref._rules.menu import Menu, menu_of
 from nightref._state.parts import Part, Parts
@@ -47,7 +50,17 @@ class Rulebook:
         self.rules = rules
         self._features, self._plugins = features, plugins
         self._of_the_game = [made for f in features if f.for_game and (made := f.for_game(rules))]
-        everyone = rules, *self._of_the_game, *features, *plugins
+        self.tracks = dict(rules.tracks)
+        self.track_owners: dict[str, Declarations] = dict.fromkeys(rules.tracks, rules)
+        """Who declared each track, by its name."""
+        self.clashes: dict[Declarations, str] = {}
+        """The plugins that are left out of this game, each with the reason."""
+        for plugin in plugins:
+            self._add_tracks(plugin)
+        self.shared_tracks = [track for track in self.tracks.values() if track.shared]
+        self.own_tracks = [track for track in self.tracks.values() if not track.shared]
+        joining = [plugin for plugin in plugins if plugin not in self.clashes]
+        everyone = rules, *self._of_the_game, *features, *joining
         self.members = {member.key: member for member in everyone}
         self.listeners: dict[object, list[tuple[Declarations, Handler]]] = {}
         """By their hooks."""
@@ -60,7 +73,8 @@ class Rulebook:
 
     @cached_property
     def menu(self) -> Menu:
-        return menu_of(self._features, [self.rules, *self._of_the_game, *self._plugins])
+        plugins = [_refusing(p, self.clashes[p]) if p in self.clashes else p for p in self._plugins]
+        return menu_of(self._features, [self.rules, *self._of_the_game, *plugins])
 
     @cached_property
     def house_rules(self) -> dict[str, HouseRule]:
@@ -75,3 +89,27 @@ class Rulebook:
                 key = f"{member.name}_{field}" if taken else field
                 found[key] = HouseRule(member.settings, field)
         return found | {k: HouseRule(ROOM, k) for k in ROOM.model.model_fields if k not in found}
+
+    def _add_tracks(self, plugin: Declarations) -> None:
+        """Values are stored by the track's name, so two of one name would share theirs."""
+        taken = {fold(name): owner for name, owner in self.track_owners.items()}
+        for name in plugin.tracks:
+            if owner := taken.get(fold(name)):
+                self.clashes[plugin] = (
+                    f"The plugin {plugin.name} is left out of {self.rules.title}:"
+                    f" it has a track {name}, and so has {owner.name}."
+                )
+                return
+        self.tracks |= plugin.tracks
+        self.track_owners |= dict.fromkeys(plugin.tracks, plugin)
+
+
+def _refusing(plugin: Declarations, reason: str) -> Declarations:
+    """The plugin with commands that only say why it is left out."""
+
+    def refuse(_: object, anything: Text = "") -> None:
+        raise Refusal(reason)
+
+    refuse.__doc__ = reason
+    commands = {name: replace(each, handler=refuse) for name, each in plugin.commands.items()}
+    return replace(plugin, commands=commands)

@@ -90,7 +90,7 @@ def _meters(g: Game, owner: AnyCharacter | None) -> Iterator[Meter]:
     """With a GM's buttons, if the track has a command."""
     aloud = owner is None or not owner.secret or owner in g.cast.present()
     for track in g.tracks.of(owner):
-        meter, declared = meter_of(g, track, owner), g.rules
+        meter, declared = meter_of(g, track, owner), g.rulebook.track_owners[track.name]
         command = declared.track_commands.get(track.name, track.name.lower())
         if command in declared.commands:
             start = f"{command} {true_name(g, owner)}" if owner else command

@@ -110,7 +110,7 @@ def recap_(g: Game) -> None:
 @feature.command
 def why(g: Game, *track_or_name: str) -> None:
     """Explain how a track came to stand where it does. Example: !why Ida"""
-    tracks = g.rules.tracks
+    tracks = g.rulebook.tracks
     if not tracks:
         raise Refusal("This game keeps no tracks.")
     track: Track | None = None
