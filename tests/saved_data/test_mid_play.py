@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 
 from nightref._cli.moving import import_campaign
+from nightref._features.page.tokens import PageLinks
 from nightref._runtime.config import BotSettings, Config
 from nightref._store.migrations import current_version, stored_version
 from nightref._store.sqlite import FILE_NAME
@@ -81,7 +82,7 @@ def test_the_links_to_the_page_still_open_it(tmp_path):
         links = store.execute("SELECT token, campaign_id, player FROM page").fetchall()
     assert len(links) == 2
     with config.open_database(writer=True) as database:
-        pages = Tables(database).store.pages
+        pages = PageLinks(Tables(database).store)
         assert [(token, *pages.find(token)) for token, _, _ in links] == links
 
 
