@@ -6,7 +6,7 @@ import pytest
 
 from nightref import Plugin
 from nightref._features.all import FEATURES
-from nightref._features.help.lessons import LESSONS
+from nightref._features.help import LESSONS
 from nightref._rules.catalog import Catalog
 from nightref.adapter import Span
 from nightref_irc._text import render

@@ -6,8 +6,6 @@ from nightref._campaign.quota import RESERVE, TIMERS
 from nightref._game.events import Rolled
 from nightref._game.game import Game
 
-_WINDING_DOWN = {"pause", "resume", "campaign end", "gm add", "gm remove", "story off", "story me"}
-
 
 def charge(g: Game) -> None:
     meter, campaign = g.store.database.meter, g.at_table
@@ -24,6 +22,6 @@ def charge(g: Game) -> None:
     reserve: float = 0
     if meter.shrank or g.effects.erased:
         reserve = inf
-    elif (command and command.name in _WINDING_DOWN) or Rolled in map(type, g.voice.events):
+    elif (command and command.winds_down) or Rolled in map(type, g.voice.events):
         reserve = RESERVE
     quota.charge(person, campaign.id, g.sender.player.id, "play", meter.added, reserve)

@@ -8,6 +8,7 @@ from nightref._features import (
     clocks,
     clues,
     handouts,
+    help,
     pictures,
     requests,
     safety,
@@ -32,7 +33,6 @@ from nightref._features.characters import cards as character_cards
 from nightref._features.characters import making as characters
 from nightref._features.checks import calls, outcomes, voiding
 from nightref._features.checks import forms as check_forms
-from nightref._features.help import commands as help
 from nightref._features.page import links as page_links
 from nightref._features.people import erasing, links, relay, seats
 from nightref._features.record import commands as record

@@ -60,7 +60,15 @@ class Menu:
         self._commands: dict[str, Command] = {}
         self._heads: dict[str, str | None] = {}
         """Each first word, and if it is an alias, what for."""
+        self._for_bare_dice: str | None = None
+        self._in_talk: set[str] = set()
         for owner in owners:
+            # A ruleset's command that hides one of these is typed in the same ways.
+            for command in owner.commands.values():
+                if command.bare_dice:
+                    self._for_bare_dice = command.name
+                if command.in_talk:
+                    self._in_talk.add(command.name)
             self._commands |= {n: c for n, c in owner.commands.items() if n not in self._commands}
             heads = {name.partition(" ")[0]: None for name in owner.commands}
             self._heads = heads | owner.aliases | self._heads
@@ -88,7 +96,8 @@ class Menu:
                     head, _, more = means.partition(" ")
                     rest = f"{more} {rest}".strip()
                 return head, rest
-        return ("roll", text) if _BARE_DICE.match(plain) else None
+        roll = self._for_bare_dice
+        return (roll, text) if roll and _BARE_DICE.match(plain) else None
 
     def named_by(self, text: str) -> Command | None:
         """As `find`, but a slip is no command."""
@@ -98,9 +107,9 @@ class Menu:
         return None
 
     def is_a_roll(self, text: str) -> bool:
-        """Whether it names `check` or `roll`, which may stand in double brackets in talk."""
+        """Whether it names a command that may stand in double brackets in talk."""
         head, rest = self.split(text) or ("", "")
-        return head == "check" or (head == "roll" and rest not in ("", text))
+        return head in self._in_talk and not (head == self._for_bare_dice and rest in ("", text))
 
     def find(self, text: str) -> tuple[Command, str] | None:
         """The command that was typed and its arguments, or None if it is none of ours."""

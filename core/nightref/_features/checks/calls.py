@@ -105,7 +105,7 @@ def check_by_its_stat(g: Game, text: str) -> str | None:
     return None
 
 
-@feature.command
+@feature.command(taught={"start": 90, "play": 20}, in_talk=True)
 def check(g: Game, terms: Text = "") -> None:
     """Make a check by the game's rules. After the GM's call, it needs no more words.
 
@@ -165,7 +165,7 @@ def _weigh(title: str, odds: Callable[[], Fraction | str]) -> str:
     return f"{title}: {chance if isinstance(chance, str) else percent(chance) + ' to succeed.'}"
 
 
-@feature.command(gm=True)
+@feature.command(gm=True, taught={"start": 80, "gm": 20})
 def call(g: Game, who_and_what: Text = "") -> None:
     """Ask for a check: name the characters, or all, and then what would follow !check.
 

@@ -55,7 +55,7 @@ feature = Feature("night", topic="time")
 NIGHT = feature.lasting(NightPlan, secret=False)
 
 
-@feature.command
+@feature.command(taught={"time": 30})
 def night(g: Game, when: Words = "") -> None:
     """Show the next game night, or as a GM set it.
 

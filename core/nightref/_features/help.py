@@ -3,23 +3,23 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import NamedTuple
 
 from nightref._base.errors import Frozen, Refusal
-from nightref._features.characters import ready
-from nightref._features.checks import calls
-from nightref._features.help.lessons import LESSONS, MAX_STEPS, steps_of
-from nightref._features.requests import REQUESTS
-from nightref._features.scenarios.library import ScenarioLibrary
-from nightref._features.scenes import plans
+from nightref._base.sentences import Sentence
+from nightref._game import hooks
 from nightref._game.examples import example_of, names_for_examples
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.speech import BREAK, Bold, Code, joined
 from nightref._parsing.signature import Words
 from nightref._parsing.words import listed, matches, nearest, shorten
-from nightref._rules.declarations import Command, Rules, Topic
+from nightref._rules.declarations import Command, Declarations, Rules, Topic
 from nightref._rules.menu import usage_of
-from nightref._state.records import SCENE
+
+MAX_STEPS = 10
+_PLACE_OF_THE_GAMES_OWN = 100
+_WITH_THE_GAMES_OWN = ("play", "gm", "prepare")
 
 _MAX_LISTED = 30
 _FIRST_CLAUSE = re.compile(r"[.:;](?: |$)")
@@ -27,6 +27,73 @@ _KEYWORD = re.compile(r"\w{4,}")
 _ONE_PLACEHOLDER = re.compile(r"\[?[A-Z_.]+\]?")
 
 feature = Feature("help", topic="start")
+
+
+class Lesson(NamedTuple):
+    about: str
+    opening: str
+
+
+LESSONS: dict[Topic, Lesson] = {
+    "start": Lesson(
+        "a first game", "Whoever starts one is its GM. Take a ready evening, or begin your own."
+    ),
+    "play": Lesson(
+        "your character", "Say what you do in plain words. When the GM calls for a check, roll it."
+    ),
+    "gm": Lesson(
+        "running an evening",
+        "Tell the story in plain words, and send me what is secret in private.",
+    ),
+    "prepare": Lesson(
+        "scenes, foes and house rules",
+        "For the GM, before the evening. Send me what is secret in private.",
+    ),
+    "story": Lesson("playing by post", "For a game that is written, a post at a time."),
+    "time": Lesson(
+        "reminders and game nights", "Times are in the table's zone, unless you set your own."
+    ),
+    "dice": Lesson(
+        "rolls and odds", "A roll needs no campaign, and words after the dice are its label."
+    ),
+    "safety": Lesson(
+        "stopping the game", "Anyone can use these. Sent to me in private, they name nobody."
+    ),
+    "admin": Lesson("running the bot", "For operators, in private."),
+}
+
+
+def steps_of(
+    topic: Topic, commands: Iterable[Command], owners: Iterable[Declarations]
+) -> list[Command]:
+    """Of two commands with one place, the earlier owner's: a game's foes come before NPCs."""
+    named = {command.name: command for command in commands}
+    by_place: dict[int, Command] = {}
+    for command in (command for owner in owners for command in owner.commands.values()):
+        if topic in command.taught and command.name in named:
+            by_place.setdefault(command.taught[topic], named[command.name])
+    places = {command: place for place, command in by_place.items()}
+    if topic in _WITH_THE_GAMES_OWN:
+        own = _the_games_own(topic, list(named.values()))[: MAX_STEPS - len(places)]
+        places = dict.fromkeys(own, _PLACE_OF_THE_GAMES_OWN) | places
+    return sorted(places, key=places.__getitem__)
+
+
+def _the_games_own(topic: Topic, commands: list[Command]) -> list[Command]:
+    # One of a family, such as `!spend clue`, is left to the help for its first word.
+    heads = {_head(command) for command in commands if command.owner.is_core}
+    # A GM needs the game's first track, such as `!hp`, though players use it too.
+    shared = [c for c in commands if c.gms_example and not c.owner.is_core]
+    own = shared[:1] if topic == "gm" else []
+    for command in commands:
+        if command.topic == topic and _head(command) not in heads:
+            heads.add(_head(command))
+            own.append(command)
+    return own
+
+
+def _head(command: Command) -> str:
+    return command.name.partition(" ")[0]
 
 
 @feature.command(name="help")
@@ -74,9 +141,9 @@ class _Guide:
             self._say("\n", Bold("Added here:"), _listed(added))
 
     def teach(self, topic: Topic) -> None:
-        steps = steps_of(topic, self._commands, self._rules.foe if self._rules else None)
-        if not self._rules:
-            steps = [step for step in steps if step.name != "rules preset"]
+        g, catalog = self._game, self._game.services.catalog
+        owners = g.rulebook.members.values() if self._rules else catalog.features
+        steps = steps_of(topic, self._commands, owners)
         self._say(Bold(f"{LESSONS[topic].about.capitalize()}."), LESSONS[topic].opening)
         if self._game.at_table is None and topic in ("play", "gm", "prepare", "story"):
             self._say("This needs a campaign: see", Code("!help start"))
@@ -141,43 +208,17 @@ class _Guide:
             ]
         if self._rules is None:
             return ["This campaign's rules are not available. To see why:", Code("!status")]
-        if g.arrangements.paused:
-            return ["The game is paused, until a GM says", Code("!resume")]
         seat = g.campaign.roster.of_person(g.origin.person.id)
         character = g.cast.played_by(seat) if seat else None
-        if character and (call := calls.call_of(g.state, character.id)):
-            return ["The GM has called for", Bold(call.title), ". Roll it with", Code("!check")]
+        given = g.hook(hooks.next_steps, character, self._line)
+        steps = sorted({step.place: step for some in given for step in some}.values())
+        if pressing := [step.words for step in steps if step.alone]:
+            return pressing[:1]
+        listed = [step.words for step in steps]
         if g.sender.is_gm:
-            return ["You are a GM here.", *self._next_for_a_gm(), BREAK, "More:", Code("!help gm")]
-        if character is None or character.out:
-            lack = [character, "is out."] if character else ["You have no character yet."]
-            if g.cast.ready():
-                return [*lack, *ready.invitation(g)]
-            return [*lack, "Copy this, and change the name and numbers:", self._line("char new")]
-        check = ["Make a check:", self._line("check"), BREAK] if self._rules.check else []
-        return [
-            *("You play", character, ".", *check),
-            *("See your", Code("!sheet"), "and the table's", Code("!status"), "."),
-            *("To stop the game at any time:", Code("!x")),
-        ]
-
-    def _next_for_a_gm(self) -> list[object]:
-        state, steps = self._game.state, []
-        if state.read(REQUESTS).waiting:
-            steps.append(["A player is waiting:", Code("!approve"), "or", Code("!deny")])
-        if not self._party and self._game.cast.ready():
-            steps.append(["Have each player take a character:", Code("!char take")])
-        elif not self._party:
-            steps.append(["Have each player make a character:", self._line("char new")])
-        if plans.plans_of(self._game) and self._game.sender.private:
-            steps.append(["Open the next planned scene:", Code("!scene next")])
-        elif state.read(SCENE).title is None:
-            steps.append(["Open a scene:", self._line("scene start")])
-        if self._party and self._rules and self._rules.check:
-            steps.append(["Ask for a check:", self._line("call")])
-        if state.read(SCENE).title is not None:
-            steps.append(["Close the scene:", Code("!scene end")])
-        return [part for step in steps for part in (*step, BREAK)]
+            more = Sentence("More: {command}", command=Code("!help gm"))
+            return ["You are a GM here.", *([words, BREAK] for words in listed), BREAK, more]
+        return [character and Sentence("You play {who}.", who=character), *listed]
 
     def _explain(self, command: Command) -> None:
         command = self._grammar(command)
@@ -192,9 +233,8 @@ class _Guide:
 
     def _grammar(self, command: Command) -> Command:
         """For `!check`, the ruleset's own."""
-        if command.handler is calls.check and self._rules:
-            return self._rules.check or command
-        return command
+        own = self._rules.check if self._rules and command.owner.is_core else None
+        return own if own and own.name == command.name else command
 
     def _line(self, name: str) -> Code:
         command = self._game.services.menu_for(self._game.at_table).get(name)
@@ -208,9 +248,9 @@ class _Guide:
         line = example_of(
             self._grammar(command), rules, self._party, gm=gm or self._game.sender.is_gm
         )
-        if line.endswith(" SCENARIO"):
-            shipped = self._game.services.of(ScenarioLibrary).listed(shipped_only=True)
-            line = line.replace("SCENARIO", shipped[0].title if shipped else "NAME")
+        start, _, last = line.rpartition(" ")
+        for word in filter(None, catalog.call(hooks.example_word, self._game.services, last)):
+            line = f"{start} {word}"
         return Code(line.replace(" RULESET", f" {catalog.sample()}"))
 
 
