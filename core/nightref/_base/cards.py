@@ -11,7 +11,9 @@ Place = Literal[
     "desk", "tracks", "pressing", "waiting", "play", "shelf", "sheets", "plans", "notes", "files",
     "settings",
 ]  # fmt: skip
-"""The parts of a page, from its top. Only a GM's page has `files` and `settings`."""
+"""The parts of a page, from its top: `desk` for a GM's row of buttons, `tracks`, `pressing` for
+what waits for the reader, `waiting` for what the table waits for, `play`, `shelf`, `sheets`,
+`plans` and `notes`. A GM's page then has `files`, and `settings` for forms of `Setting`s."""
 
 
 @dataclass(frozen=True)
