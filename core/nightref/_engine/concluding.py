@@ -1,10 +1,14 @@
 # mypy: disable-error-code="empty-body"
 """The end of a command that went well: its state, its entry in the log, and the way back."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._campaign.campaign import Campaign
 from nightref._engine.journaling import is_worth_an_entry, write_entry
-from nightref._game import secrecy
+from nightref._game import hooks, secrecy
 from nightref._game.emphasis import dim_all_but_last, keep_net_change, runs_of_steps
 from nightref._game.events import Edited, Seated, To
 from nightref._game.game import Game
@@ -30,7 +34,8 @@ def conclude(g: Game) -> None:
             secrecy.check_introductions(g)
         if campaign.roster.newcomers:
             events.append(Seated(To.TABLE))
-        g.finish()
+        if g.has_read_state:
+            _tell_what_follows(g)
         if campaign.parts.is_edited or g.counts_as_change:
             events.append(Edited(To.GMS))
     secrecy.judge(g)
@@ -59,6 +64,34 @@ def conclude(g: Game) -> None:
         for run in runs:
             keep_net_change(run)
     campaign.save(g.now, changes, reschedule=g.beyond_undo)
+
+
+def _tell_what_follows(g: Game) -> None:
+    """Falls and thresholds follow from the command as a whole, and not from each of its steps."""
+    g.settle()
+    g.tracks.settle()
+    g.replaying, voice, told = g.beyond_undo, g.voice, 0
+    for track, level, owner, rising in g.tracks.crossings():
+        # Thresholds with nothing said between them share a line.
+        if len(voice.events) > told:
+            voice.new_line()
+        if rising:
+            crossing = Sentence("**{track} threshold {level}.**", track=track.name, level=level)
+            voice.say(owner, crossing)
+        told = len(voice.events)
+        with _speaking_only(g) if g.replaying else nullcontext():
+            g.hook(hooks.threshold if rising else hooks.falling, track, level, owner)
+    g.settle()
+
+
+@contextmanager
+def _speaking_only(g: Game) -> Iterator[None]:
+    """An undo restores a state exactly, so what would change it is dropped, words and all."""
+    said = len(g.voice.events)
+    with g.state.on_trial() as changed:
+        yield
+    if changed:
+        del g.voice.events[said:]
 
 
 def _write(g: Game, campaign: Campaign, back: Patch | None) -> None:

@@ -82,7 +82,9 @@ def obey_page(run: Runner, origin: Origin, campaign: Campaign) -> bool:
         return False
     if message.offer:
         return take_offers(run, origin, partial(admits, run, origin))
-    return _run(run, origin, campaign, text, urgent=services.catalog.is_urgent(text))
+    stops = services.catalog.is_urgent(text) and can_stop(campaign)
+    may_run = _may_run(run, origin, text, stops=stops)
+    return may_run and run.command(origin, campaign, partial(Game.run, text=text))
 
 
 def can_stop(campaign: Campaign | None) -> bool:
@@ -95,19 +97,15 @@ def _obey_in_room(run: Runner, origin: Origin, text: str, *, urgent: bool) -> bo
     if origin.person.id in run.services.chosen:
         run.services.of(PrivateChats).saw_playing(origin)
     menu = run.services.menu_for(campaign)
-    if not (menu.split(text) or menu.suggestion(text) or run.is_meant(origin, campaign, text)):
+    split = menu.split(text)
+    if not (split or menu.suggestion(text) or run.is_meant(origin, campaign, text)):
         return False
-    return _run(run, origin, campaign, text, urgent=urgent)
+    may_run = _may_run(run, origin, text, stops=urgent and can_stop(campaign))
+    return may_run and run.command(origin, campaign, partial(Game.run, text=text, split=split))
 
 
-def _run(
-    run: Runner, origin: Origin, campaign: Campaign | None, text: str, *, urgent: bool
-) -> bool:
-    if not ((urgent and can_stop(campaign)) or admits(run, origin)):
-        return False
-    return command_fits(run, origin, text) and run.command(
-        origin, campaign, partial(Game.run, text=text)
-    )
+def _may_run(run: Runner, origin: Origin, text: str, *, stops: bool) -> bool:
+    return (stops or admits(run, origin)) and command_fits(run, origin, text)
 
 
 def _obey_in_private(
@@ -119,7 +117,7 @@ def _obey_in_private(
     stops = services.catalog.is_urgent(text) and any(
         map(can_stop, campaigns_of(services, origin, watched=True))
     )
-    if (stops or admits(run, origin)) and command_fits(run, origin, text):
+    if _may_run(run, origin, text, stops=stops):
         answer = chats.obey(run, origin, post, place, chosen)
         if answer is None:
             return None

@@ -2,7 +2,7 @@
 """The one context: a campaign, and the bot around it, as one command, timer or page has them."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from typing import Any
@@ -24,7 +24,6 @@ from nightref._game.reversible import Ledger
 from nightref._game.secrecy import Typed
 from nightref._game.services import Origin, Services
 from nightref._game.several import further_names
-from nightref._game.speech import Bold
 from nightref._game.subject import Subject
 from nightref._game.tracks import Tracks
 from nightref._game.voice import Voice
@@ -240,10 +239,10 @@ class Game:
 
     # Running commands, hooks, timers and dice
 
-    def run(self, text: str) -> None:
-        """Run a command, written without its prefix."""
+    def run(self, text: str, split: tuple[str, str] | None = None) -> None:
+        """Run a command, written without its prefix. `split` is from `Menu.split`, if at hand."""
         menu = self.services.menu_for(self.at_table)
-        found = menu.find(text)
+        found = menu.resolve(*split) if split else menu.find(text)
         if found is None and (meant := self.stands_for(text)):
             found = menu.find(text := meant)
         if found is None:
@@ -397,37 +396,10 @@ class Game:
                 self.voice.events.append(Fell(To.TABLE, id))
             self.hook(hooks.cast_change)
 
-    def finish(self) -> None:
-        """Tell what follows from the command as a whole: falls, and thresholds."""
-        if not self.has_read_state:
-            return
-        self.settle()
-        self.tracks.settle()
-        self.replaying, told = self.beyond_undo, 0
-        for track, level, owner, rising in self.tracks.crossings():
-            # Thresholds with nothing said between them share a line.
-            if len(self.voice.events) > told:
-                self.voice.new_line()
-            if rising:
-                self.voice.say(owner, Bold(f"{track.name} threshold {level}."))
-            told = len(self.voice.events)
-            with self._speaking_only() if self.replaying else nullcontext():
-                self.hook(hooks.threshold if rising else hooks.falling, track, level, owner)
-        self.settle()
-
     def close(self) -> None:
         """Break its reference cycles, so that it is freed at once, which is a tenth faster."""
         self.cast.actor = self.cast.opponent = None
         del self.cast, self.voice, self.tracks, self._tables
-
-    @contextmanager
-    def _speaking_only(self) -> Iterator[None]:
-        """An undo restores a state exactly, so what would change it is dropped, words and all."""
-        said = len(self.voice.events)
-        with self.state.on_trial() as changed:
-            yield
-        if changed:
-            del self.voice.events[said:]
 
     def _sit_at(self, campaign: Campaign | None, budget: Budget) -> None:
         self.at_table, source = campaign, self.source

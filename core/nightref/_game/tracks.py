@@ -202,4 +202,6 @@ class Tracks:
 
     def _clamp(self, track: Track, value: int) -> int:
         maximum = self.maximum(track)
-        return max(track.minimum, min(value, LARGEST_NUMBER if maximum is None else maximum))
+        highest = LARGEST_NUMBER if maximum is None else maximum
+        fits = track.minimum <= value <= highest
+        return value if fits else max(track.minimum, min(value, highest))

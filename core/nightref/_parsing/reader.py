@@ -40,6 +40,8 @@ class Reader:
         self._written = text.strip()
         self._text = plainly(self._written)
         self._at, self._end = 0, len(self._text)
+        self._peeked: dict[int, Word] = {}
+        """By their places, since the grammar looks at a word several times before it takes it."""
 
     def __bool__(self) -> bool:
         return self._at < self._end
@@ -50,15 +52,24 @@ class Reader:
 
     def peek(self, name_length: NameLength | None = None) -> Word:
         """With `name_length`, a name of several words is one word, as if it were in quotes."""
+        if name_length is None and self._at in self._peeked:
+            return self._peeked[self._at]
+        word = self._word(name_length)
+        if name_length is None:
+            self._peeked[self._at] = word
+        return word
+
+    def _word(self, name_length: NameLength | None) -> Word:
         match = _WORD.match(self._text, self._at)
         assert match  # every part of the pattern is optional
         key, bare = match["key"] and _unescaped(match["key"].strip('"')), match["bare"]
-        written = self._written[self._at : match.end()].rstrip(", \n")
+        after = match.end()
+        written = self._written[self._at : after].rstrip(", \n")
         if bare is None:
             start, end = match.span("single" if match["single"] else "double")
             text = self._written[start:end].strip()
-            return Word(text, key, True, match.end(), written.removesuffix(":"))
-        if name_length and match.end() < self._end:
+            return Word(text, key, True, after, written.removesuffix(":"))
+        if name_length and after < self._end:
             start = match.start("bare")
             words = self._text[start : start + _LONGEST_NAME].partition("\n")[0].split(" ")
             if len(words) > 1 and (length := name_length(words)) > 1:
@@ -67,7 +78,7 @@ class Reader:
                 end = self._end - len(following)
                 written = self._written[self._at : end].rstrip(", \n")
                 return Word(name.rstrip(","), key, True, end, written)
-        return Word(_unescaped(bare.rstrip(",")), key, False, match.end(), _unescaped(written))
+        return Word(_unescaped(bare.rstrip(",")), key, False, after, _unescaped(written))
 
     def take(self, name_length: NameLength | None = None) -> Word:
         word = self.peek(name_length)

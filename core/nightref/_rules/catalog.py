@@ -101,10 +101,7 @@ class Catalog:
 
     def call(self, hook: BotHook[P, R], *arguments: P.args, **_: P.kwargs) -> list[R]:
         """Call the features that listen, and give their results."""
-        results = []
-        for listener in self._listeners.get(hook, ()):
-            results.append(listener(*arguments))
-        return results
+        return [listener(*arguments) for listener in self._listeners.get(hook, ())]
 
     @cached_property
     def menu(self) -> Menu:

@@ -72,6 +72,7 @@ class Menu:
             self._commands |= {n: c for n, c in owner.commands.items() if n not in self._commands}
             heads = {name.partition(" ")[0]: None for name in owner.commands}
             self._heads = heads | owner.aliases | self._heads
+        self._families = {name.partition(" ")[0] for name in self._commands if " " in name}
 
     def __iter__(self) -> Iterator[Command]:
         return iter(self._commands.values())
@@ -114,9 +115,12 @@ class Menu:
     def find(self, text: str) -> tuple[Command, str] | None:
         """The command that was typed and its arguments, or None if it is none of ours."""
         split = self.split(text)
-        if split is None:
-            return None
-        head, rest = split
+        return self.resolve(*split) if split else None
+
+    def resolve(self, head: str, rest: str) -> tuple[Command, str]:
+        """As `find`, for a line that has been `split`."""
+        if head in self._commands and head not in self._families:
+            return self._commands[head], rest
         word, _, after = rest.partition(" ")
         word = plainly(word)
         if word and (name := f"{head} {word.lower().rstrip(':,')}") in self._commands:
@@ -127,7 +131,7 @@ class Menu:
         family = self.family(head)
         if len(found := matches(word, family)) == 1:
             return family[found[0]], after
-        if bare and (not family or word.startswith("#")):
+        if bare and word.startswith("#"):
             return bare, rest
         if near := nearest(word, family):
             raise Refusal(f"There is no !{head} {shorten(word)}. Did you mean !{head} {near}?")
