@@ -92,14 +92,20 @@ class Table(Generic[StateT, SettingsT]):
     @property
     def state(self) -> StateT:
         """Your state; for a plugin that has none, the ruleset's. Change it in place."""
-        state: StateT = self._edit(self._owner.state or self._game.rules.state)
-        return state
+        game, owner = self._game, self._owner
+        part: Part[StateT] | None = owner.state or game.rules.state
+        if part is None or owner.key not in game.rulebook.members:
+            raise self._unreadable()
+        return game.state.edit(part)
 
     @property
     def settings(self) -> SettingsT:
         """Your house rules; for a plugin that has none, the ruleset's."""
-        settings: SettingsT = self._edit(self._owner.settings or self._game.rules.settings)
-        return settings
+        game, owner = self._game, self._owner
+        part: Part[SettingsT] | None = owner.settings or game.rules.settings
+        if part is None or owner.key not in game.rulebook.members:
+            raise self._unreadable()
+        return game.state.edit(part)
 
     @property
     def config(self) -> Any:
@@ -345,11 +351,6 @@ class Table(Generic[StateT, SettingsT]):
         (self.tell_gms if secret else self.say)("Rolled", roll, ".")
         amount = number(str(max(roll.total, 0)), "The amount", 0, 1000)
         return -amount if typed[0] == "-" else amount
-
-    def _edit(self, part: Part[Any] | None) -> Any:
-        if part is None or self._owner.key not in self._game.rulebook.members:
-            raise self._unreadable()
-        return self._game.state.edit(part)
 
     def _unreadable(self) -> Refusal:
         return Refusal(
