@@ -4,6 +4,7 @@ import pytest
 
 from nightref._base.errors import Refusal
 from nightref._base.model import Model
+from nightref._engine.reading import ReadAhead
 from nightref._features import handouts
 from nightref._features.all import FEATURES
 from nightref._features.page.whole import page_of
@@ -12,12 +13,13 @@ from nightref._game.feature import Feature
 from nightref._game.sections import Line, Mistake
 from nightref._game.view import View
 from nightref._rules.catalog import Catalog
-from nightref.adapter import File
+from nightref.adapter import Account, File, Message
 from tests.core.scenarios.rig import do, load, loaded, save, saved
 from tests.support.exports import import_into
 from tests.support.pictures import png
 from tests.support.tables import Tables
 
+GM = Account("gm", "gm")
 WITHOUT_HANDOUTS = [each for each in FEATURES if each is not handouts.feature.declared]
 
 EVENING = """
@@ -117,3 +119,19 @@ def test_a_new_section_is_loaded_and_saved_beside_the_others(with_omens):
 def test_a_mistake_in_a_new_section_names_its_line(with_omens):
     answers = load(Tables(catalog=with_omens), 'ruleset = "dead-of-night"\n\nomens = [""]')
     assert "evening.toml, line 3: omens: an omen needs words." in answers.text
+
+
+@pytest.mark.parametrize(
+    ("change", "command"),
+    [("!campaign new Mill dead-of-night", "!campaign resume Lodge"), ("!rules load pbta", "!undo")],
+)
+def test_a_feature_has_the_rules_that_its_command_needs_read_ahead(change, command):
+    tables = Tables()
+    do(tables, "gm: !campaign new Lodge d20")
+    digest = tables.campaign().heading.source
+    do(tables, f"gm: {change}")
+    services = restarted(tables, FEATURES).stage.services
+    for text in ("!status", command):
+        if work := ReadAhead(services).for_message(tables.irc, Message(GM, "#lodge", text)):
+            work()
+        assert services.catalog.has_read(digest) == (text == command)

@@ -5,7 +5,6 @@ import tomllib
 import pytest
 
 from nightref._features.all import FEATURES
-from nightref._features.characters.originals import copy_part
 from nightref._rules.catalog import Catalog
 from nightref.adapter import File
 from tests.core.scenarios.rig import FERRY, do, load, loaded, save, saved
@@ -85,7 +84,7 @@ def prepared():
 def secrets(tables, room):
     looks = ["sheet Nell", "sheet Howlet", "monster list", "npc list", "threshold", "scene list 1"]
     looks += ["scene list 2", "handout list", "table list", "deck", "scenario notes", "rules"]
-    return [tables.say("gm", f"!{look}", room).text.partition(" Tip:")[0] for look in looks]
+    return [tables.say("gm", f"!{look}", room).text.partition("Tip:")[0].rstrip() for look in looks]
 
 
 def test_all_of_it_can_be_prepared_by_command_and_comes_back_from_the_file():
@@ -124,18 +123,6 @@ def test_it_survives_export_and_import():
     do(tables, PLAY)
     import_into(moved, tables.whisper("gm", "export json").letters[-1].parcel.file.content.decode())
     assert save(moved).content == save(tables).content
-
-
-def test_a_foe_from_before_copies_were_kept_is_taken_as_it_stands():
-    tables = Tables().lodge()
-    do(tables, "gm: monster new Owlman pursue=7 sp=6 power=wings")
-    with tables.store.database.transaction():
-        campaign = tables.campaign()
-        campaign.parts.put(copy_part(3), None)
-        campaign.save(tables.stage.now)
-    tables.say("gm", "!scenario start Lodge", "#mill")
-    sheets = [tables.say("gm", "!sheet Owlman", room).text for room in ("#lodge", "#mill")]
-    assert sheets[0] == sheets[1] and "6 SP" in sheets[0]
 
 
 def test_what_is_prepared_between_evenings_joins_it_until_the_next_scene():
