@@ -21,8 +21,7 @@ from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.hooks import SuggestedStep
 from nightref._game.sections import Line, Lines, Mistake
-from nightref._game.speech import BREAK, Bold, Code, Prose, as_notes, joined
-from nightref._game.speech import is_command as is_command
+from nightref._game.speech import BREAK, Bold, Code, Prose, as_notes, is_command, joined
 from nightref._game.viewer import Viewer
 from nightref._parsing.signature import LongText, Text
 from nightref._parsing.words import plainly, sentence, unquoted, within
