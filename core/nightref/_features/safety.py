@@ -6,6 +6,7 @@ from functools import partial
 from nightref._base.actions import Action
 from nightref._base.cards import Card, Form, Listing
 from nightref._base.errors import Refusal
+from nightref._base.model import Model
 from nightref._base.sentences import Sentence
 from nightref._campaign.players import Player
 from nightref._game import hooks
@@ -25,7 +26,14 @@ GMS_TOPICS = 50
 """How many more a GM can add to a list that is full."""
 MAX_TOPIC = 200
 
+
+class Topics(Model):
+    lines: list[str] = []
+    veils: list[str] = []
+
+
 feature = Feature("safety", topic="safety")
+TOPICS = feature.lasting(Topics, secret=False)
 first = Feature("x-card", topic="safety", first=True)
 first.alias("xcard", "x")
 first.alias("x-card", "x")
@@ -120,7 +128,7 @@ def line(g: Game, topic: Text = "") -> None:
 
     Example: !line harm to children
     """
-    _add(g, g.arrange().lines, topic, "A line, which never appears in this game:")
+    _add(g, g.lasting.edit(TOPICS).lines, topic, "A line, which never appears in this game:")
 
 
 @feature.command(taught={"safety": 20})
@@ -129,14 +137,15 @@ def veil(g: Game, topic: Text = "") -> None:
 
     Example: !veil torture
     """
-    _add(g, g.arrange().veils, topic, "A veil, which stays off screen:")
+    _add(g, g.lasting.edit(TOPICS).veils, topic, "A veil, which stays off screen:")
 
 
 @feature.command(gm=True)
 def lift(g: Game, topic: Text) -> None:
     """Take a line or a veil off the list, in front of the table. Example: !lift torture"""
-    topic = pick(topic, [*g.arrange().lines, *g.arrange().veils], "line or veil")
-    (g.arrange().lines if topic in g.arrange().lines else g.arrange().veils).remove(topic)
+    kept = g.lasting.edit(TOPICS)
+    topic = pick(topic, [*kept.lines, *kept.veils], "line or veil")
+    (kept.lines if topic in kept.lines else kept.veils).remove(topic)
     g.voice.mark("safety")
     g.voice.say(g.sender.player, "takes this off the lines and veils:", sentence(topic))
 
@@ -144,8 +153,8 @@ def lift(g: Game, topic: Text) -> None:
 def _add(g: Game, topics: list[str], topic: str, heading: str) -> None:
     if not topic:
         for title, kept in (
-            ("Lines (never):", g.arrange().lines),
-            ("Veils (off screen):", g.arrange().veils),
+            ("Lines (never):", g.lasting.read(TOPICS).lines),
+            ("Veils (off screen):", g.lasting.read(TOPICS).veils),
         ):
             g.voice.reply(Bold(title), sentence("; ".join(kept) or "none yet"))
         return
@@ -186,5 +195,6 @@ def appendices(g: Game, viewer: Viewer, document: str) -> list[Listing]:
 
 
 def _listings(g: Game) -> list[Listing]:
-    kept = {"Lines": g.arrangements.lines, "Veils": g.arrangements.veils}
+    topics = g.lasting.read(TOPICS)
+    kept = {"Lines": topics.lines, "Veils": topics.veils}
     return [Listing(title, topics, who="everyone", rank=1) for title, topics in kept.items()]

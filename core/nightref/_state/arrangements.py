@@ -12,8 +12,6 @@ class Arrangements(Model):
     stopped_for: Moment = 0
     """How far the game's clock is behind, from earlier stops."""
     timezone: ZoneName = "UTC"
-    lines: list[str] = []
-    veils: list[str] = []
     timers_stopped: bool = False
     """Repeating reminders and the game's timers took too long, and wait for `!resume`."""
     fired_at: Moment = 0

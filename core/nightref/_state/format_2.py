@@ -112,6 +112,7 @@ def _take_from_dead_of_night(parts: Json) -> None:
 _LASTING_FIELDS = {
     "offers": {"offers_made": "made"},
     "tip": {"tipped": "gms"},
+    "safety": {"lines": "lines", "veils": "veils"},
     "macros": {"macros": "dice"},
     "relay": {"relay": "on"},
     "story": {"recording": "recording", "unrecorded": "unrecorded"},

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from nightref._campaign.campaign import Campaign
-from nightref._features.people.forgetting import erase_note, forget
+from nightref._features.people.forgetting import forget
+from nightref._features.record.notes import erase_note
 from nightref._game import hooks
 from nightref._rules.catalog import Catalog
 from nightref._store import Store

@@ -6,11 +6,6 @@ from nightref._game.entries import GMS
 from nightref._store.journal import EntryRow
 
 
-def erase_note(campaign: Campaign, note: EntryRow) -> None:
-    """The entry keeps its mark, and so its number among the notes."""
-    campaign.store.journal.rewrite(campaign.id, note._replace(body={"said": []}))
-
-
 def forget(campaign: Campaign, person: int, now: float) -> None:
     """Their characters and rolls stay, as someone's."""
     player = campaign.roster.of_person(person)

@@ -4,7 +4,6 @@ import re
 
 from nightref._base.errors import Refusal
 from nightref._campaign.campaign import Campaign
-from nightref._features.people.forgetting import erase_note
 from nightref._features.record.commands import read_view
 from nightref._game.entries import GMS, Edition, readable
 from nightref._game.feature import Feature
@@ -100,3 +99,8 @@ def _remove(g: Game, typed: str) -> None:
         g.store.erasures.record("note", identity, note.position, note.time)
         g.effects.erased = True
     g.voice.answer_here("Removed:", readable(note, edition, campaign.roster))
+
+
+def erase_note(campaign: Campaign, note: EntryRow) -> None:
+    """The entry keeps its mark, and so its number among the notes."""
+    campaign.store.journal.rewrite(campaign.id, note._replace(body={"said": []}))
