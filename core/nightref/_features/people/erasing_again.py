@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 
 from nightref._campaign.campaign import Campaign
 from nightref._features.people.forgetting import forget
-from nightref._features.record.notes import erase_note
 from nightref._game import hooks
 from nightref._rules.catalog import Catalog
 from nightref._store import Store
@@ -45,9 +44,6 @@ def _erase_in(campaign: Campaign, was_erased: Callable[..., bool], now: float) -
     store, id = campaign.store, campaign.id
     identity = store.erasures.identity(id)
     campaign.catalog.call(hooks.erase_again, campaign, was_erased, now)
-    for note in store.journal.marked(id, "note"):
-        if was_erased("note", identity, note.position, note.time):
-            erase_note(campaign, note)
     keys = [row.key for row in campaign.pictures.rows()]
     store.pictures.delete(id, [key for key in keys if was_erased("picture", identity, key)])
     store.pictures.revoke(id, [k for k in keys if was_erased("link", store.pictures.token(id, k))])

@@ -1,10 +1,12 @@
 """Notes in the log. Each has a number among those that its reader may see."""
 
 import re
+from collections.abc import Callable
 
 from nightref._base.errors import Refusal
 from nightref._campaign.campaign import Campaign
 from nightref._features.record.commands import read_view
+from nightref._game import hooks
 from nightref._game.entries import GMS, Edition, readable
 from nightref._game.feature import Feature
 from nightref._game.game import Game
@@ -94,13 +96,21 @@ def _remove(g: Game, typed: str) -> None:
         (g.voice.confide if readers else g.voice.say)(sender.player, "removes a note.")
     else:
         # A player's own is erased, since a step in the GM's undo history would tell of it.
-        erase_note(campaign, note)
+        _erase(campaign, note)
         identity = g.store.erasures.identity(campaign.id)
         g.store.erasures.record("note", identity, note.position, note.time)
         g.effects.erased = True
     g.voice.answer_here("Removed:", readable(note, edition, campaign.roster))
 
 
-def erase_note(campaign: Campaign, note: EntryRow) -> None:
+def _erase(campaign: Campaign, note: EntryRow) -> None:
     """The entry keeps its mark, and so its number among the notes."""
     campaign.store.journal.rewrite(campaign.id, note._replace(body={"said": []}))
+
+
+@feature.on(hooks.erase_again)
+def erase_again(campaign: Campaign, was_erased: Callable[..., bool], now: float) -> None:
+    identity = campaign.store.erasures.identity(campaign.id)
+    for note in campaign.store.journal.marked(campaign.id, "note"):
+        if was_erased("note", identity, note.position, note.time):
+            _erase(campaign, note)
