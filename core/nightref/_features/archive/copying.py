@@ -1,4 +1,4 @@
-"""A whole campaign as JSON, and back."""
+"""Exporting a campaign from the store, and importing one into it."""
 
 from collections import defaultdict
 from typing import Any
@@ -25,7 +25,7 @@ from nightref._store.journal import EntryRow, RevisionRow, ShiftRow
 
 
 def export(view: View, *, whole: bool) -> str:
-    """The campaign. Unless `whole`, without what is hidden even from the view's reader."""
+    """The campaign as JSON. Unless `whole`, it lacks what the view's reader may not see."""
     return "".join(export_in_pieces(view, whole=whole))
 
 
@@ -167,7 +167,7 @@ def restore(store: Store, catalog: Catalog, saved: Saved, name: str, now: float)
     if heading.source is None and rules.ruleset not in catalog.names():
         return f"{report} It is frozen until the ruleset {rules.ruleset} is installed."
     try:
-        campaign.rulebook  # noqa: B018
+        campaign.require_rules()
     except Frozen as frozen:
         raise SetupError(f"{name} cannot be imported. {frozen.cause}") from None
     return report

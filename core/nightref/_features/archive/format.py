@@ -144,11 +144,12 @@ class _SavedRevision(Model):
     undone_at: Whole = -1
 
     def fits(self, place: int) -> bool:
-        """It is a command that was undone, or else either a command or a timer's firing."""
+        """A negative place holds an undone command. Any other, a command or a timer's firing."""
         rest = self.model_fields_set - {"patch", "entries"}
         if rest == {"fired"}:
             return place > 0 and self.fired >= 0
-        return self.about is not None and rest == {"about", *["undone_at"] * (place < 0)}
+        expected = {"about", "undone_at"} if place < 0 else {"about"}
+        return self.about is not None and rest == expected
 
 
 class Saved(Model):
@@ -161,7 +162,7 @@ class Saved(Model):
     posts: list[_SavedPost] = []
     revisions: list[tuple[Whole, Whole, _SavedRevision]]
     pictures: list[tuple[_Reader, Base64Bytes] | tuple[_Reader, Base64Bytes, _PictureKey]] = []
-    """Whose each is, its content, and its key if that is not the content's digest."""
+    """Each picture's owner, its content, and its key if that is not the content's digest."""
     senders: dict[str, _Reader] = {}
     """Which GM sent each of the GMs' pictures, by its key."""
 

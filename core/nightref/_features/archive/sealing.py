@@ -15,7 +15,7 @@ _BYTES_AT_ONCE = 3 * 2**16
 
 
 class ExportWriter:
-    """Writes a little at a time. One call for it all would hold Python's lock, and every table."""
+    """Writes a little at a time, since one long call would hold the GIL and stall every table."""
 
     def __init__(self) -> None:
         self.pieces: list[str] = []
@@ -31,14 +31,17 @@ class ExportWriter:
         self.pieces.append("[")
         summed = self._summed[key] = ["["]
         while items := list(islice(value, _ITEMS_AT_ONCE)):
-            text, later = dump(items), len(summed) > 1
-            self.pieces += ["," * later, text[1:-1]]
-            summed += [", " * later, _canonical(text)[1:-1]]
+            if len(summed) > 1:
+                self.pieces.append(",")
+                summed.append(", ")
+            text = dump(items)
+            self.pieces.append(text[1:-1])
+            summed.append(_canonical(text)[1:-1])
         self.pieces.append("]")
         summed.append("]")
 
     def add_picture(self, owner: int, content: bytes, key: str | None) -> None:
-        """After all else. Base64 is the same in the text and in the checksum."""
+        """Call after every `add`. Base64 is the same in the text and in the checksum."""
         summed = self._summed.setdefault("pictures", [])
         encoded = [
             base64.b64encode(content[start : start + _BYTES_AT_ONCE]).decode()
@@ -64,12 +67,12 @@ class ExportWriter:
 
 
 def checksum(content: object) -> str:
-    """Over the values, not the bytes, so that reformatting the file does no harm."""
+    """A digest of the values, not the bytes, so that reformatting the file does no harm."""
     return hashlib.sha256(_canonical(dump(content)).encode()).hexdigest()
 
 
 def values_in(text: str) -> Any:
-    """With `1.0` read as `1`."""
+    """Parse JSON, reading `1.0` as `1`."""
     return json.loads(text, parse_float=lambda number: _whole_if_possible(float(number)))
 
 

@@ -28,7 +28,7 @@ _OF_A_CHARACTER = re.compile(r"(?:character|(?:game|core\.\w+)/\w+)/(.*)")
 def first_fault(
     parts: Parts, players: Collection[int], members: Iterable[Declarations] = ()
 ) -> str | None:
-    """As `PLACE: FAULT`. Only the parts of the core and of these members are read."""
+    """The first fault in the parts of the core and of these members, as `PLACE: FAULT`."""
     return next(_faults(parts, players, members), None)
 
 

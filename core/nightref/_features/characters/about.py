@@ -1,4 +1,4 @@
-"""A character's description. Like any fact, one of the GM's is secret until it is revealed."""
+"""A character's description. On a secret sheet it is hidden until revealed, like any fact."""
 
 from nightref._base.model import Model
 from nightref._game import hooks
@@ -28,7 +28,7 @@ def about_of(g: Game, character: AnyCharacter) -> str:
 
 
 def set_about(g: Game, character: AnyCharacter, text: str) -> None:
-    """Without a word. An empty text removes it."""
+    """Store the description without announcing it. An empty text removes it."""
     about = About(text=within(text, MAX_ABOUT, "A description")) if text else None
     g.state.put(about_part(character.id), about)
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from nightref._base.actions import Action
 from nightref._base.cards import Card, Listing, Meter, Sheet
+from nightref._base.sentences import Sentence
 from nightref._features.characters.portraits import portrait_of
 from nightref._features.characters.ready import offer_of
 from nightref._game import hooks
@@ -39,7 +40,7 @@ def cards(g: Game, viewer: Viewer) -> Iterator[Card]:
     ready = listing("Ready to play", [each for each in unplayed if each not in to_take])
     if any(each.player and not each.secret for each in cast):
         names = ", ".join(each.name for each in unplayed if each not in to_take)
-        folded = replace(ready, title=f"Ready to play: {names}")
+        folded = replace(ready, title=str(Sentence("Ready to play: {names}", names=names)))
         ready = Listing("", [folded], who="everyone", style="folds", place="sheets", id="ready")
     yield ready
     if all(each.secret for each in cast):
@@ -87,7 +88,7 @@ def _whose(character: AnyCharacter) -> str:
 
 
 def _meters(g: Game, owner: AnyCharacter | None) -> Iterator[Meter]:
-    """With a GM's buttons, if the track has a command."""
+    """The owner's tracks, each with buttons for a GM if it has a command."""
     aloud = owner is None or not owner.secret or owner in g.cast.present()
     for track in g.tracks.of(owner):
         meter, declared = meter_of(g, track, owner), g.rulebook.track_owners[track.name]
@@ -110,7 +111,8 @@ def _actions(g: Game, viewer: Viewer, character: AnyCharacter) -> Iterator[Actio
         yield offer_of(character)
     elif not viewer.is_gm:
         if character.player and character != viewer.character and not character.out:
-            label, play = f"Play {character.name}", f"char play {quote(character.name)}"
+            label = str(Sentence("Play {who}", who=character))
+            play = f"char play {quote(character.name)}"
             yield Action(label, play, who=character.player, aloud=True, main=True)
     elif character in g.cast.present():
         yield Action("Send away", f"{character.kind} leave {name}")

@@ -1,9 +1,10 @@
 """Making and editing characters, and the players' commands for their own."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._campaign.players import Player
 from nightref._engine.offers import open_offers
 from nightref._features.characters.about import about_of, set_about
@@ -13,6 +14,7 @@ from nightref._game.cast import AnyCharacter
 from nightref._game.examples import unused_sheet
 from nightref._game.feature import Feature
 from nightref._game.game import Game
+from nightref._game.hooks import Fact
 from nightref._game.sheets import announce_edit, own_facts, phrase, whole_sheet
 from nightref._game.speech import Bold, Code, joined
 from nightref._parsing.names import is_word_of
@@ -50,34 +52,53 @@ def create(
 def edit(g: Game, character: AnyCharacter, values: Mapping[str, str]) -> None:
     """Apply typed values to a sheet, and tell what changed, old and new."""
     if not values:
-        raise Refusal(f"Say what to change, as in: {_example_values(g, character)}")
+        raise Refusal("Say what to change, as in: {example}", example=_example_values(g, character))
     if len(values) == 1 and _describes(g, character, values):
         _describe(g, character, values["about"])
         return
-    values, record, changes = dict(values), g.cast.edit(character.id), []
-    if (name := values.pop("name", record.name)) != record.name:
-        changes.append(f"name {record.name}→{name}")
-        record.name = _free_name(g, name, but=character)
-        if record.told and record.told.name != name:
-            changes[-1] += f" (the table knows {record.told.name} until you !reveal it)"
-    before = {fact.label: fact for fact in own_facts(g, character)}
+    values = dict(values)
+    changes = list(_rename(g, character, values.pop("name"))) if "name" in values else []
+    before = own_facts(g, character)
     tracks, events = g.tracks.values([character]), len(g.voice.events)
     if values:
         _apply(g, character, values, new=False)
-    for fact in own_facts(g, character):
-        old = before.pop(fact.label, None)
-        if old is None:
-            changes.append(f"new {phrase(fact)}")
-        elif old.value != fact.value:
-            changes.append(f"{fact.label} {old.value}→{fact.value}")
-    changes += [f"no more {phrase(fact)}" for fact in before.values()]
+    changes += _differences(before, own_facts(g, character))
     if not (changes or g.tracks.values([character]) != tracks or len(g.voice.events) > events):
         raise Refusal("The sheet says that already.")
-    announce_edit(g, character, ", ".join(changes) or "changed")
+    announce_edit(g, character, ", ".join(map(str, changes or [Sentence("changed")])))
+
+
+def _rename(g: Game, character: AnyCharacter, name: str) -> Iterator[Sentence]:
+    record = g.cast.edit(character.id)
+    old = record.name
+    if name == old:
+        return
+    record.name = _free_name(g, name, but=character)
+    if record.told and record.told.name != name:
+        yield Sentence(
+            "name {old}→{new} (the table knows {known} until you !reveal it)",
+            old=old,
+            new=name,
+            known=record.told.name,
+        )
+    else:
+        yield Sentence("name {old}→{new}", old=old, new=name)
+
+
+def _differences(before: Iterable[Fact], after: Iterable[Fact]) -> Iterator[Sentence]:
+    unmatched = {fact.label: fact for fact in before}
+    for fact in after:
+        old = unmatched.pop(fact.label, None)
+        if old is None:
+            yield Sentence("new {fact}", fact=phrase(fact))
+        elif old.value != fact.value:
+            yield Sentence("{label} {old}→{new}", label=fact.label, old=old.value, new=fact.value)
+    for fact in unmatched.values():
+        yield Sentence("no more {fact}", fact=phrase(fact))
 
 
 def retire(g: Game, character: AnyCharacter) -> None:
-    """Take it out of the story, in front of the table."""
+    """Take the character out of the story, in front of the table."""
     g.cast.edit(character.id).retired = True
     if told := g.cast.tell(character.id):
         told.retired = True
@@ -96,24 +117,30 @@ def char_new(g: Game, /, *name: Word, **values: str) -> None:
     player = g.sender.player
     chosen, values = read_new_sheet(g, PLAYER_KIND, name, values)
     if not chosen and values:
-        raise Refusal(f"The name is missing. Example: !char new {g.rules.example}")
+        raise Refusal("The name is missing. Example: !char new {example}", example=g.rules.example)
     if not chosen:
         names = [each.name for each in (*g.cast.party(), *g.cast.ready())]
         example = Code(f"!char new {unused_sheet(g.rules, names)}")
-        g.voice.answer_here("Copy this, and change the name and the numbers:", example)
+        g.voice.answer_here(
+            "Copy this, and change the name and the numbers: {command}", command=example
+        )
         return
     if not values and (ready := [c for c in g.cast.ready() if is_word_of(chosen, c.name)]):
         raise Refusal(
-            f"{ready[0]} is ready to play. For a new character, add a value. To take this one:"
-            f" !char take {ready[0]}"
+            "{who} is ready to play. For a new character, add a value. To take this one:"
+            " !char take {who}",
+            who=ready[0],
         )
     character = create(g, chosen, PLAYER_KIND, values, player)
     if g.cast.has_checked(player):
         g.cast.actor = None
-        g.needs_approval(f"asks to bring in {character}: {whole_sheet(g, character)}")
+        sheet = whole_sheet(g, character)
+        g.needs_approval(
+            str(Sentence("asks to bring in {who}: {sheet}", who=character, sheet=sheet))
+        )
     g.cast.actor = character
     take_up(g, player, character)
-    g.voice.say(player, "plays", Bold(character.name), ":", whole_sheet(g, character))
+    introduce(g, player, character)
 
 
 @feature.command
@@ -133,17 +160,19 @@ def char_play(g: Game, name: Text) -> None:
     """Switch to another of your characters. Example: !char play Ida"""
     character, player = g.cast.find(name, PLAYER_KIND, "character"), g.sender.player
     if character.player is None:
-        raise Refusal(f"Nobody plays {character} yet. To take it: !char take {character}")
+        raise Refusal("Nobody plays {who} yet. To take it: !char take {who}", who=character)
     if character.player != player:
-        hint = "Act for it with !as" if g.sender.is_gm else "A GM can hand it over with !char give"
-        raise Refusal(f"{character} is not yours. {hint}")
+        if g.sender.is_gm:
+            raise Refusal("{who} is not yours. Act for it with !as", who=character)
+        raise Refusal("{who} is not yours. A GM can hand it over with !char give", who=character)
     current = g.cast.played_by(player)
     if current == character:
-        raise Refusal(f"You are playing {character} already.")
+        raise Refusal("You are playing {who} already.", who=character)
     if current and (current.out or is_awaited(g, current)):
-        g.needs_approval(f"asks to play {character} in place of {current}")
+        asks = Sentence("asks to play {who} in place of {other}", who=character, other=current)
+        g.needs_approval(str(asks))
     take_up(g, player, character)
-    g.voice.say(player, "now plays", character, ".")
+    g.voice.say("{player} now plays {who}.", player=player, who=character)
 
 
 @feature.command
@@ -151,10 +180,10 @@ def char_retire(g: Game, name: Text = "") -> None:
     """Take your character out of the story. Example: !char retire Ida"""
     g.cast.actor = character = own_character(g, name)
     if character.secret:
-        raise Refusal(f"For one of the GM's, use !{character.kind} remove")
+        raise Refusal("For one of the GM's, use !{kind} remove", kind=character.kind)
     if is_awaited(g, character):
-        g.needs_approval("asks to leave the story, with a check still to roll")
-    g.voice.say(character, "leaves the story.")
+        g.needs_approval(str(Sentence("asks to leave the story, with a check still to roll")))
+    g.voice.say("{who} leaves the story.", who=character)
     retire(g, character)
 
 
@@ -164,27 +193,35 @@ def char_give(g: Game, character: AnyCharacter, player: Player) -> None:
     if character.secret:
         raise Refusal("Only a player's character can be handed over.")
     if character.player == player and g.cast.played_by(player) == character:
-        raise Refusal(f"{player} plays {character} already.")
+        raise Refusal("{player} plays {who} already.", player=player, who=character)
     put_down(g, character)
     g.cast.edit(character.id).player = player.id
     take_up(g, player, character)
-    g.voice.say(player, "now plays", character, ".")
+    g.voice.say("{player} now plays {who}.", player=player, who=character)
 
 
 @feature.command
 def char_list(g: Game) -> None:
     """List the players' characters, and those that are ready to take."""
     described = [
-        [Bold(c.name), "(", joined([c.player, *g.tracks.meters(c), *(["out"] * c.out)]), ")"]
-        for c in g.cast.party()
+        [Bold(c.name), "(", joined([c.player, *standing_of(g, c)]), ")"] for c in g.cast.party()
     ]
     if described:
         g.voice.reply(joined(described), ".")
     if ready := g.cast.ready():
-        g.voice.reply("Ready to play:", joined(Bold(c.name) for c in ready), ". Take one:")
-        g.voice.reply(Code(f"!char take {ready[0]}"))
+        g.voice.reply(
+            "Ready to play: {names}. Take one: {command}",
+            names=joined(Bold(c.name) for c in ready),
+            command=Code(f"!char take {ready[0]}"),
+        )
     elif not described:
-        g.voice.reply("No characters yet:", Code(f"!char new {g.rules.example}"))
+        g.voice.reply("No characters yet: {command}", command=Code(f"!char new {g.rules.example}"))
+
+
+def standing_of(g: Game, character: AnyCharacter) -> list[object]:
+    """The character's meters, and whether it is out."""
+    meters = g.tracks.meters(character)
+    return [*meters, Sentence("out")] if character.out else [*meters]
 
 
 def _check_room_for_one(g: Game, kind: str) -> None:
@@ -192,24 +229,42 @@ def _check_room_for_one(g: Game, kind: str) -> None:
     is_gm, secret = g.sender.is_gm, kind != PLAYER_KIND
     alike = [record for record in g.cast.records().values() if record.secret == secret]
     spare = 2 if is_gm and not secret else 1
-    limits = [(alike, "A campaign holds", MAX_CHARACTERS * spare, MAX_CHARACTERS_EVER * spare)]
-    if not is_gm:
-        roster, player = g.roster, g.sender.player
-        own = [r for r in alike if r.player is not None and roster[r.player] == player]
-        limits.append((own, "A player can make", MAX_EACH, MAX_EACH_EVER))
-    for records, subject, at_once, ever in limits:
-        if len(records) >= ever or sum(not record.retired for record in records) >= at_once:
-            hint = "" if is_gm else " A GM can make another, and !char give it."
-            raise Refusal(f"{subject} {at_once} characters at once and {ever:,} in all.{hint}")
+    most, ever = MAX_CHARACTERS * spare, MAX_CHARACTERS_EVER * spare
+    if _is_full(alike, most, ever):
+        limit = Sentence(
+            "A campaign holds {most} characters at once and {ever:,} in all.", most=most, ever=ever
+        )
+    elif not is_gm and _is_full(_senders_own(g, alike), MAX_EACH, MAX_EACH_EVER):
+        limit = Sentence(
+            "A player can make {most} characters at once and {ever:,} in all.",
+            most=MAX_EACH,
+            ever=MAX_EACH_EVER,
+        )
+    else:
+        return
+    if is_gm:
+        raise Refusal(limit)
+    raise Refusal("{limit} A GM can make another, and !char give it.", limit=limit)
+
+
+def _is_full(records: list[CharacterRecord], most: int, ever: int) -> bool:
+    return len(records) >= ever or sum(not record.retired for record in records) >= most
+
+
+def _senders_own(g: Game, records: list[CharacterRecord]) -> list[CharacterRecord]:
+    return [r for r in records if r.player is not None and g.roster[r.player] == g.sender.player]
 
 
 def _describe(g: Game, character: AnyCharacter, text: str) -> None:
-    """It changes no number, so it waits for no approval."""
+    """A description changes no number, so it waits for no approval."""
     if text == about_of(g, character):
         raise Refusal("The sheet says that already.")
     set_about(g, character, text)
     tell = g.voice.confide if character.secret else g.voice.say
-    tell(character, ":", sentence(text) if text else "no description now.")
+    if text:
+        tell(character, ":", sentence(text))
+    else:
+        tell(Sentence("{who}: no description now.", who=character))
 
 
 def _apply(g: Game, character: AnyCharacter, values: Mapping[str, str], *, new: bool) -> None:
@@ -217,7 +272,7 @@ def _apply(g: Game, character: AnyCharacter, values: Mapping[str, str], *, new: 
     if _describes(g, character, values):
         set_about(g, character, values.pop("about"))
     if (new or values) and not g.hook(hooks.edit_sheet, character, dict(values), new) and values:
-        raise Refusal(f"A sheet in this game has no {shorten(next(iter(values)))}.")
+        raise Refusal("A sheet in this game has no {key}.", key=shorten(next(iter(values))))
     g.hook(hooks.values_given, character, values, new)
 
 
@@ -232,7 +287,7 @@ def _describes(g: Game, character: AnyCharacter, values: Mapping[str, str]) -> b
 def own_character(g: Game, name: str) -> AnyCharacter:
     character = g.cast.find(name) if name else g.character
     if character.player != g.sender.player and not g.sender.is_gm:
-        raise Refusal(f"{character} is not yours.")
+        raise Refusal("{who} is not yours.", who=character)
     return character
 
 
@@ -248,6 +303,13 @@ def take_up(g: Game, player: Player, character: AnyCharacter) -> None:
     g.hook(hooks.taken, character)
 
 
+def introduce(g: Game, player: Player, character: AnyCharacter) -> None:
+    sheet = whole_sheet(g, character)
+    g.voice.say(
+        "{player} plays **{name}**: {sheet}", player=player, name=character.name, sheet=sheet
+    )
+
+
 def put_down(g: Game, character: AnyCharacter) -> None:
     cast = g.state.edit(CAST)
     cast.playing = {player: id for player, id in cast.playing.items() if id != character.id}
@@ -260,7 +322,8 @@ def _free_name(g: Game, name: str, but: AnyCharacter | None = None) -> str:
     is_typable = re.match(r"[^\W_][^=]*$", plainly(name)) and is_quotable(name)
     if is_number(name) or fold(name) in _NOT_NAMES or not is_typable:
         raise Refusal(
-            f'"{name}" would be misread in commands. Choose a name that starts with a letter.'
+            '"{name}" would be misread in commands. Choose a name that starts with a letter.',
+            name=name,
         )
     others = [record for id, record in g.cast.records().items() if g.cast[id] != but]
     known = [r.public for r in others if r.public and not r.public.retired]
@@ -272,7 +335,9 @@ def _free_name(g: Game, name: str, but: AnyCharacter | None = None) -> str:
         raise Refusal("That name is taken. Choose another.")
     if secret:
         rename = Code(f'!{secret[0].kind} set "{secret[0].name}" name=NAME')
-        g.voice.tell_gms("A player has taken the name of one of yours. Rename yours:", rename)
+        g.voice.tell_gms(
+            "A player has taken the name of one of yours. Rename yours: {command}", command=rename
+        )
     return name
 
 

@@ -26,10 +26,10 @@ def read_new_sheet(
     length = 0 if "name" in values else _name_length(g, kind, words, keyed=bool(values))
     texts, values = [word.text for word in words], dict(values)
     if (len(texts) - length) % 2:
-        raise Refusal(f'"{shorten(texts[-1])}" needs a value, as in {shorten(texts[-1])}=1')
+        raise Refusal('"{key}" needs a value, as in {key}=1', key=shorten(texts[-1]))
     for key, value in zip(texts[length::2], texts[length + 1 :: 2], strict=True):
         if values.setdefault(fold(key), value) != value:
-            raise Refusal(f"{shorten(key)} is given twice.")
+            raise Refusal("{key} is given twice.", key=shorten(key))
     return as_name(words[:length]) or values.pop("name", ""), values
 
 
@@ -50,7 +50,7 @@ def _name_length(g: Game, kind: str, words: Sequence[Word], *, keyed: bool) -> i
 
 
 def _is_key(g: Game, kind: str, word: str, *, value: str | None = None, exactly: bool) -> bool:
-    """Whether a blank sheet has it, or takes that value for it."""
+    """Whether a blank sheet has the word as a key, or takes that value for it."""
     keys = _keys(g, kind, word, value)
     near = nearest(word, keys) or (word.islower() and matches(word, keys))
     return fold(word) in map(fold, keys) or bool(near and not exactly)
@@ -62,7 +62,7 @@ def is_the_games_key(g: Game, kind: str, key: str, value: str) -> bool:
 
 
 def _keys(g: Game, kind: str, word: str, value: str | None) -> list[str]:
-    """Those of a blank sheet, once it has been offered that value."""
+    """The keys of a blank sheet, once it has been offered `word=value`."""
     said, actor = len(g.voice.events), g.cast.actor
     keys = [*g.rules.tracks, *(w.partition("=")[0] for w in g.rules.example.split() if "=" in w)]
     with g.state.on_trial():
@@ -92,7 +92,7 @@ def read_count(words: Sequence[Word]) -> tuple[list[Word], int | None]:
 
 
 def numbered_names(g: Game, name: str, count: int) -> list[str]:
-    """They go on from any that there are."""
+    """Names for a group, numbered on from the highest that is in use."""
     records = g.cast.records().values()
     names = [face.name for r in records for face in (r, r.told) if face and not face.retired]
     taken = [_NUMBERED.fullmatch(fold(each)) for each in names]
@@ -101,7 +101,7 @@ def numbered_names(g: Game, name: str, count: int) -> list[str]:
 
 
 def members(g: Game, name: str, kind: str) -> list[AnyCharacter]:
-    """Those whom `Rat`, `Rats` or `the rats` means. None, if someone has that very name."""
+    """The group that `Rat`, `Rats` or `the rats` means. Empty if someone has that very name."""
     wanted = fold(name).removeprefix("the ")
     faces = {c: fold(g.cast.record(c.id).name) for c in g.cast.everyone() if c.kind == kind}
     if any(wanted == face.removeprefix("the ") for face in faces.values()):

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import cache
 
 from nightref._base.errors import Refusal
-from nightref._features.characters.making import create, edit, retire
+from nightref._base.sentences import Sentence
+from nightref._features.characters.making import create, edit, retire, standing_of
 from nightref._features.characters.new_sheets import (
     members,
     numbered_names,
@@ -29,9 +30,6 @@ from nightref._state.records import CAST
 def commands_for(kind: str, *, foe: bool) -> Feature:
     feature = Feature(f"cast.{kind}.foe" if foe else f"cast.{kind}")
 
-    def of_kind(g: Game) -> list[AnyCharacter]:
-        return [character for character in g.cast.everyone() if character.kind == kind]
-
     def named(g: Game, name: str) -> AnyCharacter:
         return g.cast.find(name, kind)
 
@@ -46,15 +44,19 @@ def commands_for(kind: str, *, foe: bool) -> Feature:
         chosen, values = read_new_sheet(g, kind, words, values)
         if not chosen:
             example = g.example_of(feature.declared.commands[f"{kind} new"])
-            g.voice.confide("For example:", Code(example))
+            g.voice.confide("For example: {command}", command=Code(example))
             return
         called = numbered_names(g, chosen, count) if count else [chosen]
         sheets = [whole_sheet(g, create(g, each, kind, values)) for each in called]
         if len(called) > 1 and len(set(sheets)) == 1:
-            g.voice.confide(Bold(listed(called)), "wait in the wings, each with:", sheets[0])
+            g.voice.confide(
+                "**{names}** wait in the wings, each with: {sheet}",
+                names=listed(called),
+                sheet=sheets[0],
+            )
             return
         for each, sheet in zip(called, sheets, strict=True):
-            g.voice.confide(Bold(each), "waits in the wings:", sheet)
+            g.voice.confide("**{name}** waits in the wings: {sheet}", name=each, sheet=sheet)
 
     def set_(g: Game, name: str, /, **values: str) -> None:
         """Change its secret sheet. Example: !{command} {foe} {stat}"""
@@ -62,36 +64,29 @@ def commands_for(kind: str, *, foe: bool) -> Feature:
 
     def list_(g: Game) -> None:
         """List them, in private."""
-        present = g.cast.present()
-        described = [
-            [
-                Bold(gms_name(g, c)),
-                ", ".join([*g.tracks.meters(c), *["out"] * c.out, *["here"] * (c in present)]),
-            ]
-            for c in of_kind(g)
-        ]
+        described = [_summary(g, each) for each in g.cast.everyone() if each.kind == kind]
         if described:
             g.voice.confide(joined(described, ";"), ".")
         else:
-            g.voice.confide("None yet. Make one with", Code(f"!{kind} new"))
+            g.voice.confide("None yet. Make one with {command}", command=Code(f"!{kind} new"))
 
     def remove(g: Game, name: Text) -> None:
         """Remove it. The table hears that only if it is in the scene, or you say this in a room.
 
         Example: !{command} {foe}
         """
-        # A refusal in the room would tell that no hidden one has this name.
+        # A refusal in the room would tell that no hidden character has this name.
         g.typed.secret = True
         for character in members(g, name, kind) or [g.cast.find(name, kind, removed=True)]:
             remove_one(g, character)
 
     def remove_one(g: Game, character: AnyCharacter) -> None:
         if character in g.cast.present() or (character.known and not g.sender.private):
-            g.voice.say(character, "is gone.")
+            g.voice.say("{who} is gone.", who=character)
             retire(g, character)
             return
         g.cast.edit(character.id).retired = True
-        g.voice.confide(character, "is removed.")
+        g.voice.confide("{who} is removed.", who=character)
         if character.known:
             g.voice.confide("The players will not know until you say that in the room.")
             g.hook(hooks.secret_removal, character)
@@ -108,8 +103,10 @@ def commands_for(kind: str, *, foe: bool) -> Feature:
 
     def enter_one(g: Game, name: str) -> None:
         character = named(g, name)
-        if character.out or character in g.cast.present():
-            raise Refusal(f"{character} is {'out' if character.out else 'here already'}.")
+        if character.out:
+            raise Refusal("{who} is out.", who=character)
+        if character in g.cast.present():
+            raise Refusal("{who} is here already.", who=character)
         by_old_name = character.known and names.named(name, [character.name])
         bring_in(g, character, true_name=not by_old_name)
 
@@ -117,15 +114,15 @@ def commands_for(kind: str, *, foe: bool) -> Feature:
         """Take it out of the scene. Example: !{command} {foe}"""
         present = g.cast.present()
         if not present:
-            raise Refusal(f"No {kind} is in the scene.")
+            raise Refusal("No {kind} is in the scene.", kind=kind)
         if not name and len(present) > 1:
-            raise Refusal(f"Several are here. Say which: !{kind} leave NAME")
+            raise Refusal("Several are here. Say which: !{kind} leave NAME", kind=kind)
         group = [each for each in members(g, name, kind) if each in present]
         for character in group or [named(g, name) if name else present[0]]:
             if character not in present:
-                raise Refusal(f"{character} is not in the scene.")
+                raise Refusal("{who} is not in the scene.", who=character)
             g.state.edit(CAST).present.remove(character.id)
-            g.voice.say(character, "withdraws.")
+            g.voice.say("{who} withdraws.", who=character)
             g.hook(hooks.leave, character)
 
     noun = f"{kind}s" if foe else "NPCs"
@@ -159,11 +156,11 @@ def for_its_foes(rules: Rules) -> Feature | None:
 
 
 def bring_in(g: Game, character: AnyCharacter, *, true_name: bool) -> None:
-    """A foe joins the scene. Of an NPC, the table only hears."""
+    """Announce the character. Only a foe also joins the scene."""
     if true_name:
         _check_unlike_any_known(g, character)
         g.cast.use_new_name(character)
-    g.voice.say(character, "is here.")
+    g.voice.say("{who} is here.", who=character)
     if character.kind == g.rules.foe:
         cast = g.state.edit(CAST)
         cast.present = [*(id for id in cast.present if id != character.id), character.id]
@@ -172,7 +169,14 @@ def bring_in(g: Game, character: AnyCharacter, *, true_name: bool) -> None:
         g.tracks.settle(character.name)
 
 
+def _summary(g: Game, character: AnyCharacter) -> list[object]:
+    standing = standing_of(g, character)
+    if character in g.cast.present():
+        standing.append(Sentence("here"))
+    return [Bold(gms_name(g, character)), joined(standing)]
+
+
 def _check_unlike_any_known(g: Game, character: AnyCharacter) -> None:
     name = g.cast.record(character.id).name
     if any(other != character and fold(other.name) == fold(name) for other in g.cast.known()):
-        raise Refusal(f"The table knows another {name}. Rename yours first.")
+        raise Refusal("The table knows another {name}. Rename yours first.", name=name)

@@ -26,20 +26,20 @@ class Original(Model):
     sections: dict[str, str | list[str]] = {}
     """The values of the `CharacterSection`s, by their keys."""
     sheet: dict[str, str] = {}
-    """As it would be typed after `!npc new`."""
+    """The values, as they would be typed after `!npc new`."""
     extras: dict[str, Any] = {}
     """The fields of the stored sheet that typing does not give, such as a specialisation."""
 
 
 class Copy(Model):
-    """Of a character that was made for no player."""
+    """The copy of a character that was made for no player."""
 
     name: str = ""
-    """Empty until the command that makes it has ended."""
+    """Empty until the command that makes the character has ended."""
     original: Original | None = None
-    """None if it was made up in play, or was removed before it was fixed."""
+    """None if the character was made up in play, or was removed before its copy was fixed."""
     open_in: Whole | None = None
-    """How many scenes had opened when it was made."""
+    """How many scenes had opened when the character was made."""
 
 
 feature = Feature("originals")
@@ -65,7 +65,7 @@ def follow(g: Game) -> None:
 
 
 def prepared_characters(g: Game) -> dict[int, Copy]:
-    """By their numbers. Each has its original."""
+    """The copies that have an original, by their characters' numbers."""
     ids = range(1, g.state.read(CAST).count + 1)
     copies = {id: g.state.read(copy_part(id)) for id in ids if copy_part(id) in g.state}
     return {id: copy for id, copy in copies.items() if copy.original}
@@ -99,11 +99,9 @@ def _is_open(g: Game, id: int) -> bool:
 
 
 def _original_of(g: Game, character: AnyCharacter, old: Original, *, new: bool = False) -> Original:
-    """What makes the character again as it stands. `old.sheet` has the oldest values first."""
-    typed, gathered = (
-        old.sheet,
-        {s.key: s.gather(g, character) for s in sections_of(g.services.catalog)},
-    )
+    """An original that remakes the character as it stands. `old.sheet` is oldest first."""
+    typed = old.sheet
+    gathered = {s.key: s.gather(g, character) for s in sections_of(g.services.catalog)}
     # The old values stay for any feature that has been taken out.
     sections = {key: value for key, value in (old.sections | gathered).items() if value}
     original = Original(sections=sections, sheet=dict(typed))
@@ -124,7 +122,7 @@ def _original_of(g: Game, character: AnyCharacter, old: Original, *, new: bool =
 
 
 def _made(g: Game, kind: str, original: Original) -> dict[str, Any] | None:
-    """The stored sheet that its values and sections give, or None if the rules refuse them."""
+    """The stored sheet that the original gives, or None if the rules refuse its values."""
     trial = Scratch(g.rulebook, g.services.catalog, g.now)
     for part in filter(None, (g.rules.state, *(m.settings for m in g.rulebook.members.values()))):
         trial.parts.put(part, g.state.read(part).model_copy(deep=True))

@@ -1,4 +1,4 @@
-"""Characters' portraits. One of the GM's is secret until the table has met the character."""
+"""Characters' portraits. A secret character's is hidden until the table has met it."""
 
 from collections.abc import Iterator
 
@@ -20,13 +20,13 @@ from nightref._game.viewer import Viewer
 
 class Portrait(Model):
     picture: str | None = None
-    """Its key among the campaign's pictures."""
+    """The picture's key among the campaign's pictures."""
     met: bool = False
-    """For one of the GM's: it has entered a scene, or its portrait was revealed."""
+    """The secret character has entered a scene, or its portrait was revealed."""
     waits: bool = False
     """The picture came after the table had heard of the character, and has not been shown."""
     earlier: str | None = None
-    """While the picture waits: the one that the table has seen."""
+    """The picture that the table has seen, while a newer one waits."""
 
 
 feature = Feature("portraits")
@@ -34,7 +34,7 @@ PORTRAIT = feature.per_character("portrait", Portrait, secret=False)
 
 
 def portrait_of(g: Game, character: AnyCharacter, *, secrets: bool = False) -> Picture | None:
-    """If the table may see it, or with `secrets` if there is one."""
+    """The portrait that the table may see, or with `secrets` the latest."""
     portrait = g.state.read(PORTRAIT(character.id))
     # Only a foe enters a scene, so the table has met any other when it has heard of it.
     met = portrait.met or (character.known and character.kind != g.rules.foe)
@@ -45,7 +45,7 @@ def portrait_of(g: Game, character: AnyCharacter, *, secrets: bool = False) -> P
 
 
 def set_portrait(g: Game, character: AnyCharacter, picture: str | None) -> None:
-    """Without a word. `picture` is a key from `Campaign.pictures.add`."""
+    """Store the portrait without announcing it. `picture` is a key from `Campaign.pictures.add`."""
     seen, portrait = portrait_of(g, character), g.state.edit(PORTRAIT(character.id))
     in_the_open = not (g.sender.private or g.cast.is_untold(character.id))
     portrait.waits = bool(picture and character.secret and character.known and not in_the_open)
@@ -54,7 +54,7 @@ def set_portrait(g: Game, character: AnyCharacter, picture: str | None) -> None:
 
 
 def show_portrait(g: Game, character: AnyCharacter, *opening: object) -> None:
-    """To the table, which can then see it again on the sheet."""
+    """Show the portrait to the table, which can then see it again on the sheet."""
     portrait = g.state.edit(PORTRAIT(character.id))
     portrait.met, portrait.waits, portrait.earlier = True, False, None
     g.voice.say(*opening, portrait_of(g, character))
@@ -68,19 +68,35 @@ def char_portrait(g: Game, name: str = "", *, remove: bool = False) -> None:
     """
     g.cast.actor = character = own_character(g, name)
     if remove and not portrait_of(g, character, secrets=True):
-        raise Refusal(f"{character} has no portrait.")
+        raise Refusal("{who} has no portrait.", who=character)
     picture = None if remove else take_picture(g)
     if not (picture or remove):
-        raise Refusal(f"That needs a picture. {how_to_attach(g)}")
+        raise Refusal("That needs a picture. {advice}", advice=how_to_attach(g))
     set_portrait(g, character, picture)
     if remove:
-        g.voice.reply(character, "'s portrait is removed.")
+        g.voice.reply("{who}'s portrait is removed.", who=character)
     elif portrait_of(g, character) == picture:
-        g.voice.reply(character, "has a portrait. Anyone can see it with", Code("!sheet"))
+        g.voice.reply(
+            "{who} has a portrait. Anyone can see it with {command}",
+            who=character,
+            command=Code("!sheet"),
+        )
     else:
-        until = "you" if character.known else "the table meets it, or you"
-        g.voice.confide(character, f"has a portrait. It is secret until {until}")
-        g.voice.confide(Code(f"!reveal {g.cast.record(character.id).name} portrait"))
+        _confirm_secret(g, character)
+
+
+def _confirm_secret(g: Game, character: AnyCharacter) -> None:
+    reveal = Code(f"!reveal {g.cast.record(character.id).name} portrait")
+    if character.known:
+        g.voice.confide(
+            "{who} has a portrait. It is secret until you {command}", who=character, command=reveal
+        )
+    else:
+        g.voice.confide(
+            "{who} has a portrait. It is secret until the table meets it, or you {command}",
+            who=character,
+            command=reveal,
+        )
 
 
 @feature.on(hooks.enter)

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from nightref._base.errors import Refusal
 from nightref._base.expectations import IssuedNumbers, faults
+from nightref._base.sentences import Sentence
 from nightref._features.characters.making import create
 from nightref._features.characters.new_sheets import MAX_GROUP
 from nightref._features.characters.originals import (
@@ -33,13 +34,13 @@ from nightref._state.records import PLAYER_KIND
 
 _GROUP = re.compile(r"(.+) [xX×]([0-9]{1,4})")
 _KINDS = {"characters": PLAYER_KIND, "npcs": "npc", "foes": None}
-"""By the section's key. The game has its own word for a foe."""
+"""The kind of character in each section. The game has its own word for a foe."""
 
 feature = Feature("prepared_characters")
 
 
 class _Loaded(Memory):
-    """A scenario is loaded with services of its own, so this lasts for one loading."""
+    """The GM's characters so far. Each loading has its own services, and so starts empty."""
 
     def __init__(self, services: Services) -> None:
         self.named: dict[str, list[AnyCharacter]] = {}
@@ -52,7 +53,7 @@ def loaded_as(g: Game, name: str) -> list[AnyCharacter]:
 
 
 def prepared_names(g: Game) -> dict[int, str]:
-    """Of the GM's characters, by their numbers. Of two with one name, the first stands for both."""
+    """The names of the GM's characters, by number. The first of two namesakes stands for both."""
     copies = prepared_characters(g)
     first = {fold(copy.name): id for id, copy in reversed(copies.items())}
     meant = {id: first[fold(copy.name)] for id, copy in copies.items()}
@@ -128,13 +129,13 @@ def _add(g: Game, name: str, kind: str, entry: Mapping[str, Any]) -> AnyCharacte
 
 def _typed(key: str, value: object) -> str:
     if isinstance(value, list | dict):
-        problem = "it must be a number or a text. What cannot be typed goes in extras."
-        raise Mistake(("sheet", key), problem)
+        problem = Sentence("it must be a number or a text. What cannot be typed goes in extras.")
+        raise Mistake(("sheet", key), str(problem))
     return ("on" if value else "off") if isinstance(value, bool) else clean(str(value))
 
 
 def _at_fault(g: Game, kind: str, values: Mapping[str, str], refusal: Refusal) -> tuple[str, ...]:
-    """The first key with which a sheet gets this refusal. None, if it is about the character."""
+    """The path to the first key that causes this refusal. Empty if no key is to blame."""
     tried: dict[str, str] = {}
     for key in (None, *values):
         tried |= {} if key is None else {key: values[key]}
@@ -161,9 +162,9 @@ def _set_extras(g: Game, character: AnyCharacter, extras: Mapping[str, object]) 
 
 
 def _check_sheet(g: Game, character: AnyCharacter) -> None:
-    """The rules have never seen a sheet like this, and must not first meet it in play."""
+    """Extras can make a sheet that the rules cannot read. Find that out before play."""
     try:
         whole_sheet(g, character)
         g.hook(hooks.sheet_numbers, character)
     except (LookupError, ValueError, TypeError):
-        raise Refusal("the rules cannot read the sheet that these make.") from None
+        raise Refusal(Sentence("the rules cannot read the sheet that these make.")) from None

@@ -8,7 +8,7 @@ from nightref._base.errors import Refusal
 from nightref._base.sentences import Sentence
 from nightref._campaign.players import Player
 from nightref._engine import hooks as engine
-from nightref._features.characters.making import create, is_awaited, put_down, take_up
+from nightref._features.characters.making import create, introduce, is_awaited, put_down, take_up
 from nightref._features.characters.new_sheets import read_new_sheet
 from nightref._features.requests import withdraw_own
 from nightref._game import hooks
@@ -40,13 +40,17 @@ def char_offer(g: Game, /, *name: Word, **values: str) -> None:
     chosen, values = read_new_sheet(g, PLAYER_KIND, name, values)
     if not chosen:
         names = [each.name for each in (*g.cast.party(), *g.cast.ready())]
-        raise Refusal(f"The name is missing. Example: !char offer {unused_sheet(g.rules, names)}")
+        raise Refusal(
+            "The name is missing. Example: !char offer {example}",
+            example=unused_sheet(g.rules, names),
+        )
     if not values and (played := _played(g, chosen)):
         _free(g, played)
         return
     character = create(g, chosen, PLAYER_KIND, values)
-    g.voice.reply(Bold(character.name), "is ready:", whole_sheet(g, character), BREAK)
-    g.voice.reply("To play it:", Code(f"!char take {character}"))
+    sheet = whole_sheet(g, character)
+    g.voice.reply("**{name}** is ready: {sheet}", BREAK, name=character.name, sheet=sheet)
+    g.voice.reply("To play it: {command}", command=Code(f"!char take {character}"))
     if not g.sender.private:
         g.voice.offer(offer_of(character))
 
@@ -65,22 +69,24 @@ def char_take(g: Game, name: Text = "") -> None:
             g.voice.offer(*first_offers(g))
         return
     if not name:
-        raise Refusal(f"No character is on offer. Make your own: !char new {g.rules.example}")
+        raise Refusal(
+            "No character is on offer. Make your own: !char new {example}", example=g.rules.example
+        )
     player = g.sender.player
     character, given_up = _read_swap(g, name)
     if character.player == player and given_up in (None, character):
-        raise Refusal(f"{character} is yours already. To switch to it: !char play {character}")
+        raise Refusal("{who} is yours already. To switch to it: !char play {who}", who=character)
     if character.player not in (None, player):
-        raise Refusal(f"{character.player} plays {character}. To see who is free: !char list")
+        raise Refusal(
+            "{player} plays {who}. To see who is free: !char list",
+            player=character.player,
+            who=character,
+        )
     if character.out:
-        raise Refusal(f"{character} is out. To see who is free: !char list")
+        raise Refusal("{who} is out. To see who is free: !char list", who=character)
     kept = [each for each in _standing(g) if each not in (character, given_up)]
-    swap = kept and not given_up and f"char take {character} instead of {kept[-1]}"
     if g.cast.has_checked(player) or (given_up and is_awaited(g, given_up)):
-        asks = f"asks to take {character}" + (f" instead of {given_up}" if given_up else "")
-        if swap:
-            asks += f", and to keep {listed(map(str, kept))} too (to swap: {g.voice.prefix}{swap})"
-        g.needs_approval(asks)
+        g.needs_approval(str(_request(g, character, given_up, kept)))
     if given_up:
         withdraw_own(g, "char take")
         _free(g, given_up)
@@ -88,13 +94,38 @@ def char_take(g: Game, name: Text = "") -> None:
     g.cast.edit(character.id).player = player.id
     g.cast.actor = character
     take_up(g, player, character)
-    g.voice.say(player, "plays", Bold(character.name), ":", whole_sheet(g, character))
-    if swap:
-        g.voice.say(BREAK, player, "keeps", joined(kept), "too. To swap:", Code(f"!{swap}"))
+    introduce(g, player, character)
+    if kept and not given_up:
+        g.voice.new_line()
+        g.voice.say(
+            "{player} keeps {others} too. To swap: {command}",
+            player=player,
+            others=joined(kept),
+            command=Code(f"!{_swap(character, kept)}"),
+        )
+
+
+def _request(
+    g: Game, character: AnyCharacter, given_up: AnyCharacter | None, kept: list[AnyCharacter]
+) -> Sentence:
+    if given_up:
+        return Sentence("asks to take {who} instead of {other}", who=character, other=given_up)
+    if not kept:
+        return Sentence("asks to take {who}", who=character)
+    return Sentence(
+        "asks to take {who}, and to keep {others} too (to swap: {command})",
+        who=character,
+        others=listed(map(str, kept)),
+        command=g.voice.prefix + _swap(character, kept),
+    )
+
+
+def _swap(character: AnyCharacter, kept: list[AnyCharacter]) -> str:
+    return f"char take {character} instead of {kept[-1]}"
 
 
 def _played(g: Game, typed: str) -> AnyCharacter | None:
-    """The one that a GM means to free, by words of its name or by its player's name."""
+    """The character that a GM means to free, by words of its name or by its player's name."""
     characters = {each.name: each for each in (*g.cast.party(), *g.cast.ready())}
     found = named(typed, characters)
     if not found:
@@ -102,18 +133,20 @@ def _played(g: Game, typed: str) -> AnyCharacter | None:
         return g.cast.played_by(player) if player else None
     if len(found) > 1 or not is_word_of(typed, found[0]):
         raise Refusal(
-            f'"{shorten(typed)}" could be {listed(found[:8], "or")}. Type more of the name, or for'
-            " a new character add a value."
+            '"{typed}" could be {names}. Type more of the name, or for a new character add a value.',
+            typed=shorten(typed),
+            names=listed(found[:8], "or"),
         )
     if characters[found[0]].player is None:
-        raise Refusal(f"{found[0]} is on offer already. For a new character, add a value.")
+        raise Refusal("{who} is on offer already. For a new character, add a value.", who=found[0])
     return characters[found[0]]
 
 
 def _free(g: Game, character: AnyCharacter) -> None:
     put_down(g, character)
     g.cast.edit(character.id).player = None
-    g.voice.say(character, "is free for anyone:", Code(f"!char take {character}"))
+    take = Code(f"!char take {character}")
+    g.voice.say("{who} is free for anyone: {command}", who=character, command=take)
     g.voice.offer(offer_of(character))
     g.hook(hooks.cast_change)
 
@@ -133,7 +166,9 @@ def _read_swap(g: Game, typed: str) -> tuple[AnyCharacter, AnyCharacter | None]:
     if others[0]:
         own = [each for each in own if each == g.cast.find(others[0], PLAYER_KIND, "character")]
     if len(own) != 1:
-        raise Refusal(f"Name one of yours who is still in: !char take {character} instead of NAME")
+        raise Refusal(
+            "Name one of yours who is still in: !char take {who} instead of NAME", who=character
+        )
     return character, own[0]
 
 
@@ -152,12 +187,15 @@ def scenario_start(g: Game) -> None:
         g.voice.say("Players, copy this and make it yours: {command}", command=example)
 
 
-def invitation(g: Game) -> list[object]:
+def invitation(g: Game) -> Sentence:
     """Who is on offer, and how to take one."""
     ready = g.cast.ready()
-    names = joined(Bold(character.name) for character in ready)
-    look, take = Code("!sheet NAME"), Code(f"!char take {ready[0]}")
-    return ["Ready to play:", names, ". Look at one with", look, ", and take one like this:", take]
+    return Sentence(
+        "Ready to play: {names}. Look at one with {look}, and take one like this: {take}",
+        names=joined(Bold(character.name) for character in ready),
+        look=Code("!sheet NAME"),
+        take=Code(f"!char take {ready[0]}"),
+    )
 
 
 def first_offers(g: Game) -> list[Action]:
@@ -165,11 +203,10 @@ def first_offers(g: Game) -> list[Action]:
 
 
 def offer_of(character: AnyCharacter) -> Action:
-    """By its name, since its number would tell how many secret characters came before it."""
+    """The offer goes by name: a number would tell how many secret characters came before."""
     name = character.name
-    return Action(
-        f"Play {name}", f"char take {name}", who="everyone", main=True, offer=f"take/{fold(name)}"
-    )
+    label = str(Sentence("Play {who}", who=character))
+    return Action(label, f"char take {name}", who="everyone", main=True, offer=f"take/{fold(name)}")
 
 
 @feature.on(hooks.next_steps)
@@ -178,7 +215,9 @@ def next_steps(
 ) -> Iterator[SuggestedStep]:
     if not g.sender.is_gm and (character is None or character.out):
         lack = (
-            Sentence("{who} is out.", who=character) if character else "You have no character yet."
+            Sentence("{who} is out.", who=character)
+            if character
+            else Sentence("You have no character yet.")
         )
         own = Sentence(
             "Copy this, and change the name and numbers: {command}", command=line("char new")

@@ -28,17 +28,20 @@ def sheet(g: Game, name: Text = "") -> None:
     character = g.cast.find(name) if name.lower() not in ("", "me") else g.character
     portrait = portrait_of(g, character, secrets=g.sender.is_gm)
     if not character.secret:
-        whose = character.player or "ready to take"
+        whose = character.player or Sentence("ready to take")
         g.voice.reply(Bold(character.name), "(", whose, "):", whole_sheet(g, character), portrait)
     elif g.sender.is_gm:
         title = Bold(gms_name(g, character))
         g.voice.confide(title, f"({character.kind}):", whole_sheet(g, character), portrait)
     elif known := [phrase(fact) for fact in public_facts(g, character)]:
         g.voice.reply(
-            Bold(character.name), ", as far as you know:", "; ".join(known) + ".", portrait
+            "**{name}**, as far as you know: {facts}.",
+            portrait,
+            name=character.name,
+            facts="; ".join(known),
         )
     elif portrait:
-        g.voice.reply(Bold(character.name), ": the rest is the GM's secret.", portrait)
+        g.voice.reply("**{name}**: the rest is the GM's secret.", portrait, name=character.name)
     else:
         raise Refusal("That sheet is the GM's secret.")
 
@@ -55,29 +58,41 @@ def status(g: Game) -> None:
 
 
 def status_parts(g: Game) -> list[object]:
-    """What anyone may see. Some of them are empty."""
-    scene, meters, present = g.state.read(SCENE), g.tracks.meters(None), g.cast.present()
-    title = f"scene {scene.number}: {scene.title.rstrip('.')}." if scene.title else "no open scene."
+    """The parts of the status that anyone may see. Some are empty."""
+    meters, foes = g.tracks.meters(None), [foe.name for foe in g.cast.present()]
     return [
-        [Bold(g.campaign.name), ",", title],
-        Bold("Paused.") if g.arrangements.paused else None,
+        _heading(g),
+        Sentence("**Paused.**") if g.arrangements.paused else None,
         [Bold(", ".join(meters)), "."] if meters else None,
         _party(g),
-        f"Here: {listed(foe.name for foe in present)}." if present else None,
+        Sentence("Here: {names}.", names=listed(foes)) if foes else None,
         *g.hook(hooks.status),
     ]
 
 
-def _party(g: Game) -> list[object]:
-    party = [
-        " ".join(filter(None, [c.name, ", ".join(g.tracks.meters(c)), "(out)" if c.out else ""]))
-        for c in g.cast.party()
-    ]
-    if party:
-        return ["; ".join(party) + "."]
+def _heading(g: Game) -> Sentence:
+    scene, campaign = g.state.read(SCENE), g.campaign.name
+    if not scene.title:
+        return Sentence("**{campaign}**, no open scene.", campaign=campaign)
+    return Sentence(
+        "**{campaign}**, scene {number}: {title}.",
+        campaign=campaign,
+        number=scene.number,
+        title=scene.title.rstrip("."),
+    )
+
+
+def _party(g: Game) -> object:
+    if party := [_summary(g, character, character.name) for character in g.cast.party()]:
+        return "; ".join(party) + "."
     if g.cast.ready():
-        return ["Nobody has taken a character yet:", Code("!char take")]
-    return ["No characters yet:", Code(f"!char new {g.rules.example}")]
+        return Sentence("Nobody has taken a character yet: {command}", command=Code("!char take"))
+    return Sentence("No characters yet: {command}", command=Code(f"!char new {g.rules.example}"))
+
+
+def _summary(g: Game, character: AnyCharacter, name: str) -> str:
+    summary = f"{name} {', '.join(g.tracks.meters(character))}".rstrip()
+    return str(Sentence("{summary} (out)", summary=summary)) if character.out else summary
 
 
 @feature.on(hooks.gm_status)
@@ -86,13 +101,10 @@ def gm_status(g: Game) -> list[object]:
     present = g.cast.present()
     theirs = [character for character in g.cast.everyone() if character.secret]
     theirs.sort(key=lambda character: (character not in present, character.out))
-    described = [
-        " ".join([gms_name(g, c), ", ".join(g.tracks.meters(c)), *["(out)"] * c.out]).rstrip()
-        for c in theirs[:_FOES_IN_STATUS]
-    ]
-    if len(theirs) > _FOES_IN_STATUS:
-        described.append(f"and {len(theirs) - _FOES_IN_STATUS} more")
-    return [Bold("Yours:"), "; ".join(described) + "."] if described else []
+    shown = "; ".join(_summary(g, c, gms_name(g, c)) for c in theirs[:_FOES_IN_STATUS])
+    if (more := len(theirs) - _FOES_IN_STATUS) > 0:
+        return [Sentence("**Yours:** {characters}; and {more} more.", characters=shown, more=more)]
+    return [Sentence("**Yours:** {characters}.", characters=shown)] if theirs else []
 
 
 @feature.command(gm=True)
@@ -102,17 +114,20 @@ def reveal(g: Game, character: AnyCharacter, fact: Text) -> None:
     Example: !{command} {foe} {fact}
     """
     if not character.secret:
-        raise Refusal(f"{character}'s sheet is no secret.")
+        raise Refusal("{who}'s sheet is no secret.", who=character)
     record = g.cast.record(character.id)
     if not character.known:
         g.cast.use_new_name(character)
     if fold(fact) == "name":
-        was = f"{character} is really" if record.name != character.name else "You hear of"
+        alias = character.name
         g.cast.use_new_name(character)
-        g.voice.say(was, character, ".")
+        if alias == record.name:
+            g.voice.say("You hear of {who}.", who=character)
+        else:
+            g.voice.say("{alias} is really {who}.", alias=alias, who=character)
         g.hook(hooks.cast_change)
     elif fold(fact) == "portrait" and portrait_of(g, character, secrets=True):
-        show_portrait(g, character, "You see", character, ".")
+        show_portrait(g, character, Sentence("You see {who}.", who=character))
     elif fold(fact) == "out":
         if record.out == (record.told is not None and record.told.out):
             raise Refusal("The table knows that already.")
@@ -132,7 +147,7 @@ def _reveal_fact(g: Game, character: AnyCharacter, word: str) -> None:
     told = g.cast.tell(character.id)
     assert told
     told.facts[label] = facts[label]
-    g.voice.say("You learn something of", character, ".", Bold(f"{label}: {facts[label]}"))
+    g.voice.say("You learn something of {who}.", Bold(f"{label}: {facts[label]}"), who=character)
     g.voice.events.append(Revealed(To.TABLE, character.id, label, facts[label]))
 
 
@@ -151,7 +166,7 @@ def next_steps(
 def out(g: Game, character: AnyCharacter) -> None:
     """Take anyone out of the story. Their tracks stay as they are. Example: !out Ida"""
     if character.out and (g.cast.seems_out(character.id) or not character.known):
-        raise Refusal(f"{character} is out already. To bring them back: !revive {character}")
+        raise Refusal("{who} is out already. To bring them back: !revive {who}", who=character)
     set_out(g, character, True)
 
 
@@ -159,7 +174,7 @@ def out(g: Game, character: AnyCharacter) -> None:
 def revive(g: Game, character: AnyCharacter) -> None:
     """Bring back someone who is out, with their tracks as they are. Example: !revive Ida"""
     if not (character.out or g.cast.seems_out(character.id)):
-        raise Refusal(f"{character} is not out.")
+        raise Refusal("{who} is not out.", who=character)
     set_out(g, character, False)
     if not character.secret and (meters := g.tracks.meters(character)):
-        g.voice.say(f"They have {', '.join(meters)}.")
+        g.voice.say("They have {meters}.", meters=", ".join(meters))

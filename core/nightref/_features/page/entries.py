@@ -23,7 +23,7 @@ _ADDRESS = re.compile(r"#?([0-9]{1,10})(?:([ps])([1-9][0-9]{0,8}))?")
 
 
 def entries_of(view: View, pieces: Iterable[Piece]) -> tuple[Entry, ...]:
-    """For pieces that follow one another in the story, oldest first."""
+    """The pieces must follow one another in the story, oldest first."""
     zone, entries = zone_named(view.game.arrangements.timezone), []
     for address, piece in _addressed(view, pieces):
         spans, secret = _words(view, piece)
@@ -52,7 +52,7 @@ def entry_of(view: View, piece: Piece) -> Entry:
 
 
 def spot_of(view: View, address: str) -> Spot | None:
-    """What has gone since, such as an erased post, leads to the entry before it."""
+    """The address of something gone, such as an erased post, leads to the entry before it."""
     if not (found := _ADDRESS.fullmatch(address.strip())):
         return None
     number, place = int(found[1]), int(found[3] or 1)
@@ -92,7 +92,7 @@ def _secrets(view: View, number: int) -> Iterator[LogLine]:
 
 
 def _words(view: View, piece: Piece) -> tuple[list[Span], bool]:
-    """With their line breaks, and whether any are a secret."""
+    """The piece's words, with their line breaks, and whether any are a secret."""
     if isinstance(piece, Posted):
         return piece.spans, False
     edition, roster = view.edition, view.campaign.roster

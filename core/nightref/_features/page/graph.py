@@ -13,7 +13,7 @@ from nightref._store.journal import EntryRow, TrackKey
 from nightref.pages import Series
 
 INTERVALS = 64
-"""At most, and in a long story at least half as many."""
+"""The most intervals in a graph. A long story has at least half as many."""
 MAX_SERIES = 16
 
 _MOST_KEPT = 2000
@@ -25,7 +25,7 @@ class _JournalMark(NamedTuple):
     """Where a journal stood when it was read."""
 
     first: EntryRow | None
-    """A campaign's id may be given again, so this tells which is meant."""
+    """A campaign's id may be given again, so the first entry tells campaigns apart."""
     undos: object
     reach: int
     until: int
@@ -39,7 +39,7 @@ class Outlines:
         self._lock = Lock()
 
     def series(self, view: View, end: int) -> Iterator[Series]:
-        """Those that have moved: the table's, the party's, then for a GM their own cast's."""
+        """The tracks that have moved: the table's, the party's, then for a GM their cast's."""
         g, journal, id = view.game, view.journal, view.campaign.id
         now = _JournalMark(
             first=journal.get(id, last_of(0) + 1),
@@ -81,12 +81,12 @@ class Outlines:
 
 
 def _width(moment: _JournalMark) -> int:
-    """Of an interval, in entries. It only ever doubles, so thinning can be repeated."""
+    """An interval's width, in entries. It only ever doubles, so thinning can be repeated."""
     return 1 << (number_at(moment.until) // INTERVALS).bit_length()
 
 
 def _thinned(moves: Iterable[tuple[int, int]], width: int) -> Iterator[tuple[int, int]]:
-    """Each interval's lowest, highest and last."""
+    """The lowest, highest and last move of each interval."""
     for _, interval in groupby(moves, lambda move: move[0] // width):
         found = list(interval)
         extremes = (found.index(pick(found, key=itemgetter(1))) for pick in (min, max))

@@ -1,8 +1,9 @@
-"""Links to the live page. They are sent as slow answers, which the journal never holds."""
+"""Links to the live page. Each is sent as a slow answer, so the journal never holds it."""
 
 from collections.abc import Callable
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._campaign.campaign import Campaign
 from nightref._campaign.players import Player
 from nightref._features.page.tokens import TABLE, PageLinks
@@ -10,7 +11,7 @@ from nightref._game import hooks
 from nightref._game.events import To
 from nightref._game.feature import Feature
 from nightref._game.game import Game
-from nightref._game.speech import BREAK, Bold, Code
+from nightref._game.speech import BREAK, Code
 from nightref._parsing.signature import Words
 from nightref._parsing.words import matches, pick
 
@@ -25,9 +26,14 @@ def page(g: Game) -> None:
 
     On IRC, that is where a GM can upload and download files: rules, scenarios and tables.
     """
-    table: list[object] = [Bold(g.campaign.name), "as it stands, live:", address(g, TABLE)]
+    table = Sentence(
+        "**{campaign}** as it stands, live: {link}",
+        campaign=g.campaign.name,
+        link=address(g, TABLE),
+    )
     if not g.sender.is_gm:
-        g.voice.later(To.ORIGIN, lambda: ["To play from a page:", Code("!page me"), BREAK, table])
+        advice = Sentence("To play from a page: {command}", command=Code("!page me"))
+        g.voice.later(To.ORIGIN, lambda: [advice, BREAK, table])
     elif g.origin.overheard:
         g.voice.later(To.ORIGIN, lambda: table)
         page_me(g)
@@ -64,7 +70,9 @@ def page_revoke(g: Game, whose_and_campaign: Words = "") -> None:
         if not (own and own.id in holders):
             raise Refusal("You have no page of your own. Only a GM can end the other links.")
         links.revoke(campaign.id, own.id)
-        g.voice.confide("The link to your page is revoked. For a new one:", Code("!page me"))
+        g.voice.confide(
+            "The link to your page is revoked. For a new one: {command}", command=Code("!page me")
+        )
         return
     if not (own and own.is_gm):
         raise Refusal("Only a GM can end others' links. To end your own: !page revoke")
@@ -73,17 +81,25 @@ def page_revoke(g: Game, whose_and_campaign: Words = "") -> None:
         if whose in (None, "all", "gm" if holder != TABLE and roster[holder].is_gm else "players"):
             links.revoke(campaign.id, holder)
     if campaign is not g.at_table:
-        g.voice.reply(f"Those links to the page of {campaign.name} are revoked.")
+        g.voice.reply("Those links to the page of {campaign} are revoked.", campaign=campaign.name)
     elif whose == "gm":
-        g.voice.reply("The links to the GM's page are revoked. For a new one:", Code("!page gm"))
+        g.voice.reply(
+            "The links to the GM's page are revoked. For a new one: {command}",
+            command=Code("!page gm"),
+        )
     elif whose == "players":
-        g.voice.say("The players' links to the page are revoked. For a new one:", Code("!page"))
+        g.voice.say(
+            "The players' links to the page are revoked. For a new one: {command}",
+            command=Code("!page"),
+        )
     else:
-        g.voice.say("Every link to the page is revoked. For a new one:", Code("!page"))
+        g.voice.say(
+            "Every link to the page is revoked. For a new one: {command}", command=Code("!page")
+        )
 
 
 def _meant(g: Game, name: str) -> Campaign:
-    """Without a name, the one that runs, or else the room's latest."""
+    """The campaign with that name. Without a name, the running one, or else the room's latest."""
     if not name and (g.at_table or g.sender.private):
         return g.campaign
     ids = {known: id for id, known in g.store.rooms.shelf(g.room.id).items()}
@@ -93,14 +109,12 @@ def _meant(g: Game, name: str) -> Campaign:
 
 
 def _own(g: Game) -> list[object]:
-    name = g.campaign.name
-    return [
-        f"The GM's page for {name}, with its secrets."
-        if g.sender.is_gm
-        else f"Your page for {name}. Whoever has it can play as you.",
-        Bold("Keep this link to yourself:"),
-        address(g, g.sender.player.id),
-    ]
+    name, link = g.campaign.name, address(g, g.sender.player.id)
+    if g.sender.is_gm:
+        about = Sentence("The GM's page for {campaign}, with its secrets.", campaign=name)
+    else:
+        about = Sentence("Your page for {campaign}. Whoever has it can play as you.", campaign=name)
+    return [about, Sentence("**Keep this link to yourself:** {link}", link=link)]
 
 
 def address(g: Game, player: int) -> str:

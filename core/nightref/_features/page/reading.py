@@ -1,9 +1,10 @@
-"""The story in pages. Each takes a fixed number of seeks, however long the story."""
+"""The story in pages. A page takes a fixed number of seeks, however long the story."""
 
 from collections.abc import Iterator
 from itertools import islice
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._features.page.entries import entries_of, entry_of, spot_of
 from nightref._features.story import rows as story
 from nightref._features.story.reading import Piece, missed, pieces, search
@@ -18,13 +19,17 @@ HITS = 20
 SCENES_LISTED = 100
 
 _CONTEXT = 50
-"""A page goes back to its scene's opening, if that is no further."""
+"""A page goes back to its scene's opening, if that is at most this many pieces away."""
 _MOST_MISSED = 500
 
 
 def story_at(view: View, address: str, words: str) -> Story:
     spot = spot_of(view, address)
-    problem = f"There is no such place in {view.campaign.name}." if address and not spot else None
+    problem = None
+    if address and not spot:
+        problem = str(
+            Sentence("There is no such place in {campaign}.", campaign=view.campaign.name)
+        )
     entries: tuple[Entry, ...] = ()
     earlier = later = None
     try:
@@ -59,7 +64,7 @@ def backwards(view: View, before: Spot = END) -> Iterator[Piece]:
 
 
 def _page(view: View, spot: Spot) -> tuple[tuple[Entry, ...], str | None, str | None]:
-    """It never runs on into the next scene."""
+    """A page within one scene, with the addresses of the pages before and after it."""
     store, id = view.campaign.store, view.campaign.id
     just_before = (
         Spot(spot.entry, spot.number - 1) if spot.number else Spot(spot.entry - 1, END.entry)
@@ -75,7 +80,7 @@ def _page(view: View, spot: Spot) -> tuple[tuple[Entry, ...], str | None, str | 
 
 
 def _back_to_opening(view: View, before: Spot) -> list[Piece]:
-    """A page's worth at most, the latest first."""
+    """The pieces back to the scene's opening, the latest first, and a page's worth at most."""
     found = []
     for piece in islice(backwards(view, before), PAGE_LENGTH):
         found.append(piece)

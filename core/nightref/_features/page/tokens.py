@@ -14,7 +14,7 @@ class PageLinks:
         self._erasures = store.erasures
 
     def token(self, campaign: int, player: int) -> str:
-        """The same one each time, until it is revoked."""
+        """A player gets the same token each time, until it is revoked."""
         token: str | None = self._db.value(
             lambda: StoredPage.select(StoredPage.token).where(
                 StoredPage.campaign == campaign, StoredPage.player == player
@@ -26,7 +26,7 @@ class PageLinks:
         return token
 
     def find(self, token: str) -> tuple[int, int] | None:
-        """The campaign and the player."""
+        """The campaign and the player that the token is for."""
         row = self._db.one(
             lambda: StoredPage.select(StoredPage.campaign, StoredPage.player).where(
                 StoredPage.token == token
@@ -45,7 +45,7 @@ class PageLinks:
             self._erasures.record("link", token)
 
     def holders(self, campaign: int) -> list[int]:
-        """Those who have a link, `TABLE` among them."""
+        """The numbers of the players who have a link, `TABLE` among them."""
         return self._db.column(
             lambda: StoredPage.select(StoredPage.player).where(StoredPage.campaign == campaign)
         )

@@ -57,7 +57,7 @@ def _seat(view: View) -> Seat | None:
 
 
 def _private(view: View, mark: str) -> Iterator[LogLine]:
-    """The latest, however many others have had since."""
+    """The reader's latest private lines with this mark, however many others have had since."""
     rows = view.journal.marked_backwards(view.campaign.id, mark)
     secret = (row for row in rows if all(readers for readers, _ in row.body["said"]))
     return islice(view.lines(secret), MAX_PRIVATE)

@@ -3,13 +3,13 @@
 from nightref._base.errors import Refusal
 from nightref._base.sentences import Sentence
 from nightref._campaign.campaign import Campaign
-from nightref._features.people import forgetting as erasing
+from nightref._features.people import forgetting
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.speech import Code
 from nightref._parsing.words import fold, listed, pick, quote, shorten
 
-_NO_GM = "Without a GM, only a moderator or an operator can take its seat."
+_NO_GM = Sentence("Without a GM, only a moderator or an operator can take its seat.")
 
 feature = Feature("erasing", topic="start")
 
@@ -26,7 +26,7 @@ def campaign_delete(g: Game, *name: str, confirm: bool = False) -> None:
     campaign = g.open(ids[pick(typed, ids, "campaign")]) if typed else g.campaign
     seat = campaign.roster.of_person(g.origin.person.id)
     if not (seat and seat.is_gm):
-        raise Refusal(f"Only a GM of {campaign.name} can delete it.")
+        raise Refusal("Only a GM of {campaign} can delete it.", campaign=campaign.name)
     if not confirm or fold(typed) != fold(campaign.name):
         raise Refusal(
             "That deletes {name} and its log for good, with no undo. {advice} If you are sure:"
@@ -39,7 +39,7 @@ def campaign_delete(g: Game, *name: str, confirm: bool = False) -> None:
     campaign.delete()
     g.turn_to(None)
     g.effects.erased = True
-    g.voice.say(f"{campaign.name} is deleted for good.")
+    g.voice.say("{campaign} is deleted for good.", campaign=campaign.name)
 
 
 def _how_to_copy(g: Game, campaign: Campaign) -> Sentence:
@@ -61,12 +61,12 @@ def forget(g: Game) -> None:
     g.voice.answer_here(
         "I can forget your accounts, seats, posts, notes, reminders, macros, whispers and"
         " pictures, at every table. Your characters and rolls stay in the story, as"
-        " someone's. There is no undo. To do it:",
-        Code("!forget me"),
+        " someone's. There is no undo. To do it: {command}",
+        command=Code("!forget me"),
     )
     if alone := _run_alone(g):
-        g.voice.confide(f"You are the only GM of {alone}. {_NO_GM} To hand it on first:")
-        g.voice.confide(Code("!gm add NAME"))
+        g.voice.confide("You are the only GM of {campaigns}.", _NO_GM, campaigns=alone)
+        g.voice.confide("To hand it on first: {command}", command=Code("!gm add NAME"))
 
 
 @feature.command
@@ -75,7 +75,7 @@ def forget_me(g: Game) -> None:
     g.origin.require_chat()
     person, alone = g.origin.person.id, _run_alone(g)
     for id in g.store.campaigns.of_person(person):
-        erasing.forget(g.open(id), person, g.now)
+        forgetting.forget(g.open(id), person, g.now)
     g.effects.forgotten = g.store.people.accounts(person)
     for account in g.effects.forgotten:
         g.store.erasures.record("account", account.network, account.key)
@@ -89,7 +89,7 @@ def forget_me(g: Game) -> None:
         " chat's own history keep what they have."
     )
     if alone:
-        g.voice.confide(f"You were the only GM of {alone}. {_NO_GM}")
+        g.voice.confide("You were the only GM of {campaigns}.", _NO_GM, campaigns=alone)
 
 
 def _run_alone(g: Game) -> str:

@@ -12,7 +12,7 @@ from nightref._store.erasures import Kind, subject, subject_in
 
 
 def erase_again(store: Store, catalog: Catalog, lines: Sequence[str], now: float) -> list[Heading]:
-    """Inside a transaction. Give the deleted campaigns, which stay: a restore may be for them."""
+    """Call in a transaction. Deleted campaigns are kept and returned, as they may be wanted."""
     if not lines:
         return []
     subjects, deleted = set(map(subject_in, lines)), []

@@ -7,7 +7,7 @@ from nightref._store.journal import EntryRow
 
 
 def forget(campaign: Campaign, person: int, now: float) -> None:
-    """Their characters and rolls stay, as someone's."""
+    """The person's characters and rolls stay in the story, under no name."""
     player = campaign.roster.of_person(person)
     assert player
     numbers = campaign.roster.numbers_of(player)

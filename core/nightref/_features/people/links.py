@@ -2,6 +2,7 @@
 
 from nightref._base.errors import Refusal
 from nightref._base.messages import Message
+from nightref._base.sentences import Sentence
 from nightref._base.spans import Span
 from nightref._engine import hooks as engine
 from nightref._engine.addressing import Place, letter_to
@@ -10,7 +11,7 @@ from nightref._engine.runner import Runner
 from nightref._features.people.relay import RELAY
 from nightref._game.feature import Feature
 from nightref._game.game import Game
-from nightref._game.speech import Bold, Code, joined
+from nightref._game.speech import Code, joined
 from nightref._parsing.codes import digest_of, digests_in, new_code
 from nightref._parsing.signature import Words
 from nightref._store.rooms import RoomRow
@@ -18,11 +19,11 @@ from nightref._store.rooms import RoomRow
 CODE_MINUTES = 15
 MAX_LINKED_ROOMS = 10
 
-_IN_THE_CLEAR = (
-    "Take note: an encrypted room is now linked to one that is not. The game, and any relayed talk,"
-    " will be sent there unencrypted."
+_IN_THE_CLEAR = Sentence(
+    "**Take note: an encrypted room is now linked to one that is not. The game, and any relayed"
+    " talk, will be sent there unencrypted.**"
 )
-_NOW_IN_THE_CLEAR = (
+_NOW_IN_THE_CLEAR = Sentence(
     "Take note: this room is now encrypted, but it is linked to one that is not. The game, and"
     " any relayed talk, can be read there by its server. A GM can !unlink"
 )
@@ -45,35 +46,46 @@ def link(g: Game, code: Words = "") -> None:
         return
     g.require_gm("link rooms")
     code = _issue(g, "link", g.campaign.id)
-    g.voice.confide(f"To link another room to {g.campaign.name}, use the code {code} there within")
-    g.voice.confide(f"{CODE_MINUTES} minutes:", Code(f"!link {code}"))
+    g.voice.confide(
+        "To link another room to {campaign}, use the code {code} there within {minutes} minutes:"
+        " {command}",
+        campaign=g.campaign.name,
+        code=code,
+        minutes=CODE_MINUTES,
+        command=Code(f"!link {code}"),
+    )
     if any(room.encrypted for room in g.store.rooms.playing(g.campaign.id)):
-        g.voice.confide("\nIf that room is not encrypted, the game will be sent there unencrypted.")
+        warning = Sentence(
+            "If that room is not encrypted, the game will be sent there unencrypted."
+        )
+        g.voice.confide("\n", warning)
 
 
 def _join(g: Game, code: str) -> None:
     room = g.room
     if g.at_table:
-        raise Refusal(f"{g.at_table.name} runs here. To link this room, first !campaign end")
+        raise Refusal(
+            "{campaign} runs here. To link this room, first !campaign end", campaign=g.at_table.name
+        )
     id = g.store.people.redeem_code(digest_of(code), "link", g.now)
     if id is None:
         raise Refusal("That code is wrong, used or expired. A GM gets a new one with !link")
     campaign, rooms = g.open(id), g.store.rooms.playing(id)
     if len(rooms) >= MAX_LINKED_ROOMS:
-        raise Refusal(f"A campaign can have {MAX_LINKED_ROOMS} rooms at most.")
+        raise Refusal("A campaign can have {most} rooms at most.", most=MAX_LINKED_ROOMS)
     g.store.rooms.play(room.id, campaign.id)
     g.store.rooms.set_prefix(campaign.id, rooms[0].prefix, rooms[0].inline)
     g.turn_to(campaign, rooms[0].prefix)
     g.voice.mark("link")
     if len({bool(linked.encrypted) for linked in (room, *rooms)}) > 1:
-        g.voice.say(Bold(_IN_THE_CLEAR))
+        g.voice.say(_IN_THE_CLEAR)
     g.voice.say(
-        g.sender.player,
-        "has linked a room:",
-        Bold(campaign.name),
-        f"now plays in {len(rooms) + 1}.",
+        "{player} has linked a room: **{campaign}** now plays in {count}.",
+        player=g.sender.player,
+        campaign=campaign.name,
+        count=len(rooms) + 1,
     )
-    g.voice.say("To be one person in both, send me", Code("!iam"), "in private.")
+    g.voice.say("To be one person in both, send me {command} in private.", command=Code("!iam"))
     if g.lasting.read(RELAY).on:
         g.voice.say("Talk is relayed between them.")
     g.services.catalog.call(engine.room_joined, g)
@@ -90,19 +102,26 @@ def unlink(g: Game) -> None:
     g.store.rooms.play(room.id, None)
     g.store.rooms.unshelve(room.id, campaign.id)
     g.voice.mark("link")
-    g.voice.say(g.sender.player, f"has unlinked a room. {campaign.name} goes on without it.")
+    g.voice.say(
+        "{player} has unlinked a room. {campaign} goes on without it.",
+        player=g.sender.player,
+        campaign=campaign.name,
+    )
 
 
 @feature.command(gm=True)
 def relay(g: Game, talk: bool) -> None:
     """Carry the players' talk between linked rooms too. Example: !relay on"""
     g.lasting.edit(RELAY).on = talk
-    g.voice.say(
-        "Talk is now relayed between linked rooms." if talk else "Talk now stays in its own room."
-    )
-    if talk and len({bool(room.encrypted) for room in g.store.rooms.playing(g.campaign.id)}) > 1:
+    if not talk:
+        g.voice.say("Talk now stays in its own room.")
+        return
+    g.voice.say("Talk is now relayed between linked rooms.")
+    if len({bool(room.encrypted) for room in g.store.rooms.playing(g.campaign.id)}) > 1:
         g.voice.say(
-            Bold("Take note: what is said in an encrypted room will be sent on unencrypted.")
+            Sentence(
+                "**Take note: what is said in an encrypted room will be sent on unencrypted.**"
+            )
         )
 
 
@@ -114,9 +133,12 @@ def iam(g: Game, code: Words = "") -> None:
     if not code:
         code = _issue(g, "iam", person)
         g.voice.confide(
-            f"From your other account, use the code {code} within {CODE_MINUTES} minutes,"
+            "From your other account, use the code {code} within {minutes} minutes, in private:"
+            " {command} (Whoever has it can become you.)",
+            code=code,
+            minutes=CODE_MINUTES,
+            command=Code(f"!iam {code}"),
         )
-        g.voice.confide("in private:", Code(f"!iam {code}"), "(Whoever has it can become you.)")
         return
     if not g.sender.private:
         raise Refusal("Send that code to me in private, and never in a room.")
@@ -139,7 +161,7 @@ def iam(g: Game, code: Words = "") -> None:
     people.spoke_from(other, g.origin.account.id)
     g.turn_to(None)
     names = [account.name for account in people.accounts(other)]
-    g.voice.confide("You are now one person on these accounts:", joined(names), ".")
+    g.voice.confide("You are now one person on these accounts: {names}.", names=joined(names))
     g.voice.confide("Whispers go to where you last spoke.")
 
 
@@ -149,16 +171,18 @@ def recovery(g: Game) -> None:
     g.origin.require_chat()
     code = _issue(g, "recovery", g.origin.person.id, lasting=True)
     g.voice.confide(
-        f"Keep the code {code} safe. If I ever fail to know you, send me", Code(f"!iam {code}")
+        "Keep the code {code} safe. If I ever fail to know you, send me {command} in private. It"
+        " works once, and replaces any earlier one.",
+        code=code,
+        command=Code(f"!iam {code}"),
     )
-    g.voice.confide("in private. It works once, and replaces any earlier one.")
 
 
 @feature.on(engine.room_encrypted)
 def warn_of_linked_rooms(run: Runner, room: RoomRow) -> None:
     linked = run.services.store.rooms.playing(room.campaign) if room.campaign else ()
     if not all(each.encrypted for each in linked):
-        run.tell_room(room, _NOW_IN_THE_CLEAR)
+        run.tell_room(room, str(_NOW_IN_THE_CLEAR))
 
 
 @feature.on(engine.seen_in_a_room)
@@ -166,5 +190,5 @@ def void_codes(run: Runner, network: int, message: Message) -> None:
     """Whoever has a code can take a seat, so none outlives being seen in a room."""
     codes = digests_in(message.text[:MAX_POST_LENGTH])
     if codes and sum(map(run.services.store.people.void_code, codes)):
-        notice = [Span("Others could see that code, so it is void. Get a new one.")]
+        notice = [Span(str(Sentence("Others could see that code, so it is void. Get a new one.")))]
         run.queue(letter_to(Place(network, message.room, None, message.thread), notice, run.now))

@@ -1,9 +1,10 @@
-"""Carrying talk to a campaign's other rooms. It is never stored."""
+"""Carrying talk to a campaign's other rooms. The talk is never stored."""
 
 from typing import NamedTuple
 
 from nightref._base.lazy import Lazy
 from nightref._base.model import Model
+from nightref._base.sentences import Sentence
 from nightref._base.spans import Span, in_styles, plain_text
 from nightref._engine import hooks as engine
 from nightref._engine.addressing import Place, letter_to
@@ -27,7 +28,7 @@ class RelayedPost(NamedTuple):
 
     talk: int
     open_commands: int | None
-    """Its commands, if they all ran and none was secret."""
+    """The hash of its commands, if they all ran and none was secret."""
 
 
 class _RecentRelays(Memory):
@@ -77,10 +78,10 @@ class Relay:
         if not self._rooms:
             return
         lines = self._lines(post.talk_before(0))
-        # What goes with a command may be as secret as that.
+        # A file that goes with a command may be as secret as the command.
         if message.file and not post.commands:
-            label = "[picture]" if seems_a_picture(message.file) else "[file]"
-            lines[:1] = [" ".join([label, *lines[:1]])]
+            label = Sentence("[picture]") if seems_a_picture(message.file) else Sentence("[file]")
+            lines[:1] = [" ".join([str(label), *lines[:1]])]
         self._send(lines, self._here(), leads=bool(post.commands or post.inline_rolls))
         self._remember(message.id, is_open=not post.commands, passed_on=bool(lines))
 
@@ -89,7 +90,7 @@ class Relay:
             self._places[command] = self._here()
 
     def finish(self, *, all_ran: bool) -> None:
-        """Pass on the rest. Not if a command was a secret, or may have been meant as one."""
+        """Pass on the rest, unless a command was a secret, or may have been meant as one."""
         if not (self._post.commands and all_ran) or Secrecy.UNREPEATED in self._run.secrecy:
             return
         # A command may have turned the relay on or off.
@@ -106,7 +107,7 @@ class Relay:
         self._remember(self._origin.message.id, is_open=True, passed_on=passed_on)
 
     def pass_on_edit(self) -> None:
-        """Only of a post that went across. A new command may not run, so it counts as secret."""
+        """Pass on an edit of a relayed post. A new command may not run, so it counts as secret."""
         post, id = self._post, self._origin.message.edits
         key, mail = self._key(id), self._run.services.store.mail
         if not (self._rooms and mail.has_run(self._origin.room.network, key)):
@@ -117,7 +118,7 @@ class Relay:
         )
         lines = self._lines(post.talk_lines if is_open else post.talk_before(0))
         if lines and not (before and before.talk == self._talk_hash(is_open)):
-            lines[0] = f"(edited) {lines[0]}"
+            lines[0] = str(Sentence("(edited) {line}", line=lines[0]))
             self._send(lines, self._here(), leads=bool(post.commands or post.inline_rolls))
         self._remember(id, is_open=is_open, passed_on=False)
 
@@ -161,7 +162,7 @@ class Relay:
             run.outcome.letters.insert(index, letter)
 
     def _within_limits(self, lines: list[str]) -> list[str]:
-        """The limits are for the whole post."""
+        """The lines, cut to what is left of the whole post's limits."""
         most_lines, most_length = self._room_left
         if not lines or min(self._room_left) < 1:
             return []

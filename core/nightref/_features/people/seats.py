@@ -15,14 +15,17 @@ feature = Feature("seats", topic="gm")
 @feature.command
 def gm(g: Game) -> None:
     """Say who the GMs are."""
-    g.voice.reply("GM:", joined(g.campaign.roster.gms()) or "nobody", ".")
+    if gms := g.campaign.roster.gms():
+        g.voice.reply("GM: {names}.", names=joined(gms))
+    else:
+        g.voice.reply("GM: nobody.")
 
 
 @feature.command(gm=True, winds_down=True)
 def gm_add(g: Game, player: Player) -> None:
     """Make someone a GM too. They will see every secret. Example: !gm add bram"""
     _seat(g, player)
-    g.voice.say(player, "is now a GM.")
+    g.voice.say("{player} is now a GM.", player=player)
 
 
 @feature.command(gm=True, winds_down=True)
@@ -32,13 +35,13 @@ def gm_remove(g: Game, name: Words) -> None:
     named = [gm for gm in gms if gm.name in matches(name, [gm.name for gm in gms])]
     player = named[0] if len(named) == 1 else g.find_player(name)
     if not player.is_gm:
-        raise Refusal(f"{player} is not a GM.")
+        raise Refusal("{player} is not a GM.", player=player)
     if len(gms) == 1:
         raise Refusal("A campaign needs a GM. First seat another with !gm add NAME")
     g.campaign.roster.update(player, gm=0)
     g.services.catalog.call(hooks.seat_change, g.campaign, player)
     g.voice.mark("seat")
-    g.voice.say(player, "is no longer a GM.")
+    g.voice.say("{player} is no longer a GM.", player=player)
 
 
 @feature.command
@@ -50,12 +53,12 @@ def gm_take(g: Game) -> None:
             " GM's seat."
         )
     _seat(g, g.sender.player)
-    g.voice.say(g.sender.player, "takes a GM's seat.")
+    g.voice.say("{player} takes a GM's seat.", player=g.sender.player)
 
 
 def _seat(g: Game, player: Player) -> None:
     if player.is_gm:
-        raise Refusal(f"{player} is a GM already.")
+        raise Refusal("{player} is a GM already.", player=player)
     g.campaign.roster.update(player, gm=1, seated=1)
     g.services.catalog.call(hooks.seat_change, g.campaign, player)
     g.voice.mark("seat")

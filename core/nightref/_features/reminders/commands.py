@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 from nightref._base.errors import Refusal
 from nightref._base.expectations import LAST_MOMENT, Moment, PlayerId, between
 from nightref._base.model import Model
+from nightref._base.sentences import Sentence
 from nightref._campaign.campaign import Campaign
 from nightref._campaign.timers import Timer
 from nightref._engine.clock_jumps import clock_went_back, true_date
@@ -31,7 +32,7 @@ from nightref._state.patch import Json
 
 MAX_REMINDERS = 200
 MAX_REMINDERS_EACH = 50
-"""For someone who is not a GM, so that nobody can use up the table's."""
+"""The limit for each player, so that nobody can use up the table's reminders."""
 MAX_TEXT = 500
 
 _SHORTEST_REPEAT = timedelta(minutes=1)
@@ -40,12 +41,12 @@ _LISTED = 25
 
 class Reminder(Model):
     number: int
-    """As people cite it. A secret one takes none from the table, so two may have the same."""
+    """The number that people cite. A secret reminder may share it with one of the table's."""
     player: PlayerId
     text: str
     due: Moment
     calendar: bool
-    """If not, `due` is on the game's clock."""
+    """Whether `due` is a real date. If not, it is on the game's clock."""
     kind: Literal["table", "private", "fuse"]
     repeat: Repeating | None = None
     every: Annotated[float, between(1, LAST_MOMENT)] | None = None
@@ -55,7 +56,7 @@ class Reminder(Model):
 class Reminders(Model):
     waiting: dict[int, Reminder] = {}
     count: int = 0
-    """How many the table has set, not counting secret ones."""
+    """How many reminders the table has set, not counting secret ones."""
 
 
 feature = Feature("reminders", topic="time")
@@ -81,14 +82,18 @@ def timezone(g: Game, zone: Words = "") -> None:
             g.require_gm("set the table's time zone (for your own: !timezone me ZONE)")
         with in_line("!timezone "):
             name = g.arrange().timezone = read_zone(zone)
-        g.voice.say(f"The table's time is now {format_time(g.now, name)}.", _if_offset(name))
+        g.voice.say(
+            "The table's time is now {time}.", _if_offset(name), time=format_time(g.now, name)
+        )
         return
     if g.at_table:
-        g.voice.reply(f"The table's time is {format_time(g.now, g.arrangements.timezone)}.")
+        g.voice.reply(
+            "The table's time is {time}.", time=format_time(g.now, g.arrangements.timezone)
+        )
     if g.origin.profile.timezone:
-        g.voice.reply(f"Yours is {format_time(g.now, g.origin.profile.timezone)}.")
+        g.voice.reply("Yours is {time}.", time=format_time(g.now, g.origin.profile.timezone))
     else:
-        g.voice.reply("Set your own with", Code("!timezone me Europe/London"))
+        g.voice.reply("Set your own with {command}", command=Code("!timezone me Europe/London"))
 
 
 @feature.command(taught={"time": 10})
@@ -98,7 +103,7 @@ def timezone_me(g: Game, zone: Words) -> None:
         g.origin.profile.timezone = None if zone.lower() == "off" else read_zone(zone)
     g.services.save_profile(g.origin)
     name = own_zone(g)
-    g.voice.answer_here(f"Your time is now {format_time(g.now, name)}.", _if_offset(name))
+    g.voice.answer_here("Your time is now {time}.", _if_offset(name), time=format_time(g.now, name))
 
 
 @feature.command(taught={"time": 20})
@@ -131,7 +136,8 @@ def remind(g: Game, when_and_text: Text = "") -> None:
         reminder.every = when.shortest.total_seconds() if when.repeats else None
         told = _schedule(g, reminder, own_zone(g))
         if spread:
-            told = f"in {format_duration(when.shortest)} to {format_duration(when.longest)}"
+            shortest, longest = format_duration(when.shortest), format_duration(when.longest)
+            told = Sentence("in {shortest} to {longest}", shortest=shortest, longest=longest)
     if not text:
         raise Refusal("Say what to remind of. Example: !remind in 10m the lights fail")
     within(text, MAX_TEXT, "A reminder")
@@ -144,12 +150,23 @@ def remind(g: Game, when_and_text: Text = "") -> None:
         theirs = [r.number for r in reminders.waiting.values() if _may_touch(g, r)]
         reminder.number = max([reminders.count, *theirs]) + 1
     reminders.waiting[max(reminders.waiting, default=0) + 1] = reminder
-    repeated = f"It will say: {sentence(text)}"
+    repeated = Sentence("It will say: {text}", text=sentence(text))
     if reminder.kind == "fuse":
-        g.voice.confide(f"Fuse {reminder.number} is lit, and goes off {told}.", repeated)
+        g.voice.confide(
+            "Fuse {number} is lit, and goes off {when}.",
+            repeated,
+            number=reminder.number,
+            when=told,
+        )
     else:
         warning = doubt(when_and_text, text) if isinstance(when, Appointment) else None
-        g.voice.reply(f"Reminder {reminder.number} is set: {told}.", warning, repeated)
+        g.voice.reply(
+            "Reminder {number} is set: {when}.",
+            warning,
+            repeated,
+            number=reminder.number,
+            when=told,
+        )
 
 
 @feature.command
@@ -159,14 +176,23 @@ def remind_list(g: Game) -> None:
     visible = [r for r in reminders if r.kind == "table" or (g.sender.private and _may_touch(g, r))]
     visible.sort(key=lambda reminder: (reminder.kind == "fuse", reminder.number))
     for place, reminder in enumerate(visible[-_LISTED:]):
-        when = "a hidden fuse" if reminder.kind == "fuse" else _schedule(g, reminder, own_zone(g))
-        when += " (private)" * (reminder.kind == "private")
-        heading = ["\n" * bool(place), Bold(f"{reminder.number}.")]
-        g.voice.reply(*heading, f"{when}: {shorten(reminder.text, 80)}")
+        g.voice.reply("\n" if place else None, Bold(f"{reminder.number}."), _summary(g, reminder))
     if len(visible) > _LISTED:
-        g.voice.reply(f"\n...and {len(visible) - _LISTED} older ones.")
+        g.voice.reply("\n", Sentence("...and {count} older ones.", count=len(visible) - _LISTED))
     if not visible:
-        g.voice.reply("No reminders. Set one:", Code("!remind in 10m the lights fail"))
+        g.voice.reply(
+            "No reminders. Set one: {command}", command=Code("!remind in 10m the lights fail")
+        )
+
+
+def _summary(g: Game, reminder: Reminder) -> Sentence:
+    text = shorten(reminder.text, 80)
+    if reminder.kind == "fuse":
+        return Sentence("a hidden fuse: {text}", text=text)
+    when = _schedule(g, reminder, own_zone(g))
+    if reminder.kind == "private":
+        return Sentence("{when} (private): {text}", when=when, text=text)
+    return Sentence("{when}: {text}", when=when, text=text)
 
 
 @feature.command
@@ -176,27 +202,31 @@ def remind_cancel(g: Game, which: Words) -> None:
     reminders = g.lasting.edit(REMINDERS).waiting
     found = [key for key, r in reminders.items() if r.number == n and _may_touch(g, r)]
     if not found:
-        raise Refusal(f"You have no reminder {n}. See !remind list")
-    # A secret one can share its number with one of the table's. Where it is asked decides.
+        raise Refusal("You have no reminder {number}. See !remind list", number=n)
+    # Of two reminders with this number, the secret one is meant in private, the other in a room.
     key = max(found, key=lambda key: (reminders[key].kind != "table") == g.sender.private)
     reminder = reminders.pop(key)
     tell = g.voice.reply if reminder.kind == "table" else g.voice.confide
-    tell(f"Reminder {n} is cancelled: {sentence(shorten(reminder.text, 80))}")
+    text = sentence(shorten(reminder.text, 80))
+    tell(Sentence("Reminder {number} is cancelled: {text}", number=n, text=text))
 
 
 def fire(g: Game, key: int, due: float) -> None:
     reminders = g.lasting.edit(REMINDERS).waiting
     reminder = reminders[key]
     owner = g.effects.on_behalf_of = g.campaign.roster[reminder.player]
+    text, late = sentence(reminder.text), lateness(g, due)
     if reminder.kind == "fuse":
         g.voice.mark("fuse")
-        g.voice.say(Bold(reminder.text), lateness(g, due))
+        g.voice.say(Bold(reminder.text), late)
     elif reminder.kind == "private":
-        text = f", your reminder: {sentence(reminder.text)}"
-        g.voice.tell(owner, [Mention(owner), text, lateness(g, due)])
+        g.voice.whisper(
+            owner, "{player}, your reminder: {text}", late, player=Mention(owner), text=text
+        )
+    elif g.is_away(owner):
+        g.voice.say("**Reminder**: {text}", late, text=text)
     else:
-        whose = None if g.is_away(owner) else ["(", Mention(owner), ")"]
-        g.voice.say(Bold("Reminder"), whose, ":", sentence(reminder.text), lateness(g, due))
+        g.voice.say("**Reminder** ({player}): {text}", late, player=Mention(owner), text=text)
     if reminder.repeat:
         reminder.due = next_occurrence(reminder.repeat, max(g.now, due), due)
     elif reminder.every:
@@ -205,9 +235,9 @@ def fire(g: Game, key: int, due: float) -> None:
         del reminders[key]
 
 
-def _if_offset(zone: str) -> str | None:
+def _if_offset(zone: str) -> Sentence | None:
     fixed = zone.startswith(("UTC+", "UTC-"))
-    return "An offset does not follow summer time, as a city does." if fixed else None
+    return Sentence("An offset does not follow summer time, as a city does.") if fixed else None
 
 
 def _read(g: Game, typed: str) -> tuple[Delay | Appointment, str]:
@@ -229,25 +259,35 @@ def _may_touch(g: Game, reminder: Reminder) -> bool:
     )
 
 
-def _schedule(g: Game, reminder: Reminder, zone: str) -> str:
+def _schedule(g: Game, reminder: Reminder, zone: str) -> Sentence | str:
     due = reminder_due(g.arrangements, reminder)
     if due is None:
-        return f"{format_duration(timedelta(seconds=reminder.due - g.time))} after the pause"
-    told = format_time(due, reminder.repeat.zone if reminder.repeat else zone)
+        left = format_duration(timedelta(seconds=reminder.due - g.time))
+        return Sentence("{duration} after the pause", duration=left)
+    time = format_time(due, reminder.repeat.zone if reminder.repeat else zone)
     if reminder.every:
-        return f"{told}, then every {format_duration(timedelta(seconds=reminder.every))}"
-    return f"{told}, then {format_repeat(reminder.repeat)}" if reminder.repeat else told
+        every = format_duration(timedelta(seconds=reminder.every))
+        return Sentence("{time}, then every {duration}", time=time, duration=every)
+    if reminder.repeat:
+        return Sentence("{time}, then {repeat}", time=time, repeat=format_repeat(reminder.repeat))
+    return time
 
 
 def _check_room_for_one(g: Game) -> None:
     """The GMs' reminders are counted apart from the players'."""
     owners = [g.roster[reminder.player] for reminder in g.lasting.read(REMINDERS).waiting.values()]
     if sum(owner.is_gm == g.sender.is_gm for owner in owners) >= MAX_REMINDERS:
-        whose = "GMs" if g.sender.is_gm else "players"
-        raise Refusal(f"The {whose} can have {MAX_REMINDERS} reminders at most. See !remind cancel")
+        if g.sender.is_gm:
+            raise Refusal(
+                "The GMs can have {most} reminders at most. See !remind cancel", most=MAX_REMINDERS
+            )
+        raise Refusal(
+            "The players can have {most} reminders at most. See !remind cancel", most=MAX_REMINDERS
+        )
     if not g.sender.is_gm and owners.count(g.sender.player) >= MAX_REMINDERS_EACH:
         raise Refusal(
-            f"A player can have {MAX_REMINDERS_EACH} reminders at most. See !remind cancel"
+            "A player can have {most} reminders at most. See !remind cancel",
+            most=MAX_REMINDERS_EACH,
         )
 
 

@@ -11,6 +11,7 @@ from nightref._base.errors import Frozen, Refusal
 from nightref._base.expectations import Moment, PlayerId
 from nightref._base.model import Model
 from nightref._base.reactions import MAYBE, NO, YES
+from nightref._base.sentences import Sentence
 from nightref._base.zones import zone_named
 from nightref._campaign.campaign import Campaign
 from nightref._campaign.players import Player
@@ -25,7 +26,7 @@ from nightref._game.card_parts import for_you
 from nightref._game.entries import Edition
 from nightref._game.feature import Feature
 from nightref._game.game import Game
-from nightref._game.speech import Bold, Code, joined
+from nightref._game.speech import Code, joined
 from nightref._game.view import View
 from nightref._game.viewer import Viewer
 from nightref._parsing.schedules import Repeating, format_repeat, format_time, next_occurrence
@@ -37,6 +38,7 @@ from nightref._parsing.when import Appointment, read_when
 _HOUR = 3600
 _WARNINGS = (86_400, 3_600, 0)
 """How many seconds before a game night the table is reminded."""
+_HEADINGS = {"yes": Sentence("Coming:"), "maybe": Sentence("Maybe:"), "no": Sentence("Not coming:")}
 
 
 class Night(Model):
@@ -62,7 +64,8 @@ def night(g: Game, when: Words = "") -> None:
     A GM's example: !night every friday 19:30
     """
     if not when:
-        g.voice.reply(Bold("Game night:"), _times(g, _planned(g)), _answers(g, _planned(g)))
+        planned = _planned(g)
+        g.voice.reply("**Game night:** {times}.", _answers(g, planned), times=_times(g, planned))
         g.voice.offer(*night_offers(g))
         return
     g.require_gm("set the game night")
@@ -75,9 +78,9 @@ def night(g: Game, when: Words = "") -> None:
     else:
         planned = Night(start=g.now + read.shortest.total_seconds(), announced=g.now)
     g.lasting.edit(NIGHT).next = planned
-    g.voice.say(Bold("Game night:"), _times(g, planned))
-    g.voice.say(doubt(when) if isinstance(read, Appointment) else None, "Can you come?")
-    g.voice.say(Code("!rsvp yes|no|maybe"))
+    warning = doubt(when) if isinstance(read, Appointment) else None
+    g.voice.say("**Game night:** {times}.", warning, times=_times(g, planned))
+    g.voice.say("Can you come? {command}", command=Code("!rsvp yes|no|maybe"))
     g.voice.offer(*night_offers(g))
 
 
@@ -95,7 +98,7 @@ def night_skip(g: Game) -> None:
     _advance(g, _planned(g))
     g.voice.say("The next game night is called off.")
     if following := g.lasting.read(NIGHT).next:
-        g.voice.say("After it:", _times(g, following))
+        g.voice.say("After it: {times}.", times=_times(g, following))
         g.voice.offer(*night_offers(g))
 
 
@@ -115,20 +118,23 @@ def fire(g: Game, due: float) -> None:
     planned.announced = max(g.now, due)
     left = planned.start - planned.announced
     if left > 0:
-        soon = (
-            "in a day" if left > 23 * _HOUR else "in an hour" if 0.9 < left / _HOUR <= 1 else "soon"
-        )
-        g.voice.say(
-            Bold(f"Game night {soon}:"), _times(g, planned), _answers(g, planned), lateness(g, due)
-        )
+        g.voice.say(_countdown(left, _times(g, planned)), _answers(g, planned), lateness(g, due))
         g.voice.offer(*night_offers(g))
         return
-    g.voice.say(Bold("It is game night."), _answers(g, planned), lateness(g, planned.start))
+    g.voice.say(Sentence("**It is game night.**"), _answers(g, planned), lateness(g, planned.start))
     try:
         g.voice.say(previously(View(g.campaign, Edition(), g.now)))
     except Frozen as frozen:
         g.voice.say(str(frozen))
     _advance(g, planned)
+
+
+def _countdown(left: float, times: object) -> Sentence:
+    if left > 23 * _HOUR:
+        return Sentence("**Game night in a day:** {times}.", times=times)
+    if 0.9 < left / _HOUR <= 1:
+        return Sentence("**Game night in an hour:** {times}.", times=times)
+    return Sentence("**Game night soon:** {times}.", times=times)
 
 
 def _advance(g: Game, planned: Night) -> None:
@@ -162,8 +168,9 @@ def _times(g: Game, planned: Night) -> list[object]:
     if planned.repeat:
         times.append(f"({format_repeat(planned.repeat)})")
     for theirs, players in elsewhere.items():
-        times += ["; for", joined(players), format_time(planned.start, theirs, clock_only=True)]
-    return [*times, "."]
+        time = format_time(planned.start, theirs, clock_only=True)
+        times += [";", Sentence("for {players} {time}", players=joined(players), time=time)]
+    return times
 
 
 def _answers(g: Game, planned: Night) -> list[object]:
@@ -173,8 +180,8 @@ def _answers(g: Game, planned: Night) -> list[object]:
 def _by_answer(g: Game, planned: Night) -> dict[str, list[Player]]:
     answers = {g.campaign.roster[number]: answer for number, answer in planned.answers.items()}
     return {
-        title: players
-        for answer, title in (("yes", "Coming:"), ("maybe", "Maybe:"), ("no", "Not coming:"))
+        str(title): players
+        for answer, title in _HEADINGS.items()
         if (players := [player for player, theirs in answers.items() if theirs == answer])
     }
 
