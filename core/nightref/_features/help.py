@@ -1,7 +1,7 @@
 """Help, generated from the commands' topics, signatures and docstrings."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -30,43 +30,50 @@ feature = Feature("help", topic="start")
 
 
 class Lesson(NamedTuple):
-    about: str
-    opening: str
+    about: Sentence
+    opening: Sentence
 
 
 LESSONS: dict[Topic, Lesson] = {
     "start": Lesson(
-        "a first game", "Whoever starts one is its GM. Take a ready evening, or begin your own."
+        Sentence("a first game"),
+        Sentence("Whoever starts one is its GM. Take a ready evening, or begin your own."),
     ),
     "play": Lesson(
-        "your character", "Say what you do in plain words. When the GM calls for a check, roll it."
+        Sentence("your character"),
+        Sentence("Say what you do in plain words. When the GM calls for a check, roll it."),
     ),
     "gm": Lesson(
-        "running an evening",
-        "Tell the story in plain words, and send me what is secret in private.",
+        Sentence("running an evening"),
+        Sentence("Tell the story in plain words, and send me what is secret in private."),
     ),
     "prepare": Lesson(
-        "scenes, foes and house rules",
-        "For the GM, before the evening. Send me what is secret in private.",
+        Sentence("scenes, foes and house rules"),
+        Sentence("For the GM, before the evening. Send me what is secret in private."),
     ),
-    "story": Lesson("playing by post", "For a game that is written, a post at a time."),
+    "story": Lesson(
+        Sentence("playing by post"), Sentence("For a game that is written, a post at a time.")
+    ),
     "time": Lesson(
-        "reminders and game nights", "Times are in the table's zone, unless you set your own."
+        Sentence("reminders and game nights"),
+        Sentence("Times are in the table's zone, unless you set your own."),
     ),
     "dice": Lesson(
-        "rolls and odds", "A roll needs no campaign, and words after the dice are its label."
+        Sentence("rolls and odds"),
+        Sentence("A roll needs no campaign, and words after the dice are its label."),
     ),
     "safety": Lesson(
-        "stopping the game", "Anyone can use these. Sent to me in private, they name nobody."
+        Sentence("stopping the game"),
+        Sentence("Anyone can use these. Sent to me in private, they name nobody."),
     ),
-    "admin": Lesson("running the bot", "For operators, in private."),
+    "admin": Lesson(Sentence("running the bot"), Sentence("For operators, in private.")),
 }
 
 
 def steps_of(
     topic: Topic, commands: Iterable[Command], owners: Iterable[Declarations]
 ) -> list[Command]:
-    """Of two commands with one place, the earlier owner's: a game's foes come before NPCs."""
+    """A lesson's commands. The earlier owner wins a place, so a game's foes displace NPCs."""
     named = {command.name: command for command in commands}
     by_place: dict[int, Command] = {}
     for command in (command for owner in owners for command in owner.commands.values()):
@@ -80,7 +87,7 @@ def steps_of(
 
 
 def _the_games_own(topic: Topic, commands: list[Command]) -> list[Command]:
-    # One of a family, such as `!spend clue`, is left to the help for its first word.
+    # A member of a family, such as `!spend clue`, is left to the help for its first word.
     heads = {_head(command) for command in commands if command.owner.is_core}
     # A GM needs the game's first track, such as `!hp`, though players use it too.
     shared = [c for c in commands if c.gms_example and not c.owner.is_core]
@@ -114,11 +121,11 @@ def help_(g: Game, topic_or_command: Words = "") -> None:
 
 
 class _Guide:
-    """Help for one person at one table. With no game to go by, its examples are of a sample one."""
+    """Help for one person at one table. Without a campaign, examples come from a sample game."""
 
     def __init__(self, g: Game) -> None:
         self._game = g
-        self._say = g.voice.answer_here
+        self._voice = g.voice
         self._commands = [
             x for x in g.services.menu_for(g.at_table) if g.is_operator or x.topic != "admin"
         ]
@@ -132,31 +139,45 @@ class _Guide:
 
     def overview(self) -> None:
         topics = [[Code(topic), f"({LESSONS[topic].about})"] for topic in self.topics]
-        self._say(*self._what_now())
-        self._say("\n", Bold("Topics:"), joined(topics), ".", BREAK)
-        self._say("Ask for one, as in", Code("!help play"), ", or for a command:")
-        self._say(Code("!help roll"))
+        self._voice.answer_here(*self._what_now())
+        self._voice.answer_here(
+            ["\n", Sentence("**Topics:** {topics}.", topics=joined(topics))], BREAK
+        )
+        self._voice.answer_here(
+            "Ask for one, as in {topic}, or for a command: {command}",
+            topic=Code("!help play"),
+            command=Code("!help roll"),
+        )
         usual = _heads(x for x in self._commands if x.owner.is_core)
         if added := [head for head in _heads(self._commands) if head not in usual]:
-            self._say("\n", Bold("Added here:"), _listed(added))
+            self._voice.answer_here(
+                ["\n", Sentence("**Added here:** {commands}", commands=_listed(added))]
+            )
 
     def teach(self, topic: Topic) -> None:
         g, catalog = self._game, self._game.services.catalog
         owners = g.rulebook.members.values() if self._rules else catalog.features
         steps = steps_of(topic, self._commands, owners)
-        self._say(Bold(f"{LESSONS[topic].about.capitalize()}."), LESSONS[topic].opening)
-        if self._game.at_table is None and topic in ("play", "gm", "prepare", "story"):
-            self._say("This needs a campaign: see", Code("!help start"))
+        self._voice.answer_here(
+            Bold(f"{str(LESSONS[topic].about).capitalize()}."), LESSONS[topic].opening
+        )
+        if g.at_table is None and topic in ("play", "gm", "prepare", "story"):
+            self._voice.answer_here(
+                "This needs a campaign: see {command}", command=Code("!help start")
+            )
         self._show(steps, gm=topic in ("gm", "prepare"))
         if rest := _heads(x for x in self._commands if x.topic == topic and x not in steps):
-            self._say(BREAK, Bold("More:"), _listed(rest), ". To have one explained:")
+            self._voice.answer_here(
+                BREAK, Sentence("**More:** {commands}.", commands=_listed(rest))
+            )
             # Without its sign, a command that is named as the topic would lead back here.
-            self._say(Code(f"!help !{topic}" if topic in rest else f"!help {rest[0]}"))
+            example = Code(f"!help !{topic}" if topic in rest else f"!help {rest[0]}")
+            self._voice.answer_here("To have one explained: {command}", command=example)
 
     def list_commands(self) -> None:
         for topic in self.topics:
             heads = _heads(x for x in self._commands if x.topic == topic)
-            self._say(BREAK, Bold(f"{topic}:"), _listed(heads))
+            self._voice.answer_here(BREAK, Bold(f"{topic}:"), _listed(heads))
 
     def look_up(self, wanted: str) -> None:
         menu = self._game.services.menu_for(self._game.at_table)
@@ -165,9 +186,13 @@ class _Guide:
             if topic := self._topic_among(wanted):
                 self.teach(topic)
                 return
-            near = menu.suggestion(wanted) or nearest(wanted, self.topics)
-            hint = f"Did you mean !help {near}?" if near else "See !help"
-            raise Refusal(f'There is no command "{shorten(wanted)}" here. {hint}')
+            if near := menu.suggestion(wanted) or nearest(wanted, self.topics):
+                raise Refusal(
+                    'There is no command "{name}" here. Did you mean !help {near}?',
+                    name=shorten(wanted),
+                    near=near,
+                )
+            raise Refusal('There is no command "{name}" here. See !help', name=shorten(wanted))
         head, rest = split
         family = menu.family(head)
         if len(found := matches(rest.partition(" ")[0], family)) == 1:
@@ -178,7 +203,7 @@ class _Guide:
         members = list(family.values())
         self._show(members[:MAX_STEPS])
         if more := [member.name for member in members[MAX_STEPS:]]:
-            self._say(BREAK, Bold("More:"), _listed(more))
+            self._voice.answer_here(BREAK, Sentence("**More:** {commands}", commands=_listed(more)))
 
     def _command_among(self, question: str) -> str:
         """The `char` of `characters`, or the `roll` of `how do I roll`."""
@@ -192,33 +217,52 @@ class _Guide:
         return next((t for word in words for t in about if f" {word}" in about[t]), None)
 
     def _show(self, commands: list[Command], *, gm: bool = False) -> None:
-        """What each is for, and last a line to copy."""
+        """For each command, say what it is for, and give a line to copy."""
         for command in commands:
             purpose = _FIRST_CLAUSE.split(self._grammar(command).help, 1)[0] or command.name
-            whose = "(GM)" if command.gm and not gm else None
-            self._say(BREAK, shorten(purpose, 100), whose, ":", self._example(command, gm=gm))
+            whose = Sentence("(GM)") if command.gm and not gm else None
+            self._voice.answer_here(
+                BREAK, shorten(purpose, 100), whose, ":", self._example(command, gm=gm)
+            )
 
     def _what_now(self) -> list[object]:
         g = self._game
         if g.at_table is None:
             return [
-                *("I roll dice and referee tabletop games. Try", Code("!roll 2d10+5"), BREAK),
-                *("To run a game in a room, choose from", Code("!rulesets"), "and start it:"),
-                self._line("campaign new"),
+                Sentence(
+                    "I roll dice and referee tabletop games. Try {command}",
+                    command=Code("!roll 2d10+5"),
+                ),
+                BREAK,
+                Sentence(
+                    "To run a game in a room, choose from {games} and start it: {command}",
+                    games=Code("!rulesets"),
+                    command=self._line("campaign new"),
+                ),
             ]
         if self._rules is None:
-            return ["This campaign's rules are not available. To see why:", Code("!status")]
+            return [
+                Sentence(
+                    "This campaign's rules are not available. To see why: {command}",
+                    command=Code("!status"),
+                )
+            ]
         seat = g.campaign.roster.of_person(g.origin.person.id)
         character = g.cast.played_by(seat) if seat else None
         given = g.hook(hooks.next_steps, character, self._line)
         steps = sorted({step.place: step for some in given for step in some}.values())
         if pressing := [step.words for step in steps if step.alone]:
             return pressing[:1]
-        listed = [step.words for step in steps]
+        advice = [step.words for step in steps]
         if g.sender.is_gm:
             more = Sentence("More: {command}", command=Code("!help gm"))
-            return ["You are a GM here.", *([words, BREAK] for words in listed), BREAK, more]
-        return [character and Sentence("You play {who}.", who=character), *listed]
+            return [
+                Sentence("You are a GM here."),
+                *([words, BREAK] for words in advice),
+                BREAK,
+                more,
+            ]
+        return [character and Sentence("You play {who}.", who=character), *advice]
 
     def _explain(self, command: Command) -> None:
         command = self._grammar(command)
@@ -227,12 +271,14 @@ class _Guide:
         # A lone placeholder says less than the example does.
         if has_example and _ONE_PLACEHOLDER.fullmatch(command.signature.usage):
             usage = f"!{command.name}"
-        self._say(Code(usage), "(GM):" if command.gm else ":", command.help)
+        self._voice.answer_here(
+            Code(usage), Sentence("(GM)") if command.gm else None, ":", command.help
+        )
         if has_example:
-            self._say("Example:", example)
+            self._voice.answer_here("Example: {command}", command=example)
 
     def _grammar(self, command: Command) -> Command:
-        """For `!check`, the ruleset's own."""
+        """The command whose grammar applies, which for `!check` is the ruleset's own."""
         own = self._rules.check if self._rules and command.owner.is_core else None
         return own if own and own.name == command.name else command
 
@@ -269,11 +315,22 @@ def rulesets(g: Game, name: Words = "") -> None:
     catalog = g.services.catalog
     if name:
         name = catalog.name_for(name)
-        title, aliases = catalog.titles(name)
-        also = f"(also {listed(aliases, 'or')})" if aliases else None
-        g.voice.answer_here(Code(name), f"is {title}" if title else None, also, ".")
-    else:
-        g.voice.answer_here("I can referee", joined(map(Code, catalog.names())), ".")
-        g.voice.answer_here("To find one by its usual name:", Code("!rulesets NAME"), ".")
-    example = f'!campaign new "The Lodge" {name or catalog.sample()}'
-    g.voice.answer_here("To start it:" if name else "To start one:", Code(example))
+        g.voice.answer_here(_known_as(name, *catalog.titles(name)))
+        g.voice.answer_here("To start it: {command}", command=_start_line(name))
+        return
+    g.voice.answer_here("I can referee {games}.", games=joined(map(Code, catalog.names())))
+    g.voice.answer_here("To find one by its usual name: {command}.", command=Code("!rulesets NAME"))
+    g.voice.answer_here("To start one: {command}", command=_start_line(catalog.sample()))
+
+
+def _known_as(ruleset: str, title: str | None, aliases: Sequence[str]) -> list[object]:
+    name = Code(ruleset)
+    return [
+        Sentence("{name} is {title}", name=name, title=title) if title else name,
+        Sentence("(also {aliases})", aliases=listed(aliases, "or")) if aliases else None,
+        ".",
+    ]
+
+
+def _start_line(ruleset: str) -> Code:
+    return Code(f'!campaign new "The Lodge" {ruleset}')

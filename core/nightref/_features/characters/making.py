@@ -180,7 +180,9 @@ def char_retire(g: Game, name: Text = "") -> None:
     """Take your character out of the story. Example: !char retire Ida"""
     g.cast.actor = character = own_character(g, name)
     if character.secret:
-        raise Refusal("For one of the GM's, use !{kind} remove", kind=character.kind)
+        raise Refusal(
+            "For one of the GM's, use {command}", command=Code(f"!{character.kind} remove")
+        )
     if is_awaited(g, character):
         g.needs_approval(str(Sentence("asks to leave the story, with a check still to roll")))
     g.voice.say("{who} leaves the story.", who=character)

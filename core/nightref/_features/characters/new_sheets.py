@@ -26,7 +26,8 @@ def read_new_sheet(
     length = 0 if "name" in values else _name_length(g, kind, words, keyed=bool(values))
     texts, values = [word.text for word in words], dict(values)
     if (len(texts) - length) % 2:
-        raise Refusal('"{key}" needs a value, as in {key}=1', key=shorten(texts[-1]))
+        key = shorten(texts[-1])
+        raise Refusal('"{key}" needs a value, as in {example}', key=key, example=f"{key}=1")
     for key, value in zip(texts[length::2], texts[length + 1 :: 2], strict=True):
         if values.setdefault(fold(key), value) != value:
             raise Refusal("{key} is given twice.", key=shorten(key))

@@ -116,7 +116,9 @@ def commands_for(kind: str, *, foe: bool) -> Feature:
         if not present:
             raise Refusal("No {kind} is in the scene.", kind=kind)
         if not name and len(present) > 1:
-            raise Refusal("Several are here. Say which: !{kind} leave NAME", kind=kind)
+            raise Refusal(
+                "Several are here. Say which: {command}", command=Code(f"!{kind} leave NAME")
+            )
         group = [each for each in members(g, name, kind) if each in present]
         for character in group or [named(g, name) if name else present[0]]:
             if character not in present:

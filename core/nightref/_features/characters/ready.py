@@ -133,7 +133,8 @@ def _played(g: Game, typed: str) -> AnyCharacter | None:
         return g.cast.played_by(player) if player else None
     if len(found) > 1 or not is_word_of(typed, found[0]):
         raise Refusal(
-            '"{typed}" could be {names}. Type more of the name, or for a new character add a value.',
+            '"{typed}" could be {names}. Type more of the name, or for a new character add a'
+            " value.",
             typed=shorten(typed),
             names=listed(found[:8], "or"),
         )

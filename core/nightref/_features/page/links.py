@@ -124,7 +124,8 @@ def address(g: Game, player: int) -> str:
             return url
     raise Refusal(
         "The page is off. Whoever hosts me can add [web] to the configuration, or in the terminal"
-        " use nightref play --web"
+        " use {command}",
+        command=Code("nightref play --web"),
     )
 
 

@@ -58,7 +58,7 @@ def link(g: Game, code: Words = "") -> None:
         warning = Sentence(
             "If that room is not encrypted, the game will be sent there unencrypted."
         )
-        g.voice.confide("\n", warning)
+        g.voice.confide(["\n", warning])
 
 
 def _join(g: Game, code: str) -> None:

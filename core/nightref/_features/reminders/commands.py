@@ -178,7 +178,7 @@ def remind_list(g: Game) -> None:
     for place, reminder in enumerate(visible[-_LISTED:]):
         g.voice.reply("\n" if place else None, Bold(f"{reminder.number}."), _summary(g, reminder))
     if len(visible) > _LISTED:
-        g.voice.reply("\n", Sentence("...and {count} older ones.", count=len(visible) - _LISTED))
+        g.voice.reply(["\n", Sentence("...and {count} older ones.", count=len(visible) - _LISTED)])
     if not visible:
         g.voice.reply(
             "No reminders. Set one: {command}", command=Code("!remind in 10m the lights fail")
