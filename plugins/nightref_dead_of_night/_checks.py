@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from typing import Self
 
-from nightref import Check, Formula, Refusal, Verdict, chances, number, pick
+from nightref import Check, Formula, Refusal, Sentence, Verdict, chances, number, pick
 from nightref_dead_of_night._model import (
     ATTRIBUTES,
     Attribute,
@@ -39,19 +39,17 @@ class _Check(Check):
     attribute: Attribute
     rating: int
     target: int
-    against: str
+    against: Sentence | None
     opponent: Survivor | None
     risk: bool
     mod: int
 
     @property
     def title(self) -> str:
-        terms = [
-            self.name + self.against,
-            *["Risk"] * self.risk,
-            *[f"{self.mod:+}"] * bool(self.mod),
-        ]
-        return ", ".join(terms)
+        title = f"{self.name} {self.against}" if self.against else self.name
+        if self.risk:
+            title = str(Sentence("{check}, Risk", check=title))
+        return f"{title}, {self.mod:+}" if self.mod else title
 
     def odds(self) -> Callable[[], Fraction]:
         test = f"2d10{self.rating + self.mod:+}>={self.target}"
@@ -66,7 +64,7 @@ class _Check(Check):
         return None
 
     def roll(self, *, called: bool) -> None:
-        t, roller = self.t, self.t.character
+        t, roller, state = self.t, self.t.character, self.t.state
         record = CheckRecord(
             roller=roller.id,
             title=self.title,
@@ -78,18 +76,18 @@ class _Check(Check):
             risk=self.risk,
             counts=called or t.settings.checks == "open",
         )
-        t.say(roller, f"rolls {self.title}:")
+        t.say("{who} rolls {check}:", who=roller, check=record.title)
         throw(t, record)
         settle(t, record)
         if not record.counts:
             t.say("(Not called, so nothing is won or lost.)")
-        is_first, was_resting = roller.id not in t.state.active, roller.id in t.state.resting
+        is_first, was_resting = roller.id not in state.active, roller.id in state.resting
         exert(t, roller)
         if is_first:
-            t.state.roused[roller.id] = was_resting
+            state.roused[roller.id] = was_resting
         if earlier := roller.latest_check:
-            t.state.checks[earlier.number] = earlier
-        record.number, roller.latest_check = t.state.next_number(), record
+            state.checks[earlier.number] = earlier
+        record.number, roller.latest_check = state.next_number(), record
         forget_the_past(t)
 
 
@@ -109,16 +107,18 @@ def check(
         raise Refusal("Write a modifier as mod=+1, and an opponent's rating as vs 6.")
     name, side, rating = trait(roller, " ".join(attribute))
     mod = number(str(mod), "mod", -50, 50)
-    target, against = t.settings.task_target, ""
+    target, against = t.settings.task_target, None
     theirs, opponent, words = t.versus(vs, 0, 50)
     if theirs is not None:
-        target, against = t.settings.conflict_base + theirs, f" against a rating of {theirs}"
+        against = Sentence("against a rating of {rating}", rating=theirs)
     elif opponent:
-        standing(opponent)
-        theirs, against = opponent.sheet.rating(opposite(side)), f" against {opponent}"
+        theirs = standing(opponent).sheet.rating(opposite(side))
+        against = Sentence("against {who}", who=opponent.name)
         if words:
             label, theirs = _opposing(opponent, " ".join(words))
-            against += "" if label.lower() == opposite(side) else f"'s {label}"
+            if label.lower() != opposite(side):
+                against = Sentence("against {who}'s {trait}", who=opponent.name, trait=label)
+    if theirs is not None:
         target = t.settings.conflict_base + theirs
     return _Check(t, name, side, rating, target, against, opponent, risk, mod)
 
@@ -168,9 +168,16 @@ def _win_and_lose(t: Night, record: CheckRecord) -> None:
 def tell(t: Night, record: CheckRecord) -> None:
     terms = [record.rating, *filter(None, (record.mod, record.shift))]
     added = " ".join(f"{'-' if term < 0 else '+'} {abs(term)}" for term in terms)
-    verdict = "succeeds" if record.succeeds else "fails"
-    result = Verdict(f"{record.total} vs {record.target}, {verdict}.", record.succeeds)
-    t.say(_shown(record.dice), f"{added} =", result)
+    t.say(_shown(record.dice), f"{added} =", _verdict(record.total, record.target, record.succeeds))
+
+
+@lru_cache(1024)
+def _verdict(total: int, target: int, succeeds: bool) -> Verdict:
+    if succeeds:
+        words = Sentence("{total} vs {target}, succeeds.", total=total, target=target)
+    else:
+        words = Sentence("{total} vs {target}, fails.", total=total, target=target)
+    return Verdict(str(words), succeeds)
 
 
 @cache
@@ -188,7 +195,7 @@ def take_back(t: Night, record: CheckRecord) -> None:
 
 @rules.hook
 def void(t: Night, roller: Survivor) -> None:
-    """The core has taken back the points and any fall. That leaves rests, and holds on a reroll."""
+    """Restore rests, and close the holds on a reroll. The core takes back points and falls."""
     state, record = t.state, latest_check(t, roller)
     if record.woke in state.hurt:
         state.hurt.remove(record.woke)
@@ -198,7 +205,9 @@ def void(t: Night, roller: Survivor) -> None:
             state.resting.append(roller.id)
     for id in (roller.id, record.woke):
         if id in state.resting and id not in state.hurt:
-            t.say_of(t.character_by_id(id), "is resting again.")
+            sleeper = t.character_by_id(id)
+            say = t.tell_gms if sleeper.secret else t.say
+            say("{who} is resting again.", who=sleeper)
     for serial, spend in state.spends.items():
         root = state.spends[root_of(t, serial)]
         if root.kind == "reroll" and root.against == record.number:
@@ -207,16 +216,16 @@ def void(t: Night, roller: Survivor) -> None:
 
 
 def latest_checks(t: Night) -> list[CheckRecord]:
-    """Of each who has made one in this scene, even if they have since left the story."""
+    """Each roller's latest check of this scene, even if they have since left the story."""
     return [record for id in t.state.active if (record := t.character_by_id(id).latest_check)]
 
 
 def latest_check(t: Night, roller: Survivor | None) -> CheckRecord:
     found: list[CheckRecord] = [roller.latest_check] if roller else latest_checks(t)
+    if roller and not any(found):
+        raise Refusal("{who} has made no check in this scene.", who=roller)
     if not any(found):
-        raise Refusal(
-            f"{roller or 'Nobody'} has made {'no' if roller else 'a'} check in this scene."
-        )
+        raise Refusal("Nobody has made a check in this scene.")
     return max(filter(None, found), key=lambda record: record.number)
 
 

@@ -62,7 +62,7 @@ class Sheet(Model):
     specialisations: dict[str, Specialisation] = {}
     habits: list[str] = []
     tension: int = 0
-    """A monster's share."""
+    """What a monster adds to Tension while it is in the scene."""
     powers: str = ""
     vulnerability: str = ""
 
@@ -83,14 +83,14 @@ class CheckRecord(Model):
     opponent: CharacterId | None
     risk: bool
     counts: bool
-    """If not, it changes no track."""
+    """A check that does not count changes no track."""
     dice: tuple[int, int] = (0, 0)
     shift: int = 0
     tension_spent: int = 0
     rerolled: bool = False
     consequences: Consequences = Field(default_factory=Consequences)
     woke: CharacterId | None = None
-    """The opponent whose rest it spoiled."""
+    """The opponent whose rest the check spoiled."""
 
     @property
     def total(self) -> int:
@@ -121,14 +121,14 @@ class State(Model):
     """The latest number given to a check or a spend."""
     latest_spend: int = 0
     checks: dict[int, CheckRecord] = {}
-    """Those that are no longer their roller's latest, but whose reroll can still be held."""
+    """Checks that are no longer their roller's latest, but whose reroll can still be held."""
     spends: dict[int, Spend] = {}
     vying: dict[int, CharacterId] = {}
     """The spender of each vie that is in force, by the spend's number."""
     active: list[CharacterId] = []
     """Who has checked or spent in this scene."""
     roused: dict[CharacterId, bool] = {}
-    """Of those, who has done nothing but one check, and whether they were resting before it."""
+    """The characters whose only act is one check, and whether each was resting before it."""
     resting: list[CharacterId] = []
     denied: list[CharacterId] = []
     """Whose rest the GM has denied in this scene."""

@@ -7,7 +7,7 @@ from nightref_dead_of_night._rules import SP, TENSION
 
 def standing(character: Survivor) -> Survivor:
     if character.out:
-        raise Refusal(f"{character} is out, until the GM says !revive")
+        raise Refusal("{who} is out, until the GM says !revive", who=character)
     return character
 
 
@@ -23,7 +23,7 @@ def lose(t: Night, loser: Survivor, points: int, cause: str) -> None:
 
 def pay(t: Night, spender: Survivor) -> None:
     if t.value(SP, spender) < 1:
-        raise Refusal(f"{spender} has no Survival Point to spend.")
+        raise Refusal("{spender} has no Survival Point to spend.", spender=spender)
     t.change(SP, -1, spender, cost=True)
     raises = t.settings.monster_loss_raises_tension or not spender.secret
     if raises and t.settings.spending_raises_tension:
@@ -31,7 +31,7 @@ def pay(t: Night, spender: Survivor) -> None:
 
 
 def exert(t: Night, character: Survivor, *, rerolling: bool = False) -> None:
-    """A check or a spend: it ends a rest, and puts the last spend beyond a hold."""
+    """Note a check or a spend, which ends a rest and puts the last spend beyond a hold."""
     state = t.state
     if not rerolling:
         state.roused.pop(character.id, None)
@@ -39,7 +39,7 @@ def exert(t: Night, character: Survivor, *, rerolling: bool = False) -> None:
         state.active.append(character.id)
     if character.id in state.resting:
         state.resting.remove(character.id)
-        t.say(character, "is no longer resting.")
+        t.say("{who} is no longer resting.", who=character)
     t.withdraw("rest", character)
     for spend in state.spends.values():
         if spend.spender == character.id:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import timedelta
 
-from nightref import Bold, Code
+from nightref import Code
 from nightref_dead_of_night._gains import resting
 from nightref_dead_of_night._model import Night, Survivor
 from nightref_dead_of_night._rules import SP, TENSION, rules
@@ -52,7 +52,7 @@ def rules_change(t: Night) -> None:
 
 
 def _set_timers(t: Night) -> None:
-    """Both count from the scene's start, whenever they are set."""
+    """Both timers count from the scene's start, whenever they are set."""
     if t.scene is None:
         return
     age, reminder, every = t.scene.age, t.settings.rest_reminder, t.settings.tension_alert
@@ -78,9 +78,13 @@ def remind_of_rest(t: Night) -> None:
         and not t.is_away(character.player)
     ]
     if sleepers:
-        t.say(_names(sleepers), "will be", Bold("Well Rested"), "when the GM ends this scene.")
+        t.say("{who} will be **Well Rested** when the GM ends this scene.", who=_names(sleepers))
     if weary:
-        t.say(_names(weary), "could", Code("!rest"), "through the next scene, to be Well Rested.")
+        t.say(
+            "{who} could {command} through the next scene, to be Well Rested.",
+            who=_names(weary),
+            command=Code("!rest"),
+        )
 
 
 @rules.timer

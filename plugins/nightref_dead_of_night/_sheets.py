@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from nightref import Fact, Items, Refusal, Text, number, pick
+from nightref import Fact, Items, Refusal, Sentence, Text, number, pick
 from nightref_dead_of_night._model import (
     ATTRIBUTES,
     Attribute,
@@ -14,7 +14,7 @@ from nightref_dead_of_night._model import (
 from nightref_dead_of_night._rules import SP, rules
 
 MAX_LISTED = 30
-"""Of each: specialisations and habits."""
+"""How many specialisations a sheet holds, and how many habits."""
 
 _FOR_THE_GM = ("sp", "tension", "power", "vulnerability")
 _MONSTER_SP = 5
@@ -57,7 +57,10 @@ def _set_side(character: Survivor, side: Attribute, given: Mapping[str, str]) ->
     ratings[other] = total - ratings[side]
     if other in given and number(given[other], other.title()) != ratings[other]:
         raise Refusal(
-            f"{side.title()} and {other.title()} must total {total}. Give just one of them."
+            "{side} and {other} must total {total}. Give just one of them.",
+            side=side.title(),
+            other=other.title(),
+            total=total,
         )
 
 
@@ -111,14 +114,14 @@ def monster_spec(
     Example: !monster spec Owlman "Silent Wings" pursue
     """
     if not monster.secret:
-        raise Refusal(f"{monster} is a player's. Use !as with !char spec")
+        raise Refusal("{monster} is a player's. Use !as with !char spec", monster=monster)
     if rating is None:
         _specialise(t, monster, name, attribute, pay)
         return
     special = new_specialisation(monster, name, attribute)
     special.rating = number(str(rating), "rating", 1, 20)
     monster.sheet.specialisations[name] = special
-    t.announce_edit(monster, f"new specialisation {name} {rating}")
+    t.announce_edit(monster, _gained(name, rating))
 
 
 rules.command(name="npc spec", gm=True, secret=True)(monster_spec)
@@ -130,27 +133,36 @@ def _specialise(
     sheet, pair = character.sheet, (attribute, opposite(attribute))
     special = new_specialisation(character, name, attribute)
     if pay is not None and pay not in pair:
-        raise Refusal(f"Pay from its own pair: {pair[0]} or {pair[1]}.")
+        raise Refusal("Pay from its own pair: {side} or {other}.", side=pair[0], other=pair[1])
     costs = {pay: 2} if pay else dict.fromkeys(pair, 1)
-    changes = [f"new specialisation {name} {special.rating}"]
+    changes = [_gained(name, special.rating)]
     for side, cost in costs.items():
         old = sheet.ratings[side]
+        if old - cost < 1 and sheet.ratings[other := opposite(side)] > 2:
+            raise Refusal(
+                "That would take {side} under 1. Try pay={other}", side=side.title(), other=other
+            )
         if old - cost < 1:
-            hint = f" Try pay={opposite(side)}" if sheet.ratings[opposite(side)] > 2 else ""
-            raise Refusal(f"That would take {side.title()} under 1.{hint}")
+            raise Refusal("That would take {side} under 1.", side=side.title())
         sheet.ratings[side] -= cost
         changes.append(f"{side.title()} {old}→{old - cost}")
     sheet.specialisations[name] = special
     t.announce_edit(character, ", ".join(changes))
 
 
+def _gained(name: str, rating: int) -> str:
+    return str(Sentence("new specialisation {name} {rating}", name=name, rating=rating))
+
+
 def new_specialisation(character: Survivor, name: str, attribute: Attribute) -> Specialisation:
     sheet = character.sheet
     taken = (*ATTRIBUTES, "sp", "vs", "risk", "mod", *map(str.casefold, sheet.specialisations))
     if short_text(name, 40).casefold() in taken or not name[0].isalpha():
-        raise Refusal(f'"{name}" is taken or would be misread. Choose another name for it.')
+        raise Refusal(
+            '"{name}" is taken or would be misread. Choose another name for it.', name=name
+        )
     if len(sheet.specialisations) >= MAX_LISTED:
-        raise Refusal(f"A sheet holds {MAX_LISTED} specialisations at most.")
+        raise Refusal("A sheet holds {most} specialisations at most.", most=MAX_LISTED)
     higher = max(sheet.ratings[attribute], sheet.ratings[opposite(attribute)])
     return Specialisation(attribute=attribute, rating=min(higher + 2, 10))
 
@@ -162,7 +174,7 @@ def char_habit(t: Night, text: Text) -> None:
     if len(habits) >= MAX_LISTED:
         raise Refusal("A sheet holds {most} Bad Habits at most. See !char drop", most=MAX_LISTED)
     habits.append(short_text(text, 120))
-    t.announce_edit(t.character, f"new Bad Habit: {text}")
+    t.announce_edit(t.character, str(Sentence("new Bad Habit: {habit}", habit=text)))
 
 
 @rules.command
@@ -173,10 +185,14 @@ def char_drop(t: Night, name: Text) -> None:
     within = {text for text in texts if name.casefold() in text.casefold()}
     text = within.pop() if len(within) == 1 else pick(name, texts, "habit or item")
     (habits if text in habits else items).remove(text)
-    t.announce_edit(t.character, f"drops {text}")
+    t.announce_edit(t.character, str(Sentence("drops {thing}", thing=text)))
 
 
 def short_text(text: str, limit: int) -> str:
     if len(text) > limit:
-        raise Refusal(f"Keep that to {limit} characters at most; it has {len(text):,}.")
+        raise Refusal(
+            "Keep that to {most} characters at most; it has {length:,}.",
+            most=limit,
+            length=len(text),
+        )
     return text

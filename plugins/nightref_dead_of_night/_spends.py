@@ -1,6 +1,6 @@
 """The seven ways to spend a Survival Point."""
 
-from nightref import Bold, Clues, Code, Items, Refusal, Text
+from nightref import Bold, Clues, Code, Items, Refusal, Sentence, Text
 from nightref_dead_of_night._checks import (
     forget_the_past,
     latest_check,
@@ -24,13 +24,13 @@ from nightref_dead_of_night._rules import SP, rules
 from nightref_dead_of_night._sheets import new_specialisation, short_text
 
 _TITLES = {
-    "inspiration": "Inspiration",
-    "reroll": "That Never Happened!",
-    "vie": "Vying for Attention",
-    "hold": "Hold it!",
-    "clue": "What's This?",
-    "item": "I've Got Just the Thing!",
-    "special": "Make Me Special",
+    "inspiration": Sentence("Inspiration"),
+    "reroll": Sentence("That Never Happened!"),
+    "vie": Sentence("Vying for Attention"),
+    "hold": Sentence("Hold it!"),
+    "clue": Sentence("What's This?"),
+    "item": Sentence("I've Got Just the Thing!"),
+    "special": Sentence("Make Me Special"),
 }
 
 _TYPED = {
@@ -55,16 +55,30 @@ def spend(t: Night) -> None:
     points = t.value(SP, character)
     options = [f"{kind} {_TYPED[kind]}".strip() for kind in _affordable(t, character)]
     if options:
-        t.reply(f"{character} has {points} SP. One buys", Code("!spend"), ", ".join(options) + ".")
+        t.reply(
+            "{who} has {points} SP. One buys {command} {options}.",
+            who=character.name,
+            points=points,
+            command=Code("!spend"),
+            options=", ".join(options),
+        )
+    elif character.out:
+        t.reply("{who} is out, and can spend nothing.", who=character.name)
     else:
-        t.reply(f"{character} {'is out' if character.out else 'has 0 SP'}, and can spend nothing.")
+        t.reply("{who} has 0 SP, and can spend nothing.", who=character.name)
 
 
 @rules.command
 def spend_inspiration(t: Night, attribute: Attribute) -> None:
     """Swap the two sides of a pair until the scene ends. Example: !spend inspiration assault"""
     spend = Spend(spender=standing(t.character).id, kind="inspiration", attribute=attribute)
-    _buy(t, spend, f"swaps {attribute.title()} and {opposite(attribute).title()} for this scene")
+    deed = Sentence(
+        "{who} swaps {side} and {other} for this scene.",
+        who=t.character,
+        side=attribute.title(),
+        other=opposite(attribute).title(),
+    )
+    _buy(t, spend, deed)
 
 
 @rules.command
@@ -79,13 +93,13 @@ def spend_reroll(t: Night) -> None:
     spend = Spend(
         spender=character.id, kind="reroll", against=record.number, other_dice=record.dice
     )
-    t.say(character, ":", Bold(_TITLES["reroll"]))
+    t.say("{who}: **{spend}**", who=character, spend=_TITLES["reroll"])
     take_back(t, record)
     standing(character)
     _pay_for(t, spend)
     record.rerolled = True
     t.new_line()
-    t.say(f"{record.title}, again:")
+    t.say("{check}, again:", check=record.title)
     throw(t, record)
     settle(t, record)
     forget_the_past(t)
@@ -99,8 +113,13 @@ def spend_vie(t: Night, interrupted: Survivor | None = None) -> None:
     """
     if interrupted == standing(t.character):
         raise Refusal("Name someone else to interrupt, or nobody.")
-    first = ["interrupts", interrupted, "and"] if interrupted else []
-    _buy(t, Spend(spender=t.character.id, kind="vie"), *first, "goes first")
+    if interrupted:
+        deed = Sentence(
+            "{who} interrupts {other} and goes first.", who=t.character, other=interrupted
+        )
+    else:
+        deed = Sentence("{who} goes first.", who=t.character)
+    _buy(t, Spend(spender=t.character.id, kind="vie"), deed)
 
 
 @rules.command
@@ -115,20 +134,34 @@ def spend_hold(t: Night, spender: Survivor | None = None) -> None:
     else:
         number = max((n for n, s in spends.items() if s.spender == spender.id), default=0)
     if number not in spends or not spends[number].open:
-        whose = f"{spender} has no spend" if spender else "The table's latest spend is not"
-        raise Refusal(f"{whose} open to a hold: a later check or spend, or a new scene, closes it.")
+        if spender:
+            raise Refusal(
+                "{who} has no spend open to a hold: a later check or spend, or a new scene,"
+                " closes it.",
+                who=spender,
+            )
+        raise Refusal(
+            "The table's latest spend is not open to a hold: a later check or spend, or a new"
+            " scene, closes it."
+        )
     held = t.character_by_id(spends[number].spender)
     if held == character:
         raise Refusal("That spend is your own. You can only hold another's.")
     if not _in_force(t, number):
-        raise Refusal(f"{held}'s spend is held already. To restore it, hold whoever held it.")
+        raise Refusal(
+            "{held}'s spend is held already. To restore it, hold whoever held it.", held=held
+        )
     root = root_of(t, number)
     was_in_force = _in_force(t, root)
-    t.say(character, "to", held, ":", Bold(_TITLES["hold"]))
+    t.say("{who} to {other}: **{spend}**", who=character, other=held, spend=_TITLES["hold"])
     _pay_for(t, Spend(spender=character.id, kind="hold", against=number))
     if _in_force(t, root) != was_in_force:
-        owner, title = t.character_by_id(spends[root].spender), _TITLES[spends[root].kind]
-        t.say(owner, f"'s {title.rstrip('!?')} is {'cancelled' if was_in_force else 'restored'}.")
+        owner = t.character_by_id(spends[root].spender)
+        title = str(_TITLES[spends[root].kind]).rstrip("!?")
+        if was_in_force:
+            t.say("{who}'s {spend} is cancelled.", who=owner, spend=title)
+        else:
+            t.say("{who}'s {spend} is restored.", who=owner, spend=title)
         _set_effect(t, root, on=not was_in_force)
     forget_the_past(t)
 
@@ -137,14 +170,14 @@ def spend_hold(t: Night, spender: Survivor | None = None) -> None:
 def spend_clue(t: Night, text: Text) -> None:
     """Find a clue, a fact or a piece of lore. Example: !spend clue The well was bricked up."""
     spend = Spend(spender=standing(t.character).id, kind="clue", text=short_text(text, 300))
-    _buy(t, spend, f"finds: {text.rstrip('.')}")
+    _buy(t, spend, Sentence("{who} finds: {clue}.", who=t.character, clue=text.rstrip(".")))
 
 
 @rules.command
 def spend_item(t: Night, text: Text) -> None:
     """Have just the thing with you. Example: !spend item a box of matches"""
-    standing(t.character)
-    _buy(t, Spend(spender=t.character.id, kind="item", text=text), f"has {text.rstrip('.')}")
+    spend = Spend(spender=standing(t.character).id, kind="item", text=text)
+    _buy(t, spend, Sentence("{who} has {item}.", who=t.character, item=text.rstrip(".")))
 
 
 @rules.command
@@ -157,20 +190,22 @@ def spend_special(t: Night, name: str, attribute: Attribute) -> None:
     spend = Spend(
         spender=t.character.id, kind="special", text=name, attribute=attribute, rating=rating
     )
-    _buy(t, spend, "gains", name, None if t.character.secret else rating)
+    shown = name if t.character.secret else f"{name} {rating}"
+    _buy(t, spend, Sentence("{who} gains {specialisation}.", who=t.character, specialisation=shown))
 
 
 @rules.hook
 def spends(t: Night, character: Survivor) -> dict[str, str]:
     typed = _TYPED | {"hold": "", "vie": "", "inspiration": "|".join(ATTRIBUTES)}
+    titles = _TITLES | {"reroll": Sentence("Reroll")}
     return {
-        "Reroll" if kind == "reroll" else _TITLES[kind]: f"spend {kind} {typed[kind]}".strip()
+        str(titles[kind]): f"spend {kind} {typed[kind]}".strip()
         for kind in _affordable(t, character)
     }
 
 
 def _affordable(t: Night, character: Survivor) -> list[str]:
-    kinds = ["reroll"] * _can_reroll(t, character)
+    kinds = ["reroll"] if _can_reroll(t, character) else []
     if t.value(SP, character) and not character.out:
         if any(_holdable(t, n) and s.spender != character.id for n, s in t.state.spends.items()):
             kinds.append("hold")
@@ -178,9 +213,9 @@ def _affordable(t: Night, character: Survivor) -> list[str]:
     return kinds
 
 
-def _buy(t: Night, spend: Spend, *deed: object) -> None:
-    title = _TITLES[spend.kind]
-    t.say(Bold(title if title[-1] in "!?" else f"{title}:"), t.character, *deed, ".")
+def _buy(t: Night, spend: Spend, deed: Sentence) -> None:
+    title = str(_TITLES[spend.kind])
+    t.say(Bold(title if title[-1] in "!?" else f"{title}:"), deed)
     _set_effect(t, _pay_for(t, spend), on=True)
     forget_the_past(t)
 
@@ -204,7 +239,7 @@ def _set_effect(t: Night, number: int, *, on: bool) -> None:
             record = state.checks.get(check) or latest_check(t, spender)
             take_back(t, record)
             record.dice, spend.other_dice = spend.other_dice, record.dice
-            t.say(f"The {'second' if on else 'first'} roll stands:")
+            t.say(Sentence("The second roll stands:") if on else Sentence("The first roll stands:"))
             settle(t, record)
         case Spend(kind="vie") if on:
             state.vying[number] = spend.spender

@@ -2,26 +2,30 @@
 
 import re
 
-from nightref import Bold, Refusal, Text, Track, has_threshold_text, number
+from nightref import Bold, Refusal, Sentence, Text, Track, has_threshold_text, number
 from nightref_dead_of_night._checks import latest_check, settle, take_back, tell, throw
 from nightref_dead_of_night._model import Night, Survivor
 from nightref_dead_of_night._rules import TENSION, rules, thresholds
 from nightref_dead_of_night._sheets import short_text
 
 _MOODS = (
-    "Unease: small things are out of place, and each has a sensible explanation.",
-    "Dread: the explanations are wearing thin, and what is seen may not be what is there.",
-    "Terror: the senses lie, and every shadow is described as the worst that it could be.",
-    "Nightmare: nothing described can be trusted, and the world itself wishes you harm.",
+    Sentence("Unease: small things are out of place, and each has a sensible explanation."),
+    Sentence(
+        "Dread: the explanations are wearing thin, and what is seen may not be what is there."
+    ),
+    Sentence(
+        "Terror: the senses lie, and every shadow is described as the worst that it could be."
+    ),
+    Sentence("Nightmare: nothing described can be trusted, and the world itself wishes you harm."),
 )
 
 
-def mood(t: Night, level: int) -> str:
+def mood(t: Night, level: int) -> Sentence:
     """A prompt for the GM. The moods are spread over however many thresholds there are."""
     levels = thresholds(t)
     passed = sum(threshold <= level for threshold in levels)
     if passed == 0:
-        return "Calm: things are as they seem."
+        return Sentence("Calm: things are as they seem.")
     return _MOODS[round((passed - 1) * (len(_MOODS) - 1) / max(len(levels) - 1, 1))]
 
 
@@ -29,8 +33,12 @@ def outlook(t: Night) -> list[object]:
     """The level, the mood and the distance to the next threshold."""
     level = t.value(TENSION)
     following = next((threshold for threshold in thresholds(t) if threshold > level), None)
-    ahead = f"{following - level} more to the next mood." if following else "It gets no worse."
-    return [Bold(f"Tension {level}/{t.settings.tension_max}."), mood(t, level), ahead]
+    if following:
+        ahead = Sentence("{count} more to the next mood.", count=following - level)
+    else:
+        ahead = Sentence("It gets no worse.")
+    heading = Sentence("Tension {level}/{top}.", level=level, top=t.settings.tension_max)
+    return [Bold(heading), mood(t, level), ahead]
 
 
 @rules.hook
@@ -43,8 +51,8 @@ def threshold(t: Night, track: Track, level: int, owner: Survivor | None) -> Non
 
 
 @rules.hook
-def gm_status(t: Night) -> str:
-    return f"You can spend {t.value(TENSION, kept=True)} Tension."
+def gm_status(t: Night) -> Sentence:
+    return Sentence("You can spend {points} Tension.", points=t.value(TENSION, kept=True))
 
 
 @rules.command
@@ -68,10 +76,12 @@ def tension(t: Night, amount: str = "", reason: Text = "") -> None:
         by = number(amount, "Tension", max(share, 0) if share < top else top, top + min(share, 0))
         by = 0 if by == shown else by - share - kept
     t.change(TENSION, by, cause=reason)
-    if t.value(TENSION) == shown:
-        t.say(
-            f"Tension stays at {shown}/{top}", "while the monster is here" if share else None, "."
-        )
+    if t.value(TENSION) != shown:
+        return
+    if share:
+        t.say("Tension stays at {level}/{top} while the monster is here.", level=shown, top=top)
+    else:
+        t.say("Tension stays at {level}/{top}.", level=shown, top=top)
 
 
 @rules.command(gm=True)
@@ -82,31 +92,33 @@ def tension_spend(t: Night, points: int, on: Text) -> None:
     """
     number(str(points), "The points", 1, 100)
     if points > (own := t.value(TENSION, kept=True)):
-        raise Refusal(
-            "There is not that much Tension: a monster's share cannot be spent."
-            if t.present
-            else f"There is only {own} Tension to spend."
-        )
+        if t.present:
+            raise Refusal("There is not that much Tension: a monster's share cannot be spent.")
+        raise Refusal("There is only {points} Tension to spend.", points=own)
     how, _, name = on.partition(" ")
     how = how.lower()
     # "raise the dead" is a twist, but "raise Idq" is a slip.
     if how not in ("lower", "raise", "reroll") or (" " in name and not _is_name(t, name)):
-        t.say(f"The GM spends {points} Tension: {short_text(on, 300).rstrip('.')}.")
+        twist = short_text(on, 300).rstrip(".")
+        t.say("The GM spends {points} Tension: {twist}.", points=points, twist=twist)
         t.change(TENSION, -points, cost=True)
         return
     record = latest_check(t, t.find(name.strip('"')) if name else None)
     if record.attribute not in t.settings.tension_spend_on:
         allowed = ", ".join(attribute.title() for attribute in t.settings.tension_spend_on)
-        raise Refusal(f"At this table, Tension is spent only on checks of: {allowed or 'nothing'}.")
+        raise Refusal(
+            "At this table, Tension is spent only on checks of: {attributes}.",
+            attributes=allowed or Sentence("nothing"),
+        )
     record.tension_spent += points
     if record.tension_spent > t.settings.tension_spend_max:
-        limit = t.settings.tension_spend_max
-        raise Refusal(f"One check can take {limit} Tension at most (tension_spend_max).")
+        most = t.settings.tension_spend_max
+        raise Refusal("One check can take {most} Tension at most (tension_spend_max).", most=most)
     if how == "reroll" and points != 1:
         raise Refusal("A reroll costs exactly 1: !tension spend 1 reroll")
     if how == "reroll" and record.rerolled:
         raise Refusal("That check has been rerolled already. It gets no third roll.")
-    t.say(f"The GM spends {points} Tension to {how}", t.character_by_id(record.roller), "'s check.")
+    _announce_spending(t, how, points, t.character_by_id(record.roller))
     t.change(TENSION, -points, cost=True)
     succeeded = record.succeeds
     record.shift += {"lower": -points, "raise": points, "reroll": 0}[how]
@@ -117,6 +129,15 @@ def tension_spend(t: Night, points: int, on: Text) -> None:
     if how == "reroll":
         throw(t, record)
     settle(t, record)
+
+
+def _announce_spending(t: Night, how: str, points: int, roller: Survivor) -> None:
+    if how == "lower":
+        t.say("The GM spends {points} Tension to lower {who}'s check.", points=points, who=roller)
+    elif how == "raise":
+        t.say("The GM spends {points} Tension to raise {who}'s check.", points=points, who=roller)
+    else:
+        t.say("The GM spends {points} Tension to reroll {who}'s check.", points=points, who=roller)
 
 
 def _is_name(t: Night, text: str) -> bool:

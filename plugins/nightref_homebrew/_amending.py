@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from nightref import Bold, Formula, Refusal, fold
+from nightref import Bold, Formula, Refusal, Sentence, fold
 from nightref_homebrew._attempts import announce, faces_of, reread, rolls_of, settle, working
 from nightref_homebrew._file import SpendRule
 from nightref_homebrew._formulas import ALL_DICE
@@ -32,12 +32,12 @@ class Amendment:
     def make(self, terms: Terms, chosen: Sequence[int]) -> None:
         """`chosen` are the faces that were typed."""
         t, name, spend, attempt = self._t, self._name, self._spend, self._attempt
-        used = OPPONENT * self._defends + fold(name)
+        used = OPPONENT + fold(name) if self._defends else fold(name)
         if spend.once and attempt.given.get(used):
-            raise Refusal(f"{name} has been used on that check already.")
+            raise Refusal("{name} has been used on that check already.", name=name)
         throw = attempt.answer if self._defends else attempt
         if throw is None and (spend.reroll or spend.add):
-            raise Refusal(f"{self._spender} rolled no dice against that check.")
+            raise Refusal("{who} rolled no dice against that check.", who=self._spender)
         verdict = self._verdict()
         with_defaults(spend, terms, self._moment(verdict, terms).numbers)
         before = self._moment(verdict, terms)
@@ -45,8 +45,7 @@ class Amendment:
         # Neither a point that the check won nor one that it lost can pay for undoing it.
         afford(before, name)
         rerolled = self._chosen(throw, before.numbers, chosen) if throw and spend.reroll else {}
-        whose = [self._roller, "'s"] if self._defends else None
-        t.say(self._spender, "uses", Bold(name), "on", whose, f"{attempt.title}.")
+        self._announce_use()
         t.take_back_all(attempt.consequences)
         standing(self._spender)
         paying = self._moment(verdict, terms)
@@ -66,6 +65,19 @@ class Amendment:
             attempt.target -= target_against(self._plan, mine, theirs)
         self._tell()
 
+    def _announce_use(self) -> None:
+        t, who, name, title = self._t, self._spender, self._name, self._attempt.title
+        if self._defends:
+            t.say(
+                "{who} uses **{spend}** on {roller}'s {check}.",
+                who=who,
+                spend=name,
+                roller=self._roller,
+                check=title,
+            )
+        else:
+            t.say("{who} uses **{spend}** on {check}.", who=who, spend=name, check=title)
+
     def _find(self) -> tuple[Actor, Attempt]:
         """The spender's latest check, or a later one against them."""
         spender, spend = self._spender, self._spend
@@ -75,12 +87,16 @@ class Amendment:
             if challenger.latest_check and challenger.latest_check.opponent == spender.id:
                 roller, attempt = challenger, challenger.latest_check
         if attempt is None and spend.by == "opponent":
-            raise Refusal(f"Nobody's latest check is against {spender}.")
+            raise Refusal("Nobody's latest check is against {spender}.", spender=spender)
         if attempt is None:
-            raise Refusal(f"{spender} has made no check in this scene.")
+            raise Refusal("{spender} has made no check in this scene.", spender=spender)
         if spend.checks and attempt.check not in spend.checks:
-            kinds = " or ".join(spend.checks).lower()
-            raise Refusal(f"{self._name} is for {kinds}, and the latest check was {attempt.title}.")
+            raise Refusal(
+                "{spend} is for {kinds}, and the latest check was {check}.",
+                spend=self._name,
+                kinds=str(Sentence(" or ")).join(spend.checks).lower(),
+                check=attempt.title,
+            )
         return roller, attempt
 
     def _thrown(self) -> Numbers:
@@ -108,7 +124,9 @@ class Amendment:
         numbers.dice = {**numbers.dice, **terms.dice}
         moment = Moment(self._game, self._t, self._spender, numbers, hidden=hidden, in_check=True)
         if not self._t.is_gm and not hidden.isdisjoint(self._asked()):
-            raise Refusal(f"{self._name} would give away a secret number, so ask the GM.")
+            raise Refusal(
+                "{spend} would give away a secret number, so ask the GM.", spend=self._name
+            )
         moment.opponent = self._roller if self._defends else self._opponent
         moment.item = terms.item
         return moment
@@ -133,15 +151,21 @@ class Amendment:
                 if not spend.which or spend.which.holds(Numbers(marks | {"face": face}, numbers)):
                     free.append((face, name, place))
         if len(typed) > spend.choose:
-            raise Refusal(f"{self._name} rerolls {spend.choose} dice at most.")
+            raise Refusal(
+                "{spend} rerolls {most} dice at most.", spend=self._name, most=spend.choose
+            )
         dice = sorted(die for die in free if die[0] not in spend.keep)[: spend.choose or None]
         if typed:
             dice = []
             for face in typed:
                 dice += [die for die in free if die[0] == face and die not in dice][:1]
             if len(dice) < len(typed):
-                faces = " ".join(str(face) for face, _, _ in free) or "none"
-                raise Refusal(f"Name faces from those that {self._name} can reroll: {faces}.")
+                faces = " ".join(str(face) for face, _, _ in free) or Sentence("none")
+                raise Refusal(
+                    "Name faces from those that {spend} can reroll: {faces}.",
+                    spend=self._name,
+                    faces=faces,
+                )
         if not (dice or spend.add):
             raise Refusal("Every die of that check stays as it is, so there is nothing to reroll.")
         return {name: [place for _, group, place in dice if group == name] for name in groups}
@@ -157,9 +181,9 @@ class Amendment:
             if places or more:
                 self._roll_group(group, places, more)
         if spend.best and self._rank() <= rank:
-            tell = self._t.tell_gms if self._is_secret(self._spender) else self._t.say
+            say = self._t.tell_gms if self._is_secret(self._spender) else self._t.say
             dice = working(self._game.plans[throw.check], rolls_of(throw))
-            tell("The new dice are no better:", dice, ".")
+            say("The new dice are no better: {dice}.", dice=dice)
             throw.dice, throw.faces, throw.groups = old.dice, old.faces, old.groups
 
     def _rank(self) -> int:
@@ -171,7 +195,10 @@ class Amendment:
     def _roll_group(self, group: Group, places: Sequence[int], more: int) -> None:
         formula, secret = Formula(group.dice), self._is_secret(self._spender)
         if more and formula.size is None:
-            raise Refusal(f"I can add dice only to a group of like dice, and not to {formula}.")
+            raise Refusal(
+                "I can add dice only to a group of like dice, and not to {formula}.",
+                formula=formula,
+            )
         larger = formula.resized((formula.size or 0) + more) if more else formula
         if len(places) == len(group.faces):
             group.faces = faces_of(self._t.roll(larger, secret=secret))
@@ -216,9 +243,15 @@ class Amendment:
             dice = working(
                 self._game.plans[attempt.answer.check], rolls_of(attempt.answer), theirs["total"]
             )
-            t.say_of(self._spender, "now has", dice, Bold(f"= {theirs['total']}"), ".")
+            say = t.tell_gms if self._spender.secret else t.say
+            say(
+                "{who} now has {dice} {total}.",
+                who=self._spender,
+                dice=dice,
+                total=Bold(f"= {theirs['total']}"),
+            )
         if self._defends:
-            t.say("Against", self._spender, ":")
+            t.say("Against {who}:", who=self._spender)
         announce(moment, self._plan, rolls_of(attempt), verdict, attempt.target)
         with t.recording(attempt.consequences):
             settle(moment, self._plan, verdict)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from nightref import Bold, Consequences, Roll, Verdict, fold
+from nightref import Bold, Consequences, Roll, Sentence, Verdict, fold
 from nightref_homebrew._effects import apply
 from nightref_homebrew._file import Effect
 from nightref_homebrew._formulas import ALL_DICE, Sum, stored_dice
@@ -35,7 +35,7 @@ _NOTHING.parse()
 
 @dataclass
 class Ready:
-    """A check that nothing is left to say about. Making one changes nothing."""
+    """A check whose terms are all settled, and which has changed nothing yet."""
 
     moment: Moment
     title: str
@@ -51,11 +51,8 @@ class Ready:
 
 def given_numbers(plan: CheckPlan, sheet: Numbers, terms: Terms, theirs: Numbers | None) -> Numbers:
     numbers = Numbers(terms.given, sheet, plan.before)
-    numbers["opponent"], numbers.opponent, numbers.dice = (
-        int(theirs is not None),
-        theirs,
-        terms.dice,
-    )
+    numbers["opponent"] = int(theirs is not None)
+    numbers.opponent, numbers.dice = theirs, terms.dice
     return numbers
 
 
@@ -85,7 +82,7 @@ def roll(ready: Ready) -> None:
     for name in ready.spends:
         require(moment, name)
         afford(moment, name)
-    moment.tell(roller, f"rolls {ready.title}:")
+    moment.tell(Sentence("{who} rolls {check}:", who=roller, check=ready.title))
     if moment.hides(plan.dice_names):
         moment.hidden |= {ROLLED, "natural", "doubles", "top faces", "bottom faces"}
     secret = roller.secret or moment.secret or ROLLED in moment.hidden
@@ -112,13 +109,16 @@ def roll(ready: Ready) -> None:
         moment.hidden |= {"target", "margin"}
     announce(moment, plan, rolls, verdict, target)
     if ready.absent:
-        note = f"(Not on the sheet: {', '.join(ready.absent)}.)"
-        (t.tell_gms if roller.secret else t.say)(note)
+        say = t.tell_gms if roller.secret else t.say
+        say("(Not on the sheet: {stats}.)", stats=", ".join(ready.absent))
     if their_rolls:
-        other = answer.plan if answer else None
         total = target if theirs is None else theirs["total"]
-        told = working(other, their_rolls, total), Bold(f"= {total}")
-        (t.tell_gms if secret else t.say)(moment.opponent or "The target", "rolled", *told, ".")
+        told = [working(answer.plan if answer else None, their_rolls, total), Bold(f"= {total}")]
+        say = t.tell_gms if secret else t.say
+        if moment.opponent:
+            say("{who} rolled {dice}.", who=moment.opponent, dice=told)
+        else:
+            say("The target rolled {dice}.", dice=told)
     for name in ready.spends:
         pay(moment, name)
     if moment.in_check or not game.amends:
@@ -145,7 +145,7 @@ def roll(ready: Ready) -> None:
 
 
 def follow_up(moment: Moment, effect: Effect, roller: Actor) -> None:
-    """Roll the check that a step names. It is against whoever else the step knows of."""
+    """Roll the check that a step names, against the step's other character if it has one."""
     game, t, plan = moment.game, moment.t, moment.game.plans[effect.check]
     count_step(t, steps=_STEPS_A_CHECK)
     if roller.out or t.replaying:
@@ -190,17 +190,20 @@ def announce(
     roller, total = moment.actor, f"= {verdict.numbers['total']}"
     assert roller
     # One span, so that no formatting code splits `12 vs 16`.
-    against = Bold(total if target is None else f"{total} vs {target}")
+    against = Bold(
+        total if target is None else Sentence("{total} vs {target}", total=total, target=target)
+    )
     dice: list[object] = [working(plan, rolls, verdict.numbers["total"]), against]
     secret_dice, secret_target = roller.secret or ROLLED in moment.hidden, "target" in moment.hidden
     if (secret_dice or secret_target) and not moment.secret:
-        moment.t.tell_gms(roller, "rolled", *dice, ".")
+        moment.t.tell_gms("{who} rolled {dice}.", who=roller, dice=dice)
         dice = [
-            "secret dice" if secret_dice else dice[0],
+            Sentence("secret dice") if secret_dice else dice[0],
             Bold(total) if secret_target else against,
         ]
     if target is not None:
-        dice += [",", Verdict("succeeds" if verdict.succeeds else "fails", verdict.succeeds)]
+        word = Sentence("succeeds") if verdict.succeeds else Sentence("fails")
+        dice += [",", Verdict(str(word), verdict.succeeds)]
     if verdict.band:
         dice += ["," if target is None else ":", Verdict(verdict.band, verdict.succeeds)]
     moment.tell(*dice, ".")
@@ -218,7 +221,8 @@ def working(
         if len(thrown) == 1 and each.total == total and name in plan.rule.roll.names:
             return [each.working]
         parts += [",", name, each.working, _symbols(plan, name, each)]
-    return [*(parts[1:] or ["no dice"]), None if total is None else ", total"]
+    parts = parts[1:] or [Sentence("no dice")]
+    return parts if total is None else [*parts, ",", Sentence("total")]
 
 
 def rolls_of(throw: Throw) -> dict[str, Roll]:
@@ -263,4 +267,5 @@ def _symbols(plan: CheckPlan, group: str, each: Roll) -> str | None:
         return None
     faces = [plan.faces[group][face - 1] for face in each.faces]
     totals = {symbol: sum(f.get(symbol, 0) for f in faces) for face in faces for symbol in face}
-    return f"({', '.join(f'{n} {symbol}' for symbol, n in totals.items() if n) or 'nothing'})"
+    shown = ", ".join(f"{n} {symbol}" for symbol, n in totals.items() if n) or Sentence("nothing")
+    return f"({shown})"

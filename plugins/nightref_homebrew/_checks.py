@@ -8,7 +8,7 @@ from functools import partial
 from inspect import Parameter, Signature
 from typing import Any
 
-from nightref import Check, Refusal, Ruleset, fold, number, pick
+from nightref import Check, Refusal, Ruleset, Sentence, fold, number, pick
 from nightref_homebrew._attempts import Ready, prepare, roll
 from nightref_homebrew._file import LARGEST
 from nightref_homebrew._game import FileGame, standing
@@ -74,33 +74,35 @@ def declare(game: FileGame, rules: Ruleset) -> None:
     def checks(t: Play, character: Actor) -> dict[str, list[str]]:
         stats = game.rollable(character)
         return {
-            name: [*stats * game.plans[name].takes_stat, *map(_parameter, rule.flags)]
+            name: [*(stats if game.plans[name].takes_stat else ()), *map(_parameter, rule.flags)]
             for name, rule in zip(game.typed_checks, typed_checks, strict=True)
         }
 
 
 def _parameter(name: str) -> str:
-    return key(name) + "_" * keyword.iskeyword(key(name))
+    return f"{key(name)}_" if keyword.iskeyword(key(name)) else key(name)
 
 
 def _help(game: FileGame) -> str:
     texts: list[str] = []
     for name in game.typed_checks:
         rule = game.file.checks[name]
-        about = (
-            rule.help
-            or f"Roll {' and '.join(d.text for d in rule.dice.values()) or rule.roll.text}."
-        )
-        texts.append(f"With {name.lower()} first: {about}" if texts else about)
+        dice = str(Sentence(" and ")).join(d.text for d in rule.dice.values()) or rule.roll.text
+        about = rule.help or Sentence("Roll {dice}.", dice=dice)
+        if texts:
+            about = Sentence("With {check} first: {about}", check=name.lower(), about=about)
+        texts.append(str(about))
     return " ".join(texts)
 
 
 def _example(game: FileGame, name: str) -> str:
     rule, takes_stat = game.file.checks[name], game.plans[name].takes_stat
     words = [] if name == game.typed_checks[0] and takes_stat else [name.lower()]
+    if takes_stat:
+        words.append(example_stat(game))
     # A check that can be refused for want of a flag is shown with one.
     flags = [flag.lower() for flag in rule.flags if rule.when and fold(flag) in rule.when.names]
-    return " ".join(["!check", *words, *[example_stat(game)] * takes_stat, *flags[:1]])
+    return " ".join(["!check", *words, *flags[:1]])
 
 
 def _prepare(
@@ -130,9 +132,9 @@ def _prepare(
     terms.given |= {"mod": mod, "stat": sum(ratings.values())}
     if plan.asks_which_stats:
         terms.given |= _named(game, plan, ratings)
-    first = name == game.typed_checks[0]
-    title = " + ".join(stats) if first and stats else f"{name} with {' + '.join(stats)}"
-    title = title if stats else name
+    title = " + ".join(stats) or name
+    if stats and name != game.typed_checks[0]:
+        title = str(Sentence("{check} with {stats}", check=name, stats=title))
     if rule.item:
         name_item(t, roller, rule, words, terms)
         title += "" if roller.secret else f" ({terms.item})"
@@ -141,19 +143,30 @@ def _prepare(
     goal, opponent, theirs_named = t.versus(vs, -LARGEST, LARGEST)
     if goal is not None:
         terms.given["vs"] = goal
-        terms.told.insert(0, f"against {goal}")
+        terms.told.insert(0, str(Sentence("against {target}", target=goal)))
     elif opponent:
         standing(opponent)
         theirs = [game.stats[s].opposed_by or s if s in game.stats else s for s in stats]
-        title += f" against {opponent}"
-        if theirs_named:
-            named = _their_stats(game, t, plan, theirs_named, opponent)
-            title, theirs = title + ("" if named == theirs else f"'s {' + '.join(named)}"), named
+        named = _their_stats(game, t, plan, theirs_named, opponent) if theirs_named else theirs
+        if named == theirs:
+            title = str(Sentence("{check} against {who}", check=title, who=opponent))
+        else:
+            title = str(
+                Sentence(
+                    "{check} against {who}'s {theirs}",
+                    check=title,
+                    who=opponent,
+                    theirs=" + ".join(named),
+                )
+            )
+        theirs = named
         if not theirs and rule.answer and game.plans[rule.answer].takes_stat:
-            raise Refusal(f"Say what they roll, as in vs NAME {example_stat(game)}")
+            raise Refusal("Say what they roll, as in vs NAME {stat}", stat=example_stat(game))
         their_sheet = game.numbers(t, opponent)
         terms.given["vs"] = sum(game.stat(opponent, stat, their_sheet) for stat in theirs)
-    title = ", ".join([title, *terms.told, *[f"{mod:+}"] * bool(mod)])
+    if mod:
+        terms.told.append(f"{mod:+}")
+    title = ", ".join([title, *terms.told])
     moment = Moment(game, t, roller, sheet, opponent)
     ready = prepare(moment, plan, title, terms, numbered=goal is not None)
     require(moment, name, rule)
@@ -178,7 +191,7 @@ def _their_stats(
 ) -> list[str]:
     answer = game.plans.get(plan.rule.answer)
     if not ("vs" in plan.names or (answer and answer.takes_stat)) or not game.file.stats:
-        raise Refusal(f'I did not expect "{words[0][:30]}" after the name.')
+        raise Refusal('I did not expect "{word}" after the name.', word=words[0][:30])
     return _stats(game, t, (answer or plan).name, words, game.rollable(opponent), opponent=opponent)
 
 
@@ -216,7 +229,7 @@ def _stats(
     roller: Actor | None = None,
     opponent: Actor | None = None,
 ) -> list[str]:
-    """Those that the roller names for themselves, or for the opponent, who has `own`."""
+    """The stats that the words name, for the roller or the opponent. `own` are theirs."""
     rule, takes_stat = game.file.checks[name], game.plans[name].takes_stat
     if takes_stat and len(words) == 1 and (exact := find(words[0], own)):
         return [exact]
@@ -225,33 +238,43 @@ def _stats(
     words = [part for word in words for part in re.split(r"(?<=.)\+|(?=-\d)", word)]
     words = [word for word in words if word not in ("", "+")]
     if any(word.lstrip("+-").isdigit() for word in words):
-        raise Refusal(f"Write a modifier as mod=+1, and a target as vs 15. Example: {example}")
+        raise Refusal(
+            "Write a modifier as mod=+1, and a target as vs 15. Example: {example}", example=example
+        )
     if roller and not takes_stat:
         if words:
-            raise Refusal(f"{name} takes no stat. Example: {example}")
+            raise Refusal("{name} takes no stat. Example: {example}", name=name, example=example)
         return []
     if not words:
         if not rule.needs_stat:
             return []
-        raise Refusal(f"Say which stat to roll. Example: {example}")
+        raise Refusal("Say which stat to roll. Example: {example}", example=example)
     if find(" ".join(words), own) or (rule.stats == 1 and _one_stat(game, t, roller, words)):
         words = [" ".join(words)]
     if len(words) > rule.stats == 1:
-        flags = f" Its flags are: {', '.join(rule.flags).lower()}." if rule.flags else ""
-        raise Refusal(
-            f'I did not expect "{words[-1][:30]}". This check takes one stat, in quotes if it is'
-            f" new and has spaces.{flags}"
+        problem = Sentence(
+            'I did not expect "{word}". This check takes one stat, in quotes if it is new and has'
+            " spaces.",
+            word=words[-1][:30],
         )
+        if not rule.flags:
+            raise Refusal(problem)
+        flags = ", ".join(rule.flags).lower()
+        raise Refusal("{problem} Its flags are: {flags}.", problem=problem, flags=flags)
     stats = list(dict.fromkeys(_stat(game, t, name, word, roller, opponent) for word in words))
     if len(stats) < len(words) or len(stats) > rule.stats:
-        raise Refusal(f"Give up to {rule.stats} different stats. Example: {example}")
+        raise Refusal(
+            "Give up to {most} different stats. Example: {example}",
+            most=rule.stats,
+            example=example,
+        )
     return stats
 
 
 def _stat(
     game: FileGame, t: Play, check: str, word: str, roller: Actor | None, opponent: Actor | None
 ) -> str:
-    """One that is on no sheet counts as its default, if nothing else could have been meant."""
+    """A stat that is on no sheet counts as its default, if nothing else could have been meant."""
     stat = stat_named(game, t, roller, word.removeprefix("+"), opponent)
     if word.startswith("+") or is_known_stat(game, t, stat, roller or opponent):
         return stat
@@ -259,8 +282,10 @@ def _stat(
     option = pick(word, [*rule.flags, *rule.numbers], "stat", or_new=True)
     if option != word or (roller and check != game.typed_checks[0]):
         raise Refusal(
-            f"{stat} is on nobody's sheet. To roll it all the same, write +{key(stat)}."
-            f" To add it: !char set {key(stat)}=1"
+            "{stat} is on nobody's sheet. To roll it all the same, write +{key}."
+            " To add it: !char set {key}=1",
+            stat=stat,
+            key=key(stat),
         )
     return stat
 

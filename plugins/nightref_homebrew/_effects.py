@@ -2,7 +2,7 @@
 
 from contextvars import ContextVar
 
-from nightref import Bold, Clocks, Decks, Items, Refusal, fold, read_table
+from nightref import Clocks, Decks, Items, Refusal, Sentence, fold, read_table
 from nightref_homebrew._file import Effect
 from nightref_homebrew._formulas import Sum
 from nightref_homebrew._moment import Moment, count_step, level_of
@@ -11,7 +11,7 @@ from nightref_homebrew._numbers import Numbers
 from nightref_homebrew._state import Actor, Play
 
 _MAX_OVERFLOWS = 4
-"""One within another. With the limit on chains of checks, it bounds the depth of the stack."""
+"""How deep overflows nest. With the limit on chains of checks, this bounds the stack."""
 
 _moving: ContextVar[tuple[Moment, int] | None] = ContextVar("moving", default=None)
 """For `overflow`: the moment and the amount of the change that `move` is making."""
@@ -20,7 +20,7 @@ _moving: ContextVar[tuple[Moment, int] | None] = ContextVar("moving", default=No
 def apply(
     moment: Moment, effect: Effect, cause: str = "", who: str = "self", *, text: str = ""
 ) -> Numbers:
-    """Give the numbers with those that it has named. `text` is said in place of its own."""
+    """Give the numbers, with the values that the effect names. `text` replaces its `say`."""
     if not effect.stands:
         return _apply(moment, effect, cause, effect.who or who, text)
     with moment.t.recording(None):
@@ -117,11 +117,11 @@ def overflow(name: str, t: Play, owner: Actor | None, excess: int) -> None:
         spill = moment.but(actor=owner, opponent=None, numbers=numbers, item="", secret=secret)
         spill.hidden, spill.overflowing = frozenset(), running | {name}
         if spill.allows(effect):
-            apply(spill, effect, f"past {name}")
+            apply(spill, effect, str(Sentence("past {track}", track=name)))
 
 
 def _fit(moment: Moment, moved: str, owner: Actor | None, secret: bool) -> None:
-    """Lower the tracks whose maximum has fallen with this one."""
+    """Lower the tracks whose maximum has fallen with `moved`."""
     game, t = moment.game, moment.t
     for name in game.bounded_by.get(moved, ()):
         owners: list[Actor | None] = [owner]
@@ -134,7 +134,7 @@ def _fit(moment: Moment, moved: str, owner: Actor | None, secret: bool) -> None:
 
 
 def _everyone(moment: Moment, subject: Actor | None) -> list[Actor]:
-    """Where nobody in particular is meant, the party is."""
+    """The subject, or with none, the party."""
     return [subject] if subject else [c for c in moment.t.party if not c.out]
 
 
@@ -156,7 +156,7 @@ def _change(
             if not setting:
                 move(moment, name, by, owner, cause)
             elif by := by - t.value(track, owner):
-                # How far it moved would tell where it stood.
+                # The distance moved would tell where a secret track stood.
                 secret = moment.secret or bool(owner and owner.secret)
                 moment.move(name, by, owner, cause, secret=secret)
                 _fit(moment, name, owner, secret)
@@ -189,10 +189,13 @@ def _cards(moment: Moment, effect: Effect) -> None:
         decks.start(name, moment.game.file.decks[name] or None)
         if name == effect.shuffle or not decks.left(name):
             decks.shuffle(name)
-            moment.tell(f"The deck {name} is shuffled.")
+            moment.tell(Sentence("The deck {deck} is shuffled.", deck=name))
     if deck:
         [card] = decks.draw(deck)
-        moment.tell(moment.actor or "The table", "draws", Bold(card.name), ".")
+        if moment.actor:
+            moment.tell(Sentence("{who} draws **{card}**.", who=moment.actor, card=card.name))
+        else:
+            moment.tell(Sentence("The table draws **{card}**.", card=card.name))
         moment.numbers |= {"card": card.rank, "suit": card.suit}
 
 
@@ -205,8 +208,11 @@ def _read_table(moment: Moment, effect: Effect, subject: Actor | None) -> None:
         if name in game.found.tables:
             raise
         # The file leaves this table to the GM, and the game must go on without it.
-        tell = moment.t.tell_gms if effect.at and moment.hides(effect.at.names) else moment.tell
-        tell(f"The GM reads the table {name}{'' if at is None else f' at {at}'}.")
+        say = moment.t.tell_gms if effect.at and moment.hides(effect.at.names) else moment.tell
+        if at is None:
+            say("The GM reads the table {table}.", table=name)
+        else:
+            say("The GM reads the table {table} at {row}.", table=name, row=at)
         return
     rows = list(game.file.tables[name].rows.values())
     if not rows:

@@ -15,7 +15,7 @@ MAX_TEXT = 400
 
 
 def one_line(text: str) -> str:
-    """Without line breaks, or the codes that would colour or reverse it."""
+    """The text without line breaks, or the codes that would colour or reverse it."""
     kept = [c for c in " ".join(text.split()) if unicodedata.category(c) != "Cc"]
     return "".join(c for c in kept if not ("\u202a" <= c <= "\u202e" or "\u2066" <= c <= "\u2069"))
 
@@ -71,7 +71,7 @@ class Stat(_KeyTable):
         return "derived" if is_sum else "default"
 
     def fit(self, value: int | None) -> int:
-        """The value that counts, for one that is out of range or was never given."""
+        """The value brought into range, or the default if none was given."""
         given = (self.default or 0) if value is None else value
         return self.min if given < self.min else self.max if given > self.max else given
 
@@ -207,7 +207,7 @@ class SpendRule(Effect, TypedRule):
 
     @property
     def amends(self) -> bool:
-        """It acts on a check that has been rolled."""
+        """Whether the spend acts on a check that has been rolled."""
         return bool(self.reroll or self.bonus or self.add or self.checks)
 
 

@@ -52,7 +52,7 @@ class Homebrew(RulesFormat):
     def transcripts(self, document: Document) -> Iterator[str]:
         sections = [table for name, table in document.data.items() if fold(name) == "examples"]
         for transcript in sections[0].values() if sections else ():
-            # Blank lines before it make a miss's line number the file's own.
+            # Blank lines before a transcript make a miss's line number the file's own.
             before, found, _ = document.text.partition(transcript or "\0")
             yield "\n" * (before.count("\n") if found else 0) + transcript
 
@@ -134,7 +134,12 @@ def _declare_events(game: FileGame, rules: Ruleset) -> None:
         schedule.update(t, in_scene=t.scene is not None)
         for character in t.characters:
             if misfits := _sheets.revise(game, t, character):
-                t.say_of(character, f"no longer fits: {', '.join(misfits)}.")
+                say = t.tell_gms if character.secret else t.say
+                say(
+                    "{who} no longer fits: {misfits}.",
+                    who=character,
+                    misfits=", ".join(map(str, misfits)),
+                )
 
     @rules.hook
     def random_tables(t: Play) -> Mapping[str, object]:

@@ -31,7 +31,7 @@ class DiceCount:
     kind: str
     each: OpenFormula
     key: str
-    """How it is written. Odds give its value under this, where they have no faces to give."""
+    """The count as it is written. Odds that follow no faces give its value under this key."""
     group: str = ""
     reads: set[str] = field(default_factory=set)
     """The other names that `each` rests on."""
@@ -42,10 +42,14 @@ class DiceCount:
         return self.over(numbers.faces[self.group], numbers)
 
     def over(self, faces: Sequence[int], numbers: Numbers) -> int:
-        """With no dice it is 0."""
+        """The count over these faces, or 0 for none."""
         times = Counter(faces)
         if len(times) > MAX_FACES:
-            raise Refusal(f"{self.kind}() reads {MAX_FACES} different faces at most.")
+            raise Refusal(
+                "{function}() reads {most} different faces at most.",
+                function=self.kind,
+                most=MAX_FACES,
+            )
         worth = {face: self.each.value(Numbers({self.group: face}, numbers)) for face in times}
         if self.kind == "count":
             return sum(times[face] for face in times if worth[face])
@@ -55,7 +59,7 @@ class DiceCount:
 
 
 def name_of(part: OpenFormula) -> str:
-    """Folded. `max(opponent hp)` is the opponent's `max(hp)`."""
+    """A term's folded name. `max(opponent hp)` is the opponent's `max(hp)`."""
     name = fold(part.text)
     if part.kind == "name":
         return name
@@ -73,14 +77,14 @@ class Sum:
     def __init__(self, text: str) -> None:
         self.text = text
         self.names: set[str] = set()
-        """All that it rests on, folded, and all that those values rest on."""
+        """The folded names that the sum rests on, directly or through its values."""
         self.spelled: list[str] = []
-        """Its own names as they are written, as far as it could be read."""
+        """The sum's own names as they are written, as far as it could be read."""
         self.tallies: list[DiceCount] = []
-        """Its own and those of its values."""
+        """The counts of dice in the sum and in its values."""
         self.has_dice = False
         self.size = 0
-        """How many terms it may work out, with those of its values."""
+        """How many terms the sum may work out, with those of its values."""
         self.depth = 0
         """How many terms lie one within another, through its values too."""
 

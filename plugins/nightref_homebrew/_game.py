@@ -17,9 +17,9 @@ _START = "start of "
 
 class FileGame:
     follow_up: Callable[..., Any]
-    """Rolls a check for a step. It is set from outside, since checks have steps in their turn."""
+    """Rolls a check for a step. `_format` sets it, since checks have steps in their turn."""
     overflow: Callable[..., Any]
-    """Does what the file says with what did not fit in a track. It is set from outside too."""
+    """Does what the file says with what did not fit in a track. `_format` sets this too."""
 
     def __init__(self, name: str, file: RulesFile, found: Findings) -> None:
         self.name = name
@@ -59,11 +59,9 @@ class FileGame:
         self._lazy = {name: value.value for name, value in file.values.items()}
         self._lazy |= {f"max({fold(name)})": partial(self._top, name) for name in file.tracks}
         self.private_names = self.own_names | FACE_WORDS | {"stat", LISTED_STAT, ROLLED}
-        """Those that would tell of a secret sheet, if its character were acting."""
-        self.private_names |= {f"max({fold(name)})" for name in self.own_tracks} | {
-            "excess",
-            "before",
-        }
+        """The names that would tell of a secret sheet, if its character were acting."""
+        self.private_names |= {f"max({fold(name)})" for name in self.own_tracks}
+        self.private_names |= {"excess", "before"}
         for rule in (*file.checks.values(), *file.spends.values()):
             worked_out = [n for n, option in rule.numbers.items() if option.derived or option.dice]
             self.private_names |= set(map(fold, [rule.item, *worked_out]))
@@ -99,7 +97,7 @@ class FileGame:
         return names
 
     def numbers(self, t: Play, character: Actor | None, outer: Numbers | None = None) -> Numbers:
-        """What each name in a sum stands for now. They hide those of `outer`."""
+        """What each name in a sum stands for now, as a layer over `outer`."""
         numbers = Numbers(self._settings(t), outer, self._lazy)
         for name, track in self._shared:
             numbers[name] = t.value(track)
@@ -194,7 +192,7 @@ class FileGame:
 
 
 def _or_else(written: Sum, numbers: Numbers, instead: int) -> int:
-    """For what every command reads, where a division by zero could never be mended."""
+    """Every command reads such a sum, so a refused division by zero could never be mended."""
     try:
         return written.value(numbers)
     except Refusal:
@@ -203,5 +201,5 @@ def _or_else(written: Sum, numbers: Numbers, instead: int) -> int:
 
 def standing(character: Actor) -> Actor:
     if character.out:
-        raise Refusal(f"{character} is out.")
+        raise Refusal("{who} is out.", who=character)
     return character

@@ -15,7 +15,7 @@ class Side(NamedTuple):
     plan: CheckPlan
     numbers: Numbers
     groups: dict[str, Formula]
-    """By name. A check that names none has one, `ALL_DICE`."""
+    """The dice by name. A check that names no groups has one, `ALL_DICE`."""
     bonus: int
     target: Formula | None
 
@@ -35,7 +35,7 @@ class Side(NamedTuple):
 
     @property
     def fixed_target(self) -> int | None:
-        """None if there is none, or it is to be rolled."""
+        """None if there is no target, or the target is to be rolled."""
         return self.target.value if self.target else None
 
 
@@ -44,7 +44,7 @@ class Judgement(NamedTuple):
     succeeds: bool | None
     """None if the check has neither a target nor a band that says."""
     numbers: Numbers
-    """Those that it was given, and all that the roll has added."""
+    """The check's numbers, with all that the roll has added."""
 
 
 def chosen_roll(plan: CheckPlan, numbers: Numbers) -> Sum:
@@ -84,7 +84,7 @@ def add_up(plan: CheckPlan, numbers: Numbers, bonus: int) -> Numbers:
 
 
 def aim(plan: CheckPlan, thrown: Numbers, target: int | None) -> Numbers:
-    """A layer of its own, so that one roll can be held against several targets."""
+    """The target gets a layer of its own, so that one roll can be held against several targets."""
     margin = 0 if target is None else (thrown["total"] - target) * (-1 if plan.rule.under else 1)
     return Numbers({"target": target or 0, "margin": margin}, thrown, plan.after)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from nightref import Conditions, Items, Refusal
+from nightref import Conditions, Items, Refusal, Sentence
 from nightref_homebrew._file import LARGEST, Effect
 from nightref_homebrew._formulas import SAID_VALUE, Sum
 from nightref_homebrew._game import FileGame
@@ -24,13 +24,14 @@ def count_step(t: Play, text: str = "", steps: int = 1) -> None:
     _steps[t] = taken = _steps.get(t, 0) + steps + len(text) // _LETTERS_A_STEP
     if taken > MAX_STEPS:
         raise Refusal(
-            f"These rules set off more than {MAX_STEPS} steps at once, which is the limit."
+            "These rules set off more than {most} steps at once, which is the limit.",
+            most=MAX_STEPS,
         )
 
 
 @dataclass
 class Moment:
-    """It has the numbers as they stood, so that no effect can set off another unasked."""
+    """A moment keeps the numbers as they stood, so no effect can set off another unasked."""
 
     game: FileGame
     t: Play
@@ -84,10 +85,10 @@ class Moment:
                 values[found] = str(written.value(self.numbers))
                 tell = self.t.tell_gms if self.hides(written.names) else tell
             elif found.strip().lower() == "opponent":
-                values[found] = str(self.opponent or "nobody")
+                values[found] = str(self.opponent or Sentence("nobody"))
         if values:
             text = SAID_VALUE.sub(lambda found: values.get(found[1], found[0]), text)
-        text = text.replace("{name}", str(subject or "Everyone"))
+        text = text.replace("{name}", str(subject or Sentence("Everyone")))
         tell(text if text.rstrip("\"')”’")[-1:] in ".!?…。" else f"{text}.")
 
     def work_out(self, name: str, amount: Sum, *, secret: bool = False) -> int:
@@ -100,7 +101,8 @@ class Moment:
         secret |= self.secret or self.hides(amount.names)
         roll = self.t.roll(formula, secret=secret)
         count_step(self.t, "." * len(roll.thrown) + str(roll))
-        (self.t.tell_gms if secret else self.t.say)(f"For {name}:", roll, ".")
+        say = self.t.tell_gms if secret else self.t.say
+        say("For {name}: {roll}.", name=name, roll=roll)
         return roll.total
 
     def move(

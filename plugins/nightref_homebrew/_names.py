@@ -9,13 +9,13 @@ MAX_NAME = 30
 _LONGEST_NORMALISED = 256
 
 ANY = "Any"
-"""Under `[stats]`, it stands for every stat that the file does not list."""
+"""Under `[stats]`, this name stands for every stat that the file does not list."""
 
 FACE_WORDS = frozenset({"natural", "doubles", "top faces", "bottom faces"})
 ROLL_WORDS = FACE_WORDS | {"total", "target", "margin"}
 VERDICT_WORDS = frozenset({"succeeds", "fails"})
 ROLLED = "(dice)"
-"""Among the names that a sum rests on, it marks one that reads a check's dice."""
+"""Among the names that a sum rests on, this marks a sum that reads a check's dice."""
 LISTED_STAT = "listed stat"
 JOINING_WORDS = frozenset({"and", "or", "not", "opponent"})
 RESERVED = ROLL_WORDS | VERDICT_WORDS | {"stat", "mod", "vs", "npc", "start", "any", "name"}
@@ -41,7 +41,7 @@ def label(name: str) -> str:
 
 
 def is_name(name: str) -> bool:
-    """Whether it can be typed in a command and written in a sum."""
+    """Whether a name can be typed in a command and written in a sum."""
     return len(name) <= MAX_NAME and name[:1].isalpha() and key(name).isidentifier()
 
 

@@ -9,9 +9,9 @@ OPPONENT = "opponent "
 
 
 class Numbers(dict[str, int]):
-    """By folded name, in layers: a sheet, what was typed, the roll, a step.
+    """Numbers by folded name, in layers: a sheet, what was typed, the roll, a step.
 
-    A `lazy` name is worked out when first asked for, from its own layer. One that no layer has
+    A `lazy` name is worked out when first asked for, from its own layer. A name in no layer
     is 0: the file was checked, so it is a spend not yet used, or a value that no step has set.
     """
 
@@ -25,7 +25,7 @@ class Numbers(dict[str, int]):
         self.lazy = lazy or ()
         self.opponent: Numbers | None = None if outer is None else outer.opponent
         self.faces: Mapping[str, Sequence[int]] = {} if outer is None else outer.faces
-        """Of each group of dice, those that count."""
+        """The faces that count, in each group of dice."""
         self.dice: Mapping[str, str] = {} if outer is None else outer.dice
         """The names that stand for dice, as `damage=2d6` does."""
 

@@ -11,7 +11,7 @@ from fractions import Fraction
 from math import inf, lcm
 from typing import Any, NamedTuple
 
-from nightref import Formula, Refusal, Roll, chances, percent
+from nightref import Formula, Refusal, Roll, Sentence, chances, percent
 from nightref_homebrew._formulas import ALL_DICE, DiceCount, Sum
 from nightref_homebrew._judging import Side, add_up, aim, chosen_roll, judge, target_against
 from nightref_homebrew._names import ROLL_WORDS, ROLLED
@@ -19,9 +19,9 @@ from nightref_homebrew._numbers import OPPONENT, Numbers
 
 _MAX_TOTALS = 2_000
 _MAX_STEPS = 2_000_000
-"""Each is under a millionth of a second's work."""
+"""A step is under a millionth of a second's work."""
 _MAX_JUDGED = 40_000
-_TOO_LARGE = "That check is too large to work out exactly. Try fewer dice or fewer sides."
+_TOO_LARGE = Sentence("That check is too large to work out exactly. Try fewer dice or fewer sides.")
 
 _Spread = dict[tuple[Any, ...], int]
 """Each tuple of measures, with its weight."""
@@ -54,10 +54,11 @@ def odds(dice: Side, answer: Side | None) -> str:
     whole = verdicts.total()
     shares = ", ".join(f"{n} {percent(Fraction(bands[n], whole))}" for n in plan.rule.bands)
     if None not in verdicts:
-        success = f"{percent(Fraction(verdicts[True], whole))} to succeed"
-        return f"{success}. Outcomes: {shares}." if shares else f"{success}."
+        success = Sentence("{chance} to succeed.", chance=percent(Fraction(verdicts[True], whole)))
+        outcomes = Sentence("Outcomes: {shares}.", shares=shares)
+        return f"{success} {outcomes}" if shares else str(success)
     mean = Fraction(sum(n["total"] * w for n, w in throws), sum(w for _, w in throws))
-    return f"{shares}." if shares else f"{float(mean):.2f} on average."
+    return f"{shares}." if shares else str(Sentence("{mean:.2f} on average.", mean=float(mean)))
 
 
 class _Work:

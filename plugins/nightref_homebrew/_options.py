@@ -21,7 +21,7 @@ class Terms:
     dice: dict[str, str] = field(default_factory=dict)
     item: str = ""
     told: list[str] = field(default_factory=list)
-    """The words for those that were typed."""
+    """The typed terms, as the check's title shows them."""
 
 
 def take_flags(
@@ -52,7 +52,8 @@ def take_bare(rule: TypedRule, words: Sequence[str], typed: dict[str, int | str]
     amounts = [*filter(_AMOUNT.fullmatch, words), *(str(typed.pop(name)) for name in pairs)]
     parts = [part for amount in amounts for part in amount.split("/")]
     if parts and (len(parts) != len(bare) or not typed.keys().isdisjoint(bare)):
-        raise Refusal(f"Give {'/'.join(bare)}, once, as in {'/'.join('1' * len(bare))}.")
+        names, example = "/".join(bare), "/".join("1" * len(bare))
+        raise Refusal("Give {names}, once, as in {example}.", names=names, example=example)
     typed.update(zip(bare, parts, strict=False))
     return [word for word in words if not _AMOUNT.fullmatch(word)]
 
@@ -63,7 +64,9 @@ def read_terms(
     terms = Terms({})
     for word in typed:
         if not find(word, [*rule.flags, *rule.numbers]):
-            raise Refusal(f"{word} is not for a check of this kind ({name.lower()}).")
+            raise Refusal(
+                "{word} is not for a check of this kind ({check}).", word=word, check=name.lower()
+            )
     for flag in rule.flags if typed else ():
         if typed.get(fold(flag)):
             terms.given[fold(flag)] = 1
@@ -94,19 +97,20 @@ def name_item(t: Play, actor: Actor, rule: TypedRule, words: Sequence[str], term
     """An item of a kind is written `Vow: Find Tom, hard`, where `hard` is a flag that it keeps."""
     items, start, wanted = Items(t, actor), f"{rule.item}: ", " ".join(words).strip(' "')
     own = {name[len(start) :]: name for name in items if fold(name).startswith(fold(start))}
+    kind = rule.item.lower()
     if isinstance(rule, Effect) and rule.item in rule.set_to:
         if not wanted:
-            raise Refusal(f"Give the {rule.item.lower()} a name.")
+            raise Refusal("Give the {kind} a name.", kind=kind)
         if any(fold(name).partition(",")[0] == fold(wanted) for name in own):
-            raise Refusal(f"{actor} has a {rule.item.lower()} of that name already.")
+            raise Refusal("{who} has a {kind} of that name already.", who=actor, kind=kind)
         kept = [flag.lower() for flag in rule.flags if terms.given.get(fold(flag))]
         terms.item = ", ".join([start + wanted, *kept])
         return
     if not own:
-        raise Refusal(f"{actor} has no {rule.item.lower()}.")
+        raise Refusal("{who} has no {kind}.", who=actor, kind=kind)
     if not wanted and len(own) > 1:
-        raise Refusal(f"Say which {rule.item.lower()}: {'; '.join(own)}.")
-    terms.item = own[_among(wanted, own, rule.item.lower()) if wanted else next(iter(own))]
+        raise Refusal("Say which {kind}: {items}.", kind=kind, items="; ".join(own))
+    terms.item = own[_among(wanted, own, kind) if wanted else next(iter(own))]
     terms.given[fold(rule.item)] = items[terms.item] or 0
     if not any(terms.given.get(fold(flag)) for flag in rule.flags):
         flags = [find(part, rule.flags) for part in terms.item.split(",")[1:]]
@@ -118,8 +122,8 @@ def usage(rule: TypedRule) -> str:
         f"[{'' if option.bare else key(name) + '='}{'DICE' if option.dice else 'N'}]"
         for name, option in rule.numbers.items()
     ]
-    flags = [f"[{'|'.join(rule.flags).lower()}]"] * bool(rule.flags)
-    return " ".join([*[rule.item.upper()] * bool(rule.item), *flags, *numbers])
+    flags = f"[{'|'.join(rule.flags).lower()}]" if rule.flags else ""
+    return " ".join(filter(None, [rule.item.upper(), flags, *numbers]))
 
 
 def _default(option: Option, numbers: Numbers) -> int:
@@ -127,7 +131,7 @@ def _default(option: Option, numbers: Numbers) -> int:
 
 
 def _among(wanted: str, names: Collection[str], what: str) -> str:
-    """By its beginning, or by a word within it."""
+    """Pick a name by its beginning, or by a word within it."""
     holding = [name for name in names if f" {fold(wanted)}" in f" {fold(name)}"]
     return holding[0] if len(holding) == 1 else pick(wanted, names, what)
 
@@ -139,13 +143,19 @@ def _dice(t: Play, actor: Actor | None, title: str, text: str, modifiers: str) -
         armed = [name for name in Items(t, actor) if re.search(rf"(?i)\b{_DICE}", name)]
         if not armed:
             raise Refusal(
-                f"{title} is dice, as in {key(title)}=2d6, or an item with dice in its name."
+                "{option} is dice, as in {key}=2d6, or an item with dice in its name.",
+                option=title,
+                key=key(title),
             )
         name = _among(text, armed, "item with dice called")
         text = re.findall(rf"(?i)\b{_DICE}", name)[-1]
         shown = shown if actor.secret else name
     formula = Formula(text[: MAX_DICE_TEXT + 1])
     if len(text) > MAX_DICE_TEXT or re.search(r" [<>=]|\[", str(formula)):
-        raise Refusal(f"{title} is plain dice or a number, as in {key(title)}=2d6+1")
+        raise Refusal(
+            "{option} is plain dice or a number, as in {example}",
+            option=title,
+            example=f"{key(title)}=2d6+1",
+        )
     plain = re.sub(r"d\d+(?=$|[-+*/),])", lambda die: die[0] + modifiers, str(formula))
     return str(Formula(plain)), shown

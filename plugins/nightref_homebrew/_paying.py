@@ -1,6 +1,6 @@
 """Paying for a spend."""
 
-from nightref import Refusal
+from nightref import Refusal, Sentence
 from nightref_homebrew._effects import apply, move
 from nightref_homebrew._file import TypedRule
 from nightref_homebrew._moment import Moment
@@ -12,7 +12,7 @@ def afford(moment: Moment, name: str) -> dict[str, int]:
     game, t = moment.game, moment.t
     spend = game.file.spends[name]
     if spend.gm and not t.is_gm:
-        raise Refusal(f"Only a GM can use {name}.")
+        raise Refusal("Only a GM can use {name}.", name=name)
     changes = {}
     for track, written in spend.cost.items():
         rule, cost = game.file.tracks[track], max(written.value(moment.numbers), 0)
@@ -20,14 +20,23 @@ def afford(moment: Moment, name: str) -> dict[str, int]:
         value = t.value(game.tracks[track], owner)
         left = game.ceiling(t, track, owner) - value if rule.fills else value - rule.min
         if cost > left:
-            has = f"room for {left}" if rule.fills else f"{left} to spend"
-            raise Refusal(f"{name} costs {cost} {track}, and {owner or 'the table'} has {has}.")
+            values = {"spend": name, "cost": cost, "track": track, "left": left}
+            who = owner or Sentence("the table")
+            if rule.fills:
+                raise Refusal(
+                    "{spend} costs {cost} {track}, and {who} has room for {left}.",
+                    who=who,
+                    **values,
+                )
+            raise Refusal(
+                "{spend} costs {cost} {track}, and {who} has {left} to spend.", who=who, **values
+            )
         changes[track] = cost if rule.fills else -cost
     return changes
 
 
 def pay(moment: Moment, name: str) -> Numbers:
-    """Pay for a spend and apply its own effects. Give the numbers with those that it has named."""
+    """Pay for a spend and apply its effects. Give the numbers, with the values that it names."""
     for track, by in afford(moment, name).items():
         owner = moment.actor if track in moment.game.own_tracks else None
         move(moment, track, by, owner, name, cost=True)
@@ -37,4 +46,10 @@ def pay(moment: Moment, name: str) -> Numbers:
 def require(moment: Moment, name: str, rule: TypedRule | None = None) -> None:
     rule = rule or moment.game.file.spends[name]
     if rule.when and not rule.when.holds(moment.numbers):
-        raise Refusal(rule.refusal or f"{name} is not open to you now. It needs: {rule.when.text}.")
+        if rule.refusal:
+            raise Refusal(rule.refusal)
+        raise Refusal(
+            "{name} is not open to you now. It needs: {condition}.",
+            name=name,
+            condition=rule.when.text,
+        )

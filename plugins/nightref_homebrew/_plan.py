@@ -17,25 +17,25 @@ Face = dict[str, int]
 
 @dataclass
 class CheckPlan:
-    """For one check."""
+    """What is known of one check."""
 
     name: str
     rule: CheckRule
     other_rolls: list[tuple[Criterion, Sum]]
     before: Lazy
-    """Its values that read no dice."""
+    """The check's values that read no dice."""
     after: Lazy
     faces: dict[str, list[Face]]
-    """Of those groups that have faces of their own."""
+    """The faces of each group that has faces of its own."""
     dice_names: set[str]
-    """All that decide its dice and its total."""
+    """The names that decide the dice and the total."""
     names: set[str]
-    """Those, and all that decide its target."""
+    """The `dice_names`, and the names that decide the target."""
     asked: set[str]
-    """Those, and all that anything else in it reads."""
+    """Every name that the check reads."""
     values: dict[str, Sum]
     ranked: list[tuple[str, Band]]
-    """Its bands, as they are tried."""
+    """The bands, in the order that they are tried."""
     unmarked: bool | None
     """With no target, whether a band that does not say succeeds."""
     takes_stat: bool
@@ -44,25 +44,25 @@ class CheckPlan:
 
     @cached_property
     def asks_which_stats(self) -> bool:
-        """Whether anything in it reads more of the stats that were named than their sum."""
+        """Whether the check reads more of the stats that were named than their sum."""
         return any(name == LISTED_STAT or name.startswith("uses(") for name in self.asked)
 
 
 @dataclass
 class Findings:
-    """For the whole file."""
+    """What is known of the whole file."""
 
     plans: dict[str, CheckPlan] = field(default_factory=dict)
     names: set[str] = field(default_factory=set)
-    """All that any sum rests on."""
+    """The names that any sum rests on."""
     said: dict[str, Sum] = field(default_factory=dict)
     """The sums within texts, by `said_key`."""
     tables: dict[str, list[str] | RandomTable] = field(default_factory=dict)
     lasts: dict[str, int | timedelta | Literal["scene"] | None] = field(default_factory=dict)
-    """How long each condition does."""
+    """How long each condition lasts."""
     warnings: list[tuple[tuple[str | int, ...], str]] = field(default_factory=list)
 
 
 def said_key(effect: object, text: str) -> str:
-    """One name may be another value in another effect."""
+    """The key holds the effect, since a name may mean another value in another effect."""
     return f"{id(effect)} {text}"

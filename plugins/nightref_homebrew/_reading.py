@@ -71,7 +71,7 @@ class _FileReader(CheckReader):
         return game
 
     def _example(self, game: FileGame) -> None:
-        """The line that new players copy must be one that works."""
+        """The line that new players copy must work."""
         for word, value in re.findall(r'([\w-]+)=("[^"]*"|\S*)', self.file.example):
             try:
                 name = key_named(game, [], word, value)
@@ -98,7 +98,8 @@ class _FileReader(CheckReader):
             if stat.derived and name == ANY:
                 self.fail(path, "only a stat with a name can be derived.")
             self.sum((*path, "derived"), stat.derived, scope)
-            scope |= numbers([name] * (name != ANY))
+            if name != ANY:
+                scope |= numbers([name])
             if stat.opposed_by:
                 path = (*path, "opposed_by")
                 stat.opposed_by = self.one_of(path, stat.opposed_by, listed, "stat")
@@ -161,7 +162,8 @@ class _FileReader(CheckReader):
         others = [
             n for n in scope if n != fold(name) and "(" not in n and n not in self.file.values
         ]
-        others += ["start"] * (not track.shared)
+        if not track.shared:
+            others.append("start")
         self.sum((*path, "max"), track.max, admit(numbers(others), self.file.values))
         self.sum((*path, "out_below"), track.out_below, scope)
         self.sum((*path, "out_above"), track.out_above, scope)

@@ -41,7 +41,7 @@ class CheckReader(EffectReader):
             self._spend(name, spend, [scopes[check] for check in spend.checks])
 
     def _check(self, name: str, check: CheckRule) -> Scope:
-        """Give all that is known once it has been judged."""
+        """Give the scope of the check once it has been judged."""
         path: Path = ("checks", name)
         if fold(name) in {*map(fold, self.file.stats), "vs", "mod"} - {"any"}:
             self.fail(path, f"!check {name.lower()} means something else. Choose another name.")
@@ -210,7 +210,7 @@ class CheckReader(EffectReader):
             self.fail((*path, ranges[-1][2]), problem)
 
     def _spend(self, name: str, spend: SpendRule, tied: list[Scope]) -> None:
-        """`tied` has what is known of each check that it lists."""
+        """`tied` has what is known of each check that the spend lists."""
         path, scope = ("spends", name), self.of_character
         checks = [self.file.checks[check] for check in spend.checks or self.file.checks]
         if spend.amends:

@@ -26,7 +26,7 @@ class EffectReader(Validator):
         *,
         item: str = "",
     ) -> Scope:
-        """Give the scope with what it has named, which the steps after it can read."""
+        """Give the scope with the values that the effect names, which later steps can read."""
         file = self.file
         self.sum((*path, "when"), effect.when, when_scope or scope)
         if effect.who == "opponent" and "opponent" not in scope:
@@ -57,7 +57,7 @@ class EffectReader(Validator):
         return scope
 
     def text(self, path: Path, effect: Effect, scope: Scope) -> None:
-        """What cannot be read is said as it is written, as all of a text once was."""
+        """A sum in a text that cannot be read is said as written, so that stored files load."""
         for found in SAID_VALUE.finditer(effect.say):
             if fold(found[1]) == "opponent":
                 continue
@@ -107,7 +107,7 @@ class EffectReader(Validator):
                 self.sum((*place, "modifiers"), Sum(f"1d6{option.modifiers}"), {}, dice=True)
             scope |= {} if option.dice else numbers([name])
         typed_dice = [name for name, option in rule.numbers.items() if option.dice]
-        names = numbers(rule.flags, rule.numbers, [rule.item] * bool(rule.item))
+        names = numbers(rule.flags, rule.numbers, [rule.item] if rule.item else [])
         return names | numbers(typed_dice, kind=NameKind.DICE)
 
     def no_loops(self) -> None:
@@ -135,7 +135,9 @@ class EffectReader(Validator):
 
     def _changes(self, path: Path, effect: Effect, scope: Scope, item: str) -> None:
         file = self.file
-        movable = [*file.tracks, *file.conditions, *[item] * bool(item)]
+        movable = [*file.tracks, *file.conditions]
+        if item:
+            movable.append(item)
         rolled = [name for name, track in file.tracks.items() if track.rolled]
         if rolled and "stat" in scope and find("stat", [*effect.change, *effect.set_to]):
             movable.append("stat")

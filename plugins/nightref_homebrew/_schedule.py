@@ -24,7 +24,7 @@ class Schedule:
         self._timer = post
 
     def update(self, t: Play, *, in_scene: bool) -> None:
-        """Set the timers that should be running, and stop the rest. Those that run are left be."""
+        """Set the timers that should be running and are not, and stop those that should not be."""
         due = {
             key: f"{post.during} {post.after} {post.every}"
             for key, post in self._posts.items()

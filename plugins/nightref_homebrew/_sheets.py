@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from nightref import Fact, Refusal, Ruleset, fold, number, pick
+from nightref import Fact, Refusal, Ruleset, Sentence, fold, number, pick
 from nightref_homebrew._effects import move
 from nightref_homebrew._file import LARGEST, MAX_TEXT
 from nightref_homebrew._game import FileGame
@@ -24,7 +24,9 @@ def declare(game: FileGame, rules: Ruleset) -> None:
         sheet = character.sheet
         for name in game.own_tracks:
             if game.file.tracks[name].personal:
-                yield Fact(f"Starting {name}", game.start(t, name, character))
+                yield Fact(
+                    str(Sentence("Starting {track}", track=name)), game.start(t, name, character)
+                )
         yield from (Fact(*stat) for stat in game.stats_of(character).items())
         yield from (Fact(*note) for note in sheet.notes.items())
         if unused := [f"{n} {value}" for n, value in sheet.stats.items() if not game.stat_rule(n)]:
@@ -90,7 +92,7 @@ def fit_tracks(game: FileGame, t: Play, character: Actor, cause: str) -> None:
             t.change(track, -over, character, cause=cause, secret=character.secret)
 
 
-def revise(game: FileGame, t: Play, character: Actor) -> list[str]:
+def revise(game: FileGame, t: Play, character: Actor) -> list[Sentence]:
     """Fit a sheet to a revised file, and give what no longer fits. Nothing is taken off it."""
     sheet, misfits = character.sheet, []
     for name in game.rolled_tracks:
@@ -105,9 +107,16 @@ def revise(game: FileGame, t: Play, character: Actor) -> list[str]:
     for name, value in sheet.stats.items():
         rule = game.stat_rule(name)
         if rule is None:
-            misfits.append(f"{name} {value} is set aside")
+            misfits.append(Sentence("{stat} {value} is set aside", stat=name, value=value))
         elif rule.fit(value) != value:
-            misfits.append(f"{name} {value} counts as {rule.fit(value)}")
+            misfits.append(
+                Sentence(
+                    "{stat} {value} counts as {fitted}",
+                    stat=name,
+                    value=value,
+                    fitted=rule.fit(value),
+                )
+            )
     for name, rule in game.stats.items():
         if not (rule.derived or find(name, sheet.stats)):
             sheet.stats[name] = rule.fit(None)
@@ -129,13 +138,13 @@ def _edit(game: FileGame, t: Play, character: Actor, values: Mapping[str, str], 
     for name, value in given.items():
         if name in game.file.notes:
             if len(value) > MAX_TEXT:
-                raise Refusal(f"Keep {name} to {MAX_TEXT} characters at most.")
+                raise Refusal("Keep {name} to {most} characters at most.", name=name, most=MAX_TEXT)
             notes = sheet.notes | {find(name, sheet.notes) or name: value}
             sheet.notes = {title: text for title, text in notes.items() if text}
         elif rule := game.stat_rule(name):
             sheet.stats[find(name, sheet.stats) or name] = number(value, name, rule.min, rule.max)
     if len(sheet.stats) > MAX_STATS:
-        raise Refusal(f"A sheet holds {MAX_STATS} stats at most.")
+        raise Refusal("A sheet holds {most} stats at most.", most=MAX_STATS)
     for name, value in tracks.items():
         _set_track(game, t, character, name, value, new)
     fit_tracks(game, t, character, "the new sheet")
@@ -144,7 +153,11 @@ def _edit(game: FileGame, t: Play, character: Actor, values: Mapping[str, str], 
 def _set_track(game: FileGame, t: Play, character: Actor, name: str, typed: str, new: bool) -> None:
     rule, track = game.file.tracks[name], game.tracks[name]
     if not (rule.personal or character.secret):
-        raise Refusal(f"{name} is not set on a sheet. A GM changes it with !{rule.command}")
+        raise Refusal(
+            "{track} is not set on a sheet. A GM changes it with !{command}",
+            track=name,
+            command=rule.command,
+        )
     sets_limit = rule.personal and rule.max and "start" in rule.max.names
     amount = number(
         typed, name, rule.min, LARGEST if sets_limit else game.ceiling(t, name, character)
@@ -181,5 +194,5 @@ def _new_stat(game: FileGame, word: str) -> str:
     taken += [option for plan in plans for option in (*plan.rule.flags, *plan.rule.numbers)]
     taken += [plan.name for plan in plans if not plan.takes_stat]
     if not is_name(label(word)) or find(word, taken) or re.match(r"(?i)d\d", word):
-        raise Refusal(f'"{word[:30]}" cannot be a stat here.')
+        raise Refusal('"{word}" cannot be a stat here.', word=word[:30])
     return label(word.lower())

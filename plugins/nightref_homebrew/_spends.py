@@ -2,7 +2,7 @@
 
 import re
 
-from nightref import Bold, Code, Refusal, Ruleset, Words, fold, number, pick
+from nightref import Bold, Code, Refusal, Ruleset, Sentence, Words, fold, number, pick
 from nightref_homebrew._amending import Amendment
 from nightref_homebrew._file import Effect, SpendRule
 from nightref_homebrew._game import FileGame, standing
@@ -34,7 +34,9 @@ def declare(game: FileGame, rules: Ruleset) -> None:
             return
         name, words = _choose(game, what)
         if is_option(game, name):
-            raise Refusal(f"That goes with a check: add the word {name.lower()} to your !check")
+            raise Refusal(
+                "That goes with a check: add the word {word} to your !check", word=name.lower()
+            )
         terms, faces = _read(t, name, declared[name], words)
         if declared[name].amends:
             Amendment(game, t, name).make(terms, faces)
@@ -55,7 +57,7 @@ def declare(game: FileGame, rules: Ruleset) -> None:
 
 
 def _is_open(spend: SpendRule, name: str, character: Actor) -> bool:
-    """As far as can be told before its terms are typed, and without a look at a secret sheet."""
+    """Whether a spend can be bought, judged without its terms or any secret sheet."""
     if spend.amends:
         attempt = character.latest_check
         fits = attempt is not None and (not spend.checks or attempt.check in spend.checks)
@@ -65,7 +67,7 @@ def _is_open(spend: SpendRule, name: str, character: Actor) -> bool:
 
 
 def is_option(game: FileGame, name: str) -> bool:
-    """Whether it is paid for by typing it with a check."""
+    """Whether a spend is bought by typing its name with a check."""
     return any(find(name, [*rule.flags, *rule.numbers]) for rule in game.file.checks.values())
 
 
@@ -84,7 +86,6 @@ def _choose(game: FileGame, what: str) -> tuple[str, list[str]]:
 def _read(t: Play, name: str, spend: SpendRule, words: list[str]) -> tuple[Terms, list[int]]:
     """What was typed after a spend's name, and the faces among it."""
     typed: dict[str, int | str] = {}
-    example = f"Example: !spend {name.lower()} {_usage(spend)}".strip()
     left: list[str] = []
     while words:
         word, *words = words
@@ -94,7 +95,7 @@ def _read(t: Play, name: str, spend: SpendRule, words: list[str]) -> tuple[Terms
         if not sign:
             left.append(word.strip('"'))
         elif not spend.numbers or fold(title := pick(title, spend.numbers, "number")) in typed:
-            raise Refusal(f'I did not expect "{word[:30]}". {example}')
+            raise _unexpected(word, name, spend)
         else:
             typed[fold(title)] = value.strip('"')
     left = take_bare(spend, take_flags(spend, (), left, typed), typed)
@@ -105,12 +106,17 @@ def _read(t: Play, name: str, spend: SpendRule, words: list[str]) -> tuple[Terms
     elif spend.choose:
         return terms, [number(face, "A face") for face in " ".join(left).replace(",", " ").split()]
     elif left:
-        raise Refusal(f'I did not expect "{left[0][:30]}". {example}')
+        raise _unexpected(left[0], name, spend)
     return terms, []
 
 
+def _unexpected(word: str, name: str, spend: SpendRule) -> Refusal:
+    example = f"!spend {name.lower()} {_usage(spend)}".strip()
+    return Refusal('I did not expect "{word}". Example: {example}', word=word[:30], example=example)
+
+
 def _usage(spend: SpendRule) -> str:
-    return f"{usage(spend)} {'[FACE...]' * bool(spend.choose)}".strip()
+    return f"{usage(spend)} [FACE...]".strip() if spend.choose else usage(spend)
 
 
 def _described(game: FileGame, name: str) -> list[object]:
@@ -122,10 +128,12 @@ def _described(game: FileGame, name: str) -> list[object]:
         for track, by in spend.change.items()
         if "(" not in by.text or not spend.help
     ]
-    cost = ", ".join(costs or changes) or "free"
+    cost = ", ".join(costs or changes) or Sentence("free")
+    if spend.gm:
+        cost = Sentence("{cost}, GM", cost=cost)
     typed = f"!check ... {name.lower()}" if is_option(game, name) else f"!spend {name.lower()}"
     typed = f"{typed} {_usage(spend)}".strip()
-    return [Code(typed), f"({cost}{', GM' * spend.gm}){':' if spend.help else '.'}", spend.help]
+    return [Code(typed), f"({cost}){':' if spend.help else '.'}", spend.help]
 
 
 def _needs_character(game: FileGame, effect: Effect) -> bool:
@@ -158,5 +166,8 @@ def _buy(game: FileGame, t: Play, name: str, terms: Terms) -> None:
     moment.numbers.dice = terms.dice
     require(moment, name)
     told = f"({', '.join(terms.told)})" if terms.told and not spend.item else None
-    t.say(spender or "The GM", "uses", Bold(name), told, ".")
+    if spender:
+        t.say("{who} uses {spend}.", who=spender, spend=[Bold(name), told])
+    else:
+        t.say("The GM uses {spend}.", spend=[Bold(name), told])
     pay(moment, name)

@@ -9,7 +9,7 @@ from nightref import Character, CharacterId, Consequences, Model, Table
 
 class Sheet(Model):
     stats: dict[str, int] = {}
-    """As they were given, even if the rules have since dropped or narrowed them."""
+    """The stats as they were given, even if the rules have since dropped or narrowed them."""
     notes: dict[str, str] = {}
     starts: dict[str, int] = {}
     """Where each track started, by its folded name."""
@@ -33,7 +33,7 @@ class Throw(Group):
     stood: dict[str, int] = Field(default_factory=dict)
     """What the total of the groups read from the sheet, which may have changed since."""
     bonus: int = 0
-    """What is added to that total."""
+    """What is added to the total of the groups."""
 
 
 class Attempt(Throw):
@@ -55,7 +55,7 @@ class Attempt(Throw):
 
 class State(Model):
     posts: dict[str, str] = {}
-    """Those whose timers were set, each with its schedule."""
+    """The posts whose timers were set, each with its schedule."""
 
 
 Play = Table[State, Any]

@@ -159,7 +159,7 @@ class Validator:
     def values(
         self, path: Path, values: dict[str, Criterion], scope: Scope, *, dice: bool = False
     ) -> tuple[dict[str, Criterion], Scope]:
-        """Under their folded names, and the scope that has them. Each reads only earlier ones."""
+        """Give the values by folded name, and the scope with them. Each reads only earlier ones."""
         scope, named = dict(scope), self.named(path, values.items())
         for name, value in named.items():
             self.claim(path, [name], {fold(name): "another key"} if fold(name) in scope else {})

@@ -5,8 +5,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from nightref import Bold, Check, Code, Refusal, chances, number, percent
-from nightref_horrors._pools import Pool, in_the_aura, judge, needed, pool_of, trivial_target
+from nightref import Check, Code, Refusal, Sentence, chances, number, percent, plural
+from nightref_horrors._pools import (
+    Pool,
+    check_name,
+    in_the_aura,
+    judge,
+    needed,
+    pool_of,
+    trivial_target,
+)
 from nightref_horrors._rules import (
     AMMO,
     ATTRIBUTES,
@@ -24,7 +32,7 @@ from nightref_horrors._sheets import trait_named
 class _Check(Check):
     t: Story
     name: str
-    terms: str
+    terms: list[Sentence]
     pool: Pool
     target: int | None
     trivial: bool
@@ -32,11 +40,11 @@ class _Check(Check):
     willpower: bool
     shot: bool
     mirrored: tuple[str, str] | None
-    """The roller's attribute and skill, if the opponent rolls them for want of any being named."""
+    """The roller's attribute and skill, if the opponent rolls the same because none was named."""
 
     @property
     def title(self) -> str:
-        return self.name + self.terms
+        return ", ".join([self.name, *map(str, self.terms)])
 
     def odds(self) -> Callable[[], Fraction | str]:
         pool, margin = self.pool, needed(self.t, 0)
@@ -53,13 +61,13 @@ class _Check(Check):
         _afford(t, roller, self.willpower, self.shot)
         roller.latest_check = None
         total, working = self.pool.throw(t, roller)
-        t.say(roller, f"rolls {self.name}:", working)
+        t.say("{who} rolls {check}:", working, who=roller, check=self.name)
         target = self.target
         theirs: list[object] = []
         if self.opposition:
             target, theirs = self.opposition[1].throw(t, self.opposition[0])
         if target is None:
-            t.say(Bold(f"{total}"), "success." if total == 1 else "successes.")
+            t.say(plural("**{count}** success.", "**{count}** successes.", total))
         elif not judge(t, total, target):
             roller.latest_check = Failure(
                 title=self.name,
@@ -70,7 +78,7 @@ class _Check(Check):
                 trivial=self.trivial,
             )
         if self.opposition and theirs:
-            t.say(self.opposition[0], "rolled", theirs, f"{target}.")
+            t.say("{who} rolled {dice} {total}.", who=self.opposition[0], dice=theirs, total=target)
         if self.opposition and self.mirrored:
             _suggest_its_own_roll(t, self.opposition[0], *self.mirrored)
         if self.willpower:
@@ -78,7 +86,7 @@ class _Check(Check):
         if self.shot:
             t.change(AMMO, -1, roller, cause="shot")
         if roller.latest_check and not roller.secret and _worth_a_fumble(t, roller):
-            t.say("To try again:", Code("!fumble"))
+            t.say("To try again: {command}", command=Code("!fumble"))
 
 
 def _suggest_its_own_roll(t: Story, opponent: Actor, attribute: str, skill: str) -> None:
@@ -87,8 +95,13 @@ def _suggest_its_own_roll(t: Story, opponent: Actor, attribute: str, skill: str)
         return
     best = max(skills, key=skills.__getitem__, default="")
     words = [f'"{word}"' if " " in word else word for word in (str(opponent), attribute, best)]
-    advice = f"has no {skill}. To have it roll something else, name that after it:"
-    t.say_of(opponent, advice, Code(" ".join(["vs", *words]).strip()))
+    say = t.tell_gms if opponent.secret else t.say
+    say(
+        "{who} has no {skill}. To have it roll something else, name that after it: {example}",
+        who=opponent,
+        skill=skill,
+        example=Code(" ".join(["vs", *words]).strip()),
+    )
 
 
 def _worth_a_fumble(t: Story, roller: Actor) -> bool:
@@ -109,14 +122,20 @@ def fumble_target(t: Story, failure: Failure) -> int:
 
 def _spread(pool: Pool) -> str:
     mean = sum(total * chance for total, chance in chances(pool.expression).items())
-    return f"{percent(pool.chance(1))} for a success or more, and {float(mean):.2f} on average."
+    return str(
+        Sentence(
+            "{chance} for a success or more, and {mean:.2f} on average.",
+            chance=percent(pool.chance(1)),
+            mean=float(mean),
+        )
+    )
 
 
 def _afford(t: Story, roller: Actor, willpower: bool, shot: bool) -> None:
     if willpower and t.value(WILLPOWER, roller) < 1:
-        raise Refusal(f"{roller} has no Willpower to give up.")
+        raise Refusal("{roller} has no Willpower to give up.", roller=roller)
     if shot and t.value(AMMO, roller) < 1:
-        raise Refusal(f"{roller} has no ammunition. A GM hands it out with !ammo")
+        raise Refusal("{roller} has no ammunition. A GM hands it out with !ammo", roller=roller)
 
 
 @rules.check(players_choose=("willpower", "shot"))
@@ -138,26 +157,32 @@ def check(
     roller = standing(t.character)
     attribute, skill = _attribute_and_skill(t, roller, traits)
     if attribute is None:
-        raise Refusal(f"A check needs an attribute: {', '.join(ATTRIBUTES)}.")
+        raise Refusal("A check needs an attribute: {attributes}.", attributes=", ".join(ATTRIBUTES))
     dice, rank = number(str(dice), "dice", -20, 20), number(str(rank), "rank", -4, 4)
-    name = f"{attribute} + {skill}" if skill else attribute
-    terms = [f"dice {dice:+}"] * bool(dice) + [f"rank {rank:+}"] * bool(rank) + ["shot"] * shot
+    name = check_name(attribute, skill)
     opposition = None
     target, opponent, words = t.versus(vs, 0, 100)
-    if target is not None:
-        terms.insert(0, f"target {target}")
-    elif opponent:
+    if opponent:
         standing(opponent)
         named = _attribute_and_skill(t, roller if opponent.secret else opponent, words, opponent)
         theirs = (named[0] or attribute, named[1] or skill)
         opposition = (opponent, pool_of(t, opponent, *theirs))
-        name += f" against {opponent}"
-        name += "" if theirs == (attribute, skill) else f"'s {' + '.join(filter(None, theirs))}"
+        if theirs == (attribute, skill):
+            name = str(Sentence("{check} against {who}", check=name, who=opponent))
+        else:
+            name = str(
+                Sentence(
+                    "{check} against {who}'s {theirs}",
+                    check=name,
+                    who=opponent,
+                    theirs=check_name(*theirs),
+                )
+            )
     trivial = not vs and in_the_aura(t, roller)
     return _Check(
         t,
         name,
-        "".join(f", {term}" for term in terms),
+        _terms(target, dice, rank, shot),
         pool_of(t, roller, attribute, skill, dice=dice, rank=rank, resolute=willpower),
         trivial_target(t) if trivial else target,
         trivial,
@@ -168,10 +193,21 @@ def check(
     )
 
 
+def _terms(target: int | None, dice: int, rank: int, shot: bool) -> list[Sentence]:
+    terms = [] if target is None else [Sentence("target {target}", target=target)]
+    if dice:
+        terms.append(Sentence("dice {dice:+}", dice=dice))
+    if rank:
+        terms.append(Sentence("rank {rank:+}", rank=rank))
+    if shot:
+        terms.append(Sentence("shot"))
+    return terms
+
+
 def _attribute_and_skill(
     t: Story, character: Actor, words: Sequence[str], owner: Actor | None = None
 ) -> tuple[str | None, str | None]:
-    """In either order. `owner`'s skills count only when they are named exactly."""
+    """Read them in either order. `owner`'s skills count only when they are named exactly."""
     exact = {skill.casefold(): skill for skill in owner.sheet.skills} if owner else {}
     words = [
         part for word in words for part in re.split(r"(?<=.)\+", word) if part not in ("", "+")

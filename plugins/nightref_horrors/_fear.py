@@ -1,21 +1,32 @@
 """The fear aura and jump scares."""
 
-from nightref import Bold, Refusal, number, pick
-from nightref_horrors._pools import judge, pool_of, trivial_target
+from nightref import Refusal, Sentence, number, pick, plural
+from nightref_horrors._pools import check_name, judge, pool_of, trivial_target
 from nightref_horrors._rules import ATTRIBUTES, HORROR, WILLPOWER, Actor, Story, rules, standing
 from nightref_horrors._sheets import trait_named
 
 _RESISTED_WITH = {"messy": "Vigor", "dangerous": "Reaction", "frightening": "Thinking"}
+_HEADINGS = {
+    "messy": Sentence("**A messy scare!**"),
+    "dangerous": Sentence("**A dangerous scare!**"),
+    "frightening": Sentence("**A frightening scare!**"),
+}
 
 
 @rules.hook
 def enter(t: Story, horror: Actor) -> None:
-    if len(t.present) == 1:
-        penalty = t.settings.aura_penalty
-        loss = (
-            f"everyone loses {penalty} {'die' if penalty == 1 else 'dice'}, and" if penalty else ""
+    if len(t.present) != 1:
+        return
+    if penalty := t.settings.aura_penalty:
+        t.say(
+            plural(
+                "**Fear aura:** everyone loses {count} die, and even a trivial act needs a roll.",
+                "**Fear aura:** everyone loses {count} dice, and even a trivial act needs a roll.",
+                penalty,
+            )
         )
-        t.say(Bold("Fear aura:"), loss, "even a trivial act needs a roll.")
+    else:
+        t.say(Sentence("**Fear aura:** even a trivial act needs a roll."))
 
 
 @rules.command(gm=True)
@@ -51,17 +62,16 @@ def scare(
         _charge(t, by)
     # Even a scare that all withstand is a change, which waits out a pause and can be undone.
     t.state.scares += 1
-    t.say(Bold(f"A {kind} scare!"))
+    t.say(_HEADINGS[kind])
     for victim in victims:
         attribute, trained = _RESISTED_WITH[kind], skill and trait_named(t, victim, skill)
         if trained in ATTRIBUTES:
-            raise Refusal(f"{trained} is an attribute, not a skill.")
-        total, working = pool_of(t, victim, attribute, trained, dice=dice, rank=rank).throw(
-            t, victim
-        )
+            raise Refusal("{trained} is an attribute, not a skill.", trained=trained)
+        pool = pool_of(t, victim, attribute, trained, dice=dice, rank=rank)
+        total, working = pool.throw(t, victim)
         if len(victims) > 1:
             t.new_line()
-        t.say(victim, f"rolls {' + '.join(filter(None, (attribute, trained)))}:", working)
+        t.say("{who} rolls {check}:", working, who=victim, check=check_name(attribute, trained))
         if not judge(t, total, target):
             t.change(WILLPOWER, -t.settings.scare_cost, victim, cause="scare")
 
@@ -70,7 +80,7 @@ def _charge(t: Story, name: str) -> None:
     t.keep_secret()
     horror = standing(t.find(name))
     if horror.kind != HORROR:
-        raise Refusal(f"{horror} is not a Horror.")
+        raise Refusal("{horror} is not a Horror.", horror=horror)
     if t.value(WILLPOWER, horror) < 1:
-        raise Refusal(f"{horror} has no Willpower left to pay for a scare.")
+        raise Refusal("{horror} has no Willpower left to pay for a scare.", horror=horror)
     t.change(WILLPOWER, -1, horror, cause="scare", secret=True)

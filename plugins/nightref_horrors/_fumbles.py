@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from nightref import Refusal, Verdict, percent
+from nightref import Refusal, Sentence, Verdict, percent
 from nightref_horrors._checks import fumble_pools, fumble_target
 from nightref_horrors._pools import Pool, judge, needed
 from nightref_horrors._rules import AMMO, Actor, Failure, Story, rules, standing
@@ -13,13 +13,15 @@ def _chain(t: Story) -> tuple[Failure, list[Pool], bool]:
     roller = standing(t.character)
     failure: Failure | None = roller.latest_check
     if failure is None:
-        raise Refusal(f"{roller} has no failed check to fumble. A scare cannot be fumbled.")
+        raise Refusal(
+            "{roller} has no failed check to fumble. A scare cannot be fumbled.", roller=roller
+        )
     pools = fumble_pools(t, failure)
     if not pools:
         raise Refusal("With a die fewer, even the best faces could not succeed. Nothing is lost.")
     rounds = t.value(AMMO, roller) if failure.shot else len(pools)
     if rounds == 0:
-        raise Refusal(f"{roller} has no ammunition for another shot.")
+        raise Refusal("{roller} has no ammunition for another shot.", roller=roller)
     return failure, pools[:rounds], rounds < len(pools)
 
 
@@ -29,16 +31,20 @@ def fumble(t: Story) -> None:
     roller = t.character
     failure, pools, runs_dry = _chain(t)
     roller.latest_check = None
-    t.say(roller, f"fumbles {failure.title}:")
+    t.say("{who} fumbles {check}:", who=roller, check=failure.title)
     rolled = 0
-    for rolled, pool in enumerate(pools, 1):  # noqa: B007
+    for pool in pools:
+        rolled += 1
         total, working = pool.throw(t, roller)
         t.say(working)
         if judge(t, total, fumble_target(t, failure)):
             break
     else:
-        t.say("The gun is empty:" if runs_dry else "No smaller pool could do it:")
-        t.say(Verdict("critical failure", succeeds=False), ".")
+        verdict = Verdict(str(Sentence("critical failure")), succeeds=False)
+        if runs_dry:
+            t.say("The gun is empty: {verdict}.", verdict=verdict)
+        else:
+            t.say("No smaller pool could do it: {verdict}.", verdict=verdict)
     if failure.shot:
         t.change(AMMO, -rolled, roller, cause="shot")
 
@@ -52,12 +58,20 @@ def void(t: Story, roller: Actor) -> None:
 def odds_fumble(t: Story) -> None:
     """Give the exact chance that fumbling your failed check ends well."""
     failure, pools, _ = _chain(t)
-    title, enough = f"{t.character}, fumbling {failure.title}", needed(t, fumble_target(t, failure))
+    name, title = t.character.name, failure.title
+    enough = needed(t, fumble_target(t, failure))
 
     def weigh() -> str:
         critical = Fraction(1)
         for pool in pools:
             critical *= 1 - pool.chance(enough)
-        return f"{title}: {percent(1 - critical)} to succeed, {percent(critical)} critical failure."
+        odds = Sentence(
+            "{who}, fumbling {check}: {success} to succeed, {failure} critical failure.",
+            who=name,
+            check=title,
+            success=percent(1 - critical),
+            failure=percent(critical),
+        )
+        return str(odds)
 
     t.reply_later(weigh)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from nightref import Verdict, chances
+from nightref import Sentence, Verdict, chances, plural
 from nightref_horrors._rules import HORROR, WILLPOWER, Actor, Story
 
 _SIDES = (4, 6, 8, 10, 10)
@@ -15,7 +15,7 @@ _SKILLED = 5
 class Pool:
     dice: int
     rank: int
-    notes: tuple[str, ...] = ()
+    notes: tuple[Sentence, ...] = ()
 
     @property
     def sides(self) -> int:
@@ -31,7 +31,7 @@ class Pool:
 
     @property
     def expression(self) -> str:
-        """Its total, in the dice language."""
+        """The pool's total, in the dice language."""
         return f"{self.dice}d{self.sides}cs>={_SKILLED}ds{self.sides}+{self.free}"
 
     def chance(self, needed: int) -> Fraction:
@@ -43,12 +43,21 @@ class Pool:
         roll = t.roll(f"{self.dice}d{self.sides}", secret=roller.secret)
         skilled, lucky = sum(face >= _SKILLED for face in roll.faces), roll.faces.count(self.sides)
         total = skilled + lucky + self.free
-        notes = f"({', '.join(self.notes)})" if self.notes else ""
-        counted = f", {skilled} Skilled + {lucky} Lucky{' + 1 free' * self.free} ="
-        working: list[object] = [roll.working, notes, counted]
+        notes = f"({', '.join(map(str, self.notes))})" if self.notes else ""
+        if self.free:
+            counted = Sentence(
+                "{skilled} Skilled + {lucky} Lucky + 1 free =", skilled=skilled, lucky=lucky
+            )
+        else:
+            counted = Sentence("{skilled} Skilled + {lucky} Lucky =", skilled=skilled, lucky=lucky)
+        working: list[object] = [roll.working, notes, ",", counted]
         if roller.secret:
             t.tell_gms(roller, ":", working, f"{total}.")
         return total, [] if roller.secret else working
+
+
+def check_name(attribute: str, skill: str | None) -> str:
+    return f"{attribute} + {skill}" if skill else attribute
 
 
 def in_the_aura(t: Story, character: Actor) -> bool:
@@ -67,26 +76,30 @@ def pool_of(
 ) -> Pool:
     """Add every bonus and penalty, and only then raise the pool to its minimum."""
     settings, willpower = t.settings, t.value(WILLPOWER, character)
-    changes = {"bonus" if dice > 0 else "penalty": dice}
+    changes = {Sentence("bonus") if dice > 0 else Sentence("penalty"): dice}
     if willpower <= settings.broken_at:
-        changes["broken"] = -2
+        changes[Sentence("broken")] = -2
     elif willpower <= settings.shaken_at:
-        changes["shaken"] = -1
+        changes[Sentence("shaken")] = -1
     if in_the_aura(t, character):
-        changes["fear aura"] = -settings.aura_penalty
-    if resolute:
-        changes, rank = {cause: by for cause, by in changes.items() if by > 0}, max(rank, 0)
+        changes[Sentence("fear aura")] = -settings.aura_penalty
     trained = {name.casefold(): n for name, n in character.sheet.skills.items()}
     known = trained.get(skill.casefold(), 0) if skill else 0
-    notes = ["untrained"] * (known == 0) + ["no penalties"] * resolute
+    notes = [] if known else [Sentence("untrained")]
+    if resolute:
+        changes, rank = {cause: by for cause, by in changes.items() if by > 0}, max(rank, 0)
+        notes.append(Sentence("no penalties"))
     notes += [
-        f"{cause} {by:+} {'die' if abs(by) == 1 else 'dice'}" for cause, by in changes.items() if by
+        plural("{cause} {by:+} die", "{cause} {by:+} dice", abs(by), cause=cause, by=by)
+        for cause, by in changes.items()
+        if by
     ]
-    notes += [f"rank {rank:+}"] * bool(rank)
+    if rank:
+        notes.append(Sentence("rank {rank:+}", rank=rank))
     size = character.sheet.attributes[attribute] + sum(changes.values())
     if size < settings.minimum_dice:
         size = settings.minimum_dice
-        notes.append(f"minimum {size}")
+        notes.append(Sentence("minimum {size}", size=size))
     return Pool(size, max(0, min(known + rank, TOP_RANK)), tuple(notes))
 
 
@@ -102,7 +115,11 @@ def trivial_target(t: Story) -> int:
 
 def judge(t: Story, total: int, target: int) -> bool:
     succeeds = total >= needed(t, target)
-    t.say(Verdict(f"{total} vs {target}, {'succeeds' if succeeds else 'fails'}.", succeeds))
+    if succeeds:
+        words = Sentence("{total} vs {target}, succeeds.", total=total, target=target)
+    else:
+        words = Sentence("{total} vs {target}, fails.", total=total, target=target)
+    t.say(Verdict(str(words), succeeds))
     if total == target and not succeeds:
-        t.say(f"It needed {needed(t, target)}.")
+        t.say("It needed {total}.", total=needed(t, target))
     return succeeds

@@ -49,7 +49,7 @@ class Failure(Model):
     target: int
     shot: bool
     trivial: bool
-    """It had no target of its own, so it needs one success whatever the rule for ties."""
+    """The check had no target of its own, so it needs one success whatever the rule for ties."""
 
 
 class State(Model):
@@ -62,7 +62,7 @@ Actor = Character[Sheet]
 
 def standing(character: Actor) -> Actor:
     if character.out:
-        raise Refusal(f"{character} is out, until the GM says !revive")
+        raise Refusal("{who} is out, until the GM says !revive", who=character)
     return character
 
 

@@ -37,18 +37,26 @@ def trait_named(t: Story, character: Actor, word: str, others: Iterable[str] = (
         try:
             name = pick(word, reversed(options.values()), "attribute or skill", or_new=not listed)
         except Refusal as refusal:
-            insist = "" if listed else f" For a skill of that very name, write +{word[:30]}"
-            raise Refusal(f"{refusal}{insist}") from None
+            if listed:
+                raise
+            raise Refusal(
+                "{problem} For a skill of that very name, write +{word}",
+                problem=refusal,
+                word=word[:30],
+            ) from None
         if name not in options.values() and fold(name) in _NOT_SKILLS:
             raise Refusal(
-                f"A sheet in this game has no {name}. The fear aura is the house rule aura_penalty."
-                f" For a skill of that very name, write +{word}"
+                "A sheet in this game has no {name}. The fear aura is the house rule aura_penalty."
+                " For a skill of that very name, write +{word}",
+                name=name,
+                word=word,
             )
     if name not in options.values() and (
         len(name) > 30 or not name[0].isalpha() or name.casefold() in _KEYWORDS
     ):
         raise Refusal(
-            f'"{name[:30]}" cannot be a skill here. Example: !check reaction shooting vs 2'
+            '"{name}" cannot be a skill here. Example: !check reaction shooting vs 2',
+            name=name[:30],
         )
     return name.title() if name.islower() or name not in options.values() else name
 
@@ -65,7 +73,11 @@ def edit_sheet(t: Story, character: Actor, values: Mapping[str, str], new: bool)
             sheet.attributes[name] = number(value, name, 1, 6)
         elif name in tracks:
             if not character.secret and not (new and name == AMMO.name):
-                raise Refusal(f"{name} is not set on a sheet. A GM changes it with !{name.lower()}")
+                raise Refusal(
+                    "{track} is not set on a sheet. A GM changes it with !{command}",
+                    track=name,
+                    command=name.lower(),
+                )
             amount = number(value, name, 0, 1000)
             if new:
                 t.start_at(tracks[name], amount, character)
@@ -74,12 +86,14 @@ def edit_sheet(t: Story, character: Actor, values: Mapping[str, str], new: bool)
                 t.change(tracks[name], by, character, secret=True)
         elif name in _TEXTS:
             if len(value) > MAX_TEXT:
-                raise Refusal(f"Keep a {name.lower()} to {MAX_TEXT} characters at most.")
+                raise Refusal(
+                    "Keep a {key} to {most} characters at most.", key=name.lower(), most=MAX_TEXT
+                )
             setattr(sheet, name.lower(), value)
         else:
             sheet.skills[name] = number(value, name, 0, TOP_RANK)
     if len(sheet.skills) > MAX_SKILLS:
-        raise Refusal(f"A sheet holds {MAX_SKILLS} skills at most.")
+        raise Refusal("A sheet holds {most} skills at most.", most=MAX_SKILLS)
 
 
 @rules.hook
