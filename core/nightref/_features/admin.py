@@ -1,9 +1,11 @@
 """An operator's controls, in chat and for the command line."""
 
+from collections.abc import Iterable
 from datetime import timedelta
 from importlib.metadata import version
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.speech import Code, joined
@@ -16,10 +18,9 @@ from nightref._store.people import AccountRow
 from nightref._store.rooms import RoomRow
 
 _PAGE = 15
+_LISTED = 10
 
 feature = Feature("admin", topic="admin")
-
-_LISTED = 10
 
 
 @feature.command(for_operators=True, taught={"admin": 10})
@@ -27,18 +28,26 @@ def admin_status(g: Game) -> None:
     """Show the networks, the campaigns and who is blocked. For an operator, in private."""
     _require_operator(g)
     store, names = g.store, g.store.rooms.networks()
-    networks = [
-        f"{'.'.join(names[id][:2])} is {'up' if adapter.connected else 'down'}"
-        for id, adapter in g.services.networks.items()
-    ]
+    networks = []
+    for id, adapter in g.services.networks.items():
+        name = ".".join(names[id][:2])
+        if adapter.connected:
+            networks.append(Sentence("{network} is up", network=name))
+        else:
+            networks.append(Sentence("{network} is down", network=name))
     running, kept = store.campaigns.counts()
     blocked = [_account_name(g, account) for account in store.people.blocked()]
+    release = f"nightref {version('nightref')}"
     g.voice.answer_here(
-        f"nightref {version('nightref')}.",
-        f"Up for {format_duration(timedelta(seconds=g.now - g.services.started))}.",
-        f"{listed(networks)}. Campaigns: {running:,} running, {kept:,} in all.",
-        f"Messages waiting: {g.services.waiting():,}.",
-        f"Blocked: {shorten(', '.join(blocked), 1000) or 'nobody'}.",
+        "{release}. Up for {time}. {networks}. Campaigns: {running:,} running, {kept:,} in all."
+        " Messages waiting: {waiting:,}. Blocked: {blocked}.",
+        release=release,
+        time=format_duration(timedelta(seconds=g.now - g.services.started)),
+        networks=listed(map(str, networks)),
+        running=running,
+        kept=kept,
+        waiting=g.services.waiting(),
+        blocked=shorten(", ".join(blocked), 1000) or Sentence("nobody"),
     )
 
 
@@ -55,15 +64,23 @@ def admin_campaigns(g: Game, page: int = 1) -> None:
     busiest = sorted(usage, key=lambda heading: (-usage[heading].seconds, -heading.id))
     start = (max(page, 1) - 1) * _PAGE
     lines = [
-        f"{describe_campaign(g.store, heading)}; lately {usage[heading].commands:,.0f} commands"
-        f" and timers, in {usage[heading].seconds:.2f} s."
+        Sentence(
+            "{campaign}; lately {commands:,.0f} commands and timers, in {seconds:.2f} s.",
+            campaign=describe_campaign(g.store, heading),
+            commands=usage[heading].commands,
+            seconds=usage[heading].seconds,
+        )
         for heading in busiest[start : start + _PAGE]
     ]
-    g.voice.answer_here(joined(lines, "\n") or ("No more campaigns." if start else "No campaigns."))
+    if lines:
+        g.voice.answer_here(joined(lines, "\n"))
+    elif start:
+        g.voice.answer_here("No more campaigns.")
+    else:
+        g.voice.answer_here("No campaigns.")
     if (more := len(busiest) - start - _PAGE) > 0:
-        g.voice.answer_here(
-            f"\n...and {more:,} more:", Code(f"!admin campaigns {max(page, 1) + 1}")
-        )
+        command = Code(f"!admin campaigns {max(page, 1) + 1}")
+        g.voice.answer_here(Sentence("\n...and {count:,} more:", count=more), command)
 
 
 @feature.command(for_operators=True, taught={"admin": 30})
@@ -73,13 +90,12 @@ def admin_end(g: Game, campaign: Words) -> None:
     chosen = g.open(choose_campaign(g.store, campaign).id)
     rooms = chosen.end(g.now)
     if not rooms:
-        raise Refusal(f"{chosen.name} has ended already.")
-    g.effects.notices = [
-        *g.effects.notices,
-        *[(room, f"Whoever hosts me has ended {chosen.name}.") for room in rooms],
-    ]
+        raise Refusal("{campaign} has ended already.", campaign=chosen.name)
+    _notify(g, rooms, Sentence("Whoever hosts me has ended {campaign}.", campaign=chosen.name))
     g.voice.answer_here(
-        f"#{chosen.id} {chosen.name} has ended. Unless blocked, its GM can resume it."
+        "#{id} {campaign} has ended. Unless blocked, its GM can resume it.",
+        id=chosen.id,
+        campaign=chosen.name,
     )
 
 
@@ -92,17 +108,18 @@ def admin_delete(g: Game, campaign: Words) -> None:
     heading = choose_campaign(g.store, name if confirmed else campaign)
     if not confirmed:
         raise Refusal(
-            f"That deletes {heading.name} and its log for good, with no undo."
-            f" If you are sure: !admin delete {heading.id} confirm"
+            "That deletes {campaign} and its log for good, with no undo."
+            " If you are sure: !admin delete {id} confirm",
+            campaign=heading.name,
+            id=heading.id,
         )
-    notice = f"Whoever hosts me has deleted {heading.name}."
-    g.effects.notices = [
-        *g.effects.notices,
-        *[(room, notice) for room in g.store.rooms.playing(heading.id)],
-    ]
+    notice = Sentence("Whoever hosts me has deleted {campaign}.", campaign=heading.name)
+    _notify(g, g.store.rooms.playing(heading.id), notice)
     g.open(heading.id).delete()
     g.effects.erased = True
-    g.voice.answer_here(f"#{heading.id} {heading.name} is deleted for good.")
+    g.voice.answer_here(
+        "#{id} {campaign} is deleted for good.", id=heading.id, campaign=heading.name
+    )
 
 
 @feature.command(for_operators=True, taught={"admin": 50})
@@ -114,15 +131,15 @@ def admin_leave(g: Game, room: Words) -> None:
     _require_operator(g)
     chosen = _choose_room(g, room)
     g.effects.leaving = [*g.effects.leaving, chosen]
-    g.voice.answer_here(f"I am leaving {room_name(g.store, chosen)}.")
+    g.voice.answer_here("I am leaving {room}.", room=room_name(g.store, chosen))
     if chosen.campaign:
         campaign = g.open(chosen.campaign)
         if len(g.store.rooms.playing(campaign.id)) > 1:
             g.store.rooms.play(chosen.id, None)
-            g.voice.answer_here(f"{campaign.name} goes on in its other rooms.")
+            g.voice.answer_here("{campaign} goes on in its other rooms.", campaign=campaign.name)
         else:
             campaign.end(g.now)
-            g.voice.answer_here(f"{campaign.name} has ended, and is kept.")
+            g.voice.answer_here("{campaign} has ended, and is kept.", campaign=campaign.name)
 
 
 @feature.command(for_operators=True, taught={"admin": 60})
@@ -135,10 +152,12 @@ def admin_block(g: Game, who: Words) -> None:
         raise Refusal("That is you.")
     names = _set_blocked(g, person, True)
     running = [f"#{id}" for id in g.store.campaigns.run_by(person)]
-    g.voice.answer_here(f"Blocked: {names}. I ignore their messages and invitations.")
+    g.voice.answer_here("Blocked: {names}. I ignore their messages and invitations.", names=names)
     if running:
         g.voice.answer_here(
-            f"They are a GM of {shorten(listed(running), 300)}. See", Code("!admin end")
+            "They are a GM of {campaigns}. See {command}",
+            campaigns=shorten(listed(running), 300),
+            command=Code("!admin end"),
         )
 
 
@@ -148,7 +167,7 @@ def admin_unblock(g: Game, who: Words) -> None:
     _require_operator(g)
     who, blocked = g.address_of(who), g.store.people.blocked()
     person = _choose_person(g, who, [a for a in g.store.people.known_as(who) if a in blocked])
-    g.voice.answer_here(f"No longer blocked: {_set_blocked(g, person, False)}.")
+    g.voice.answer_here("No longer blocked: {names}.", names=_set_blocked(g, person, False))
 
 
 def _require_operator(g: Game) -> None:
@@ -158,12 +177,19 @@ def _require_operator(g: Game) -> None:
         raise Refusal("Send that to me in private.")
 
 
+def _notify(g: Game, rooms: Iterable[RoomRow], notice: Sentence) -> None:
+    g.effects.notices = [*g.effects.notices, *((room, str(notice)) for room in rooms)]
+
+
 def _choose_room(g: Game, typed: str) -> RoomRow:
     rooms = g.store.rooms.known_as(typed)
     if not rooms:
-        raise Refusal(f'I know no room "{shorten(typed)}". Write it as !admin campaigns does.')
+        raise Refusal(
+            'I know no room "{typed}". Write it as !admin campaigns does.', typed=shorten(typed)
+        )
     if len(rooms) > 1:
-        raise Refusal(f"That could be {listed([room_name(g.store, r) for r in rooms], 'or')}.")
+        choices = listed([room_name(g.store, room) for room in rooms], "or")
+        raise Refusal("That could be {choices}.", choices=choices)
     return rooms[0]
 
 
@@ -171,10 +197,12 @@ def _choose_person(g: Game, typed: str, accounts: list[AccountRow]) -> int:
     # Anyone can wear another's id as their name, and so the id comes first.
     accounts = [account for account in accounts if typed.endswith(account.key)] or accounts
     if not accounts:
-        raise Refusal(f'I find nobody called "{shorten(typed)}". Give their name or their id.')
+        raise Refusal(
+            'I find nobody called "{typed}". Give their name or their id.', typed=shorten(typed)
+        )
     if len({account.person for account in accounts}) > 1:
         choices = listed([_account_name(g, account) for account in accounts[:_PAGE]], "or")
-        raise Refusal(f"That could be {choices}. Give what is in the brackets.")
+        raise Refusal("That could be {choices}. Give what is in the brackets.", choices=choices)
     return accounts[0].person
 
 
@@ -190,17 +218,21 @@ def _account_name(g: Game, account: AccountRow) -> str:
 
 
 def choose_campaign(store: Store, typed: str) -> Heading:
-    """By its number, or by its whole name if no other has it."""
+    """The campaign with this number, or the only one with this whole name."""
     headings, typed = store.campaigns.headings(), typed.strip('"')
     named = [heading for heading in headings if fold(heading.name) == fold(typed)]
     found = [heading for heading in headings if typed.removeprefix("#") == str(heading.id)]
     # Anyone can name a campaign after another's number, and so the number comes first.
     found = found or named
     if not found:
-        raise Refusal(f'There is no campaign "{shorten(typed)}". Give its number or whole name.')
+        raise Refusal(
+            'There is no campaign "{typed}". Give its number or whole name.', typed=shorten(typed)
+        )
     if len(found) > 1:
         numbers = ", ".join(f"#{heading.id}" for heading in found[:_LISTED])
-        raise Refusal(f"Several campaigns have that name. Give its number: {numbers}.")
+        raise Refusal(
+            "Several campaigns have that name. Give its number: {numbers}.", numbers=numbers
+        )
     return found[0]
 
 
@@ -208,15 +240,26 @@ def describe_campaign(store: Store, heading: Heading) -> str:
     playing = store.rooms.playing(heading.id)
     rooms = ", ".join(room_name(store, room) for room in playing or store.rooms.keeping(heading.id))
     gms = ", ".join(row.name for row in store.campaigns.players(heading.id) if row.gm)
-    pictures = store.campaigns.pictures_size(heading.id)
-    return (
-        f"#{heading.id} {heading.name} ({heading.ruleset}):"
-        f" {'running' if playing else 'ended'} in {rooms or 'no room'}; GM {gms or 'nobody'};"
-        f" {store.campaigns.size(heading.id) / 1000:,.0f} KB of state and rules,"
-        f" {store.journal.count(heading.id):,} entries"
-    ) + (f", {pictures / 2**20:.1f} MB of pictures" if pictures else "")
+    where = rooms or Sentence("no room")
+    described = Sentence(
+        "#{id} {name} ({ruleset}): {standing}; GM {gms}; {size:,.0f} KB of state and rules,"
+        " {entries:,} entries",
+        id=heading.id,
+        name=heading.name,
+        ruleset=heading.ruleset,
+        standing=Sentence("running in {rooms}", rooms=where)
+        if playing
+        else Sentence("ended in {rooms}", rooms=where),
+        gms=gms or Sentence("nobody"),
+        size=store.campaigns.size(heading.id) / 1000,
+        entries=store.journal.count(heading.id),
+    )
+    if size := store.campaigns.pictures_size(heading.id):
+        pictures = Sentence("{size:.1f} MB of pictures", size=size / 2**20)
+        return f"{described}, {pictures}"
+    return str(described)
 
 
 def room_name(store: Store, room: RoomRow) -> str:
-    """As in `home/#lodge`."""
+    """The network's name and the room's, as in `home/#lodge`."""
     return f"{store.rooms.networks()[room.network][1]}/{room.key}"

@@ -2,6 +2,7 @@
 
 from nightref._base.direction import isolated
 from nightref._base.errors import Frozen, Refusal
+from nightref._base.sentences import Sentence
 from nightref._base.spans import Span, shortened
 from nightref._campaign.campaign import Campaign
 from nightref._features.characters.sheets import status_parts
@@ -30,32 +31,36 @@ def board(g: Game, shown: bool | None = None) -> None:
         )
     was_shown = rooms.has_board(room)
     if shown is None:
-        word, other = ("on", "off") if was_shown else ("off", "on")
-        g.voice.answer_here(f"The board is {word}. A GM can say", Code(f"!board {other}"))
+        if was_shown:
+            g.voice.answer_here(
+                "The board is on. A GM can say {command}", command=Code("!board off")
+            )
+        else:
+            g.voice.answer_here(
+                "The board is off. A GM can say {command}", command=Code("!board on")
+            )
         return
     # A board outlasts its campaign, and then there is no GM to turn it off.
     if shown or (g.at_table and not (g.origin.message.moderator or g.is_operator)):
-        g.campaign  # noqa: B018
         g.require_gm(f"turn the board {'on' if shown else 'off'}")
     if shown != was_shown:
         rooms.set_board(room, shown=shown)
         g.effects.boards_changed = True
-    g.voice.answer_here(
-        "The board is on: one status, which I edit as the game goes."
-        if shown
-        else "The board is off."
-    )
+    if shown:
+        g.voice.answer_here("The board is on: one status, which I edit as the game goes.")
+    else:
+        g.voice.answer_here("The board is off.")
 
 
 def board_of(campaign: Campaign | None, now: float) -> tuple[Span, ...]:
     if campaign is None:
-        return (Span("No campaign is running here."),)
+        return (Span(str(Sentence("No campaign is running here."))),)
     try:
         parts = status_parts(View(campaign, Edition(), now).game)
     except Frozen as frozen:
         return (Span(str(frozen)),)
     lines = [[BREAK, part] for part in parts if part]
     spans = trimmed(to_spans(lines, campaign.parts.read(ROOM).prefix))
-    # An edit must call on nobody.
+    # Mentions become plain text, so that an edit notifies nobody.
     quiet = (Span(s.text) if s.style in ("break", "mention", "plain") else s for s in spans)
     return tuple(map(isolated, shortened(quiet, MAX_BOARD)))

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from nightref._base.errors import Refusal, SetupError
 from nightref._base.messages import Message
+from nightref._base.sentences import Sentence
 from nightref._engine import hooks as engine
 from nightref._engine.reading import reading_of_rules
 from nightref._files.toml import Document
@@ -55,7 +56,11 @@ def campaign_new(g: Game, name: Word | None = None, *ruleset: Word) -> None:
     if not ruleset:
         games = catalog.names()
         example = f"!campaign new {quote(as_name(typed) or 'The Lodge')} {games[0]}"
-        raise Refusal(f"Give a name and a game: {listed(games, 'or')}. Example: {example}")
+        raise Refusal(
+            "Give a name and a game: {games}. Example: {example}",
+            games=listed(games, "or"),
+            example=example,
+        )
     title = within(as_name(typed[:cut]), MAX_NAME, "A campaign's name")
     key, rulebook, document = catalog.choose(" ".join(words[cut:]))
     try:
@@ -77,9 +82,13 @@ def begin(
     room, catalog = g.room, g.services.catalog
     shelf = g.store.rooms.shelf(room.id)
     if fold(name) in map(fold, shelf.values()):
-        raise Refusal(f"This room already has {name}. Choose another name, or see !campaign list")
+        raise Refusal(
+            "This room already has {name}. Choose another name, or see !campaign list", name=name
+        )
     _check_shelf(g, shelf)
-    _make_way(g, "start another")
+    _make_way(
+        g, Sentence("Only a GM, a moderator of its first room or an operator can start another.")
+    )
     _check_may_run(g)
     digest = digest_of(document.text) if document else None
     rules = rulebook.rules
@@ -102,10 +111,18 @@ def begin(
     g.tracks.reset(None)
     g.beyond_undo = True
     g.voice.mark("campaign")
-    g.voice.say(Bold(name), f"begins: {rules.title}, with", g.sender.player, "as GM.")
+    g.voice.say(
+        "**{campaign}** begins: {game}, with {gm} as GM.",
+        campaign=name,
+        game=rules.title,
+        gm=g.sender.player,
+    )
     if hints:
-        g.voice.say(f"Its ready-made house rules are called {listed(catalog.presets(rules))}.")
-        g.voice.say(BREAK, "GM, your next steps are in", Code("!help gm"), BREAK)
+        g.voice.say(
+            "Its ready-made house rules are called {names}.", names=listed(catalog.presets(rules))
+        )
+        steps = Sentence("GM, your next steps are in {command}", command=Code("!help gm"))
+        g.voice.say(BREAK, steps, BREAK)
         # Last, so that the line to copy has nothing after it.
         g.voice.say("Players, copy this and make it yours:", Code(f"!char new {rules.example}"))
     if document:
@@ -127,7 +144,9 @@ def campaign_list(g: Game) -> None:
         [
             f"{number}." if g.sender.private else None,
             Bold(g.services.title_of(each) if g.sender.private else each.name),
-            f"({each.heading.ruleset}, {'running' if each.id in running else 'ended'})",
+            Sentence("({game}, running)", game=each.heading.ruleset)
+            if each.id in running
+            else Sentence("({game}, ended)", game=each.heading.ruleset),
         ]
         for number, each in enumerate(campaigns, 1)
     ]
@@ -143,7 +162,7 @@ def campaign_list(g: Game) -> None:
 def campaign_end(g: Game) -> None:
     """End the running campaign. It is kept, and can be resumed."""
     name = g.campaign.name
-    _make_way(g, "end it")
+    _make_way(g, Sentence("Only a GM, a moderator of its first room or an operator can end it."))
     g.voice.say("To go on with it later:", Code(f"!campaign resume {quote(name)}"))
 
 
@@ -157,14 +176,22 @@ def campaign_resume(g: Game, name: Text = "") -> None:
         raise Refusal("This room has no ended campaign to resume.")
     campaign = g.open(ids[pick(name, ids, "campaign") if name else ended[-1]])
     if campaign.id == room.campaign:
-        raise Refusal(f"{campaign.name} is running already.")
+        raise Refusal("{campaign} is running already.", campaign=campaign.name)
     seat = campaign.roster.of_person(g.origin.person.id)
     if not (g.services.oversees(g.origin, campaign) or (seat and seat.is_gm)):
-        raise Refusal(f"Only a GM of {campaign.name}, a moderator or an operator can resume it.")
-    _make_way(g, "resume another")
+        raise Refusal(
+            "Only a GM of {campaign}, a moderator or an operator can resume it.",
+            campaign=campaign.name,
+        )
+    _make_way(
+        g, Sentence("Only a GM, a moderator of its first room or an operator can resume another.")
+    )
     _check_share(g)
     if g.store.rooms.playing(campaign.id):
-        raise Refusal(f"{campaign.name} runs in another room. Its GM can !link this one to it.")
+        raise Refusal(
+            "{campaign} runs in another room. Its GM can !link this one to it.",
+            campaign=campaign.name,
+        )
     g.store.rooms.play(room.id, campaign.id)
     house_rules = campaign.parts.read(ROOM)
     g.store.rooms.set_prefix(campaign.id, house_rules.prefix, house_rules.inline_rolls)
@@ -172,10 +199,10 @@ def campaign_resume(g: Game, name: Text = "") -> None:
     g.arrange().start_clock(g.now)
     campaign.save(g.now, reschedule=True)
     g.voice.mark("campaign")
-    gms = joined(campaign.roster.gms()) or "nobody"
-    g.voice.say(Bold(campaign.name), "goes on, with", gms, "as GM.")
+    gms = joined(campaign.roster.gms()) or Sentence("nobody")
+    g.voice.say("**{campaign}** goes on, with {gms} as GM.", campaign=campaign.name, gms=gms)
     if g.arrangements.paused:
-        g.voice.say("It is still paused, until", Code("!resume"))
+        g.voice.say("It is still paused, until {command}", command=Code("!resume"))
     g.services.catalog.call(engine.room_joined, g)
 
 
@@ -204,27 +231,38 @@ def campaign_use(g: Game, name: Text) -> None:
     options = campaigns_of(g.services, g.origin)
     found = campaigns_meant(g.services, options, name)
     if len(found) != 1:
-        problem = "Several of your campaigns fit" if found else "No campaign of yours fits"
-        choices = f" Give a number or a room: {numbered(g.services, options)}." if options else ""
-        raise Refusal(f'{problem} "{shorten(name)}".{choices if g.sender.private else ""}')
+        if found:
+            problem = Sentence('Several of your campaigns fit "{name}".', name=shorten(name))
+        else:
+            problem = Sentence('No campaign of yours fits "{name}".', name=shorten(name))
+        if not (options and g.sender.private):
+            raise Refusal(problem)
+        raise Refusal(
+            "{problem} Give a number or a room: {choices}.",
+            problem=problem,
+            choices=numbered(g.services, options),
+        )
     campaign = found[0]
     g.services.chosen[g.origin.person.id] = (campaign.id, g.now + CHOICE_SECONDS)
     g.voice.events.clear()
-    g.voice.confide(f"Your private commands now go to {g.services.title_of(campaign)}.")
+    g.voice.confide(
+        "Your private commands now go to {campaign}.", campaign=g.services.title_of(campaign)
+    )
 
 
-def _make_way(g: Game, deed: str) -> None:
+def _make_way(g: Game, who_may: Sentence) -> None:
     """End the running campaign, if there is one and the sender may."""
     if g.at_table is None:
         return
     if not (g.sender.is_gm or g.services.oversees(g.origin, g.at_table)):
-        hint = " To take this room out of it: !unlink" if g.origin.message.moderator else ""
-        raise Refusal(
-            f"{g.at_table.name} is running. Only a GM, a moderator of its first room or an"
-            f" operator can {deed}.{hint}"
+        problem = Sentence(
+            "{campaign} is running. {who_may}", campaign=g.at_table.name, who_may=who_may
         )
+        if g.origin.message.moderator:
+            raise Refusal("{problem} To take this room out of it: !unlink", problem=problem)
+        raise Refusal(problem)
     g.effects.left_rooms = [*g.effects.left_rooms, *g.at_table.end(g.now)]
-    g.voice.say(f"{g.at_table.name} has ended.")
+    g.voice.say("{campaign} has ended.", campaign=g.at_table.name)
 
 
 def _check_shelf(g: Game, shelf: Collection[int]) -> None:
@@ -235,8 +273,8 @@ def _check_shelf(g: Game, shelf: Collection[int]) -> None:
     )
     if theirs >= MAX_CAMPAIGNS_IN_A_ROOM:
         raise Refusal(
-            f"A room keeps {MAX_CAMPAIGNS_IN_A_ROOM} campaigns of yours at most."
-            " See !campaign delete"
+            "A room keeps {most} campaigns of yours at most. See !campaign delete",
+            most=MAX_CAMPAIGNS_IN_A_ROOM,
         )
     in_charge = g.origin.message.moderator or g.is_operator
     if len(shelf) >= 3 * MAX_CAMPAIGNS_IN_A_ROOM and not in_charge:
@@ -255,4 +293,6 @@ def _check_may_run(g: Game) -> None:
 def _check_share(g: Game) -> None:
     most = g.services.campaigns_per_person
     if most and not g.is_operator and len(g.store.campaigns.run_by(g.origin.person.id)) >= most:
-        raise Refusal(f"One person may run {most} at once here. End one first with !campaign end")
+        raise Refusal(
+            "One person may run {most} at once here. End one first with !campaign end", most=most
+        )

@@ -5,6 +5,7 @@ from itertools import islice
 
 from nightref._base.errors import Refusal
 from nightref._base.messages import File
+from nightref._base.sentences import Sentence
 from nightref._base.spans import Span, plain_text, shortened
 from nightref._base.zones import zone_named
 from nightref._engine.concluding import left_no_entry
@@ -28,7 +29,7 @@ from nightref._state.positions import Spot
 MAX_MISSED = 1000
 """How many posts and entries a catch-up goes back."""
 MAX_HITS = 5
-"""In a room. In private there are twice as many."""
+"""How many hits a search shows in a room. In private it shows twice as many."""
 
 _IN_A_MESSAGE = 60, 8000
 _WITHOUT_FILES = 15, 3000
@@ -48,21 +49,24 @@ def catchup(g: Game) -> None:
     def answer(view: View) -> object:
         latest = list(islice(missed(view, Spot(last.entry, last.number + 1)), MAX_MISSED + 1))
         name, recording = view.campaign.name, is_recording(view.campaign)
-        caveat = None if recording else "(Posts are not being recorded.)"
+        caveat = None if recording else Sentence("(Posts are not being recorded.)")
         if not latest:
-            return [f"Nothing is new in {name} since you last spoke there.", caveat]
+            nothing = Sentence("Nothing is new in {name} since you last spoke there.", name=name)
+            return [nothing, caveat]
         lines, is_whole = _fitting(latest, *(_IN_A_MESSAGE if has_files else _WITHOUT_FILES))
-        told = [Bold(f"{name}, since you last spoke there:"), caveat, "\n", joined(lines, "\n")]
+        title = str(Sentence("{name}, since you last spoke there", name=name))
+        told = [Bold(f"{title}:"), caveat, "\n", joined(lines, "\n")]
         if is_whole:
             return told
+        told += ["\n", Sentence("That is only the latest part.")]
         if not has_files:
-            return [*told, "\nThat is only the latest part. The rest:", rest]
-        text = excerpt(view, f"{name}, since you last spoke there", latest[:MAX_MISSED][::-1])
+            return [*told, Sentence("The rest:"), rest]
+        text = excerpt(view, title, latest[:MAX_MISSED][::-1])
         file = File(f"{file_name(name)}-catchup.md", text.encode(), "text/markdown")
         if len(latest) > MAX_MISSED:
-            more = [f"The file has the latest {MAX_MISSED:,}. For all of it:", rest]
-            return Attachment([*told, "\nThat is only the latest part.", more], file)
-        return Attachment([*told, "\nThat is only the latest part. The file has it all."], file)
+            more = Sentence("The file has the latest {count:,}. For all of it:", count=MAX_MISSED)
+            return Attachment([*told, more, rest], file)
+        return Attachment([*told, Sentence("The file has it all.")], file)
 
     read_view(g, answer, privately=True)
 
@@ -73,16 +77,18 @@ def find(g: Game, words: Text) -> None:
 
     Example: !find cellar key
     """
-    query, most = Query(words), MAX_HITS * (1 + g.sender.private)
+    query, most = Query(words), 2 * MAX_HITS if g.sender.private else MAX_HITS
     catch_up_index(g.store, g.campaign.id)
 
     def answer(view: View) -> object:
         hits = list(islice(search(view, query), most + 1))
         if not hits:
-            return "I found nothing with those words that you may read here."
+            return Sentence("I found nothing with those words that you may read here.")
         lines = [_hit(view, hit) for hit in reversed(hits[:most])]
-        more = f"\nThose are the latest {most}. Add a word to find earlier ones."
-        return [joined(lines, "\n"), more if len(hits) > most else None]
+        more = Sentence(
+            "Those are the latest {count}. Add a word to find earlier ones.", count=most
+        )
+        return [joined(lines, "\n"), ["\n", more] if len(hits) > most else None]
 
     read_view(g, answer)
 
@@ -91,11 +97,15 @@ def _link(g: Game) -> object:
     try:
         return address(g, TABLE).rstrip("/") + "/chronicle"
     except Refusal:
-        return ["try", Code("!recap"), "or", Code("!find"), ", or ask whoever hosts me for a book."]
+        return Sentence(
+            "try {recap} or {find}, or ask whoever hosts me for a book.",
+            recap=Code("!recap"),
+            find=Code("!find"),
+        )
 
 
 def _fitting(latest: list[Piece], most_lines: int, room: int) -> tuple[list[object], bool]:
-    """The lines of the latest that fit, oldest first, and whether that is all."""
+    """The latest pieces that fit, as lines from the oldest on, and whether all of them fit."""
     lines: list[object] = []
     for piece in latest:
         text = plain_text(piece.spans)
@@ -117,8 +127,8 @@ def _hit(view: View, hit: Hit) -> list[object]:
 
 def _label(piece: Piece) -> list[object]:
     if isinstance(piece, Posted):
-        return [Bold(piece.speaker + ":" * (not piece.action))]
-    return [Bold(piece.citation), "(undone)" if piece.undone else None]
+        return [Bold(piece.speaker if piece.action else f"{piece.speaker}:")]
+    return [Bold(piece.citation), Sentence("(undone)") if piece.undone else None]
 
 
 @feature.on(left_no_entry)

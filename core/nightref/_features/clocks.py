@@ -1,4 +1,4 @@
-"""Progress clocks. The whole table sees them, but one that was prepared only once it is shown."""
+"""Progress clocks. The table sees them all, except a secret clock until it is shown."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,12 +9,13 @@ from nightref._base.cards import Listing, Meter
 from nightref._base.errors import Refusal
 from nightref._base.expectations import between
 from nightref._base.model import Model
+from nightref._base.sentences import Sentence
 from nightref._game import hooks
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.reversible import VOID
 from nightref._game.sections import Mistake
-from nightref._game.speech import BREAK, Bold, Code
+from nightref._game.speech import BREAK, Code
 from nightref._game.table import Table, game_of
 from nightref._game.trails import Move, Moved, leave_out, note_move
 from nightref._game.viewer import Viewer
@@ -36,7 +37,7 @@ class Clock(Model):
     size: _Segments
     filled: _Segments = 0
     hidden: bool = False
-    """For a player, it does not exist."""
+    """Players are told nothing of a hidden clock, not even that it exists."""
 
 
 class OpenClocks(Model):
@@ -80,7 +81,12 @@ class Clocks:
         old = clocks.pop(_spelling(g, name) or name, Clock(size=size))
         clocks[name] = Clock(size=size, filled=min(old.filled, size))
         if old.filled > size:
-            g.voice.say(f"The clock {name} had {old.filled} filled, and now has room for {size}.")
+            g.voice.say(
+                "The clock {name} had {filled} filled, and now has room for {size}.",
+                name=name,
+                filled=old.filled,
+                size=size,
+            )
 
     def tick(self, name: str, by: int = 1) -> int:
         """Move a clock, say so, and give how far it went: 0 if there is no such clock."""
@@ -93,9 +99,13 @@ class Clocks:
 @feature.command
 def clock(g: Game) -> None:
     """Show the progress clocks."""
-    g.voice.reply(
-        status(g) or ["No clock is running. A GM starts one with", Code("!clock new Alarm 4")]
-    )
+    if shown := status(g):
+        g.voice.reply(shown)
+    else:
+        g.voice.reply(
+            "No clock is running. A GM starts one with {command}",
+            command=Code("!clock new Alarm 4"),
+        )
     if g.sender.is_gm and (hidden := gm_status(g)):
         g.voice.confide(BREAK, hidden)
 
@@ -109,19 +119,20 @@ def clock_new(g: Game, *name_and_size: Word) -> None:
     """
     words = list(name_and_size)
     if key := next(filter(None, (word.key for word in words)), None):
-        raise Refusal(f'I did not expect "{shorten(key)}". Example: !clock new Alarm 6')
+        raise Refusal('I did not expect "{key}". Example: !clock new Alarm 6', key=shorten(key))
     size = words.pop().text if words and is_number(words[-1].text) else "4"
     name = as_name(words)
     if known := _spelling(g, name):
         g.typed.secret |= g.state.read(STATE).clocks[known].hidden
     _add(g, name, size, hidden=g.sender.private)
     if g.sender.private:
-        g.voice.confide("A new clock:", Bold(_described(g, hidden=True)[-1]), ".")
+        g.voice.confide("A new clock: **{clock}**.", clock=_described(g, hidden=True)[-1])
         g.voice.confide(
-            "It is secret until you tick it in the room, or", Code(f"!clock show {name}")
+            "It is secret until you tick it in the room, or {command}",
+            command=Code(f"!clock show {name}"),
         )
     else:
-        g.voice.say("A new clock:", Bold(_described(g)[-1]), ".")
+        g.voice.say("A new clock: **{clock}**.", clock=_described(g)[-1])
 
 
 @feature.command(gm=True)
@@ -129,9 +140,9 @@ def clock_show(g: Game, name: Text = "") -> None:
     """Let the table see a clock that was prepared in secret. Example: !clock show Alarm"""
     name = _named(g, name)
     if not g.state.read(STATE).clocks[name].hidden:
-        raise Refusal(f"The table sees {name} already.")
+        raise Refusal("The table sees {name} already.", name=name)
     _show(g, name)
-    g.voice.say("A new clock:", Bold(_described(g)[-1]), ".")
+    g.voice.say("A new clock: **{clock}**.", clock=_described(g)[-1])
 
 
 @feature.command(gm=True)
@@ -140,15 +151,22 @@ def clock_tick(g: Game, *name_and_amount: str) -> None:
 
     Example: !clock tick Alarm 2
     """
-    word, amount = _name_and_number(name_and_amount, "1")
-    if whole := _spelling(g, " ".join(name_and_amount)):
-        word, amount = whole, "1"
+    word, amount = " ".join(name_and_amount), "1"
+    if whole := _spelling(g, word):
+        word = whole
+    elif name_and_amount and is_number(name_and_amount[-1]):
+        word, amount = " ".join(name_and_amount[:-1]), name_and_amount[-1]
     name = _named(g, word)
     if g.state.read(STATE).clocks[name].hidden and not g.sender.private:
         _show(g, name)
     if not tick(g, name, number(amount, "The amount", -MAX_SIZE, MAX_SIZE)):
         stands = g.state.read(STATE).clocks[name]
-        raise Refusal(f"That would change nothing: {name} is at {stands.filled}/{stands.size}.")
+        raise Refusal(
+            "That would change nothing: {name} is at {filled}/{size}.",
+            name=name,
+            filled=stands.filled,
+            size=stands.size,
+        )
 
 
 @feature.command(gm=True)
@@ -156,13 +174,13 @@ def clock_remove(g: Game, name: Text) -> None:
     """Put a clock away. Example: !clock remove Alarm"""
     name = _named(g, name)
     tell = g.voice.confide if g.state.edit(STATE).clocks.pop(name).hidden else g.voice.say
-    tell(f"The clock {name} is put away.")
+    tell(Sentence("The clock {name} is put away.", name=name))
 
 
 @feature.on(hooks.status)
 def status(g: Game) -> list[object]:
     clocks = _described(g)
-    return [Bold("Clocks:"), ", ".join(clocks) + "."] if clocks else []
+    return [Sentence("**Clocks:** {clocks}.", clocks=", ".join(clocks))] if clocks else []
 
 
 @feature.on(hooks.cards)
@@ -185,8 +203,8 @@ def appendices(g: Game, viewer: Viewer, document: str) -> list[Listing]:
 
 @feature.on(hooks.gm_status)
 def gm_status(g: Game) -> list[object]:
-    clocks = _described(g, hidden=True)
-    return [Bold("Clocks not yet shown:"), ", ".join(clocks) + "."] if clocks else []
+    clocks = ", ".join(_described(g, hidden=True))
+    return [Sentence("**Clocks not yet shown:** {clocks}.", clocks=clocks)] if clocks else []
 
 
 def _described(g: Game, *, hidden: bool = False) -> list[str]:
@@ -197,16 +215,18 @@ def _described(g: Game, *, hidden: bool = False) -> list[str]:
 def _add(g: Game, name: str, size: str, *, hidden: bool) -> None:
     clocks = g.state.edit(STATE).clocks
     if not 0 < len(name) <= MAX_NAME:
-        raise Refusal(f"Name it, in {MAX_NAME} characters at most. Example: !clock new Alarm 6")
+        raise Refusal(
+            "Name it, in {most} characters at most. Example: !clock new Alarm 6", most=MAX_NAME
+        )
     if _spelling(g, name):
         raise Refusal("There is a clock of that name already.")
     if len(clocks) >= MAX_CLOCKS:
-        raise Refusal(f"A table keeps {MAX_CLOCKS} clocks at most. See !clock remove")
+        raise Refusal("A table keeps {most} clocks at most. See !clock remove", most=MAX_CLOCKS)
     clocks[name] = Clock(size=number(size, "A clock's size", 1, MAX_SIZE), hidden=hidden)
 
 
 def _show(g: Game, name: str) -> None:
-    """It goes last, so that its place does not tell when it was made."""
+    """A shown clock goes last, so that its place does not tell when it was made."""
     _fix_size(g, name)
     clocks = g.state.edit(STATE).clocks
     clocks[name] = clocks.pop(name).model_copy(update={"hidden": False})
@@ -216,8 +236,8 @@ def tick(g: Game, name: str, by: int) -> int:
     before = g.state.read(STATE).clocks[name].filled
     went = _fill(g, name, by)
     if by:
-        number = note_move(g, None, Move(f"clock/{name}", before, by, before + went))
-        g.ledger.add(Ticked(name=name, amounts={number: went}))
+        move = note_move(g, None, Move(f"clock/{name}", before, by, before + went))
+        g.ledger.add(Ticked(name=name, amounts={move: went}))
     return went
 
 
@@ -228,9 +248,10 @@ def _fill(g: Game, name: str, by: int) -> int:
     old, moved.filled = moved.filled, max(0, min(moved.filled + by, moved.size))
     if moved.filled != old:
         dial = "●" * moved.filled + "○" * (moved.size - moved.filled)
-        tell(Bold(f"{name} {old}→{moved.filled}"), f"of {moved.size} {dial}.")
+        move = f"{name} {old}→{moved.filled}"
+        tell(Sentence("**{move}** of {size} {dial}.", move=move, size=moved.size, dial=dial))
         if moved.filled == moved.size:
-            tell(Bold("The clock is full."))
+            tell(Sentence("**The clock is full.**"))
     return moved.filled - old
 
 
@@ -252,14 +273,8 @@ def _named(g: Game, word: str) -> str:
     return pick_name(word, clocks if means_a_hidden or g.sender.private else seen, "clock")
 
 
-def _name_and_number(words: tuple[str, ...], usual: str) -> tuple[str, str]:
-    if words and is_number(words[-1]):
-        return " ".join(words[:-1]), words[-1]
-    return " ".join(words), usual
-
-
 def _load(g: Game, sizes: dict[str, int]) -> None:
-    """In secret, unless the rules have started a clock of that name."""
+    """A scenario's clocks are secret, unless the rules have started one of that name."""
     for key, size in sizes.items():
         with Mistake.at(key):
             clocks, known = g.state.read(STATE).clocks, _spelling(g, storable(key))

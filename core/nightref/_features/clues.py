@@ -5,10 +5,11 @@ from typing import Any
 from nightref._base.cards import Listing
 from nightref._base.errors import Refusal
 from nightref._base.model import Model
+from nightref._base.sentences import Sentence, plural
 from nightref._game import hooks
 from nightref._game.feature import Feature
 from nightref._game.game import Game
-from nightref._game.speech import BREAK, Bold, Code, covered_prose
+from nightref._game.speech import BREAK, Code, covered_prose
 from nightref._game.spoilers import with_bars
 from nightref._game.table import Table, game_of
 from nightref._game.viewer import Viewer
@@ -59,9 +60,9 @@ def _add(g: Game, text: str) -> None:
     kept.append(within(text, MAX_CLUE, "A clue"))
     if len(kept) > MAX_CLUES or sum(map(len, kept)) > MAX_TOTAL:
         raise Refusal(
-            "A campaign holds {count} clues, of {total} characters in all.",
-            count=f"{MAX_CLUES:,}",
-            total=f"{MAX_TOTAL:,}",
+            "A campaign holds {count:,} clues, of {total:,} characters in all.",
+            count=MAX_CLUES,
+            total=MAX_TOTAL,
         )
 
 
@@ -84,7 +85,7 @@ def clue(g: Game, text: LongText) -> None:
     """Give the table a clue, which costs nothing. Example: !clue The purser has no shadow."""
     text = with_bars(g, text)
     _add(g, text)
-    g.voice.say(Bold("A clue:"), covered_prose(text))
+    g.voice.say(Sentence("**A clue:**"), covered_prose(text))
 
 
 @feature.command
@@ -92,10 +93,10 @@ def clues(g: Game, first: int | None = None) -> None:
     """List the latest clues, or with a number, those from that one on. Example: !clues 1"""
     found = list(enumerate(_collected(g).get(TITLE, ()), 1))
     if not found:
-        g.voice.reply("No clues yet. A GM gives one with", Code("!clue TEXT"))
+        g.voice.reply("No clues yet. A GM gives one with {command}", command=Code("!clue TEXT"))
         return
     if first is not None and not 1 <= first <= len(found):
-        raise Refusal(f"The clues are numbered from 1 to {len(found)}.")
+        raise Refusal("The clues are numbered from 1 to {count}.", count=len(found))
     shown: list[tuple[int, str]] = []
     room = _SHOWN_CHARACTERS
     for each in (found[::-1] if first is None else found[first - 1 :])[:_SHOWN]:
@@ -104,11 +105,12 @@ def clues(g: Game, first: int | None = None) -> None:
             break
         shown.append(each)
     shown.sort()
-    g.voice.reply(Bold("Clues:"), *([BREAK, covered(f"({n}) {text}")] for n, text in shown))
+    lines = [[BREAK, covered(f"({n}) {text}")] for n, text in shown]
+    g.voice.reply(Sentence("**Clues:**"), *lines)
     if shown[-1][0] < len(found):
-        g.voice.reply(BREAK, "For more:", Code(f"!clues {shown[-1][0] + 1}"))
+        g.voice.reply(BREAK, Sentence("For more:"), Code(f"!clues {shown[-1][0] + 1}"))
     elif first is None and shown[0][0] > 1:
-        g.voice.reply(BREAK, "For the earlier ones:", Code("!clues 1"))
+        g.voice.reply(BREAK, Sentence("For the earlier ones:"), Code("!clues 1"))
 
 
 @feature.on(hooks.status)
@@ -116,7 +118,14 @@ def status(g: Game) -> list[object]:
     if not g.state.read(STATE).clues:
         return []
     count = len(lists_of(g)[TITLE])
-    return [f"{count} clue{'s' * (count > 1)}: see", Code("!clues"), "."]
+    return [
+        plural(
+            "{count} clue: see {command}.",
+            "{count} clues: see {command}.",
+            count,
+            command=Code("!clues"),
+        )
+    ]
 
 
 @feature.on(hooks.cards)

@@ -12,6 +12,7 @@ from nightref._base.cards import Card, Form, Listing
 from nightref._base.errors import Refusal
 from nightref._base.expectations import PlayerId
 from nightref._base.model import Model
+from nightref._base.sentences import Sentence
 from nightref._campaign.players import Player
 from nightref._features.whispers import find_listeners
 from nightref._game import hooks
@@ -34,7 +35,8 @@ MAX_TEXT_IN_ALL = 300_000
 
 _VERBS = ("new", "show", "list", "remove")
 _EXAMPLE = "!handout new letter Meet me at the mill."
-_NONE_MADE = f"There is no handout yet. Example: {_EXAMPLE}"
+_NONE_MADE = Sentence("There is no handout yet. Example: {example}", example=_EXAMPLE)
+_NONE_SHOWN = Sentence("No handout has been shown yet.")
 _ARTICLES = ("a", "an", "the")
 _EVERYONE = re.compile(r"(?:to )?(?:all|everyone|everybody|(?:the )?table)\.?|", re.IGNORECASE)
 
@@ -42,9 +44,9 @@ _EVERYONE = re.compile(r"(?:to )?(?:all|everyone|everybody|(?:the )?table)\.?|",
 class Handout(Model):
     text: str = ""
     picture: str | None = None
-    """Its key among the campaign's pictures."""
+    """The key among the campaign's pictures."""
     shown: bool = False
-    """To the whole table."""
+    """Whether the whole table has seen the handout."""
     shown_to: list[PlayerId] = []
 
 
@@ -58,12 +60,12 @@ feature.alias("handouts", "handout list")
 
 
 def all_handouts(g: Game) -> dict[str, Handout]:
-    """By name, in the alphabet's order. They are the GM's secret."""
+    """Every handout, secret or not, in the order of their names."""
     return dict(sorted(g.state.read(STATE).handouts.items(), key=lambda item: fold(item[0])))
 
 
-def handouts_of(g: Game, player: Player | None) -> dict[str, Handout]:
-    """Those that a player has been shown, or with None the whole table."""
+def _shown_to(g: Game, player: Player | None) -> dict[str, Handout]:
+    """The handouts that a player has been shown, or with None, that the whole table has."""
     return {
         name: handout
         for name, handout in all_handouts(g).items()
@@ -72,43 +74,43 @@ def handouts_of(g: Game, player: Player | None) -> dict[str, Handout]:
 
 
 def add_handout(g: Game, name: str, text: str = "", picture: str | None = None) -> None:
-    """Without a word. `picture` is a key from `Campaign.pictures.add`."""
+    """Keep a handout, and say nothing. `picture` is a key from `Campaign.pictures.add`."""
     handouts = g.state.edit(STATE).handouts
     within(name, MAX_NAME, "A handout's name")
     if not fold(name) or fold(name).split()[0] in _VERBS or not is_quotable(name):
-        raise Refusal(f"A handout called {quote(name)} would be misread. Choose another name.")
+        raise Refusal(
+            "A handout called {name} would be misread. Choose another name.", name=quote(name)
+        )
     if text or not picture:
         within(text, MAX_TEXT, "A handout")
     if taken := next((known for known in handouts if is_whole(name, known)), None):
-        raise Refusal(f"That name is taken. To free it: !handout remove {taken}")
+        raise Refusal("That name is taken. To free it: !handout remove {taken}", taken=taken)
     length = len(text) + sum(len(handout.text) for handout in handouts.values())
     if len(handouts) >= MAX_HANDOUTS or length > MAX_TEXT_IN_ALL:
         raise Refusal(
-            f"A campaign keeps {MAX_HANDOUTS} handouts, of {MAX_TEXT_IN_ALL:,} characters in all."
-            " See !handout remove"
+            "A campaign keeps {most} handouts, of {total:,} characters in all. See !handout remove",
+            most=MAX_HANDOUTS,
+            total=MAX_TEXT_IN_ALL,
         )
     handouts[name] = Handout(text=text, picture=picture)
 
 
-def remove_handout(g: Game, name: str) -> Handout:
-    return g.state.edit(STATE).handouts.pop(name)
-
-
 def show_handout(g: Game, name: str, players: Sequence[Player] = ()) -> None:
-    """To some players, or with none to the table."""
+    """Show a handout to some players, or with none to the table."""
     handout = g.state.edit(STATE).handouts[name]
     if not players:
         handout.shown = True
-        g.voice.say("A handout:", *parts_of(name, handout))
+        g.voice.say("A handout:", *_parts_of(name, handout))
     for player in players:
         if player not in [g.roster[number] for number in handout.shown_to]:
             handout.shown_to.append(player.id)
-        opening = Mention(player), f", a handout for you in {g.title}:"
-        g.voice.tell(player, [*opening, *parts_of(name, handout)])
+        opening = Sentence(
+            "{who}, a handout for you in {campaign}:", who=Mention(player), campaign=g.title
+        )
+        g.voice.tell(player, [opening, *_parts_of(name, handout)])
 
 
-def parts_of(name: str, handout: Handout) -> list[object]:
-    """A handout, to say."""
+def _parts_of(name: str, handout: Handout) -> list[object]:
     text, picture = handout.text, handout.picture
     return [Bold(name), text and Prose(text), picture and Picture(picture)]
 
@@ -122,7 +124,8 @@ def cards(g: Game, viewer: Viewer) -> Iterator[Card]:
         if handout.shown:
             tags = ["Shown"] if viewer.is_gm else []
         elif viewer.is_gm:
-            tags = [f"Shown to {', '.join(each.name for each in readers)}" if readers else "Secret"]
+            names = ", ".join(each.name for each in readers)
+            tags = [str(Sentence("Shown to {names}", names=names)) if readers else "Secret"]
         else:
             tags = ["Private"]
         who: Who = "everyone" if handout.shown else "gms"
@@ -157,26 +160,27 @@ def handout(g: Game, name: Text = "") -> None:
     if not name:
         handout_list(g)
         return
-    public, own = handouts_of(g, None), _senders(g)
+    public, own = _shown_to(g, None), _known_to_sender(g)
     found = named(name, own)
     # What a room hears must not depend on what only the asker was shown.
     choices = own if g.sender.private or g.sender.is_gm or len(found) == 1 else public
     if not choices:
-        raise Refusal(_NONE_MADE if g.sender.is_gm else "No handout has been shown yet.")
+        raise Refusal(_NONE_MADE if g.sender.is_gm else _NONE_SHOWN)
     name = pick_name(name, choices, "handout")
-    (g.voice.reply if name in public else g.voice.confide)(*parts_of(name, own[name]))
+    (g.voice.reply if name in public else g.voice.confide)(*_parts_of(name, own[name]))
 
 
 @feature.command
 def handout_list(g: Game) -> None:
     """List the handouts that you have been shown. A GM is whispered all, and who has seen each."""
-    public, own = handouts_of(g, None), _senders(g)
+    public, own = _shown_to(g, None), _known_to_sender(g)
     if not (g.sender.private and own):
-        _list(g, [Bold(name) for name in public], privately=False)
+        _list(g, list(public), privately=False)
     if g.sender.is_gm and own:
-        g.voice.confide("Handouts:", joined([_standing(g, *each) for each in own.items()]), ".")
+        standings = joined(_standing(g, *each) for each in own.items())
+        g.voice.confide("Handouts: {handouts}.", handouts=standings)
     elif own and (g.sender.private or own != public):
-        _list(g, [Bold(name) for name in own], privately=True)
+        _list(g, list(own), privately=True)
 
 
 @feature.command(gm=True, secret=True, topic="prepare", upload=A_PICTURE, taught={"prepare": 50})
@@ -192,16 +196,22 @@ def handout_new(g: Game, name_and_text: LongText) -> None:
     is_a_letter = len(name) == 1 and not reader.rest[:1].islower()
     if word.key is not None or (fold(name) in _ARTICLES and not (word.quoted or is_a_letter)):
         raise Refusal(
-            f'"{shorten(word.written)}" may be only the start of its name. Give one word, or'
-            ' several in quotes. Example: !handout new "The letter" Meet me at the mill.'
+            '"{written}" may be only the start of its name. Give one word, or several in quotes.'
+            ' Example: !handout new "The letter" Meet me at the mill.',
+            written=shorten(word.written),
         )
     text, picture = reader.take_rest(), take_picture(g)
     if not (text or picture):
-        raise Refusal(f"Missing: the text, or a picture. Example: {_EXAMPLE}")
+        raise Refusal("Missing: the text, or a picture. Example: {example}", example=_EXAMPLE)
     add_handout(g, name, text, picture)
-    held = [text and f'"{shorten(" ".join(text.split()), 60)}"', picture and "a picture"]
-    g.voice.confide("A new handout,", Bold(name), ":", " and ".join(filter(None, held)) + ".")
-    g.voice.confide("It is secret until you", Code(f"!handout show {name}"))
+    start = shorten(" ".join(text.split()), 60)
+    if text and picture:
+        g.voice.confide('A new handout, **{name}**: "{text}" and a picture.', name=name, text=start)
+    elif text:
+        g.voice.confide('A new handout, **{name}**: "{text}".', name=name, text=start)
+    else:
+        g.voice.confide("A new handout, **{name}**: a picture.", name=name)
+    g.voice.confide("It is secret until you {command}", command=Code(f"!handout show {name}"))
 
 
 @feature.command(gm=True)
@@ -219,16 +229,16 @@ def handout_show(g: Game, name_and_who: Text) -> None:
     players = find_listeners(g, who)
     show_handout(g, name, players)
     if players != [g.sender.player]:
-        g.voice.confide(Bold(name), "is shown to", joined(players), ".")
+        g.voice.confide("**{name}** is shown to {players}.", name=name, players=joined(players))
 
 
 @feature.command(gm=True, topic="prepare")
 def handout_remove(g: Game, name: Text) -> None:
     """Delete a handout, without telling the table. Example: !handout remove letter"""
     name = pick_name(name, all_handouts(g), "handout")
-    if picture := remove_handout(g, name).picture:
+    if picture := g.state.edit(STATE).handouts.pop(name).picture:
         g.store.pictures.revoke(g.campaign.id, [picture])
-    g.voice.confide("The handout", Bold(name), "is removed.")
+    g.voice.confide("The handout **{name}** is removed.", name=name)
 
 
 def _card(g: Game, name: str, handout: Handout) -> Card:
@@ -236,22 +246,26 @@ def _card(g: Game, name: str, handout: Handout) -> Card:
     return Card(name, text=handout.text, picture=picture)
 
 
-def _senders(g: Game) -> dict[str, Handout]:
-    return all_handouts(g) if g.sender.is_gm else handouts_of(g, g.sender.player)
+def _known_to_sender(g: Game) -> dict[str, Handout]:
+    return all_handouts(g) if g.sender.is_gm else _shown_to(g, g.sender.player)
 
 
-def _list(g: Game, names: list[Bold], *, privately: bool) -> None:
+def _list(g: Game, names: list[str], *, privately: bool) -> None:
     say = g.voice.confide if privately else g.voice.reply
     if names:
-        say("Handouts:", joined(names), ". To read one:", Code(f"!handout {names[0]}"))
+        listing = Sentence("Handouts: {handouts}.", handouts=joined(map(Bold, names)))
+        say(listing, Sentence("To read one:"), Code(f"!handout {names[0]}"))
     else:
-        hint = ["A GM prepares one with", Code(_EXAMPLE)] if g.sender.is_gm else None
-        say("No handout has been shown yet.", hint)
+        hint = Sentence("A GM prepares one with {command}", command=Code(_EXAMPLE))
+        say(_NONE_SHOWN, hint if g.sender.is_gm else None)
 
 
-def _standing(g: Game, name: str, handout: Handout) -> list[object]:
-    readers = ["the table"] if handout.shown else [g.roster[n] for n in handout.shown_to]
-    return [Bold(name), "(", ["shown to", joined(readers)] if readers else "secret", ")"]
+def _standing(g: Game, name: str, handout: Handout) -> Sentence:
+    if handout.shown:
+        return Sentence("**{name}** (shown to the table)", name=name)
+    if readers := joined(g.roster[number] for number in handout.shown_to):
+        return Sentence("**{name}** (shown to {players})", name=name, players=readers)
+    return Sentence("**{name}** (secret)", name=name)
 
 
 def _split(typed: str, names: list[str]) -> tuple[str, str]:
@@ -264,12 +278,16 @@ def _split(typed: str, names: list[str]) -> tuple[str, str]:
     # With both `map` and `map Ida`, the wrong reading would show a secret to everyone.
     for length in () if quoted else range(1, len(words)):
         if other := next((n for n in names if is_whole(" ".join(words[:length]), n)), None):
-            raise Refusal(f'That could be "{other}" or "{name}". Put the name in quotes.')
+            raise Refusal(
+                'That could be "{other}" or "{name}". Put the name in quotes.',
+                other=other,
+                name=name,
+            )
     return name, reader.rest
 
 
 class HandoutEntry(Model):
-    """In a scenario's file, a text alone can stand for one."""
+    """In a scenario's file, a text alone can stand for a handout."""
 
     text: Lines = ""
     picture: PictureKey = ""

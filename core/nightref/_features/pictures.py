@@ -1,6 +1,7 @@
 """Making room among a campaign's pictures."""
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._campaign.pictures import GMS, GMS_LIMIT, PLAYERS_LIMIT
 from nightref._game.feature import Feature
 from nightref._game.game import Game
@@ -15,18 +16,30 @@ def pictures(g: Game) -> None:
     kept = g.campaign.pictures
     kept.prune()
     rows = kept.rows()
-    for whose, gms, (most, megabytes) in (
-        ("The GMs'", True, GMS_LIMIT),
-        ("The players'", False, PLAYERS_LIMIT),
-    ):
-        sizes = [row.size for row in rows if (row.player == GMS) == gms]
-        used = f"{len(sizes)} of {most}, and {sum(sizes) / 2**20:.1f} of {megabytes} MB"
-        g.voice.confide(f"{whose} pictures: {used}.")
+    gms = [row.size for row in rows if row.player == GMS]
+    players = [row.size for row in rows if row.player != GMS]
+    g.voice.confide("The GMs' pictures: {used}.", used=_used(gms, *GMS_LIMIT))
+    g.voice.confide("The players' pictures: {used}.", used=_used(players, *PLAYERS_LIMIT))
     if past := kept.out_of_the_game():
-        g.voice.confide(f"Only in the log or the undo history: {len(past)}. To delete those:")
-        g.voice.confide(Code("!pictures clear"))
+        g.voice.confide(
+            "Only in the log or the undo history: {count}. To delete those: {command}",
+            count=len(past),
+            command=Code("!pictures clear"),
+        )
     else:
-        g.voice.confide("To make room, first", Code("!handout remove"), "what you do not need.")
+        g.voice.confide(
+            "To make room, first {command} what you do not need.", command=Code("!handout remove")
+        )
+
+
+def _used(sizes: list[int], most: int, megabytes: int) -> Sentence:
+    return Sentence(
+        "{count} of {most}, and {size:.1f} of {megabytes} MB",
+        count=len(sizes),
+        most=most,
+        size=sum(sizes) / 2**20,
+        megabytes=megabytes,
+    )
 
 
 @feature.command(gm=True, topic="prepare")
@@ -41,12 +54,14 @@ def pictures_clear(g: Game, *, confirm: bool = False) -> None:
         raise Refusal("Every picture is in use. See !handout remove")
     if not confirm:
         raise Refusal(
-            f"That deletes the pictures that only the log or the undo history holds ({len(past)}),"
-            " with no undo. To keep a copy: !export json. If you are sure: !pictures clear confirm"
+            "That deletes the pictures that only the log or the undo history holds ({count}),"
+            " with no undo. To keep a copy: !export json."
+            " If you are sure: !pictures clear confirm",
+            count=len(past),
         )
     g.store.pictures.delete(g.campaign.id, past)
     identity = g.store.erasures.identity(g.campaign.id)
     for key in past:
         g.store.erasures.record("picture", identity, key)
     g.effects.erased = True
-    g.voice.confide(f"Pictures deleted: {len(past)}.")
+    g.voice.confide("Pictures deleted: {count}.", count=len(past))

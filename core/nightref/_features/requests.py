@@ -77,10 +77,10 @@ def request(g: Game, typed: Typed, actor: int | None, asked: AwaitsApproval) -> 
     if any((r.character, r.summary) == (new.character, new.summary) for r in theirs):
         raise Refusal("That is waiting for the GM already.")
     if len(theirs) >= MAX_REQUESTS:
-        raise Refusal(f"You have {MAX_REQUESTS} requests waiting, which is the limit.")
+        raise Refusal("You have {most} requests waiting, which is the limit.", most=MAX_REQUESTS)
     waiting.append(new)
     g.voice.say(_asker(g, new), new.summary, joined(map(Mention, g.roster.gms())), ":")
-    g.voice.say(Code("!approve"), "or", Code("!deny"))
+    g.voice.say("{yes} or {no}", yes=Code("!approve"), no=Code("!deny"))
     g.voice.offer(*offers_of(new))
 
 
@@ -92,13 +92,15 @@ def approve(g: Game, who_and_why: Text = "") -> None:
     """
     names, reason = _names_and_reason(g, who_and_why)
     chosen = _all_chosen(g, names)
+    if names and not chosen:
+        raise Refusal("Nothing of theirs is waiting for approval.")
     if not chosen:
-        raise Refusal(f"Nothing {'of theirs ' if names else ''}is waiting for approval.")
+        raise Refusal("Nothing is waiting for approval.")
     for waiting in chosen:
-        # Granting one can withdraw another.
+        # Granting one request can withdraw another.
         if waiting in g.state.read(REQUESTS).waiting:
             g.state.edit(REQUESTS).waiting.remove(waiting)
-            g.voice.say("Approved for", _asker(g, waiting), ".")
+            g.voice.say("Approved for {who}.", who=_asker(g, waiting))
             _run(g, waiting)
     _give_reason(g, reason, chosen)
     _mention_the_rest(g)
@@ -146,9 +148,9 @@ def revise(g: Game) -> None:
 
 
 @feature.on(hooks.status)
-def status(g: Game) -> str | None:
+def status(g: Game) -> Sentence | None:
     count = len(g.state.read(REQUESTS).waiting)
-    return f"Waiting for the GM's approval: {count}." if count else None
+    return Sentence("Waiting for the GM's approval: {count}.", count=count) if count else None
 
 
 @feature.on(hooks.gm_status)
@@ -186,7 +188,7 @@ def offers_of(waiting: Request) -> list[Action]:
 
 
 def _run(g: Game, waiting: Request) -> None:
-    """With the GM's approval, but not with the GM's rights."""
+    """Run a request's command with the GM's approval, but not with the GM's rights."""
     player, cast, typed = g.roster[waiting.player], g.cast, g.typed
     before = (g.sender, cast.actor, cast.may_guess, typed.command, typed.text)
     g.sender = Sender(lambda: player, player.is_gm, waiting.private, approved=True)
@@ -197,7 +199,7 @@ def _run(g: Game, waiting: Request) -> None:
         cast.tell_named()
     except Refusal as refusal:
         raise Refusal(
-            f"That no longer works: {sentence(str(refusal))} Drop it with !deny"
+            "That no longer works: {refusal} Drop it with !deny", refusal=sentence(str(refusal))
         ) from None
     finally:
         cast.guessed = False
@@ -223,21 +225,23 @@ def _names_and_reason(g: Game, typed: str) -> tuple[list[str], str]:
 def _give_reason(g: Game, reason: str, chosen: list[Request]) -> None:
     """A reason that was typed in private goes only to those who asked."""
     if reason and not g.sender.private:
-        g.voice.say(sentence(f"The GM says: {reason}"))
+        g.voice.say("The GM says: {reason}", reason=sentence(reason))
     elif reason:
         for player in dict.fromkeys(g.roster[waiting.player] for waiting in chosen):
-            g.voice.tell(player, [sentence(f"Of your request, the GM says: {reason}")])
+            g.voice.whisper(
+                player, "Of your request, the GM says: {reason}", reason=sentence(reason)
+            )
 
 
 def _all_chosen(g: Game, names: list[str]) -> list[Request]:
     found = {name: _chosen(g, name) for name in names or [""]}
     if any(found.values()) and (idle := [name for name in found if not found[name]]):
-        raise Refusal(f'Nothing by "{shorten(idle[0])}" is waiting for approval.')
+        raise Refusal('Nothing by "{name}" is waiting for approval.', name=shorten(idle[0]))
     return list({id(waiting): waiting for some in found.values() for waiting in some}.values())
 
 
 def _chosen(g: Game, name: str) -> list[Request]:
-    """In a reply, only from among the requests of that message: the bot's, or the player's own."""
+    """The requests that a name means. A reply means only those of the message replied to."""
     requests, subject = g.state.read(REQUESTS).waiting, g.typed.subject
     if subject is None or subject.ran is False or name.startswith("#"):
         return _named(g, name, requests)
@@ -245,14 +249,21 @@ def _chosen(g: Game, name: str) -> list[Request]:
     meant = [r for r in requests if str(r.number) in (numbers or ()) or r.message == message]
     if not meant and numbers is None and (not requests or (name and not subject.ran)):
         return _named(g, name, requests)
+    if not requests:
+        raise Refusal("No request in that message is waiting.")
     if not meant:
-        askers = listed(dict.fromkeys(str(_asker(g, r)) for r in requests))
-        rest = f" Waiting: {askers}. Say it without a reply, or reply to theirs." if askers else ""
-        raise Refusal(f"No request in that message is waiting.{rest}")
+        raise Refusal(
+            "No request in that message is waiting. Waiting: {who}."
+            " Say it without a reply, or reply to theirs.",
+            who=listed(dict.fromkeys(str(_asker(g, r)) for r in requests)),
+        )
     if len(meant) > 1 and not name:
-        raise Refusal("That message has several requests. Reply to my answer to one, or add: all")
+        raise Refusal(
+            "That message has several requests. Reply to my answer to one, or add: {word}",
+            word=Code("all"),
+        )
     if not (chosen := _named(g, name, meant)):
-        raise Refusal(f'The request in that message is not by "{shorten(name)}".')
+        raise Refusal('The request in that message is not by "{name}".', name=shorten(name))
     return chosen
 
 
@@ -270,7 +281,7 @@ def _named(g: Game, name: str, requests: list[Request]) -> list[Request]:
     found = set(named(name, sorted({name for pair in names for name in pair})))
     theirs = [r for r, pair in zip(requests, names, strict=True) if pair & found]
     if len({r.player for r in theirs}) > 1:
-        raise Refusal(f'"{shorten(name)}" could be several people. Type more of it.')
+        raise Refusal('"{name}" could be several people. Type more of it.', name=shorten(name))
     return theirs[:1]
 
 
@@ -282,13 +293,15 @@ def _drop(g: Game, dropped: list[Request]) -> None:
 
 def _lapse(g: Game, lapsed: list[Request]) -> None:
     if lapsed:
-        g.voice.say("No longer waiting for approval:", joined(_asker(g, r) for r in lapsed), ".")
+        g.voice.say(
+            "No longer waiting for approval: {who}.", who=joined(_asker(g, r) for r in lapsed)
+        )
     _drop(g, lapsed)
 
 
 def _mention_the_rest(g: Game) -> None:
     if askers := dict.fromkeys(_asker(g, waiting) for waiting in g.state.read(REQUESTS).waiting):
-        g.voice.say("Still waiting:", joined(askers), ".")
+        g.voice.say("Still waiting: {who}.", who=joined(askers))
 
 
 @feature.on(hooks.next_steps)

@@ -16,7 +16,7 @@ from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.hooks import SuggestedStep
 from nightref._game.services import Memory, Services
-from nightref._game.speech import Bold, Code, Mention, joined
+from nightref._game.speech import Code, Mention, joined
 from nightref._game.viewer import Viewer
 from nightref._parsing.signature import Text
 from nightref._parsing.words import fold, pick, sentence, within
@@ -45,7 +45,7 @@ class _LatestCards(Memory):
 
     def __init__(self, services: Services) -> None:
         self.arrivals: dict[int, int] = {}
-        """By campaign."""
+        """When the latest X-card arrived, by campaign."""
 
 
 @first.command(urgent=True, taught={"safety": 30})
@@ -56,28 +56,32 @@ def x(g: Game, anything: Text = "") -> None:
     """
     g.typed.anonymous, g.effects.urgency = True, "card"
     if not (g.at_table or g.sender.private):
-        g.voice.say(Bold("X-card."), "Please leave this topic. Nobody needs to explain.")
+        g.voice.say(Sentence("**X-card.** Please leave this topic. Nobody needs to explain."))
         return
     _pause(g)
     cards = g.services.of(_LatestCards).arrivals
     cards[g.campaign.id] = max(g.arrival, cards.get(g.campaign.id, 0))
     g.voice.mark("safety")
     g.voice.say(
-        Bold("X-card."), "The game is paused, and nobody needs to explain. Leave or rewind what"
+        "**X-card.** The game is paused, and nobody needs to explain. Leave or rewind what"
+        " was happening. When all are ready, a GM says {command}",
+        command=Code("!resume"),
     )
-    g.voice.say("was happening. When all are ready, a GM says", Code("!resume"))
-    # Every GM, whoever sent it and whoever is away.
+    # Every GM is called, even the sender: a name left out would tell who it was.
     if gms := g.roster.gms():
-        g.voice.say("(calling", joined(map(Mention, gms)), ")")
+        g.voice.say("(calling {gms})", gms=joined(map(Mention, gms)))
     for gm in filter(partial(_is_elsewhere, g), gms):
-        news = "X-card in {campaign}. The game is paused, and the table needs a GM."
-        g.voice.whisper(gm, news, campaign=g.title)
+        g.voice.whisper(
+            gm,
+            "X-card in {campaign}. The game is paused, and the table needs a GM.",
+            campaign=g.title,
+        )
     if g.sender.private:
         g.voice.confide("(Nobody is told that this came from you.)")
 
 
 def _is_elsewhere(g: Game, gm: Player) -> bool:
-    """Whether neither the answer nor a mention in the campaign's rooms would reach them."""
+    """Whether neither the answer nor a mention in the campaign's rooms would reach this GM."""
     person = g.roster.person_of(gm)
     rooms = {(room.network, room.key) for room in g.store.rooms.playing(g.campaign.id)}
     return person != g.origin.person.id and not any(
@@ -95,7 +99,7 @@ def pause(g: Game) -> None:
         raise Refusal("The game is paused already. Go on with !resume")
     _pause(g)
     g.voice.mark("safety")
-    g.voice.say(Bold("Paused."), "The clocks stand still until", Code("!resume"))
+    g.voice.say("**Paused.** The clocks stand still until {command}", command=Code("!resume"))
 
 
 @first.command(gm=True, taught={"safety": 40}, winds_down=True)
@@ -111,7 +115,7 @@ def resume(g: Game) -> None:
         arranged.paused = False
         arranged.start_clock(g.now)
         g.voice.mark("safety")
-        g.voice.say(Bold("The game goes on."))
+        g.voice.say(Sentence("**The game goes on.**"))
     else:
         arranged.timers_stopped = False
         g.voice.reply("The timers run again.")
@@ -128,7 +132,12 @@ def line(g: Game, topic: Text = "") -> None:
 
     Example: !line harm to children
     """
-    _add(g, g.lasting.edit(TOPICS).lines, topic, "A line, which never appears in this game:")
+    _add(
+        g,
+        g.lasting.edit(TOPICS).lines,
+        topic,
+        Sentence("A line, which never appears in this game:"),
+    )
 
 
 @feature.command(taught={"safety": 20})
@@ -137,7 +146,7 @@ def veil(g: Game, topic: Text = "") -> None:
 
     Example: !veil torture
     """
-    _add(g, g.lasting.edit(TOPICS).veils, topic, "A veil, which stays off screen:")
+    _add(g, g.lasting.edit(TOPICS).veils, topic, Sentence("A veil, which stays off screen:"))
 
 
 @feature.command(gm=True)
@@ -147,22 +156,28 @@ def lift(g: Game, topic: Text) -> None:
     topic = pick(topic, [*kept.lines, *kept.veils], "line or veil")
     (kept.lines if topic in kept.lines else kept.veils).remove(topic)
     g.voice.mark("safety")
-    g.voice.say(g.sender.player, "takes this off the lines and veils:", sentence(topic))
+    g.voice.say(
+        "{who} takes this off the lines and veils: {topic}",
+        who=g.sender.player,
+        topic=sentence(topic),
+    )
 
 
-def _add(g: Game, topics: list[str], topic: str, heading: str) -> None:
+def _add(g: Game, topics: list[str], topic: str, heading: Sentence) -> None:
     if not topic:
         for title, kept in (
-            ("Lines (never):", g.lasting.read(TOPICS).lines),
-            ("Veils (off screen):", g.lasting.read(TOPICS).veils),
+            (Sentence("**Lines (never):**"), g.lasting.read(TOPICS).lines),
+            (Sentence("**Veils (off screen):**"), g.lasting.read(TOPICS).veils),
         ):
-            g.voice.reply(Bold(title), sentence("; ".join(kept) or "none yet"))
+            g.voice.reply(title, sentence("; ".join(kept)) if kept else Sentence("none yet."))
         return
     g.typed.anonymous = True
     if fold(within(topic, MAX_TOPIC, "A line or a veil")) not in map(fold, topics):
-        most = MAX_TOPICS + GMS_TOPICS * g.sender.is_gm
+        most = MAX_TOPICS + GMS_TOPICS if g.sender.is_gm else MAX_TOPICS
         if len(topics) >= most:
-            raise Refusal(f"The list has reached its limit of {most}. Ask a GM to !lift some.")
+            raise Refusal(
+                "The list has reached its limit of {most}. Ask a GM to !lift some.", most=most
+            )
         # Sorted, so that the order says nothing of who added what.
         topics[:] = sorted([*topics, topic], key=fold)
     g.voice.say(heading, sentence(topic))

@@ -54,7 +54,8 @@ def say(g: Game, character: AnyCharacter, text: LongText) -> None:
     g.voice.events.insert(place, speech)
     if is_recording(g.campaign):
         facts = {"name": name, "character": character.id, "said": True}
-        facts |= {"in_private": True} if g.sender.private else {}
+        if g.sender.private:
+            facts["in_private"] = True
         end = g.store.journal.end(g.campaign.id)
         g.voice.events.append(DraftPost(To.TABLE, g.campaign.id, end, player.id, spans, facts))
     g.hook(hooks.posted, player, character)
@@ -98,7 +99,7 @@ def whisper_gm(g: Game, text: LongText) -> None:
     """
     player = g.sender.player
     if g.sender.is_gm and g.player_called("gm"):
-        # In quotes, it is a name for `!whisper`, which may take a picture too.
+        # In quotes, "gm" is a name for `!whisper`, which may take a picture too.
         g.run(f'whisper "gm" {text}')
         return
     if not g.roster.gms():
@@ -108,9 +109,11 @@ def whisper_gm(g: Game, text: LongText) -> None:
     who = [character, "(", player, ")"] if character else [player]
     within(text, MAX_WHISPER, "A whisper")
     g.voice.mark("note", To.GMS)
-    g.voice.tell_gms(who, f"whispers to the GMs of {g.title}: {text}")
+    g.voice.tell_gms(
+        "{who} whispers to the GMs of {campaign}: {text}", who=who, campaign=g.title, text=text
+    )
     if not g.sender.is_gm:
-        g.voice.confide(f"Whispered to the GMs: {text}")
+        g.voice.confide("Whispered to the GMs: {text}", text=text)
     if g.origin.overheard:
         g.voice.confide("(The room saw you type that. Next time, send it to me in private.)")
 
@@ -120,7 +123,7 @@ def cards(g: Game, viewer: Viewer) -> Iterator[Form]:
     cast = g.cast.everyone() if viewer.can_act else []
     own = [each for each in cast if each.player == viewer.player or (viewer.is_gm and each.secret)]
     own.sort(key=lambda character: character != viewer.character)
-    # In quotes, so that a speech's first word is never read as more of the name.
+    # Names are quoted, so that a speech's first word is never read as more of the name.
     names = {
         name_of(g, viewer, each): f'"{g.cast.record(each.id).name if viewer.is_gm else each.name}"'
         for each in own

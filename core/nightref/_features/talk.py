@@ -44,7 +44,7 @@ class _Rest:
 
 
 def _pass_on(run: Runner, origin: Origin, talk: list[str]) -> None:
-    """Each listener runs as a command of its own. If any speaks, that counts as the speaker's."""
+    """Each listener runs as a command of its own. An answer uses up the speaker's allowance."""
     services, count = run.services, (origin.sender_key, run.now, origin.message.time)
     listeners = _listeners(run, origin) if talk else []
     if not (listeners and services.of(CommandLimit).has_room(*count)):

@@ -5,6 +5,7 @@ from typing import Any
 from nightref._base.errors import Refusal
 from nightref._base.expectations import Whole
 from nightref._base.model import Model
+from nightref._base.sentences import Sentence
 from nightref._game import hooks
 from nightref._game.cast import AnyCharacter
 from nightref._game.feature import Feature
@@ -43,10 +44,15 @@ def _is_waiting(g: Game, level: int) -> bool:
 def set_text(g: Game, level: int, text: str) -> None:
     track = _track(g)
     if track is None:
-        raise Refusal(f"No track in {g.rules.title} has thresholds.")
+        raise Refusal("No track in {rules} has thresholds.", rules=g.rules.title)
     if level not in (levels := g.tracks.thresholds(track)):
         known = listed(map(str, levels[:24]))
-        raise Refusal(f"{track.name} has no threshold at {level}. It has them at {known}.")
+        raise Refusal(
+            "{track} has no threshold at {level}. It has them at {known}.",
+            track=track.name,
+            level=level,
+            known=known,
+        )
     g.state.edit(STATE).texts[level] = within(text, MAX_TEXT, "A threshold's text")
 
 
@@ -64,7 +70,7 @@ def prepare(g: Game, level: int | None = None, text: LongText = "") -> None:
     if text and level in spoken:
         spoken.remove(level)
     lines = [
-        [f"At {at}{' (said)' * (at in spoken)}: {what}", BREAK]
+        [_described(at, what, said=at in spoken), BREAK]
         for at, what in sorted(g.state.read(STATE).texts.items())
         if level in (None, at)
     ]
@@ -72,9 +78,11 @@ def prepare(g: Game, level: int | None = None, text: LongText = "") -> None:
         g.voice.confide(*lines)
     elif track := _track(g):
         example = Code(f"!threshold {g.tracks.thresholds(track)[0]} The clocks stop.")
-        g.voice.confide(f"Nothing is prepared for {track.name}. Example:", example)
+        g.voice.confide(
+            "Nothing is prepared for {track}. Example: {example}", track=track.name, example=example
+        )
     else:
-        raise Refusal(f"No track in {g.rules.title} has thresholds.")
+        raise Refusal("No track in {rules} has thresholds.", rules=g.rules.title)
 
 
 @feature.on(hooks.threshold)
@@ -85,8 +93,14 @@ def threshold(g: Game, track: Track, level: int, owner: AnyCharacter | None) -> 
         g.voice.say(Prose(state.texts[level]))
 
 
+def _described(level: int, text: str, *, said: bool) -> Sentence:
+    if said:
+        return Sentence("At {level} (said): {text}", level=level, text=text)
+    return Sentence("At {level}: {text}", level=level, text=text)
+
+
 def _track(g: Game) -> Track | None:
-    """The first that has thresholds. The table's come before the characters'."""
+    """The first track that has thresholds. The table's tracks come before the characters'."""
     tracks = sorted(g.rules.tracks.values(), key=lambda track: not track.shared)
     return next((track for track in tracks if g.tracks.thresholds(track)), None)
 

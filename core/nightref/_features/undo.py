@@ -8,6 +8,7 @@ from nightref._base.actions import Action
 from nightref._base.cards import Form
 from nightref._base.errors import Refusal
 from nightref._base.messages import Message
+from nightref._base.sentences import Sentence
 from nightref._engine import hooks as engine
 from nightref._engine.reading import reading_of_rules
 from nightref._files.pictures import keys_in
@@ -52,7 +53,7 @@ def redo(g: Game) -> None:
 
 
 def _put_note_first(g: Game) -> None:
-    """Notes are not in the history, so that nobody's undo meets one that is another's."""
+    """Make the sender's note the latest step. Only now, so that no undo meets another's note."""
     player = g.sender.player.id
     notes = g.store.journal.marked(g.campaign.id, "note", latest=_NOTES_SEARCHED)
     notes = [note for note in notes if note.player == player and note.body["said"]]
@@ -68,19 +69,23 @@ def _step(g: Game, verb: Literal["undo", "redo"], name: str = "") -> None:
     history = g.campaign.history
     before, records = g.tracks.values([*g.cast.party(), None]), g.cast.records()
     about = (history.undo if verb == "undo" else history.redo)(g.state)
+    if about is None and verb == "undo":
+        raise EndOfHistory(Sentence("There is nothing to undo."))
     if about is None:
-        raise EndOfHistory("There is nothing to {verb}.", verb=verb)
+        raise EndOfHistory(Sentence("There is nothing to redo."))
     player, record = g.campaign.roster[about["player"]], records.get(about["character"])
     known_as = record.public.name if record and record.public else ""
     if name and not named(name, [player.name, *_names(g, records, about["character"])]):
-        whose = known_as or player.name
-        raise Refusal(f"The latest change is {whose}'s, not theirs. A bare !undo takes it back.")
+        raise Refusal(
+            "The latest change is {who}'s, not theirs. A bare !undo takes it back.",
+            who=known_as or player.name,
+        )
     if verb == "undo":
         _revoke_links(g)
     g.follow_rules()
     g.beyond_undo = True
     g.voice.mark(verb)
-    _name_it(g, about, "Undone:" if verb == "undo" else "Redone:")
+    _announce(g, about, Sentence("Undone:") if verb == "undo" else Sentence("Redone:"))
     for owner in (*g.cast.party(), None):
         for track in g.tracks.of(owner):
             if (track.name, owner) in before:
@@ -88,7 +93,7 @@ def _step(g: Game, verb: Literal["undo", "redo"], name: str = "") -> None:
 
 
 def _revoke_links(g: Game) -> None:
-    """To the pictures in what was undone. Whoever may still see one gets a new link by asking."""
+    """End the links to undone pictures. Whoever may still see one gets a new link by asking."""
     id, journal = g.campaign.id, g.store.journal
     undone = journal.latest_undone(id) if g.campaign.pictures.rows() else None
     for position in undone.body["entries"] if undone else ():
@@ -97,21 +102,24 @@ def _revoke_links(g: Game) -> None:
 
 
 def _names(g: Game, records: dict[int, CharacterRecord], actor: int | None) -> list[str]:
-    """Of the character who acted, and of those whose own parts the undo has changed."""
+    """The names of the character who acted, and of any whose own parts the undo changed."""
     owners = {row.key.rpartition("/")[2] for row in g.state.changes().rows}
     theirs = [record for id, record in records.items() if id == actor or str(id) in owners]
     return [face.name for record in theirs for face in (record, record.told) if face]
 
 
-def _name_it(g: Game, about: dict[str, Any], done: str) -> None:
+def _announce(g: Game, about: dict[str, Any], heading: Sentence) -> None:
     player = g.campaign.roster[about["player"]]
-    if about["open"] is not None:
-        g.voice.say(done, player, "'s", Code(f"!{about['open']}") if about["open"] else "post", ".")
-        return
-    if not g.sender.private:
-        g.voice.say(done, "a secret change.")
-    what = Code(f"!{about['secret']}") if about["secret"] else "private command"
-    g.voice.confide(done, player, "'s", what, ".")
+    is_open = about["open"] is not None
+    if command := about["open" if is_open else "secret"]:
+        change = Sentence("{who}'s {command}.", who=player, command=Code(f"!{command}"))
+    elif is_open:
+        change = Sentence("{who}'s post.", who=player)
+    else:
+        change = Sentence("{who}'s private command.", who=player)
+    if not (is_open or g.sender.private):
+        g.voice.say(heading, Sentence("a secret change."))
+    (g.voice.say if is_open else g.voice.confide)(heading, change)
 
 
 @feature.on(engine.read_ahead)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from functools import partial
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._campaign.players import Player
 from nightref._game.feature import Feature
 from nightref._game.game import Game
@@ -41,15 +42,20 @@ def whisper(g: Game, who_and_text: LongText) -> None:
         within(text, MAX_WHISPER, "A whisper")
     for player in players:
         _check_reachable(g, player)
-        words = f", a whisper in {g.title}: {text}".rstrip()
-        g.voice.tell(player, [Mention(player), words, picture])
+        opening = Sentence("{who}, a whisper in {campaign}:", who=Mention(player), campaign=g.title)
+        words = Sentence("{opening} {text}", opening=opening, text=text) if text else opening
+        g.voice.whisper(player, words, picture)
         g.voice.mark("whisper", player)
-    if players != [g.sender.player]:
-        g.voice.confide("Whispered to", joined(players), ", with the picture." if picture else ".")
+    if players == [g.sender.player]:
+        return
+    if picture:
+        g.voice.confide("Whispered to {players}, with the picture.", players=joined(players))
+    else:
+        g.voice.confide("Whispered to {players}.", players=joined(players))
 
 
 def find_listeners(g: Game, typed: str) -> list[Player]:
-    """From text that is nothing but names, however they are joined."""
+    """The players named by a text that is nothing but names, however they are joined."""
     seats, players = _seats(g), list[Player]()
     reader = Reader(_ANOTHER.sub(" + ", typed.rstrip(".")))
     while reader:
@@ -87,7 +93,7 @@ def _read_listeners(g: Game, typed: str) -> tuple[list[Player], str]:
                 name, following = first, typed[plus.end() :]
                 break
         if players and len(name) < _SHORTEST_JOINED and fold(name) not in map(fold, seats):
-            raise Refusal(f'After a + comes a name. Type more of "{shorten(name)}".')
+            raise Refusal('After a + comes a name. Type more of "{name}".', name=shorten(name))
         players.append(_listener(g, name.rstrip(":"), seats))
         if following is None:
             return list(dict.fromkeys(players)), reader.take_rest()
@@ -95,7 +101,7 @@ def _read_listeners(g: Game, typed: str) -> tuple[list[Player], str]:
 
 
 def _seats(g: Game) -> dict[str, Player | None]:
-    """By the names of the party, and of those who have a place at the table."""
+    """The seated players, by their characters' names and by their own."""
     roster = g.campaign.roster
     seats = {character.name: character.player for character in g.cast.party()}
     for player in roster.everyone():
@@ -105,7 +111,7 @@ def _seats(g: Game) -> dict[str, Player | None]:
 
 
 def _listener(g: Game, name: str, seats: dict[str, Player | None]) -> Player:
-    """Those with a place at the table come before whoever merely wears their name."""
+    """A seated player comes before an onlooker who wears the same name."""
     if g.address_of(name) != name:
         return g.find_player(name)
     found = named(name, seats)
@@ -118,8 +124,10 @@ def _listener(g: Game, name: str, seats: dict[str, Player | None]) -> Player:
         if len(choices) == 1 and (only := choices.pop()):
             return only
         if found:
-            raise Refusal(f'"{shorten(name)}" could be several people. Type more of it.') from None
+            raise Refusal(
+                '"{name}" could be several people. Type more of it.', name=shorten(name)
+            ) from None
         raise
     if choices - {person} and not is_whole(name, person.name):
-        raise Refusal(f'"{shorten(name)}" could be several people. Type more of it.')
+        raise Refusal('"{name}" could be several people. Type more of it.', name=shorten(name))
     return person

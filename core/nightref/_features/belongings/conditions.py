@@ -1,4 +1,4 @@
-"""Conditions, which may end by themselves. Those of the GM's characters are for the GMs alone."""
+"""Conditions, which may end by themselves. Only the GMs hear of an NPC's conditions."""
 
 import math
 import re
@@ -10,7 +10,14 @@ from typing import Annotated, Any, Literal
 from nightref._base.errors import Refusal
 from nightref._base.expectations import CharacterId, Moment, Whole, between
 from nightref._base.model import Model
-from nightref._features.belongings.names import fitting, name_and_number, pick_one, spelling
+from nightref._base.sentences import Sentence, plural
+from nightref._features.belongings.names import (
+    fitting,
+    name_and_number,
+    pick_one,
+    spelling,
+    tell_of,
+)
 from nightref._features.turns.order import ORDER, is_still_to_come
 from nightref._game import hooks
 from nightref._game.cast import AnyCharacter, Character, Characters
@@ -20,7 +27,7 @@ from nightref._game.hooks import Fact
 from nightref._game.reversible import Reversible
 from nightref._game.sections import CharacterSection, Line
 from nightref._game.sheets import Several
-from nightref._game.speech import Bold, Code, joined
+from nightref._game.speech import Code, joined
 from nightref._game.table import Table, game_of
 from nightref._parsing.durations import NotADuration, format_duration, parse_duration
 from nightref._parsing.signature import Text
@@ -39,7 +46,7 @@ _SCENE = re.compile(
 _ROUNDS = re.compile(rf"(?:([+-]?\d+)|({NUMBER_WORD})|a|the|this)? ?(?:rounds?|rds?)")
 _FOR_EVER = ("ever", "good", "now", "removed")
 _LOOKS_LIKE_AN_END = re.compile(rf"[+-]?\d|{NUMBER_WORD}\b|.*\b(?:round|turn|scene)s?$")
-_ENDS = "Say for 2 rounds, for scene or for 1h, or put the whole name in quotes."
+_ENDS = Sentence("Say for 2 rounds, for scene or for 1h, or put the whole name in quotes.")
 
 Lasts = int | timedelta | Literal["scene"] | None
 
@@ -47,12 +54,12 @@ Lasts = int | timedelta | Literal["scene"] | None
 class Condition(Model):
     number: Whole | None = None
     scene: bool = False
-    """It ends with the scene."""
+    """Whether the condition ends with the scene."""
     until: Moment | None = None
     rounds: Annotated[int, between(0, MAX_ROUNDS)] | None = None
-    """How many rounds are still to end. In the next, it lasts until `turn` comes round."""
+    """How many rounds are still to end. The condition then lasts until `turn` comes round."""
     turn: CharacterId | None = None
-    """Whose turn it began in."""
+    """The character in whose turn the condition began."""
 
 
 class Suffered(Model):
@@ -65,7 +72,7 @@ class ConditionChanged(Reversible):
     name: str
     before: Condition | None
     number: Whole | None = None
-    """The one that it was given."""
+    """The number that the change gave the condition."""
 
     def take_back(self, g: Game, cause: str) -> None:
         owner, wanted = g.cast[self.owner], self.before
@@ -140,12 +147,17 @@ def set_condition(g: Game, character: AnyCharacter, name: str, new: Condition | 
     g.ledger.add(ConditionChanged(owner=character.id, name=name, before=before, number=given))
     if new is None:
         del conditions[name]
-        g.voice.say_of(character, "'s condition ends:", Bold(name), ".")
+        news = Sentence("{who}'s condition ends: **{name}**.", who=character, name=name)
     else:
         conditions[name] = new
-        g.voice.say_of(character, "has a condition:", Bold(_shown(g, name, new)), ".")
+        news = Sentence(
+            "{who} has a condition: **{name}**.", who=character, name=_shown(g, name, new)
+        )
+    tell_of(g, character, news)
     if len(conditions) > MAX_CONDITIONS:
-        raise Refusal(f"A sheet holds {MAX_CONDITIONS} conditions at most. See !condition remove")
+        raise Refusal(
+            "A sheet holds {most} conditions at most. See !condition remove", most=MAX_CONDITIONS
+        )
     left = None if new is None or new.until is None else timedelta(seconds=new.until - g.time)
     g.after(left, run_out, f"{character.id} {name}")
     g.state.put(
@@ -157,7 +169,10 @@ def set_condition(g: Game, character: AnyCharacter, name: str, new: Condition | 
 @feature.command
 def condition(g: Game) -> None:
     """Show who has which conditions."""
-    nobody = ["None of the party has a condition. A GM gives one with", Code("!condition add")]
+    nobody = Sentence(
+        "None of the party has a condition. A GM gives one with {command}",
+        command=Code("!condition add"),
+    )
     g.voice.reply(status(g) or nobody)
     if g.sender.is_gm and g.sender.private:
         g.voice.confide(gm_status(g))
@@ -177,7 +192,7 @@ def condition_add(g: Game, who: Characters, name: Text) -> None:
         raise Refusal("That would change nothing. To end a condition, use !condition remove")
     if isinstance(lasts, int) and not g.state.read(ORDER).round:
         tell = g.voice.tell_gms if all(each.secret for each in who) else g.voice.say
-        tell("Rounds are counted by", Code("!next"))
+        tell(Sentence("Rounds are counted by {command}", command=Code("!next")))
 
 
 @feature.command(gm=True)
@@ -222,12 +237,12 @@ def describe_sheet(g: Game, character: AnyCharacter) -> list[Fact]:
 
 @feature.on(hooks.status)
 def status(g: Game) -> list[object]:
-    return _listed(g, "Conditions:", secret=False)
+    return _listed(g, Sentence("**Conditions:**"), secret=False)
 
 
 @feature.on(hooks.gm_status)
 def gm_status(g: Game) -> list[object]:
-    return _listed(g, "Secret conditions:", secret=True)
+    return _listed(g, Sentence("**Secret conditions:**"), secret=True)
 
 
 def _affected(g: Game) -> list[AnyCharacter]:
@@ -259,7 +274,7 @@ def _read(typed: str) -> tuple[str, int | None, Lasts]:
 
 
 def _name_and_end(text: str) -> tuple[str, Lasts]:
-    """`marked for death for 2 rounds`. What looks like an end is never taken for part of a name."""
+    """Split `marked for death for 2 rounds`. What looks like an end is never part of a name."""
     found = list(_FOR.finditer(text, plainly(text).rfind('"') + 1))
     if not found:
         if re.search(r"(?i) \d+ ?(?:rounds?|turns?|[hm]|mins?|minutes?|hours?)$", text):
@@ -279,40 +294,52 @@ def _name_and_end(text: str) -> tuple[str, Lasts]:
         return name, parse_duration(end)
     except Refusal as refusal:
         if _LOOKS_LIKE_AN_END.match(end):
-            unread = f'I cannot tell how long "{shorten(end)}" is.'
-            raise Refusal(
-                f"{unread if isinstance(refusal, NotADuration) else refusal} {_ENDS}"
-            ) from None
+            unread = Sentence('I cannot tell how long "{end}" is.', end=shorten(end))
+            problem = unread if isinstance(refusal, NotADuration) else refusal
+            raise Refusal("{problem} {advice}", problem=problem, advice=_ENDS) from None
     return text, None
 
 
 def _shown(g: Game, name: str, each: Condition) -> str:
     named = name if each.number is None else f"{name} {each.number}"
-    left = "ends this round" if each.rounds == 0 else _left(g, each)
+    left = _left(g, each)
     return f"{named} ({left})" if left else named
 
 
-def _left(g: Game, each: Condition) -> str:
+def _left(g: Game, each: Condition) -> Sentence | None:
     if each.until is not None:
-        left = max(each.until - g.time, 1)
-        step = 60 if left > 120 else 1
-        rounded = timedelta(seconds=math.ceil(round(left) / step) * step)
-        return f"for {format_duration(rounded)}"
+        return Sentence("for {time}", time=_time_until(g, each.until))
+    if each.rounds == 0:
+        return Sentence("ends this round")
     if each.rounds is not None:
-        return f"for {each.rounds or 1} round{'s' * (each.rounds > 1)}"
+        return plural("for {count} round", "for {count} rounds", each.rounds)
+    return Sentence("for the scene") if each.scene else None
+
+
+def _typed_end(g: Game, each: Condition) -> str:
+    """As `_left`, but in the words that `_name_and_end` reads, which are never translated."""
+    if each.until is not None:
+        return f"for {_time_until(g, each.until)}"
+    if each.rounds is not None:
+        return f"for {each.rounds} rounds" if each.rounds > 1 else "for 1 round"
     return "for the scene" if each.scene else ""
 
 
-def _described(g: Game, character: AnyCharacter) -> str:
-    return ", ".join(shown_conditions(g, character))
+def _time_until(g: Game, moment: float) -> str:
+    left = max(moment - g.time, 1)
+    step = 60 if left > 120 else 1
+    return format_duration(timedelta(seconds=math.ceil(round(left) / step) * step))
 
 
-def _listed(g: Game, heading: str, *, secret: bool) -> list[object]:
+def _listed(g: Game, heading: Sentence, *, secret: bool) -> list[object]:
     characters = [character for character in _affected(g) if character.secret == secret]
-    described: list[object] = [[c, ":", _described(g, c)] for c in characters[:_IN_STATUS]]
+    described: list[object] = [
+        [character, ":", ", ".join(shown_conditions(g, character))]
+        for character in characters[:_IN_STATUS]
+    ]
     if len(characters) > _IN_STATUS:
-        described.append(f"and {len(characters) - _IN_STATUS} more")
-    return [Bold(heading), joined(described, ";"), "."] if described else []
+        described.append(Sentence("and {count} more", count=len(characters) - _IN_STATUS))
+    return [heading, joined(described, ";"), "."] if described else []
 
 
 def _load(g: Game, character: AnyCharacter, typed: list[str]) -> None:
@@ -321,15 +348,15 @@ def _load(g: Game, character: AnyCharacter, typed: list[str]) -> None:
 
 
 def _gather(g: Game, character: AnyCharacter) -> list[str]:
-    """Each as it would be typed after `!condition add NAME`."""
+    """Each condition as it would be typed after `!condition add NAME`."""
     typed = []
     for name, each in conditions_of(g, character).items():
         bare = name if each.number is None else f"{name}={each.number}"
         with suppress(Refusal):
             if _read(bare) == (name, each.number, None):
-                typed.append(f"{bare} {_left(g, each)}".strip())
+                typed.append(f"{bare} {_typed_end(g, each)}".strip())
                 continue
-        typed.append(f'"{name}"{bare[len(name) :]} {_left(g, each)}'.strip())
+        typed.append(f'"{name}"{bare[len(name) :]} {_typed_end(g, each)}'.strip())
     return typed
 
 
@@ -338,7 +365,7 @@ feature.character_section(CharacterSection("conditions", list[Line], _load, _gat
 
 @feature.on(hooks.scenario_start)
 def start_countdowns(g: Game) -> None:
-    """For a scenario's conditions, which were given in a game whose clock stood at zero."""
+    """A scenario's conditions were given while the clock stood at zero, so they count from now."""
     for character in _affected(g):
         for name, each in g.state.edit(suffered_part(character.id)).conditions.items():
             if each.until is not None:

@@ -7,7 +7,8 @@ from typing import Any
 from nightref._base.errors import Refusal
 from nightref._base.expectations import CharacterId, Whole
 from nightref._base.model import Model
-from nightref._features.belongings.names import name_and_number, pick_one, spelling
+from nightref._base.sentences import Sentence
+from nightref._features.belongings.names import name_and_number, pick_one, spelling, tell_of
 from nightref._game import hooks
 from nightref._game.cast import AnyCharacter, Character, Characters
 from nightref._game.feature import Feature
@@ -16,7 +17,6 @@ from nightref._game.hooks import Fact
 from nightref._game.reversible import Reversible
 from nightref._game.sections import CharacterSection, Line
 from nightref._game.sheets import Several
-from nightref._game.speech import Bold
 from nightref._game.table import Table, game_of
 from nightref._parsing.signature import Text, Words
 from nightref._parsing.words import fold, listed, sentence, within
@@ -30,7 +30,7 @@ _LONGEST_NAME_IN_WORDS = 8
 class Carried(Model):
     names: list[str] = []
     numbers: dict[str, Whole] = {}
-    """By name, so two items of one name have the same."""
+    """By name, so two items of one name have the same number."""
 
 
 class ItemChanged(Reversible):
@@ -38,10 +38,10 @@ class ItemChanged(Reversible):
     owner: CharacterId
     name: str
     had: bool
-    """Before the change. With `has` too, only its number changed."""
+    """Whether the item was there before. With `has` too, only its number changed."""
     has: bool
     number: Whole | None
-    """As it was."""
+    """The item's number before the change."""
     by: Whole | None = None
     """How far its number moved, if it had one before and after."""
 
@@ -49,9 +49,12 @@ class ItemChanged(Reversible):
         owner = g.cast[self.owner]
         items = dict(items_of(g, owner))
         if self.has and self.name not in items:
-            tell = g.voice.tell_gms if owner.secret else g.voice.say
-            gone = "{who} no longer has {item}, so I could not take it back."
-            tell(gone, who=owner, item=self.name)
+            gone = Sentence(
+                "{who} no longer has {item}, so I could not take it back.",
+                who=owner,
+                item=self.name,
+            )
+            tell_of(g, owner, gone)
         elif self.by is not None and (now := items.get(self.name)) is not None:
             gain_item(g, owner, self.name, now - self.by, another=False)
         elif self.had:
@@ -105,7 +108,7 @@ class Items(Mapping[str, int | None]):
 
 
 def items_of(g: Game, character: AnyCharacter) -> list[tuple[str, int | None]]:
-    """Each with its number, oldest first."""
+    """Each item with its number, oldest first."""
     part = carried_part(character.id)
     carried = g.state.read(part) if part in g.state else Carried()
     return [(name, carried.numbers.get(name)) for name in carried.names]
@@ -116,9 +119,9 @@ def shown_items(g: Game, character: AnyCharacter) -> list[str]:
 
 
 def give_item(g: Game, character: AnyCharacter, name: str, number: int | None = None) -> None:
-    """Put it on the sheet, without a word."""
+    """Put an item on the sheet, and say nothing."""
     if len(items_of(g, character)) >= MAX_ITEMS:
-        raise Refusal(f"A sheet holds {MAX_ITEMS} items at most. See !item drop")
+        raise Refusal("A sheet holds {most} items at most. See !item drop", most=MAX_ITEMS)
     _put(g, character, within(name, MAX_ITEM, "An item"), number)
 
 
@@ -126,7 +129,7 @@ def lose_item(g: Game, character: AnyCharacter, name: str, *, announce: bool = T
     number = _take(g, character, name)
     g.ledger.add(ItemChanged(owner=character.id, name=name, had=True, has=False, number=number))
     if announce:
-        g.voice.say_of(character, sentence(f"no longer has {name}"))
+        _tell_loss(g, character, name)
 
 
 @feature.command
@@ -134,7 +137,10 @@ def item(g: Game) -> None:
     """Show what your character carries."""
     character = g.character
     tell = g.voice.confide if character.secret else g.voice.reply
-    tell(character, sentence(f"has {_described(g, character) or 'no items'}"))
+    if items := "; ".join(shown_items(g, character)):
+        tell(Sentence("{who} has {items}", who=character, items=sentence(items)))
+    else:
+        tell(Sentence("{who} has no items.", who=character))
 
 
 @feature.command(gm=True)
@@ -156,20 +162,27 @@ def item_give(g: Game, item_and_who: Words) -> None:
     typed, taker = _item_and_taker(g, item_and_who.replace('"', " ").split())
     giver, name = _holder(g, typed, but=taker)
     if giver == taker:
-        raise Refusal(f"{taker} has that already. Name who gets it.")
+        raise Refusal("{taker} has that already. Name who gets it.", taker=taker)
     number = _take(g, giver, name)
     if taker.secret and not g.sender.is_gm:
         # No refusal may rest on what a secret sheet holds.
         _put(g, taker, name, number)
     elif dict(items_of(g, taker)).get(name, number) != number:
-        raise Refusal(f"{taker} has one of that name, with another number. Drop one first.")
+        raise Refusal(
+            "{taker} has one of that name, with another number. Drop one first.", taker=taker
+        )
     else:
         give_item(g, taker, name, number)
     if giver.secret or not taker.known:
-        g.voice.say_of(giver, sentence(f"no longer has {name}"))
-        g.voice.say_of(taker, "now has", Bold(_shown(name, number)), ".")
+        _tell_loss(g, giver, name)
+        _tell_gain(g, taker, name, number)
     else:
-        g.voice.say(giver, "gives", Bold(_shown(name, number)), "to", taker, ".")
+        g.voice.say(
+            "{giver} gives **{item}** to {taker}.",
+            giver=giver,
+            item=_shown(name, number),
+            taker=taker,
+        )
 
 
 @feature.command
@@ -204,7 +217,15 @@ def gain_item(
     else:
         _set_number(g, character, name, number)
     if announce:
-        g.voice.say_of(character, "now has", Bold(_shown(name, number)), ".")
+        _tell_gain(g, character, name, number)
+
+
+def _tell_gain(g: Game, who: AnyCharacter, name: str, number: int | None) -> None:
+    tell_of(g, who, Sentence("{who} now has **{item}**.", who=who, item=_shown(name, number)))
+
+
+def _tell_loss(g: Game, who: AnyCharacter, name: str) -> None:
+    tell_of(g, who, Sentence("{who} no longer has {item}", who=who, item=sentence(name)))
 
 
 def _holder(g: Game, typed: str, but: AnyCharacter | None = None) -> tuple[AnyCharacter, str]:
@@ -212,17 +233,18 @@ def _holder(g: Game, typed: str, but: AnyCharacter | None = None) -> tuple[AnyCh
     if g.sender.is_gm and g.cast.actor is None:
         characters = g.cast.everyone()
     elif g.character.out and not g.sender.is_gm:
-        raise Refusal(f"{g.character} is out. A GM can move their items.")
+        raise Refusal("{who} is out. A GM can move their items.", who=g.character)
     else:
         characters = [g.character]
     holders: dict[str, dict[AnyCharacter, str]] = {}
     for character in characters:
         for name, _ in items_of(g, character):
             holders.setdefault(fold(name), {})[character] = name
+    if not holders and g.cast.actor:
+        raise Refusal("{who} has no items. A GM gives one with !item add", who=characters[0])
     if not holders:
-        nobody = f"{characters[0]} has no" if g.cast.actor else "Nobody has any"
-        raise Refusal(f"{nobody} items. A GM gives one with !item add")
-    # A refusal may list the items.
+        raise Refusal("Nobody has any items. A GM gives one with !item add")
+    # A refusal may list the items, so it is secret if any holder's sheet is.
     secret = g.typed.secret
     g.typed.secret |= any(character.secret for some in holders.values() for character in some)
     names = [next(iter(some.values())) for some in holders.values()]
@@ -230,14 +252,17 @@ def _holder(g: Game, typed: str, but: AnyCharacter | None = None) -> tuple[AnyCh
     meant = [character for character in found if character != but] or list(found)
     g.typed.secret = secret or any(character.secret for character in meant)
     if len(meant) > 1:
-        command = g.typed.text
-        who = listed(character.name for character in meant[:8])
-        raise Refusal(f"{who} each have that. Say whose: !as {meant[0]} {command}")
+        raise Refusal(
+            "{holders} each have that. Say whose: !as {first} {command}",
+            holders=listed(character.name for character in meant[:8]),
+            first=meant[0],
+            command=g.typed.text,
+        )
     return meant[0], found[meant[0]]
 
 
 def _item_and_taker(g: Game, words: list[str]) -> tuple[str, AnyCharacter]:
-    """`torch Bram Holt`, `the torch to Bram`, or failing those `Bram the torch`."""
+    """Read `torch Bram Holt`, `the torch to Bram`, or failing those `Bram the torch`."""
     if len(words) < 2:
         raise Refusal("Say which item, and who gets it. Example: !item give torch Ida")
     first = max(1, len(words) - _LONGEST_NAME_IN_WORDS)
@@ -278,10 +303,6 @@ def _set_number(g: Game, character: AnyCharacter, name: str, number: int | None)
 
 def _shown(name: str, number: int | None) -> str:
     return name if number is None else f"{name} ({number})"
-
-
-def _described(g: Game, character: AnyCharacter) -> str:
-    return "; ".join(shown_items(g, character))
 
 
 def _load(g: Game, character: AnyCharacter, typed: list[str]) -> None:

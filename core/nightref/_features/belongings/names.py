@@ -1,9 +1,12 @@
-"""What items and conditions share: reading their names."""
+"""What items and conditions share: reading their names, and telling of a change."""
 
 import re
 from collections.abc import Iterable
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
+from nightref._game.cast import AnyCharacter
+from nightref._game.game import Game
 from nightref._parsing.words import fold, listed, number, pick, plainly, shorten, unquoted
 
 _NUMBERED = re.compile(r"(.*?) ?= ?([+-]?\d+)")
@@ -12,7 +15,7 @@ _ARTICLES = ("a", "an", "the", "my", "his", "her", "their")
 
 
 def name_and_number(text: str) -> tuple[str, int | None]:
-    """`longsword=2`."""
+    """Split a text such as `longsword=2`."""
     match = _NUMBERED.fullmatch(plainly(text))
     name = unquoted(text[: match.end(1)] if match else text)
     return name, number(match[2], "Its number") if match else None
@@ -23,7 +26,7 @@ def spelling(name: str, names: Iterable[str]) -> str | None:
 
 
 def fitting(typed: str, names: Iterable[str]) -> list[str]:
-    """The name that was typed whole, or else those that hold its words, or else begin them."""
+    """The name that was typed whole, or else the names that hold those words, whole or begun."""
     words = {name: _words(name) for name in names}
     wanted = _words(typed)
     return (
@@ -38,8 +41,15 @@ def pick_one(typed: str, names: Iterable[str], what: str) -> str:
     names = list(dict.fromkeys(names))
     found = fitting(typed, names)
     if len(found) > 1:
-        raise Refusal(f'"{shorten(typed)}" could be {listed(found[:8], "or")}.')
+        raise Refusal(
+            '"{typed}" could be {choices}.', typed=shorten(typed), choices=listed(found[:8], "or")
+        )
     return found[0] if found else pick(typed, names, what)
+
+
+def tell_of(g: Game, character: AnyCharacter, news: Sentence) -> None:
+    """Tell the table, or only the GMs if the character's sheet is secret."""
+    (g.voice.tell_gms if character.secret else g.voice.say)(news)
 
 
 def _words(name: str) -> str:

@@ -12,7 +12,7 @@ from nightref._base.errors import Frozen, Refusal
 from nightref._base.expectations import CharacterId, Moment
 from nightref._base.model import Model
 from nightref._base.reactions import ROLL
-from nightref._base.sentences import Sentence
+from nightref._base.sentences import Sentence, plural
 from nightref._campaign.players import Player
 from nightref._dice import percent
 from nightref._engine import hooks as engine
@@ -81,7 +81,7 @@ class CallClosed(Reversible):
 feature = Feature("calls")
 call_part = feature.per_character("call", Call, secret=False)
 CALLS = f"{feature.declared.key}/call/"
-"""What the keys of those parts begin with."""
+"""What the key of each call's part begins with."""
 
 
 def called(state: Parts) -> list[int]:
@@ -160,9 +160,11 @@ def _to_weigh(g: Game, terms: str) -> Check:
     return build(g, g.read(grammar_of(g), terms))
 
 
-def _weigh(title: str, odds: Callable[[], Fraction | str]) -> str:
+def _weigh(title: str, odds: Callable[[], Fraction | str]) -> object:
     chance = odds()
-    return f"{title}: {chance if isinstance(chance, str) else percent(chance) + ' to succeed.'}"
+    if isinstance(chance, str):
+        return f"{title}: {chance}"
+    return Sentence("{title}: {chance} to succeed.", title=title, chance=percent(chance))
 
 
 @feature.command(gm=True, taught={"start": 80, "gm": 20})
@@ -175,7 +177,7 @@ def call(g: Game, who_and_what: Text = "") -> None:
     """
     if not who_and_what:
         example = Code(f"!call all {example_terms(g)}")
-        nobody = ["Nobody is still to roll. To call a check:", example]
+        nobody = Sentence("Nobody is still to roll. To call a check: {example}", example=example)
         g.voice.reply(_still_to_roll(g, titles=True) or nobody)
         return
     reader = Reader(who_and_what)
@@ -184,7 +186,7 @@ def call(g: Game, who_and_what: Text = "") -> None:
     if fold(terms.partition(" ")[0]) == "check":
         terms = terms[len("check") :].strip()
     if not terms:
-        raise Refusal(f"Say which check. Example: !call all {example_terms(g)}")
+        raise Refusal("Say which check. Example: !call all {terms}", terms=example_terms(g))
     arguments, number = g.read(grammar_of(g), terms), g.next_offer_number()
     if arguments.label and g.sender.private:
         terms = terms[: arguments.label_at].strip()
@@ -207,8 +209,12 @@ def _close(g: Game, id: int) -> None:
 def _announce(g: Game, characters: list[AnyCharacter], title: str, number: int) -> None:
     named = unless_away(g, [character.id for character in characters], addressed)
     offer = offer_of(number)
-    call = "{who}: the GM calls for **{title}**. Roll it with {command}"
-    g.voice.say(call, who=named, title=title, command=Code(offer.line))
+    g.voice.say(
+        "{who}: the GM calls for **{title}**. Roll it with {command}",
+        who=named,
+        title=title,
+        command=Code(offer.line),
+    )
     g.voice.offer(offer)
 
 
@@ -233,7 +239,7 @@ def cast_change(g: Game) -> None:
 
 @feature.on(hooks.secret_removal)
 def secret_removal(g: Game, character: AnyCharacter) -> None:
-    """To the table, it is as if the GM had withdrawn the calls against it."""
+    """Calls against a secretly removed character end as if the GM had withdrawn them."""
     against = [
         id
         for id in called(g.state)
@@ -253,7 +259,9 @@ def rules_change(g: Game) -> None:
 def scene_end(g: Game) -> None:
     if ids := called(g.state):
         unrolled = joined(_titled(g, g.cast[id]) for id in ids)
-        g.voice.tell_gms(BREAK, "The scene ended before the check of", unrolled, ".")
+        g.voice.tell_gms(
+            BREAK, Sentence("The scene ended before the check of {who}.", who=unrolled)
+        )
         _call_off(g, ids)
 
 
@@ -312,7 +320,7 @@ def _follow_reply(g: Game, terms: str) -> None:
 
 
 def _lapse(g: Game, ids: list[int]) -> bool:
-    """Drop those calls that can no longer be rolled, as when their opponent has fallen."""
+    """Drop the calls that can no longer be rolled, as when their opponent has fallen."""
     calls = {id: call for id in ids if (call := call_of(g.state, id))}
     if lapsed := [id for id, call in calls.items() if not is_check(g, g.cast[id], call.terms)]:
         _call_off(g, lapsed)
@@ -322,7 +330,7 @@ def _lapse(g: Game, ids: list[int]) -> bool:
 def _call_off(g: Game, ids: list[int]) -> None:
     for id in ids:
         _close(g, id)
-    g.voice.say("The call is off for", joined(g.cast[id] for id in ids), ".")
+    g.voice.say("The call is off for {who}.", who=joined(g.cast[id] for id in ids))
 
 
 def _titled(g: Game, character: AnyCharacter) -> list[object]:
@@ -333,17 +341,21 @@ def _still_to_roll(g: Game, most: int | None = None, *, titles: bool = False) ->
     def name(character: AnyCharacter) -> object:
         return _titled(g, character) if titles else character
 
-    ids = called(g.state)
-    more = f"and {len(ids) - most} more" if most and len(ids) > most else None
-    return ["Still to roll:", unless_away(g, ids[:most], name), more, "."] if ids else []
+    if not (ids := called(g.state)):
+        return []
+    who = unless_away(g, ids[:most], name)
+    if most and len(ids) > most:
+        return [Sentence("Still to roll: {who} and {count} more.", who=who, count=len(ids) - most)]
+    return [Sentence("Still to roll: {who}.", who=who)]
 
 
 def unless_away(g: Game, ids: list[int], name: Callable[[AnyCharacter], object]) -> list[object]:
+    """A list of characters, in which those whose players are away are only counted."""
     characters = [g.cast[id] for id in ids]
     if g.away():
         characters = [character for character in characters if not g.is_away(character.player)]
     away = len(ids) - len(characters)
-    rest = [f"{away} who {'is' if away == 1 else 'are'} away"] if away else []
+    rest = [plural("{count} who is away", "{count} who are away", away)] if away else []
     return joined([*map(name, characters), *rest])
 
 
@@ -371,9 +383,9 @@ def _read_names(g: Game, reader: Reader) -> list[AnyCharacter]:
         reader.take(name_length)
     for character in characters:
         if character.out:
-            raise Refusal(f"{character} is out, and cannot roll.")
+            raise Refusal("{who} is out, and cannot roll.", who=character)
         if character.player is None:
-            raise Refusal(f"Nobody plays {character} yet. To roll for it: !as {character} check")
+            raise Refusal("Nobody plays {who} yet. To roll for it: !as {who} check", who=character)
     return list(dict.fromkeys(characters))
 
 
@@ -411,7 +423,7 @@ def _prepare(g: Game, terms: str) -> tuple[Check, bool]:
     if not (typed.ordered or typed.named.keys() - theirs.keys()):
         return wanted, True
     # Typed terms must come to the GM's, however they are spelled.
-    other = Refusal(f"The GM has called for {call.title}. Roll that with a bare !check")
+    other = Refusal("The GM has called for {call}. Roll that with a bare !check", call=call.title)
     with hiding_the_opponent(g, other):
         same_terms = build(g, Arguments(asked.ordered, named | typed.named)).title == wanted.title
     with g.cast.as_the_table_sees(g.character):
@@ -427,10 +439,12 @@ def next_steps(
     g: Game, character: AnyCharacter | None, line: Callable[[str], object]
 ) -> Iterator[SuggestedStep]:
     if character and (waiting := call_of(g.state, character.id)):
-        called_for = "The GM has called for **{title}**. Roll it with {command}"
-        yield SuggestedStep(
-            2, Sentence(called_for, title=waiting.title, command=Code("!check")), alone=True
+        words = Sentence(
+            "The GM has called for **{title}**. Roll it with {command}",
+            title=waiting.title,
+            command=Code("!check"),
         )
+        yield SuggestedStep(2, words, alone=True)
     elif g.rules.check and not g.sender.is_gm:
         yield SuggestedStep(40, [Sentence("Make a check: {command}", command=line("check")), BREAK])
     elif g.rules.check and g.cast.party():

@@ -1,6 +1,6 @@
 """What a check changed in the state and sheets of a ruleset or a plugin that has no hook `void`.
 
-They emit no events, so their parts are compared with the stored ones. No other game pays for that.
+Such changes emit no events, so the parts are compared with the stored ones, in those games only.
 """
 
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 from pydantic_core import from_json, to_json
 
+from nightref._base.sentences import Sentence
 from nightref._game import hooks
 from nightref._game.game import Game
 from nightref._game.reversible import LATE, Reversible
@@ -41,14 +42,14 @@ class PartEdited(Reversible):
         stay = [edit[0] for edit in reversed(self.edits) if part and not _reverse(g, part, edit)]
         names = list(dict.fromkeys([*(_name(g, self.part, path) for path in stay), *self.unkept]))
         if len(names) > _MOST_NAMED:
-            names[_MOST_NAMED:] = ["more"]
+            names[_MOST_NAMED:] = [str(Sentence("more"))]
         if names:
             values = listed(map(shorten, names))
             g.voice.tell_gms("I could not take back what that check did to: {names}.", names=values)
 
 
 def compared(rulebook: Rulebook) -> frozenset[str]:
-    """The keys of those whose parts are the core's to put back."""
+    """The keys of the rulesets and plugins whose parts the core must put back."""
     if (keys := _compared.get(rulebook)) is None:
         hooked = [owner for owner, _ in rulebook.listeners.get(hooks.void, ())]
         members = (m for m in rulebook.members.values() if m.state and not m.is_core)
@@ -57,7 +58,7 @@ def compared(rulebook: Rulebook) -> frozenset[str]:
 
 
 def edited_parts(g: Game) -> Iterator[PartEdited]:
-    """By the running command."""
+    """What the running command changed in the compared parts."""
     for key in g.state.changed_keys():
         if part := _part(g, key):
             before, after = g.state.differing(key)
@@ -83,13 +84,15 @@ def _part(g: Game, key: str) -> Part[Any] | None:
 
 
 def _name(g: Game, key: str, path: list[str]) -> str:
-    """For a GM: `doom`, `Ida's wounds`."""
+    """A value as a GM would name it: `doom`, `Ida's wounds`."""
     words, id = " ".join(path).replace("_", " "), key.rpartition("/")[2]
-    return f"{g.cast.record(int(id)).name}'s {words}" if id.isdecimal() else words
+    if not id.isdecimal():
+        return words
+    return str(Sentence("{who}'s {value}", who=g.cast.record(int(id)).name, value=words))
 
 
 def _reverse(g: Game, part: Part[Any], edit: Edit) -> bool:
-    """Give whether it could be done. It cannot once the value has been changed again."""
+    """Take an edit back, unless its value has changed again, and give whether that worked."""
     path, before, after = edit
     plain = holder = g.state.plain(part.key)
     for key in path[:-1]:

@@ -106,7 +106,7 @@ def _calls(g: Game) -> Iterator[Action]:
 
 
 def _spend(label: str, usage: str) -> Action:
-    """From the shorthand of the hook `spends`: `a|b` is a choice, and capitals are a blank."""
+    """Read the shorthand of the hook `spends`: `a|b` is a choice, and capitals are a blank."""
     words = usage.split()
     fixed = takewhile(lambda w: not ("|" in w or w[0].isupper() or w[0] == "["), words[1:])
     command = [*words[:1], *fixed]

@@ -24,7 +24,7 @@ outcome_part = feature.per_character("of", Outcome, secret=False)
 
 @feature.after(Edited)
 def keep_outcome(g: Game) -> None:
-    """At the end of any command. It does nothing unless that made a check or amended one."""
+    """Keep the events of a command that made a check or amended one."""
     id = g.checked[0] if g.checked else not g.beyond_undo and _amended(g)
     if not id:
         return
@@ -73,7 +73,7 @@ def _with_outcomes(g: Game) -> list[int]:
 
 
 def _amended(g: Game) -> int | None:
-    """Whose check the command amended: it changed that record alone, or used it up with a roll."""
+    """Whose check the command amended, by changing only that record or using it up in a roll."""
     if not (checked := _with_outcomes(g)):
         return None
     if g.rules.check_model is not Empty:
@@ -88,7 +88,9 @@ def _amended(g: Game) -> int | None:
         return None
     ids = [id for id in checked if taken <= _tracks_in(g.state.read(outcome_part(id)).events)]
     actor = g.cast.actor
-    return actor.id if actor and actor.id in ids else ids[0] if len(ids) == 1 else None
+    if actor and actor.id in ids:
+        return actor.id
+    return ids[0] if len(ids) == 1 else None
 
 
 def _tracks_in(events: Events) -> set[tuple[str, int | None]]:

@@ -21,7 +21,7 @@ _SHORTEST_SENTENCE = 3
 
 def grammar_of(g: Game) -> Command:
     if g.rules.check is None:
-        raise Refusal(f"{g.rules.title} has no checks of that kind. See !help")
+        raise Refusal("{rules} has no checks of that kind. See !help", rules=g.rules.title)
     return g.rules.check
 
 
@@ -31,7 +31,7 @@ def example_terms(g: Game) -> str:
 
 
 def begins_with_a_stat(g: Game, character: AnyCharacter, text: str) -> bool:
-    """Whole, since an unknown command may be another bot's."""
+    """The stat must be typed whole, since an unknown command may be another bot's."""
     stats, typed = _stats(g, character), f"{fold(text)} "
     return g.rules.check is not None and any(typed.startswith(f"{fold(s)} ") for s in stats)
 
@@ -40,7 +40,8 @@ def is_a_sentence(g: Game, text: str, *, beside: str) -> bool:
     """Whether the text tells what someone does, and could be no change to the terms `beside` it."""
     text, signature = text.partition("#")[0], grammar_of(g).signature
     words, given = _WORD.findall(fold(text)), _WORD.findall(fold(beside))
-    if re.search(r"[\d=]", text) or len(words) < _SHORTEST_SENTENCE - (words[:1] == ["i"]):
+    shortest = _SHORTEST_SENTENCE - 1 if words[:1] == ["i"] else _SHORTEST_SENTENCE
+    if re.search(r"[\d=]", text) or len(words) < shortest:
         return False
     stats = [word for stat in _stats(g, g.character) for word in fold(stat).split()]
     # Terms come first, so only there is a word likely to be a slip for one, or short for one.
@@ -64,7 +65,7 @@ def build(g: Game, arguments: Arguments) -> Check:
 
 
 def is_check(g: Game, character: AnyCharacter, terms: str) -> bool:
-    """Whether the character could roll it, for all that the table knows. It changes nothing."""
+    """Whether the character could roll these terms, for all that the table knows."""
     label = g.typed.label
     try:
         with g.cast.as_the_table_sees(character):
@@ -98,7 +99,7 @@ def roll_unasked(g: Game, check: Check, terms: str) -> None:
 
 
 def refuse_any_guess(g: Game, terms: str) -> None:
-    """For a command that is bound to be refused, so that the refusal confirms nothing.
+    """Keep a refusal that is bound to come from confirming a guess at a secret sheet.
 
     A player may name what is on a secret sheet, as in `vs Owlman "silent wings"`, but only in a
     check that the table then hears. Against a blank sheet, a right guess fails as a wrong one does.

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from nightref._base.errors import Frozen
+from nightref._base.sentences import Sentence
 from nightref._base.spans import FALLBACKS, Span, in_styles
 from nightref._base.zones import zone_named
 from nightref._features.story.reading import Piece, Posted, whole
@@ -15,6 +16,7 @@ from nightref._game.view import View
 _MARKUP = re.compile(r"[\\`*_\[\]<>&~|#$@]|(?<=\w):(?=//)|(?<=www)\.")
 _OPENS_A_BLOCK = re.compile(r"^([-+=]|\d+(?=[.)]))")
 _FROM_WORD_TO_WORD = re.compile(r"[^\W_](?:.*[^\W_])?")
+_UNDONE = Sentence("(undone)")
 _EMPHASIS = {"bold": "**", "italic": "*", "bold italic": "***"}
 _IN_POSTS = _EMPHASIS | {"struck": "~~"}
 """A struck die says so in its text, but a post's struck words would read as meant."""
@@ -22,39 +24,54 @@ _IN_POSTS = _EMPHASIS | {"struck": "~~"}
 
 def chronicle(view: View) -> str:
     campaign, arranged = view.campaign, view.game.arrangements
-    edition = "the GM's edition, with its secrets" if view.is_gm else "the players' edition"
-    gms = ", ".join(gm.name for gm in campaign.roster.gms()) or "nobody"
+    if view.is_gm:
+        edition = Sentence("This is the GM's edition, with its secrets.")
+    else:
+        edition = Sentence("This is the players' edition.")
+    gms = ", ".join(gm.name for gm in campaign.roster.gms())
     try:
         title, standing = view.game.rules.title, list(_standing(view))
     except Frozen:
         title = campaign.heading.ruleset
-        standing = ["", "The sheets are left out, because the ruleset is not available."]
+        standing = [
+            "",
+            str(Sentence("The sheets are left out, because the ruleset is not available.")),
+        ]
+    opening = Sentence(
+        "A game of {game}, run by {gms}. {edition} Times are in {zone}.",
+        game=_text(title),
+        gms=_text(gms) or Sentence("nobody"),
+        edition=edition,
+        zone=_text(arranged.timezone),
+    )
     lines = [
         f"# {_text(campaign.name)}",
         "",
-        f"A game of {_text(title)}, run by {_text(gms)}. This is {edition}."
-        f" Times are in {_text(arranged.timezone)}.",
+        str(opening),
         *standing,
     ]
     for listing in appendices_for(view.game, "chronicle"):
         lines += _section(listing.title, titles_in(listing))
-    return "\n".join([*lines, "", "## The story", "", *_story(view, whole(view)), ""])
+    heading = Sentence("The story")
+    return "\n".join([*lines, "", f"## {heading}", "", *_story(view, whole(view)), ""])
 
 
 def _standing(view: View) -> Iterator[str]:
     g, sheets = view.game, []
-    yield from _section("The table", g.tracks.meters(None))
+    yield from _section(Sentence("The table"), g.tracks.meters(None))
     for character in g.cast.everyone():
         if g.cast.record(character.id).ready:
             continue
         if character.secret and not view.is_gm:
-            facts = map(phrase, public_facts(g, character))
-            sheet = "; ".join([*facts, *["out"] * character.out]) or "a mystery"
+            facts = [phrase(fact) for fact in public_facts(g, character)]
+            if character.out:
+                facts.append(str(Sentence("out")))
+            sheet = "; ".join(facts) or str(Sentence("a mystery"))
         else:
             sheet = whole_sheet(g, character)
-        whose = character.player or (character.kind if view.is_gm else "the GM's")
+        whose = character.player or (character.kind if view.is_gm else Sentence("the GM's"))
         sheets.append(f"{view.name_of(character)} ({whose}): {sheet}")
-    yield from _section("Characters", sheets)
+    yield from _section(Sentence("Characters"), sheets)
 
 
 def excerpt(view: View, title: str, pieces: Iterable[Piece]) -> str:
@@ -70,7 +87,7 @@ def _story(view: View, pieces: Iterable[Piece]) -> Iterator[str]:
             if piece.scene:
                 yield from ("", f"### {_text(piece.scene)}", "")
             stamp = f"`{piece.citation}` {datetime.fromtimestamp(piece.time, zone):%Y-%m-%d %H:%M}"
-            undone = "*(undone)* " if piece.undone else ""
+            undone = f"*{_UNDONE}* " if piece.undone else ""
             words = "".join(map(_span, in_styles(tuple(piece.spans), _EMPHASIS)))
             yield f"- {stamp} {undone}{words}"
         in_list = not isinstance(piece, Posted)
@@ -80,7 +97,8 @@ def _post(post: Posted) -> str:
     lines = [""]
     for span in in_styles(tuple(post.spans), _EMPHASIS):
         for number, text in enumerate(span.text.split("\n")):
-            lines += [""] * bool(number)
+            if number:
+                lines.append("")
             lines[-1] += _span(span._replace(text=text), _IN_POSTS)
     first, *rest = lines
     text = "  \n".join([first, *(_OPENS_A_BLOCK.sub(_disarm, line) for line in rest)])
@@ -88,9 +106,9 @@ def _post(post: Posted) -> str:
     return f"{name} {text}".replace("  \n  \n", "\n\n").rstrip()
 
 
-def _section(title: str, items: Iterable[str]) -> list[str]:
+def _section(title: Sentence | str, items: Iterable[str]) -> list[str]:
     bullets = ["- " + _OPENS_A_BLOCK.sub(_disarm, _text(item)) for item in items]
-    return ["", f"## {_text(title)}", "", *bullets] if bullets else []
+    return ["", f"## {_text(str(title))}", "", *bullets] if bullets else []
 
 
 def _disarm(start: re.Match[str]) -> str:

@@ -6,6 +6,7 @@ from itertools import islice, takewhile
 from typing import Any
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._base.spans import Faces, Span, plain_text, shortened
 from nightref._features.record.documents import BOOKS, document
 from nightref._features.record.recap import recap
@@ -56,7 +57,9 @@ def log(g: Game, count: int = 10) -> None:
     """
     if not 1 <= count <= MAX_LOG:
         raise Refusal(
-            f"I can show 1 to {MAX_LOG} entries. For one by its number: !log #{abs(count)}"
+            "I can show 1 to {most} entries. For one by its number: !log #{number}",
+            most=MAX_LOG,
+            number=abs(count),
         )
     label = g.typed.label
     cited = int(label.rstrip("+")) if re.fullmatch(r"[0-9]{1,12}\+?", label) else None
@@ -70,8 +73,9 @@ def log(g: Game, count: int = 10) -> None:
             lines = list(view.lines(entries))[-MAX_LOG:]
         if not lines:
             raise Refusal("There is no such entry for you to read.")
+        undone = Sentence("(undone)")
         told = [
-            [Bold(x.citation), "(undone)" if x.undone else None, _gist(x.spans, whole=bool(cited))]
+            [Bold(x.citation), undone if x.undone else None, _gist(x.spans, whole=bool(cited))]
             for x in lines
         ]
         return joined(reversed(told), "\n")
@@ -129,15 +133,18 @@ def why(g: Game, *track_or_name: str) -> None:
     with_secrets = g.sender.is_gm and (privately or g.sender.private)
     key = TrackKey(g.campaign.id, track.name, owner.id if owner else 0, int(with_secrets))
     shifts = g.store.journal.shifts(key, _CHANGES)
-    steps = [
+    steps = "; ".join(
         f"{cite(s.entry)} {s.old}→{s.new} ({(with_secrets and s.reason) or s.cause})"
         for s in shifts
-    ]
-    story = f"{'The latest changes' if len(shifts) == _CHANGES else 'How'}: {'; '.join(steps)}."
-    meter = Bold(g.tracks.meter(track, owner))
-    (g.voice.confide if privately else g.voice.reply)(
-        owner, meter, ".", story if steps else "It began there."
     )
+    if len(shifts) == _CHANGES:
+        story = Sentence("The latest changes: {steps}.", steps=steps)
+    elif shifts:
+        story = Sentence("How: {steps}.", steps=steps)
+    else:
+        story = Sentence("It began there.")
+    meter = Bold(g.tracks.meter(track, owner))
+    (g.voice.confide if privately else g.voice.reply)(owner, meter, ".", story)
 
 
 @feature.command
@@ -163,9 +170,11 @@ def export(g: Game, *format_or_edition: str) -> None:
 
     def attachment(view: View) -> Attachment:
         view = view if secret else View(view.campaign, Edition(), view.game.now)
-        what = "book" if formats[0] in BOOKS else "chronicle"
-        warning = " It holds the GM's secrets." if secret else ""
-        caption = f"The {what} of {view.campaign.name}.{warning}"
-        return Attachment(caption, document(view, formats[0]))
+        if formats[0] in BOOKS:
+            caption = Sentence("The book of {campaign}.", campaign=view.campaign.name)
+        else:
+            caption = Sentence("The chronicle of {campaign}.", campaign=view.campaign.name)
+        warning = Sentence("It holds the GM's secrets.") if secret else None
+        return Attachment([caption, warning], document(view, formats[0]))
 
     read_view(g, attachment, privately=secret)

@@ -5,6 +5,7 @@ from typing import Any
 
 from nightref._base.errors import Refusal
 from nightref._base.messages import File
+from nightref._base.sentences import Sentence
 from nightref._features.record.chronicle import chronicle
 from nightref._files.text import file_name
 from nightref._game.view import View
@@ -12,7 +13,7 @@ from nightref._game.view import View
 MAX_FILE_BYTES = 40 * 1024 * 1024
 BOOKS = ("html", "epub")
 
-_TOO_LARGE = "That is over the limit of 40 MB for a file. Ask for nightref export"
+_TOO_LARGE = Sentence("That is over the limit of 40 MB for a file. Ask for nightref export")
 
 
 class _Limited(io.BytesIO):
@@ -23,10 +24,10 @@ class _Limited(io.BytesIO):
 
 
 def document(view: View, format: str) -> File:
-    """`markdown`, `json` or one of `BOOKS`, in the view's edition."""
-    name, file = file_name(view.campaign.name) + "-gm" * view.is_gm, _Limited()
+    """A campaign as `markdown`, `json` or one of `BOOKS`, in the view's edition."""
+    name, file = file_name(view.campaign.name) + ("-gm" if view.is_gm else ""), _Limited()
     if format in BOOKS:
-        # Only now, so that a bot which makes no book never loads its templates.
+        # Imported late, so that a bot which makes no book never loads its templates.
         from nightref._features.record.book.formats import WRITERS
 
         write, media_type = WRITERS[format]

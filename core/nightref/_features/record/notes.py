@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._campaign.campaign import Campaign
 from nightref._features.record.commands import read_view
 from nightref._game import hooks
@@ -21,7 +22,7 @@ from nightref._state.records import REMOVED_NOTES
 from nightref._store.journal import EntryRow
 
 MAX_NOTES = 2000
-"""For each GM. A player can write half as many."""
+"""How many notes each GM can write. A player can write half as many."""
 MAX_NOTE = 2000
 
 _SHOWN = 10
@@ -47,19 +48,18 @@ def note(g: Game, text: LongText = "") -> None:
     within(text, MAX_NOTE, "A note", for_gms=g.sender.private)
     check_room_for_note(g)
     g.voice.mark("note", g.voice.here)
-    (g.voice.confide if g.sender.private else g.voice.say)(
-        g.sender.player, "notes:", covered(with_bars(g, text))
-    )
+    tell = g.voice.confide if g.sender.private else g.voice.say
+    tell(Sentence("{who} notes: {text}", who=g.sender.player, text=covered(with_bars(g, text))))
 
 
 def check_room_for_note(g: Game) -> None:
     most = MAX_NOTES if g.sender.is_gm else MAX_NOTES // 2
     if g.store.journal.count_marked(g.campaign.id, "note", g.sender.player.id) >= most:
-        raise Refusal(f"You can write {most:,} notes in a campaign at most.")
+        raise Refusal("You can write {most:,} notes in a campaign at most.", most=most)
 
 
 def _numbered(campaign: Campaign, edition: Edition) -> dict[int, EntryRow]:
-    """A removed one keeps its number, so that removing several in a row hits the right ones."""
+    """A removed note keeps its number, so that removing several in a row hits the right ones."""
     roster, removed = campaign.roster, set(campaign.parts.read(REMOVED_NOTES).positions)
 
     def counts(note: EntryRow) -> bool:
@@ -74,7 +74,7 @@ def _latest(view: View) -> object:
     notes = list(_numbered(view.campaign, view.edition).items())[-_SHOWN:]
     lines = [(n, line) for n, note in notes for line in view.lines([note])]
     told = [[f"({n})", Bold(line.citation), line.spans] for n, line in lines]
-    return joined(told, "\n") or "No notes yet."
+    return joined(told, "\n") or Sentence("No notes yet.")
 
 
 def _remove(g: Game, typed: str) -> None:
@@ -93,9 +93,10 @@ def _remove(g: Game, typed: str) -> None:
     readers = note.body["said"][0][0]
     if readers is None or GMS in readers:
         g.state.edit(REMOVED_NOTES).positions.append(note.position)
-        (g.voice.confide if readers else g.voice.say)(sender.player, "removes a note.")
+        tell = g.voice.confide if readers else g.voice.say
+        tell(Sentence("{who} removes a note.", who=sender.player))
     else:
-        # A player's own is erased, since a step in the GM's undo history would tell of it.
+        # A player's own note is erased, since a step in the GM's undo history would tell of it.
         _erase(campaign, note)
         identity = g.store.erasures.identity(campaign.id)
         g.store.erasures.record("note", identity, note.position, note.time)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from nightref._base.sentences import Sentence
 from nightref._base.spans import in_styles, plain_text
 from nightref._features.story.reading import summaries_of
 from nightref._game.cards import appendices_for, titles_in
@@ -15,7 +16,8 @@ _NOTES = 5
 
 
 def recap(view: View) -> list[object]:
-    parts: list[object] = [Bold(f"{view.campaign.name}, so far."), _standing(view)]
+    title = Sentence("{campaign}, so far.", campaign=view.campaign.name)
+    parts: list[object] = [Bold(title), *_standing(view)]
     for scene in _scenes(view, _SCENES):
         parts += ["\n", scene]
     for listing in appendices_for(view.game, "recap"):
@@ -34,15 +36,15 @@ def previously(view: View) -> list[object]:
         for each in appendices_for(view.game, "recap")
     ]
     if not scenes and not lists:
-        return ["\nPreviously... nothing. The story starts tonight."]
-    return ["\n", Bold("Previously..."), *scenes, *lists, _standing(view)]
+        return ["\n", Sentence("Previously... nothing. The story starts tonight.")]
+    return ["\n", Sentence("**Previously...**"), *scenes, *lists, *_standing(view)]
 
 
-def _standing(view: View) -> str:
-    meters = view.game.tracks.meters(None)
-    fallen = listed(map(view.name_of, view.fallen()))
-    now = f"Now: {', '.join(meters)}." if meters else ""
-    return f"{now} Fallen: {fallen}.".strip() if fallen else now
+def _standing(view: View) -> Iterator[Sentence]:
+    if meters := view.game.tracks.meters(None):
+        yield Sentence("Now: {meters}.", meters=", ".join(meters))
+    if fallen := listed(map(view.name_of, view.fallen())):
+        yield Sentence("Fallen: {who}.", who=fallen)
 
 
 def _scenes(view: View, latest: int) -> Iterator[str]:
@@ -55,18 +57,32 @@ def _scenes(view: View, latest: int) -> Iterator[str]:
         for track in view.game.tracks.of(None):
             first, last = view.value_at(track, opening.position), view.value_at(track, end)
             peak = view.journal.peak(view.key_of(track), opening.position + 1, end) or 0
-            movement = f"stayed at {first}" if first == last else f"went from {first} to {last}"
-            if peak > max(first, last):
-                movement = f"went from {first} up to {peak}, then to {last}"
-            happened.append(f"{track.name} {movement}")
+            happened.append(_movement(track.name, first, peak, last))
         if names := [c.name for c, entry in fallen.items() if opening.position <= entry <= end]:
-            happened.append(f"{listed(names)} fell")
-        heading = sentence(f"Scene {opening.body['scene']}: {opening.body['title']}")
-        if summary := summaries.get(opening.body["scene"]):
+            happened.append(Sentence("{who} fell", who=listed(names)))
+        number, title = opening.body["scene"], opening.body["title"]
+        heading = sentence(str(Sentence("Scene {number}: {title}", number=number, title=title)))
+        if summary := summaries.get(number):
             heading = f"{heading} {sentence(summary)}"
-        yield f"{heading} {'; '.join(happened)}." if happened else heading
+        yield f"{heading} {'; '.join(map(str, happened))}." if happened else heading
+
+
+def _movement(track: str, first: int, peak: int, last: int) -> Sentence:
+    if peak > max(first, last):
+        return Sentence(
+            "{track} went from {first} up to {peak}, then to {last}",
+            track=track,
+            first=first,
+            peak=peak,
+            last=last,
+        )
+    if first == last:
+        return Sentence("{track} stayed at {value}", track=track, value=first)
+    return Sentence("{track} went from {first} to {last}", track=track, first=first, last=last)
 
 
 def _latest(items: list[str], count: int) -> str:
-    earlier = f" (and {len(items) - count} earlier)" if len(items) > count else ""
-    return sentence("; ".join(shorten(item, 160).rstrip(".") for item in items[-count:]) + earlier)
+    shown = "; ".join(shorten(item, 160).rstrip(".") for item in items[-count:])
+    if (earlier := len(items) - count) > 0:
+        return str(Sentence("{items} (and {count} earlier).", items=shown, count=earlier))
+    return sentence(shown)
