@@ -7,11 +7,12 @@ from functools import partial
 
 from nightref._base.errors import Frozen, Refusal
 from nightref._base.lazy import Lazy
+from nightref._base.sentences import Sentence
 from nightref._campaign.history import History
 from nightref._campaign.pictures import CampaignPictures
 from nightref._campaign.roster import Roster
 from nightref._campaign.texts import Texts
-from nightref._campaign.timers import Timer, set_timers
+from nightref._campaign.timers import Timer, stored_timers
 from nightref._campaign.upgrading import open_parts
 from nightref._rules.catalog import Catalog
 from nightref._rules.declarations import RULES_KEY, Declarations
@@ -152,8 +153,10 @@ class Campaign:
         stopped = self.parts.read(ARRANGEMENTS).stopped_at is not None
         if not stopped or self.store.rooms.playing(self.id):
             for timer in self.timers():
-                wait = RETRY_SECONDS if timer.orphaned else REST_SECONDS * rests(timer)
-                times.append(max(timer.due, now + wait) if wait else timer.due)
+                if timer.orphaned:
+                    times.append(max(timer.due, now + RETRY_SECONDS))
+                else:
+                    times.append(max(timer.due, now + REST_SECONDS) if rests(timer) else timer.due)
             if self.is_frozen:
                 times.append(now + RETRY_SECONDS)
         self.store.campaigns.set_due(self.id, min(times, default=None))
@@ -161,7 +164,9 @@ class Campaign:
 
     def timers(self) -> list[Timer]:
         of_features = [t for some in self.catalog.call(feature_timers, self) for t in some]
-        return [*(() if self.is_frozen else set_timers(self.parts, self.rulebook)), *of_features]
+        if self.is_frozen:
+            return of_features
+        return [*stored_timers(self.parts, self.rulebook), *of_features]
 
     def end(self, now: float) -> Sequence[RoomRow]:
         """Stop its clocks and take it out of its rooms. Give those rooms."""
@@ -217,8 +222,10 @@ class Campaign:
                 if not isinstance(error, Refusal):
                     _log.exception("%s cannot read campaign %d", member.name, self.id)
                 if member is rulebook.rules or member.is_core:
-                    unread = f"The ruleset {rulebook.rules.name} cannot read its saved state."
-                    cause = str(error) if isinstance(error, Refusal) else unread
+                    unread = Sentence(
+                        "The ruleset {name} cannot read its saved state.", name=rulebook.rules.name
+                    )
+                    cause = str(error if isinstance(error, Refusal) else unread)
                     raise Frozen(self.name, cause) from None
                 rulebook = rulebook.without(member)
         return rulebook

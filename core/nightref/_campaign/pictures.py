@@ -8,6 +8,7 @@ from collections.abc import Container
 
 from nightref._base.errors import Refusal
 from nightref._base.messages import File
+from nightref._base.sentences import Sentence
 from nightref._campaign.players import Player
 from nightref._files.pictures import key_of, read_picture
 from nightref._store.pictures import PictureRow, Pictures
@@ -43,7 +44,7 @@ class CampaignPictures:
             if self._limit_passed(new):
                 self.prune()
             if limit := self._limit_passed(new):
-                raise Refusal(f"{limit} A GM can make room: see !pictures")
+                raise Refusal("{limit} A GM can make room: see !pictures", limit=limit)
             self._pictures.add(
                 self._campaign, key, new.player, picture, player.id if player else GMS
             )
@@ -71,14 +72,31 @@ class CampaignPictures:
         sent = [row.key for row in self.rows() if (row.player or row.sender) in players]
         self._pictures.delete(self._campaign, sent)
 
-    def _limit_passed(self, new: PictureRow) -> str | None:
+    def _limit_passed(self, new: PictureRow) -> Sentence | None:
         rows = [new, *(row for row in self.rows() if row.key != new.key)]
         own = [row for row in rows if row.player == new.player]
-        players = [row for row in rows if row.player != GMS]
-        limits = [("a player", own, EACH_PLAYERS_LIMIT), ("the players", players, PLAYERS_LIMIT)]
-        for whose, counted, (most, megabytes) in (
-            [("the GMs", own, GMS_LIMIT)] if new.player == GMS else limits
-        ):
-            if len(counted) > most or sum(row.size for row in counted) > megabytes << 20:
-                return f"A campaign keeps {most} pictures or {megabytes} MB of them for {whose}."
+        if new.player == GMS:
+            if _is_over(own, GMS_LIMIT):
+                return Sentence(
+                    "A campaign keeps {most} pictures or {size} MB of them for the GMs.",
+                    most=GMS_LIMIT[0],
+                    size=GMS_LIMIT[1],
+                )
+        elif _is_over(own, EACH_PLAYERS_LIMIT):
+            return Sentence(
+                "A campaign keeps {most} pictures or {size} MB of them for a player.",
+                most=EACH_PLAYERS_LIMIT[0],
+                size=EACH_PLAYERS_LIMIT[1],
+            )
+        elif _is_over([row for row in rows if row.player != GMS], PLAYERS_LIMIT):
+            return Sentence(
+                "A campaign keeps {most} pictures or {size} MB of them for the players.",
+                most=PLAYERS_LIMIT[0],
+                size=PLAYERS_LIMIT[1],
+            )
         return None
+
+
+def _is_over(rows: list[PictureRow], limit: tuple[int, int]) -> bool:
+    most, megabytes = limit
+    return len(rows) > most or sum(row.size for row in rows) > megabytes << 20

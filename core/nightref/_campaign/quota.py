@@ -7,6 +7,7 @@ from collections import defaultdict
 from math import inf
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._store.tallies import Kind, Tallies
 
 MEGABYTES_PER_PERSON = 500
@@ -17,9 +18,9 @@ TIMERS = 0
 
 _UNSAVED_BYTES = 16 * 1024
 _WAYS_TO_FREE = {
-    "posts": "!story me off erases your posts in a campaign.",
-    "pictures": "A GM's !pictures clear deletes the pictures that are no longer in use.",
-    "play": "A GM's !campaign delete frees all that you have in a campaign.",
+    "posts": Sentence("!story me off erases your posts in a campaign."),
+    "pictures": Sentence("A GM's !pictures clear deletes the pictures that are no longer in use."),
+    "play": Sentence("A GM's !campaign delete frees all that you have in a campaign."),
 }
 
 
@@ -58,10 +59,11 @@ class Quota:
             kinds = sorted(_WAYS_TO_FREE, key=lambda kind: -used.get(kind, 0))
             kinds = [kind for kind in kinds if kind == "play" or used.get(kind, 0) > 0]
             raise Refusal(
-                f"I keep {self.megabytes:,} MB for each person, and yours has no room for that. "
-                + " ".join(_WAYS_TO_FREE[kind] for kind in kinds)
+                "I keep {size:,} MB for each person, and yours has no room for that. {advice}",
+                size=self.megabytes,
+                advice=" ".join(str(_WAYS_TO_FREE[kind]) for kind in kinds),
             )
 
     def require_for_timers(self, campaign: int) -> None:
         if 0 < self.megabytes << 20 < self._tallies.of_player(campaign, TIMERS):
-            raise Refusal(f"This game's timers have written their {self.megabytes:,} MB.")
+            raise Refusal("This game's timers have written their {size:,} MB.", size=self.megabytes)

@@ -42,8 +42,9 @@ class Texts:
                 size -= sizes[key]
         if size > MAX_BYTES:
             raise Refusal(
-                f"A campaign keeps {MAX_BYTES // 2**20} MB of tables at most,"
-                " with those that !undo could still bring back."
+                "A campaign keeps {size} MB of tables at most, with those that !undo could"
+                " still bring back.",
+                size=MAX_BYTES // 2**20,
             )
         for key in texts.keys() - sizes.keys():
             campaigns.add_source(self._campaign, key, texts[key])

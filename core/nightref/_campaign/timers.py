@@ -5,12 +5,17 @@ keeps only the earliest time in a column, for the scheduler to watch.
 """
 
 from collections.abc import Callable, Iterator
+from datetime import timedelta
 from typing import Any, NamedTuple
 
+from nightref._base.errors import Refusal
+from nightref._rules.declarations import Handler
 from nightref._rules.rulebook import Rulebook
 from nightref._state.arrangements import ARRANGEMENTS
 from nightref._state.parts import Parts
 from nightref._state.records import TIMERS
+
+MAX_TIMERS = 200
 
 
 class Timer(NamedTuple):
@@ -27,8 +32,26 @@ class Timer(NamedTuple):
     """Its plugin is missing. It is kept, and never fired."""
 
 
-def set_timers(parts: Parts, rulebook: Rulebook) -> Iterator[Timer]:
-    """Those that were set with `after`."""
+def set_timer(
+    parts: Parts, rulebook: Rulebook, time: float, delay: timedelta | None, timer: Handler, key: str
+) -> None:
+    """`time` is the present, on the game's clock. A `delay` of None cancels the timer."""
+    members = rulebook.members.values()
+    owner = next((m for m in members if m.timers.get(timer.__name__) is timer), None)
+    if owner is None:
+        raise TypeError(f"{timer.__name__} must be declared with @rules.timer")
+    name, timers = f"{owner.key}/{timer.__name__}:{key}", parts.edit(TIMERS).due
+    if delay is None:
+        timers.pop(name, None)
+    elif len(timers) >= MAX_TIMERS and name not in timers:
+        raise Refusal("The game has reached its limit of {most} timers.", most=MAX_TIMERS)
+    else:
+        # At least a moment ahead, so that a timer that sets itself cannot hold the bot.
+        timers[name] = round(time + max(delay.total_seconds(), 0.1), 3)
+
+
+def stored_timers(parts: Parts, rulebook: Rulebook) -> Iterator[Timer]:
+    """The timers that `set_timer` has stored, in real time."""
     arranged = parts.read(ARRANGEMENTS)
     for key, time in parts.read(TIMERS).due.items():
         if (due := arranged.real_time(time)) is not None and not arranged.timers_stopped:

@@ -12,7 +12,7 @@ def open_parts(parts: Parts, owner: Declarations) -> dict[str, Any] | None:
     """Raise if they cannot be read. If they were migrated, give them as they were before."""
     stored = parts.read(RULES).versions.get(owner.key, 1)
     if stored > owner.version:
-        raise Refusal(f"It was saved by a newer version of the ruleset {owner.name}.")
+        raise Refusal("It was saved by a newer version of the ruleset {name}.", name=owner.name)
     own = [part for part in owner.parts(parts.read(CAST).count) if part in parts]
     before = None
     if stored < owner.version and own:
@@ -39,7 +39,7 @@ def _migrate(parts: Parts, owner: Declarations, stored: int) -> None:
     for name, part in named.items():
         if part:
             parts.replace(part.key, data[name])
-    # No step sees these, and they last only a scene.
-    for id in ids if isinstance(owner, Rules) else ():
-        assert isinstance(owner, Rules)
-        parts.replace(owner.latest_check(id).key, None)
+    # No step sees the latest checks, and they last only a scene.
+    if isinstance(owner, Rules):
+        for id in ids:
+            parts.replace(owner.latest_check(id).key, None)

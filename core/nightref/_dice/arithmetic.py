@@ -9,12 +9,13 @@ from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._dice import limits
 from nightref._dice.hints import advice_at
 from nightref._dice.labels import note_tag
 from nightref._dice.lists import each_die, listed, tens_and_units
 from nightref._dice.modifiers import ModifierMaker, ModifierReader, TypedModifier
-from nightref._dice.scanner import DICE, LETTER, Lookup, Scanner, clip
+from nightref._dice.scanner import DICE, LETTER, Lookup, Scanner, clip, trying
 from nightref._dice.tree import (
     DIVISIONS,
     ROUNDINGS,
@@ -58,7 +59,7 @@ _DECIMAL = re.compile(r" ?([0-9]{0,9}\.[0-9]{1,6})(?![0-9d])")
 _CALL = re.compile(r"(?:(min|max|abs|floor|ceil|round) ?)?\(|\{")
 NAME = re.compile(rf"""((?=[^\W\d])(?:{LETTER}|[0-9])+)|"([^"]+)"|'([^']+)'""")
 _WORD = re.compile(r" ?([^ ]+)")
-
+_USUAL_ADVICE = Sentence("try 2d6+1, and put # before a label")
 
 _T = TypeVar("_T")
 ModifiedMaker: TypeAlias = Callable[[Sequence[Any], Iterable[TypedModifier]], Node]
@@ -91,16 +92,19 @@ class ExpressionReader(Scanner):
 
     def require_end(self) -> None:
         if self.place < len(self.text):
-            raise self.unexpected("give one expression, such as 2d6+1")
+            raise self.unexpected(Sentence("give one expression, such as 2d6+1"))
 
     def within_limit(self, expression: Expression) -> Expression:
         if size_of(expression) > limits.MAX_DICE:
-            raise self.refusal(limits.TOO_MANY_DICE, "try 100d6", 0)
+            raise self.refusal(limits.TOO_MANY_DICE, trying("100d6"), 0)
         return expression
 
-    def unexpected(self, advice: str = "try 2d6+1, and put # before a label") -> Refusal:
+    def unexpected(self, advice: Sentence = _USUAL_ADVICE) -> Refusal:
         word = _WORD.match(self.typed, self.place)
-        cause = f'I cannot read "{clip(word[1], 20)}"' if word else "The roll ends too soon"
+        if word:
+            cause = Sentence('I cannot read "{text}"', text=clip(word[1], 20))
+        else:
+            cause = Sentence("The roll ends too soon")
         return self.refusal(cause, advice_at(self.text, self.place) or advice)
 
     def _made(self, make: Callable[..., _T], *parts: Node) -> _T:
@@ -117,8 +121,8 @@ class ExpressionReader(Scanner):
         if target := with_advantage(expression.target, selection):
             return expression._replace(target=target)
         raise self.refusal(
-            "adv and dis need a single, plain d20",
-            "try d20+5 adv, or 3d6k2 for other dice",
+            Sentence("adv and dis need a single, plain d20"),
+            Sentence("try d20+5 adv, or 3d6k2 for other dice"),
             word.start(),
         )
 
@@ -145,7 +149,11 @@ class ExpressionReader(Scanner):
             if sign in DIVISIONS:
                 operand = self._made(partial(self._divisor, found.start()), operand)
             if sign in ("%", "//") and divisor * denominator > 1:
-                raise self.refusal(f"{sign} takes whole numbers", "try floor(1d6*1.5)%2", start)
+                raise self.refusal(
+                    Sentence("{sign} takes whole numbers", sign=sign),
+                    trying("floor(1d6*1.5)%2"),
+                    start,
+                )
             if sign == "*":
                 divisor = limits.bounded(divisor * denominator)
             elif denominator > 1:
@@ -156,7 +164,7 @@ class ExpressionReader(Scanner):
             if not self._rounded:
                 if not steps:
                     raise self.refusal(
-                        "A decimal can only multiply or divide", "try 2d6*1.5", start
+                        Sentence("A decimal can only multiply or divide"), trying("2d6*1.5"), start
                     )
                 self.note(_NOTES["/"])
             steps.append(("÷" if self._rounded else "/", divisor))
@@ -164,7 +172,7 @@ class ExpressionReader(Scanner):
 
     def _divisor(self, place: int, node: Node) -> Node:
         if constant(node) == 0:
-            raise self.refusal(limits.BY_ZERO, "try 1d6/2", place)
+            raise self.refusal(Sentence("I cannot divide by zero"), trying("1d6/2"), place)
         return node
 
     def _factor(self) -> tuple[Node, int]:
@@ -186,7 +194,9 @@ class ExpressionReader(Scanner):
             node = self._tagged(node)
         while advantage := self.take(_ADVANTAGE):
             if self._advantage:
-                raise self.refusal("Give adv or dis once", "try d20+5 adv", advantage.start())
+                raise self.refusal(
+                    Sentence("Give adv or dis once"), trying("d20+5 adv"), advantage.start()
+                )
             self._advantage = advantage
         if not negative:
             return node
@@ -208,15 +218,15 @@ class ExpressionReader(Scanner):
             return self._dice(int(size[0] or 1), start)
         if number := self.take(_NUMBER):
             if self.text.startswith("d", self.place) and not self.sees(_ADVANTAGE):
-                raise self.refusal(limits.BAD_SIDES, "try 2d6, d% or 4dF", self.place + 1)
+                raise self.refusal(limits.BAD_SIDES, trying("2d6, d% or 4dF"), self.place + 1)
             if len(number[0].lstrip("0")) > limits.MAX_DIGITS:
-                raise self.refusal(limits.TOO_BIG, "try 2d6+100", start)
+                raise self.refusal(limits.TOO_BIG, trying("2d6+100"), start)
             return int(number[0])
         if (call := self._call()) is not None:
             return self._dice(self._fixed(call, start), start) if self.sees(_SIDES) else call
         if name := self.take(self._name):
             return self._named(name)
-        raise self.unexpected("a number, a name or dice must come here, as in 2d6+1")
+        raise self.unexpected(Sentence("a number, a name or dice must come here, as in 2d6+1"))
 
     def _named(self, found: re.Match[str]) -> Node:
         start, end = found.span(found.lastindex or 0)
@@ -224,8 +234,8 @@ class ExpressionReader(Scanner):
         number = self._lookup(name) if self._lookup else None
         if number is None:
             raise self.refusal(
-                f'"{clip(name, 20)}" is neither dice nor a number on a sheet',
-                advice_at(self.text, start) or "try 2d6+1, and put # before a label",
+                Sentence('"{name}" is neither dice nor a number on a sheet', name=clip(name, 20)),
+                advice_at(self.text, start) or _USUAL_ADVICE,
                 found.start(),
             )
         self.note(f"{name} is {limits.bounded(number)}")
@@ -242,7 +252,7 @@ class ExpressionReader(Scanner):
         name, braces = opening[1] or "", opening[0] == "{"
         self._depth += 1
         if self._depth > limits.MAX_DEPTH:
-            raise self.refusal(limits.TOO_DEEP, "try (2d6+1)*2", start)
+            raise self.refusal(limits.TOO_DEEP, trying("(2d6+1)*2"), start)
         outside, self._rounded = self._rounded, self._rounded or name in ROUNDINGS
         read = self._sum if braces else self._argument
         arguments = [read()]
@@ -252,11 +262,15 @@ class ExpressionReader(Scanner):
             arguments.append(read())
         if not self.skip("}" if braces else ")"):
             if self.place == len(self.text):
-                raise self.refusal("This bracket is never closed", "try (2d6+1)*2", start)
-            raise self.unexpected("brackets hold only arithmetic, as in (2d6+1)*2>=15")
+                raise self.refusal(
+                    Sentence("This bracket is never closed"), trying("(2d6+1)*2"), start
+                )
+            raise self.unexpected(Sentence("brackets hold only arithmetic, as in (2d6+1)*2>=15"))
         if name in ("min", "max") and len(arguments) < 2:
             raise self.refusal(
-                f"{name} needs two values or more", f"try {name}(1d6,3), or 2d6k1", start
+                Sentence("{name} needs two values or more", name=name),
+                Sentence("try {name}(1d6,3), or 2d6k1", name=name),
+                start,
             )
         self._rounded = outside
         node: Node = Function(name, tuple(arguments))
@@ -280,8 +294,8 @@ class ExpressionReader(Scanner):
     def _two_digits(self, found: re.Match[str]) -> Node:
         size, start = int(found[1] or 1), found.start()
         if not 1 <= size <= limits.MAX_LISTED:
-            cause = f"Tens and units are rolled 1 to {limits.MAX_LISTED} times"
-            raise self.refusal(cause, "try d66, or d(66) for 66 sides", start)
+            cause = Sentence("Tens and units are rolled 1 to {most} times", most=limits.MAX_LISTED)
+            raise self.refusal(cause, Sentence("try d66, or d(66) for 66 sides"), start)
         if found[2]:
             self.note("d66 is tens and units; d(66) has 66 sides")
         roll = tens_and_units(int(found[2] or found[4]), int(found[3] or found[5]))
@@ -290,7 +304,11 @@ class ExpressionReader(Scanner):
         if size > 1:
             return listed(self, [roll] * size, modifiers, start)
         if modifiers:
-            raise self.refusal("Tens and units take no modifier", "try 2d66kh1, or d(66)!", start)
+            raise self.refusal(
+                Sentence("Tens and units take no modifier"),
+                Sentence("try 2d66kh1, or d(66)!"),
+                start,
+            )
         return roll
 
     def _modifiers_number(self) -> int | None:
@@ -308,7 +326,9 @@ class ExpressionReader(Scanner):
         number = constant(node)
         if number is None:
             raise self.refusal(
-                "This number cannot itself be rolled", "roll it first, or try (1+2)d6", start
+                Sentence("This number cannot itself be rolled"),
+                Sentence("roll it first, or try (1+2)d6"),
+                start,
             )
         return math.floor(number)
 
@@ -328,14 +348,16 @@ class ExpressionReader(Scanner):
 
     def _size(self, start: int, size: int) -> int:
         if size > limits.MAX_DICE:
-            raise self.refusal(limits.TOO_MANY_DICE, "try 100d6", start)
+            raise self.refusal(limits.TOO_MANY_DICE, trying("100d6"), start)
         if size < 0:
-            raise self.refusal(f"I cannot roll {size} dice", "try max(0,cool)d6", start)
+            raise self.refusal(
+                Sentence("I cannot roll {size} dice", size=size), trying("max(0,cool)d6"), start
+            )
         return size
 
     def _sides(self, place: int, highest: int) -> int:
         if not 1 <= highest <= limits.MAX_SIDES:
-            raise self.refusal(limits.BAD_SIDES, "try 2d6", place)
+            raise self.refusal(limits.BAD_SIDES, trying("2d6"), place)
         return highest
 
     def _group(self, shape: Sequence[int], run: Iterable[TypedModifier]) -> Node:

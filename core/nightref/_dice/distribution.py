@@ -10,7 +10,7 @@ import icepool  # type: ignore[import-untyped]
 
 from nightref._base.errors import Refusal
 from nightref._dice.effects import COMPARISONS, Modifiers, Number, meets
-from nightref._dice.limits import BY_ZERO, MAX_DICE, TOO_LARGE, bounded
+from nightref._dice.limits import MAX_DICE, TOO_LARGE, bounded
 from nightref._dice.tree import (
     DIVISIONS,
     FUNCTIONS,
@@ -96,7 +96,7 @@ class _Weigher(NamedTuple):
         for sign, operand in node.steps:
             other = self.spread(operand)
             if sign in DIVISIONS and other.quantity(0):
-                raise Refusal(f"{BY_ZERO}, and this roll could.")
+                raise Refusal("I cannot divide by zero, and this roll could.")
             total = _bounded(_combine(_divide if sign == "÷" else OPERATORS[sign], total, other))
         return total
 

@@ -8,6 +8,7 @@ from math import comb, factorial, prod
 from typing import cast
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._dice.effects import COMPARISONS
 from nightref._dice.limits import MAX_COMBINATIONS
 from nightref._dice.parser import parse_expression
@@ -18,7 +19,9 @@ from nightref._dice.tree import Chain, Dice, Expression, Function, Node, constan
 
 _LEFT_OVER = Fraction(1, 10**7)
 _LONGEST_FOLLOWED = 60
-_TOO_MANY_WAYS = f"Those dice can fall in more than {MAX_COMBINATIONS:,} ways: too many to count."
+_TOO_MANY_WAYS = Sentence(
+    "Those dice can fall in more than {most:,} ways: too many to count.", most=MAX_COMBINATIONS
+)
 
 
 class _AnotherDieError(Exception):

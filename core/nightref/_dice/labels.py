@@ -2,10 +2,11 @@
 
 import re
 
+from nightref._base.sentences import Sentence
 from nightref._dice import limits
 from nightref._dice.hints import advice_at
 from nightref._dice.modifiers import AMOUNT, RANK, SPACED
-from nightref._dice.scanner import DICE, LETTER, Scanner
+from nightref._dice.scanner import DICE, LETTER, Scanner, trying
 
 _COMMENT = re.compile(r" ?(?:#|//|\\+ )")
 _AND = r"(?:,? (?:and then|and|then|&) |, |,(?![0-9]{3}))"  # `1,000d6` is not two rolls
@@ -43,7 +44,10 @@ _LOOKS_ROLLED = re.compile(
     # In any language, the word before a number may mean plus.
     rf"|(?:{LETTER} |[^\x00-\x7f])[0-9]+\b"
 )
-_TWO_ROLLS = "Put ; between rolls, or + to add them", "try d20; 2d6, and put # before a label"
+_TWO_ROLLS = (
+    Sentence("Put ; between rolls, or + to add them"),
+    Sentence("try d20; 2d6, and put # before a label"),
+)
 
 
 def read_label(scanner: Scanner) -> str | None:
@@ -94,11 +98,12 @@ def _refuse_more_roll(scanner: Scanner) -> None:
         raise scanner.refusal(*limits.NOT_PRIVATE)
     if scanner.sees(_MISPLACED):
         raise scanner.refusal(
-            "A modifier goes right after its dice", "try 4d6k3+1, and put # before a label"
+            Sentence("A modifier goes right after its dice"),
+            Sentence("try 4d6k3+1, and put # before a label"),
         )
     if scanner.sees(_UNREAD):
-        advice = advice_at(scanner.text, scanner.place) or "try 4d6k3+1"
+        advice = advice_at(scanner.text, scanner.place) or trying("4d6k3+1")
         raise scanner.refusal(
-            "This looks like more of the roll, but I cannot read it",
-            f"{advice}, or put # before a label",
+            Sentence("This looks like more of the roll, but I cannot read it"),
+            Sentence("{advice}, or put # before a label", advice=advice),
         )

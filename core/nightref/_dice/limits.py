@@ -4,6 +4,7 @@ from fractions import Fraction
 from typing import TypeVar
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 
 MAX_DICE = 1_000
 MAX_SIDES = 1_000_000
@@ -23,17 +24,23 @@ ODDS_MEMORY = 512 * 2**20
 ODDS_IDLE_SECONDS = 1800
 """How long such a process waits for another question."""
 
-TOO_MANY_DICE = f"The limit is {MAX_DICE:,} dice a command, rerolls and explosions included"
-BAD_SIDES = f"A die has 1 to {MAX_SIDES:,} sides"
-BAD_REPEATS = f"A command makes 1 to {MAX_REPEATS} repeats or separate rolls"
-TOO_DEEP = f"Brackets go at most {MAX_DEPTH} deep"
-TOO_LONG = f"The limit is {MAX_LENGTH} characters a roll"
-TOO_BIG = f"The limit is {MAX_DIGITS} digits a number, at each step of the arithmetic"
-NOT_PRIVATE = "This roll would not be private", "try !gmroll 4d6, or put # before a label"
-BY_ZERO = "I cannot divide by zero"
-TOO_LARGE = (
-    f"That is too large to work out exactly within the limit of {ODDS_SECONDS} seconds."
-    " Try fewer dice or fewer sides, such as 20d6k10."
+TOO_MANY_DICE = Sentence(
+    "The limit is {most:,} dice a command, rerolls and explosions included", most=MAX_DICE
+)
+BAD_SIDES = Sentence("A die has 1 to {most:,} sides", most=MAX_SIDES)
+BAD_REPEATS = Sentence("A command makes 1 to {most} repeats or separate rolls", most=MAX_REPEATS)
+TOO_DEEP = Sentence("Brackets go at most {most} deep", most=MAX_DEPTH)
+TOO_BIG = Sentence(
+    "The limit is {most} digits a number, at each step of the arithmetic", most=MAX_DIGITS
+)
+NOT_PRIVATE = (
+    Sentence("This roll would not be private"),
+    Sentence("try !gmroll 4d6, or put # before a label"),
+)
+TOO_LARGE = Sentence(
+    "That is too large to work out exactly within the limit of {seconds} seconds."
+    " Try fewer dice or fewer sides, such as 20d6k10.",
+    seconds=ODDS_SECONDS,
 )
 
 _CEILING = 10**MAX_DIGITS
@@ -45,4 +52,4 @@ def bounded(number: _N) -> _N:
     """The number, unless it has too many digits."""
     if _FLOOR < number < _CEILING and number.denominator < _CEILING:
         return number
-    raise Refusal(f"{TOO_BIG}.")
+    raise Refusal("{limit}.", limit=TOO_BIG)

@@ -1,8 +1,9 @@
 """Makes lists of rolls from the forms that stand for them."""
 
+from nightref._base.sentences import Sentence
 from nightref._dice.effects import Modifiers
 from nightref._dice.limits import MAX_LISTED
-from nightref._dice.scanner import Scanner
+from nightref._dice.scanner import Scanner, trying
 from nightref._dice.tree import Chain, Dice, EachDie, Function, Listed, Node, groups
 
 _FOR_LISTS = ("dropped", "selections", "successes", "doubles", "failures", "order")
@@ -11,8 +12,8 @@ _FOR_LISTS = ("dropped", "selections", "successes", "doubles", "failures", "orde
 def listed(scanner: Scanner, members: list[Node], modifiers: Modifiers | None, start: int) -> Node:
     if modifiers and modifiers != Modifiers(**{f: getattr(modifiers, f) for f in _FOR_LISTS}):
         raise scanner.refusal(
-            "The totals of a list can only be kept, dropped, counted or sorted",
-            "try {2d6!, 1d8!}kh1",
+            Sentence("The totals of a list can only be kept, dropped, counted or sorted"),
+            trying("{2d6!, 1d8!}kh1"),
             start,
         )
     return Listed(tuple(members), modifiers)
@@ -40,8 +41,10 @@ def each_die(scanner: Scanner, roll: Node, modifiers: Modifiers, start: int) -> 
         or not 0 < sum(dice.size for dice in plain) <= MAX_LISTED
     ):
         raise scanner.refusal(
-            f"Braces around one roll take a sum of up to {MAX_LISTED} plain dice",
-            "try {4d6+3d8}k4+1, or commas to compare totals, as in {4d6+1, 3d8}k1",
+            Sentence(
+                "Braces around one roll take a sum of up to {most} plain dice", most=MAX_LISTED
+            ),
+            Sentence("try {{4d6+3d8}}k4+1, or commas to compare totals, as in {{4d6+1, 3d8}}k1"),
             start,
         )
     singles = [dice._replace(size=1) for dice in plain for _ in range(dice.size)]

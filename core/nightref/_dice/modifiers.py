@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
+from nightref._base.sentences import Sentence
 from nightref._dice import limits
 from nightref._dice.effects import Conditions, FaceTest, Modifiers, meets
-from nightref._dice.scanner import DICE, LETTER, Scanner
+from nightref._dice.scanner import DICE, LETTER, Scanner, trying
 from nightref._dice.tree import Dice
 
 _WORD = "k[hl]?|d[hlsf]?|p[hl]?|r[roa]?|c[sf]|i[er]|m(?:in?|ax?)|xo|[veftb]"
@@ -134,7 +135,9 @@ class ModifierReader:
             return comparison, limits.bounded(int(negative[0]))
         scanner.skip("")
         if (number := self._number()) is None:
-            raise scanner.refusal("A number must come next", "try 5d10cs>=7 or 5d10cs>=(cool)")
+            raise scanner.refusal(
+                Sentence("A number must come next"), trying("5d10cs>=7 or 5d10cs>=(cool)")
+            )
         return comparison, number
 
     def _number(self) -> int | None:
@@ -177,15 +180,23 @@ class ModifierMaker:
     def _checked(self, start: int) -> Modifiers:
         scanner, modifiers = self._scanner, Modifiers(**self._fields)
         if modifiers.reroll and self._always(modifiers.reroll):
-            raise scanner.refusal("Every face rerolls, so it would never end", "try 2d6r1", start)
+            raise scanner.refusal(
+                Sentence("Every face rerolls, so it would never end"), trying("2d6r1"), start
+            )
         if modifiers.explosion in ("!", "!!", "!p") and self._always(modifiers.explode):
-            raise scanner.refusal("Every face explodes, so it would never end", "try 2d6!", start)
+            raise scanner.refusal(
+                Sentence("Every face explodes, so it would never end"), trying("2d6!"), start
+            )
         if modifiers.dropped and modifiers.selections:
-            raise scanner.refusal("Keep by face or by rank, not both", "try 4d6k3", start)
+            raise scanner.refusal(
+                Sentence("Keep by face or by rank, not both"), trying("4d6k3"), start
+            )
         if modifiers.successes or modifiers.fumbles:
             modifiers = self._counted_or_marked(modifiers)
         if (modifiers.doubles or modifiers.failures) and not modifiers.successes:
-            raise scanner.refusal("f and ds need successes to count", "try 5d10t7f1", start)
+            raise scanner.refusal(
+                Sentence("f and ds need successes to count"), trying("5d10t7f1"), start
+            )
         return modifiers
 
     def _counted_or_marked(self, modifiers: Modifiers) -> Modifiers:
@@ -212,14 +223,18 @@ class ModifierMaker:
         scanner = self._scanner
         spaced = scanner.text[place] == " "
         if number is None and word == "v":
-            raise scanner.refusal("Say how many dice to drop", "try 4d6d1", place)
+            raise scanner.refusal(Sentence("Say how many dice to drop"), trying("4d6d1"), place)
         number = 1 if number is None else number
         if number < 0:
-            raise scanner.refusal("I cannot keep or drop fewer than 0 dice", "try 4d6k3", place)
+            raise scanner.refusal(
+                Sentence("I cannot keep or drop fewer than 0 dice"), trying("4d6k3"), place
+            )
         is_die = scanner.typed[place + spaced] in "wWкКдД"
         if word in ("d", "v") and spaced and (is_die or number >= self._dice.size):
             raise scanner.refusal(
-                "Put ; between rolls, + to add them, or # before a label", "try d20; d6", place
+                Sentence("Put ; between rolls, + to add them, or # before a label"),
+                trying("d20; d6"),
+                place,
             )
         if word == "k":
             scanner.note("k keeps the highest")
@@ -240,7 +255,9 @@ class ModifierMaker:
                 raise scanner.refusal(*limits.NOT_PRIVATE, place)
             if word in ("cs", "t", "ds", "f"):
                 raise scanner.refusal(
-                    f"Say which faces {word} applies to", "try 5d10cs>=7f1", place
+                    Sentence("Say which faces {word} applies to", word=word),
+                    trying("5d10cs>=7f1"),
+                    place,
                 )
             condition = end
         if word == "r":
@@ -260,7 +277,9 @@ class ModifierMaker:
         scanner, dice, word, place = self._scanner, self._dice, typed.word, typed.start
         kind = _EXPLOSIONS[word]
         if self._fields.setdefault("explosion", kind) != kind:
-            raise scanner.refusal("Dice explode in one way only", "try 3d6! or 3d6!!", place)
+            raise scanner.refusal(
+                Sentence("Dice explode in one way only"), trying("3d6! or 3d6!!"), place
+            )
         condition = self._condition(typed, ">=" if word == "ie" else "=")
         if condition is None or (word == "ie" and condition == (">=", dice.highest)):
             condition = FaceTest("=", dice.highest)
@@ -277,7 +296,9 @@ class ModifierMaker:
     def _limit(self, word: str, place: int, number: int | None) -> None:
         scanner, field = self._scanner, _LIMITS[word]
         if number is None or field in self._fields:
-            raise scanner.refusal(f"Give {word} one number", "try 8d6mi2 or 8d6ma5", place)
+            raise scanner.refusal(
+                Sentence("Give {word} one number", word=word), trying("8d6mi2 or 8d6ma5"), place
+            )
         if scanner.text[place] == " " and len(word) == 3:
             scanner.note(f"{word} is for each die")
         self._reach(field)
@@ -286,8 +307,10 @@ class ModifierMaker:
     def _count_alternate(self, word: str, place: int) -> None:
         _, lowest, highest, _ = self._dice
         if highest > limits.MAX_LISTED:
-            cause = f"{word} counts dice of up to {limits.MAX_LISTED} sides"
-            raise self._scanner.refusal(cause, "try 1d100%2", place)
+            cause = Sentence(
+                "{word} counts dice of up to {most} sides", word=word, most=limits.MAX_LISTED
+            )
+            raise self._scanner.refusal(cause, trying("1d100%2"), place)
         for face in range(lowest, highest + 1):
             if face % 2 == (word == "odd"):
                 self._add("successes", FaceTest("=", face))

@@ -7,6 +7,7 @@ from itertools import accumulate
 from math import floor, gcd
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._base.spans import Span, plain_text
 from nightref._dice.limits import MAX_ODDS
 from nightref._dice.parser import parse_expression
@@ -53,7 +54,9 @@ def percent(chance: Fraction) -> str:
 def describe_odds(request: RollRequest) -> list[Span]:
     """The answer to `!odds`. The label, which may hold a `%` of its own, comes last."""
     if len(request.parts) > MAX_ODDS:
-        raise Refusal(f"The limit is {MAX_ODDS} rolls a question, as in d20>=10; 3d6>=10.")
+        raise Refusal(
+            "The limit is {most} rolls a question, as in d20>=10; 3d6>=10.", most=MAX_ODDS
+        )
     expressions = dict.fromkeys(part.expression for part in request.parts)
     questions = [(expression, 0) for expression in expressions]
     # An end of the range is open if it moves when explosions are followed further.
@@ -88,28 +91,42 @@ def _may_be_open(expression: Expression) -> bool:
 
 
 def _heading(part: RepeatedRoll, room: int) -> str:
-    each = f", each of {part.repeats} rolls" if part.repeats > 1 else ""
-    return f"{clip(str(part.expression), room)}{each}: "
+    roll = clip(str(part.expression), room)
+    if part.repeats > 1:
+        return str(Sentence("{roll}, each of {count} rolls: ", roll=roll, count=part.repeats))
+    return f"{roll}: "
 
 
 def _test(weights: dict[int, int]) -> list[Span]:
     chance = _Chances(weights)[1]
     shown = percent(chance)
-    caveat = {"0.0%": ", but possible", "100.0%": ", but not certain"}.get(shown, "")
-    return [Span(shown, "bold"), Span(f" to succeed{caveat if 0 < chance < 1 else ''}.")]
+    if shown == "0.0%" and chance > 0:
+        return _spans(Sentence("**{chance}** to succeed, but possible.", chance=shown))
+    if shown == "100.0%" and chance < 1:
+        return _spans(Sentence("**{chance}** to succeed, but not certain.", chance=shown))
+    return _spans(Sentence("**{chance}** to succeed.", chance=shown))
 
 
 def _summary(weights: dict[int, int], further: dict[int, int]) -> list[Span]:
     mean = Fraction(sum(total * weight for total, weight in weights.items()), sum(weights.values()))
     lowest, highest = min(weights), max(weights)
     reach = {
-        (False, False): f"{lowest} to {highest}",
-        (False, True): f"{lowest} and up",
-        (True, False): f"{highest} and down",
-        (True, True): "unlimited",
+        (False, False): Sentence("{lowest} to {highest}", lowest=lowest, highest=highest),
+        (False, True): Sentence("{lowest} and up", lowest=lowest),
+        (True, False): Sentence("{highest} and down", highest=highest),
+        (True, True): Sentence("unlimited"),
     }[min(further) < lowest, max(further) > highest]
     shown = _decimal(mean, 2).removesuffix("0")
-    return [Span("mean "), Span(shown, "bold"), Span(f", range {reach}.")]
+    return _spans(Sentence("mean **{mean}**, range {reach}.", mean=shown, reach=reach))
+
+
+def _spans(sentence: Sentence) -> list[Span]:
+    runs = enumerate(sentence.template.split("**"))
+    return [
+        Span(run.format_map(sentence.values), "bold" if place % 2 else "plain")
+        for place, run in runs
+        if run
+    ]
 
 
 def _chart(weights: dict[int, int]) -> str:

@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import Any, NoReturn
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._dice.arithmetic import NAME, TIMES, ExpressionReader, ModifiedMaker
 from nightref._dice.limits import MAX_DEPTH
 from nightref._dice.modifiers import ModifierReader, TypedModifier
@@ -38,7 +39,7 @@ _NO_TEST = re.compile(r" ?(?:$|(?:and|or)\b)|(?:(?<=and)|(?<=or)|(?<=not)) ?[,)]
 _NO_ARGUMENT = re.compile(r" ?[,)]")
 _DIFFERS = re.compile(r" ?(?:!=|<>|≠)")
 _TAG = re.compile(r"\[[^]]*\]")
-_TOO_DEEP = f"brackets go at most {MAX_DEPTH} deep."
+_TOO_DEEP = Sentence("brackets go at most {most} deep.", most=MAX_DEPTH)
 
 
 def read_formula(
@@ -51,7 +52,7 @@ def read_formula(
     """
     depths = [0, *accumulate((sign == "(") - (sign == ")") for sign in _TAG.sub("", text))]
     if min(depths) < 0 or depths[-1]:
-        raise Refusal("its brackets must pair up.")
+        raise Refusal(Sentence("its brackets must pair up."))
     if max(depths) > MAX_DEPTH:
         raise Refusal(_TOO_DEEP)
     reader = OpenReader(text, meaning)
@@ -89,7 +90,7 @@ class OpenReader(ExpressionReader):
     def _one_test(self) -> OpenFormula:
         start = self.place
         if self.sees(_NO_TEST):
-            raise Refusal("a test is missing beside `and`, `or` or `not`.")
+            raise Refusal(Sentence("a test is missing beside `and`, `or` or `not`."))
         if not self.take(_NOT):
             return self.arithmetic(may_differ=True)
         test = self._within(self._one_test)
@@ -185,7 +186,8 @@ class OpenReader(ExpressionReader):
 
 
 def _misused(function: str) -> NoReturn:
-    raise Refusal(f"write it like: {function}({_USAGES.get(function, 'roll')})")
+    example = f"{function}({_USAGES.get(function, 'roll')})"
+    raise Refusal(Sentence("write it like: {example}", example=example))
 
 
 def _numbered(typed: TypedModifier, number: int) -> TypedModifier:

@@ -3,12 +3,13 @@
 import re
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._dice import limits
 from nightref._dice.arithmetic import ExpressionReader
 from nightref._dice.hints import advice_for, short_name
 from nightref._dice.labels import read_label
 from nightref._dice.request import RepeatedRoll, RollRequest
-from nightref._dice.scanner import DICE, LETTER, Lookup, clip
+from nightref._dice.scanner import DICE, LETTER, Lookup, clip, trying
 from nightref._dice.tree import Chain, Dice, Expression, Function, constant, groups, make, size_of
 
 _COMMON = re.compile(r"([0-9]{0,3})[dD](?!66)([1-9][0-9]{0,5})(?: ?([+-]) ?([0-9]{1,9}))?")
@@ -34,7 +35,7 @@ def parse(text: str, lookup: Lookup | None = None) -> RollRequest:
     except Refusal:
         # Only now, so that a number on a sheet may have the same name.
         if advice := advice_for(reader.text):
-            raise reader.refusal("That is another roller's spelling", advice, 0) from None
+            raise reader.refusal(Sentence("That is another roller's spelling"), advice, 0) from None
         if not (short := short_name(reader.text)):
             raise
     name, spelling = short
@@ -56,9 +57,9 @@ def _request(reader: ExpressionReader) -> RollRequest:
         rolls += part.repeats
         dice += part.repeats * size_of(part.expression)
         if not part.repeats or rolls > limits.MAX_REPEATS:
-            raise reader.refusal(limits.BAD_REPEATS, "try 6#4d6k3", start)
+            raise reader.refusal(limits.BAD_REPEATS, trying("6#4d6k3"), start)
         if dice > limits.MAX_DICE:
-            raise reader.refusal(limits.TOO_MANY_DICE, "try 100d6", start)
+            raise reader.refusal(limits.TOO_MANY_DICE, trying("100d6"), start)
         parts.append(part)
         notes.append(tuple(reader.notes))
     return RollRequest(tuple(parts), tuple(notes))
@@ -115,8 +116,12 @@ def _repeats(reader: ExpressionReader) -> int:
     if found := reader.sees(_AMBIGUOUS):
         times, dice = found[1][:9], found[3]
         raise reader.refusal(
-            "This x is ambiguous" if found[2] == "x" else "This is ambiguous",
-            f"try {times}#{dice} for separate rolls, or {times}*{dice} to multiply",
+            Sentence("This x is ambiguous") if found[2] == "x" else Sentence("This is ambiguous"),
+            Sentence(
+                "try {times}#{dice} for separate rolls, or {times}*{dice} to multiply",
+                times=times,
+                dice=dice,
+            ),
             found.end(1),
         )
     found = reader.take(_REPEAT)

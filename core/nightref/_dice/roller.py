@@ -101,7 +101,7 @@ class Roller:
     def _throw(self, dice: Dice, number: int) -> list[int]:
         self._allowance -= number
         if self._allowance < 0:
-            raise Refusal(f"{TOO_MANY_DICE}, and this roll ran past it.")
+            raise Refusal("{limit}, and this roll ran past it.", limit=TOO_MANY_DICE)
         lowest, highest = dice.lowest, dice.highest
         die, thrown, faces = self._die, self._thrown, []
         for _ in range(number):
@@ -182,6 +182,6 @@ def _written(modifiers: Modifiers, shown: list[_Shown]) -> str:
         shown = sorted(shown, key=_FACE, reverse=modifiers.order == "sd")
     for die in shown if modifiers.criticals or modifiers.fumbles else ():
         if die.counts:
-            die.text += "★" * meets(die.face, modifiers.criticals)
-            die.text += "✗" * meets(die.face, modifiers.fumbles)
+            die.text += "★" if meets(die.face, modifiers.criticals) else ""
+            die.text += "✗" if meets(die.face, modifiers.fumbles) else ""
     return f"[{', '.join([die.text if die.counts else f'~{die.text}~' for die in shown])}]"

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from nightref._base.errors import Refusal
-from nightref._dice.limits import MAX_LENGTH, TOO_LONG
+from nightref._base.sentences import Sentence
+from nightref._dice.limits import MAX_LENGTH
 
 Lookup: TypeAlias = Callable[[str], int | None]
 """A word -> the number on the roller's sheet, or None if there is none."""
@@ -43,6 +44,10 @@ def clip(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
+def trying(example: str) -> Sentence:
+    return Sentence("try {example}", example=example)
+
+
 def mentions_dice(text: str) -> bool:
     """Whether dice stand anywhere in the text, in any spelling."""
     return bool(_ANY_DICE.search(_FOREIGN_D.sub(r"\1d", text.translate(_CLEAN))))
@@ -53,7 +58,11 @@ class Scanner:
 
     def __init__(self, text: str, *, chat: bool) -> None:
         if len(text) > MAX_LENGTH and len(text.strip()) > MAX_LENGTH:
-            raise Refusal(f"{TOO_LONG}, and this has {len(text):,}.")
+            raise Refusal(
+                "The limit is {most} characters a roll, and this has {count:,}.",
+                most=MAX_LENGTH,
+                count=len(text),
+            )
         if "\\" in text:
             text = _ESCAPE.sub("", text.translate(_TIDY))  # Markdown's, as in `2d6\*2`
         if text.isascii() and text.isprintable():
@@ -94,11 +103,12 @@ class Scanner:
         if text not in self.notes:
             self.notes.append(text)
 
-    def refusal(self, cause: str, advice: str, place: int | None = None) -> Refusal:
+    def refusal(self, cause: Sentence, advice: Sentence | str, place: int | None = None) -> Refusal:
         """A refusal with a pointer at the place, by default the one that reading has reached."""
         place = self.place if place is None else place
         place += self.text.startswith(" ", place)
         before, after = self.typed[:place], self.typed[place:]
         if len(before) > 25:
             before = "…" + before[-24:]
-        return Refusal(f"{cause}: {before}▸{clip(after, 25)} ({advice}).")
+        pointer = f"{before}▸{clip(after, 25)}"
+        return Refusal("{cause}: {place} ({advice}).", cause=cause, place=pointer, advice=advice)

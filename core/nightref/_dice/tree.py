@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from nightref._base.errors import Refusal
 from nightref._dice.effects import Modifiers, Number
-from nightref._dice.limits import BY_ZERO, bounded
+from nightref._dice.limits import bounded
 
 make = tuple.__new__
 """Makes a named tuple from all its fields, twice as fast as its class. For the commonest rolls."""
@@ -125,7 +125,7 @@ class Expression(NamedTuple):
 
 def calculate(left: Number, sign: str, right: Number) -> Number:
     if not right and sign in DIVISIONS:
-        raise Refusal(f"{BY_ZERO}.")
+        raise Refusal("I cannot divide by zero.")
     result: Number = left + right if sign == "+" else OPERATORS[sign](left, right)
     return bounded(result)
 

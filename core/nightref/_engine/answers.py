@@ -53,7 +53,9 @@ async def _in_time(work: Awaitable[object]) -> object:
     except TimeoutError:
         if not limit.expired():
             raise
-        raise Refusal(f"That took longer than the limit of {ASYNC_SECONDS} seconds.") from None
+        raise Refusal(
+            "That took longer than the limit of {seconds} seconds.", seconds=ASYNC_SECONDS
+        ) from None
 
 
 def _outcome(question: Question, result: object, now: float) -> RunResult:
@@ -67,7 +69,7 @@ def _outcome(question: Question, result: object, now: float) -> RunResult:
         )
     if isinstance(result, Exception):
         _log.error("A bug in a slow answer", exc_info=result)
-        return RunResult([letter_to(question.asker, [Span(APOLOGY)], now)], bugs=[result])
+        return RunResult([letter_to(question.asker, [Span(str(APOLOGY))], now)], bugs=[result])
     part, file = result if isinstance(result, Attachment) else (result, None)
     spans = trimmed(to_spans([part], question.prefix))
     places = question.places if spans else []

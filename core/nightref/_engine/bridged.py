@@ -1,13 +1,14 @@
 """Private words for someone behind a bridge, who can be sent none."""
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._campaign.players import Player
 from nightref._game.events import To
 from nightref._game.game import Game
 from nightref._game.services import Services
 from nightref._store.people import AccountRow
 
-NO_PRIVATE_ANSWER = (
+NO_PRIVATE_ANSWER = Sentence(
     "I cannot answer you in private, because the bridge carries nothing private. That takes an"
     " account of your own on my network."
 )
@@ -39,8 +40,9 @@ def tell_of_unreachable(g: Game) -> None:
         elif person is not None and is_cut_off(g.store.people.accounts(person)[0]):
             names.append(player.name)
     if names:
-        news = (
-            f"I cannot whisper to {' or '.join(sorted(names))}: a bridge carries nothing private."
+        news = Sentence(
+            "I cannot whisper to {names}: a bridge carries nothing private.",
+            names=" or ".join(sorted(names)),
         )
         if To.TABLE not in audiences:
             raise Refusal(news)

@@ -54,7 +54,7 @@ def conclude(g: Game) -> None:
         raise Refusal("The game is paused. Nothing changes until a GM says !resume")
     limit = MAX_STATE_BYTES if g.source and not g.sender.is_gm else MAX_STATE_BYTES * 3 // 2
     if changes.back and changes.growth > 0 and campaign.parts.size > limit:
-        raise Refusal(f"The game's state is at its limit of {limit / 2**20:g} MB.")
+        raise Refusal("The game's state is at its limit of {size:g} MB.", size=limit / 2**20)
     runs = runs_of_steps(g.voice.events)
     for run in runs:
         dim_all_but_last(run)

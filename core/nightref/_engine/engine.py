@@ -31,8 +31,10 @@ _TOO_OLD = Sentence(
     "I was away, and have skipped commands over {days} days old. Send again any that still matter.",
     days=OLDEST_COMMAND_DAYS,
 )
-_SENT_TWICE = "That was done already, and counts once. To do it again, send it once more."
-_REFUSED_BEFORE = "That was sent before, and refused. To try it afresh, send it once more."
+_SENT_TWICE = Sentence("That was done already, and counts once. To do it again, send it once more.")
+_REFUSED_BEFORE = Sentence(
+    "That was sent before, and refused. To try it afresh, send it once more."
+)
 
 
 class Engine:
@@ -100,7 +102,7 @@ class Engine:
         if earlier is not None and not (
             is_urgent(self.services.catalog, message) and can_stop(table)
         ):
-            words = [Span(_SENT_TWICE if earlier else _REFUSED_BEFORE)]
+            words = [Span(str(_SENT_TWICE if earlier else _REFUSED_BEFORE))]
             run.queue(letter_to(place_of(origin), words, run.now, refused=not earlier))
             return
         ran = obey_page(run, origin, table)
@@ -161,7 +163,7 @@ class Engine:
                 return False
             if excess := excess_of(message, post):
                 if admits(run, origin):
-                    run.refuse(place_of(origin), str(excess))
+                    run.refuse(place_of(origin), excess)
                 return False
         return obey_post(run, origin, post, followers, chosen)
 
@@ -177,4 +179,4 @@ class Engine:
     def _skip_old(self, run: Runner, origin: Origin, post: HeardPost) -> None:
         if (post.commands or post.inline_rolls) and origin.room.id not in self._told_of_old:
             self._told_of_old.add(origin.room.id)
-            run.refuse(place_of(origin), str(_TOO_OLD))
+            run.refuse(place_of(origin), _TOO_OLD)

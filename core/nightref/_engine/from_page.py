@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from nightref._base.errors import Refusal
 from nightref._base.messages import Message
+from nightref._base.sentences import Sentence
 from nightref._campaign.campaign import Campaign
 from nightref._engine.posts import read_post
 from nightref._game.services import Origin, Services
@@ -36,7 +37,9 @@ def command_in(services: Services, campaign: Campaign, message: Message) -> str:
         bare = replace(bare, text=f"!{bare.text}")
     post = read_post(bare, "!", lambda: [services.menu_for(campaign)], inline=False)
     if not post.commands:
-        raise Refusal("Type a command, such as roll 2d6. For them all: help")
+        raise Refusal(Sentence("Type a command, such as roll 2d6. For them all: help"))
     if extra := [*post.commands[1:], *post.talk]:
-        raise Refusal(f'Send one command at a time. "{shorten(extra[0])}" is no part of the first.')
+        raise Refusal(
+            'Send one command at a time. "{text}" is no part of the first.', text=shorten(extra[0])
+        )
     return post.commands[0]

@@ -44,7 +44,7 @@ def admits(run: Runner, origin: Origin) -> bool:
             who=origin.account.name,
             most=limit.per_minute,
         )
-        run.refuse(place_of(origin), str(warning))
+        run.refuse(place_of(origin), warning)
     return False
 
 
@@ -56,7 +56,7 @@ def command_fits(run: Runner, origin: Origin, text: str) -> bool:
         over = len(text) > MAX_COMMAND_LENGTH and not run.services.catalog.is_urgent(text)
         reason = _LONG_LINE
     if over:
-        run.refuse(place_of(origin), str(reason))
+        run.refuse(place_of(origin), reason)
     return not over
 
 

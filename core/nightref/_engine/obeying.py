@@ -138,7 +138,7 @@ def _tell_of_stop(run: Runner, origin: Origin, place: int) -> None:
         number=place + 1,
         seconds=BUDGET_SECONDS,
     )
-    run.refuse(place_of(origin), str(reason))
+    run.refuse(place_of(origin), reason)
 
 
 def _tell_of_leftovers(run: Runner, origin: Origin, post: HeardPost) -> None:
@@ -151,7 +151,7 @@ def _tell_of_leftovers(run: Runner, origin: Origin, post: HeardPost) -> None:
             len(post.unread),
             line=shorten(post.unread[0]),
         )
-        notices.append(str(notice))
+        notices.append(notice)
     if origin.message.file and post.commands and not upload_among(catalog.menu, post.commands):
-        notices.append("I passed over the file: that command takes none.")
-    run.queue(*(letter_to(place_of(origin), [Span(each)], run.now) for each in notices))
+        notices.append(Sentence("I passed over the file: that command takes none."))
+    run.queue(*(letter_to(place_of(origin), [Span(str(each))], run.now) for each in notices))

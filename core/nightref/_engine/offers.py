@@ -7,10 +7,11 @@ from functools import partial
 from nightref._base.actions import Action, includes
 from nightref._base.errors import Frozen
 from nightref._base.reactions import reaction_key
+from nightref._base.sentences import Sentence
 from nightref._campaign.players import Player
 from nightref._engine import hooks
 from nightref._engine.addressing import place_of
-from nightref._engine.runner import Deed, Runner
+from nightref._engine.runner import Runner
 from nightref._game.game import Game
 from nightref._game.services import Origin
 
@@ -32,12 +33,12 @@ def take_offers(run: Runner, origin: Origin, admits: Callable[[], bool]) -> bool
     takes = [(next(iter(campaigns), origin.room.campaign), deed) for deed in deeds]
     for campaign in () if takes else campaigns:
         takes += [
-            (campaign, _deed_of(offer))
+            (campaign, partial(_take, offer))
             for offer in _open_to_sender(run, origin, campaign, ids)
             if key in (None, offer.reaction)
         ]
     if not takes and message.offer is not None and not origin.overheard and admits():
-        run.refuse(place_of(origin), "That is no longer open to you.")
+        run.refuse(place_of(origin), Sentence("That is no longer open to you."))
     ran = False
     for number, deed in takes:
         ran |= admits() and run.command(origin, run.services.campaign(number), deed)
@@ -60,10 +61,6 @@ def _open_to_sender(run: Runner, origin: Origin, campaign: int, ids: Sequence[st
 
     run.command(origin, run.services.campaign(campaign), look, quietly=True)
     return [offer for offer in found if f"{campaign}/{offer.offer}" in ids]
-
-
-def _deed_of(offer: Action) -> Deed:
-    return partial(_take, offer)
 
 
 def _take(offer: Action, g: Game) -> None:

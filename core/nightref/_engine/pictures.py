@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from nightref._base.messages import Parcel
+from nightref._base.sentences import Sentence
 from nightref._base.spans import Span, pictures_in
 from nightref._game.services import Services
 from nightref._store.mail import Letter
 
-_GONE = "(There was a picture, which is no longer kept.)"
-_REVOKED = "(There was a picture, whose link has been revoked. Ask for it again.)"
-_NO_WAY = "(There is a picture, which this network cannot carry, and the page is off.)"
+_GONE = Sentence("(There was a picture, which is no longer kept.)")
+_REVOKED = Sentence("(There was a picture, whose link has been revoked. Ask for it again.)")
+_NO_WAY = Sentence("(There is a picture, which this network cannot carry, and the page is off.)")
 
 
 def one_picture_each(spans: list[Span]) -> Iterator[list[Span]]:
@@ -36,10 +37,10 @@ def with_picture(services: Services, letter: Letter) -> Parcel:
         return replace(parcel, spans=spans, file=pictures.read(campaign, key))
     elif token := pictures.token(campaign, key):
         urls = (adapter.picture_url(token) for adapter in services.networks.values())
-        words = next((f"Picture: {url}" for url in urls if url), _NO_WAY)
+        words = next((Sentence("Picture: {url}", url=url) for url in urls if url), _NO_WAY)
     else:
         words = _REVOKED
-    return replace(parcel, spans=(*before, Span(words), *after))
+    return replace(parcel, spans=(*before, Span(str(words)), *after))
 
 
 def _without_leading_space(spans: Sequence[Span]) -> list[Span]:

@@ -33,11 +33,6 @@ PASTE_SECONDS = 10
 
 _ALL = re.compile(r"(?:both|all)(?: of them| games| campaigns)?(?:,? please)?[.!]*", re.IGNORECASE)
 _NONE = re.compile(r"(?:none|neither|cancel|never ?mind)[.!]*", re.IGNORECASE)
-_WHICH = "Which campaign? {choices}. Answer with its number, name or room."
-_WHICH_TO_STOP = (
-    "Which campaign? {choices}. Nothing is stopped yet: answer with its number, name or room, or"
-    " with all or none."
-)
 
 
 @dataclass(frozen=True)
@@ -91,7 +86,8 @@ class PrivateChats(Memory):
             return self._run(run, origin, options[0] if options else None, text, named=False)
         if chosen := chosen or self._meant(run, origin, options, text):
             campaigns = map(self._services.campaign, [each.id for each in chosen])
-            return any([self._run(run, origin, each, text, named=True) for each in campaigns])  # noqa: C419
+            obeyed = [self._run(run, origin, each, text, named=True) for each in campaigns]
+            return any(obeyed)
         if self._is_the_cores(options, text):
             try:
                 return run.command(origin, None, partial(Game.run, text=text), undecided=True)
@@ -145,7 +141,8 @@ class PrivateChats(Memory):
         if not (found or is_command):
             found = self._named_in(options, text)
         if is_card and _NONE.fullmatch(text):
-            run.queue(letter_to(place_of(origin), [Span("Nothing is stopped.")], run.now))
+            words = [Span(str(Sentence("Nothing is stopped.")))]
+            run.queue(letter_to(place_of(origin), words, run.now))
             return origin, HeardPost(), []
         if is_card and _ALL.fullmatch(text):
             found = options
@@ -191,9 +188,18 @@ class PrivateChats(Memory):
         self._waiting[origin.person.id] = _UndecidedPost(
             replace(post, commands=commands), origin.message, run.now + CHOICE_SECONDS
         )
-        question = _WHICH_TO_STOP if self._is_urgent(commands[0]) else _WHICH
         choices = numbered(self._services, self._options(origin, commands[0]))
-        run.refuse(place_of(origin), str(Sentence(question, choices=choices)))
+        if self._is_urgent(commands[0]):
+            question = Sentence(
+                "Which campaign? {choices}. Nothing is stopped yet: answer with its number, name"
+                " or room, or with all or none.",
+                choices=choices,
+            )
+        else:
+            question = Sentence(
+                "Which campaign? {choices}. Answer with its number, name or room.", choices=choices
+            )
+        run.refuse(place_of(origin), question)
 
     def _is_urgent(self, text: str) -> bool:
         return self._services.catalog.is_urgent(text)

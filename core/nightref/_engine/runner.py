@@ -8,6 +8,7 @@ from functools import partial
 from time import perf_counter
 
 from nightref._base.errors import NoCampaign, Refusal
+from nightref._base.sentences import Sentence
 from nightref._base.spans import Span
 from nightref._campaign.campaign import RETRY_SECONDS, Campaign
 from nightref._campaign.players import Sender
@@ -36,7 +37,9 @@ from nightref._store.database import StoreFailure, WriteMeter
 from nightref._store.mail import Letter
 from nightref._store.rooms import RoomRow
 
-APOLOGY = "Sorry, I tripped over a bug of my own. Nothing has changed, and my log has the details."
+APOLOGY = Sentence(
+    "Sorry, I tripped over a bug of my own. Nothing has changed, and my log has the details."
+)
 
 TIMER_SHARE_SECONDS = 10
 """What a campaign's timers may have taken lately, before they are stopped: about 2% of the time."""
@@ -88,7 +91,7 @@ class Runner:
         """The post at hand has had a command that takes one, whether or not it was obeyed."""
         self.secrecy = Secrecy.OPEN
         """The verdicts on the lines of the message at hand."""
-        self.hushed: str | None = None
+        self.hushed: Sentence | None = None
         """If the players must hear nothing of the private post at hand: why."""
         self.events: list[Event] = []
         """Those of the message at hand, from its commands that went well."""
@@ -141,7 +144,7 @@ class Runner:
                 reason = with_prefix(str(refusal), g.voice.prefix)
                 secret = secrecy.refuses_in_private(g)
                 if secret and is_bridged(self.services, origin.account.network, origin.account.key):
-                    secret, reason = False, NO_PRIVATE_ANSWER
+                    secret, reason = False, str(NO_PRIVATE_ANSWER)
                 self.refuse(place_of(origin, privately=secret), reason, str(origin.person.id))
         except Exception as bug:
             # The words are left out: they may be a secret, or an anonymous line.
@@ -150,7 +153,7 @@ class Runner:
             self.outcome.bugs.append(bug)
             g.typed.verdict = secrecy.verdict_on_bug(g.typed)
             if not quietly:
-                self.queue(letter_to(place_of(origin), [Span(APOLOGY)], self.now))
+                self.queue(letter_to(place_of(origin), [Span(str(APOLOGY))], self.now))
         else:
             return True
         finally:
@@ -197,8 +200,9 @@ class Runner:
         if failure:
             self.services.store.campaigns.set_due(campaign, self.now + RETRY_SECONDS)
 
-    def refuse(self, place: Place, reason: str, cause: str | None = None) -> None:
-        self.queue(letter_to(place, [Span(storable(reason))], self.now, refused=True, cause=cause))
+    def refuse(self, place: Place, reason: str | Sentence, cause: str | None = None) -> None:
+        spans = [Span(storable(str(reason)))]
+        self.queue(letter_to(place, spans, self.now, refused=True, cause=cause))
 
     def tell_room(self, room: RoomRow, text: str) -> None:
         spans = [Span(with_prefix(text, room.prefix))]
@@ -245,7 +249,8 @@ class Runner:
                 if g.source is None:
                     reschedule(g)
                 addresser = Addresser(g)
-                letters, questions = addresser.letters(), addresser.questions()
+                letters = addresser.letters()
+                questions = addresser.questions() if g.voice.slow_answers else []
                 charge(g)
                 for letter in letters:
                     self.services.store.mail.queue(letter)

@@ -4,6 +4,7 @@ import inspect
 from functools import partial
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._campaign.timers import Timer
 from nightref._engine.clock_jumps import return_to_the_present
 from nightref._game.events import To
@@ -43,8 +44,11 @@ def drop_timer(g: Game, failure: Exception) -> None:
         if isinstance(failure, Refusal):
             name = timer.key.partition("/")[2].replace(":", " ").strip()
             g.voice.tell_gms(
-                f'In {g.title}, the timer "{name}" changed nothing, and will not come'
-                f" round again until the game sets it anew. {sentence(str(failure))}"
+                'In {campaign}, the timer "{name}" changed nothing, and will not come round again'
+                " until the game sets it anew. {reason}",
+                campaign=g.title,
+                name=name,
+                reason=sentence(str(failure)),
             )
 
 
@@ -53,10 +57,10 @@ def stop_timers(g: Game) -> None:
         raise Refusal("The timers that are left cannot be stopped, so they must wait.")
     g.arrange().timers_stopped = True
     g.voice.tell_gms(
-        f"In {g.title}, the game's timers and repeating reminders take more than one"
-        " table's share of my time, so I have stopped them. Make them fewer or simpler,"
-        " then say",
-        Code("!resume"),
+        "In {campaign}, the game's timers and repeating reminders take more than one table's"
+        " share of my time, so I have stopped them. Make them fewer or simpler, then say {command}",
+        campaign=g.title,
+        command=Code("!resume"),
     )
 
 
@@ -64,11 +68,12 @@ def reschedule(g: Game) -> None:
     g.campaign.schedule(g.now, partial(_is_due_and_rests, g))
 
 
-def lateness(g: Game, due: float) -> str | None:
+def lateness(g: Game, due: float) -> Sentence | None:
     """What to add to a timer's words, if it should have fired some time ago."""
     if due >= g.services.started and g.now - due < _LATE_SECONDS:
         return None
-    return f"(This is late: it was due {format_time(due, g.arrangements.timezone)}.)"
+    time = format_time(due, g.arrangements.timezone)
+    return Sentence("(This is late: it was due {time}.)", time=time)
 
 
 def _rests(g: Game, timer: Timer) -> bool:

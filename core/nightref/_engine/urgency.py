@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from nightref._base.sentences import Sentence
 from nightref._base.spans import Span
 from nightref._store.mail import Letter
 
 _LINE_BYTES = 300
 """Under what IRC carries, since a line is seldom filled."""
 _FEW_LINES = 2
-_CUT_SHORT = Span("(I cut a long text short for the X-card.)")
+_CUT_SHORT = Span(str(Sentence("(I cut a long text short for the X-card.)")))
 
 
 def is_long(spans: Iterable[Span]) -> bool:

@@ -52,22 +52,33 @@ def read_picture(content: bytes, name: str) -> File:
 
     name = shorten(clean(name[:1000]), 60) or "That file"
     if len(content) > MAX_PICTURE_BYTES:
-        raise Refusal(f"{name} is over the limit of {MAX_PICTURE_BYTES >> 20} MB for a picture.")
+        raise Refusal(
+            "{name} is over the limit of {size} MB for a picture.",
+            name=name,
+            size=MAX_PICTURE_BYTES >> 20,
+        )
     found = _SIGNATURE.match(content)
     if found is None:
-        raise Refusal(f"{name} is not a PNG, JPEG, WebP or GIF. Save it as one of those.")
+        raise Refusal("{name} is not a PNG, JPEG, WebP or GIF. Save it as one of those.", name=name)
     media_type = f"image/{found.lastgroup}"
     try:
         content = without_metadata(content, media_type, _MOST_PARTS)
     except ValueError:
-        raise Refusal(f"{name} is damaged: it is in too many pieces. Save it again.") from None
+        raise Refusal(
+            "{name} is damaged: it is in too many pieces. Save it again.", name=name
+        ) from None
     width, height = imagesize.get(_Header(content))
     if min(width, height) < 1:
-        raise Refusal(f"{name} is damaged: I cannot read its size. Save it again.")
+        raise Refusal("{name} is damaged: I cannot read its size. Save it again.", name=name)
     if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
         raise Refusal(
-            f"{name} is {width:,} by {height:,} pixels. The limit is"
-            f" {MAX_PIXELS // 10**6} million in all, and {MAX_SIDE:,} on a side."
+            "{name} is {width:,} by {height:,} pixels. The limit is {millions} million in"
+            " all, and {side:,} on a side.",
+            name=name,
+            width=width,
+            height=height,
+            millions=MAX_PIXELS // 10**6,
+            side=MAX_SIDE,
         )
     return picture_file(key_of(content), media_type, width, height, content)
 

@@ -4,6 +4,7 @@ import sys
 from time import thread_time
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 
 FREE_STEPS = 50
 """An ordinary command takes fewer, so no slow machine can have it refused."""
@@ -13,8 +14,11 @@ BUDGET_SECONDS = 0.15
 class OverBudget(Refusal):
     def __init__(self) -> None:
         super().__init__(
-            f"That takes over {BUDGET_SECONDS} seconds of work, which is the limit for one post."
-            " Do it in smaller steps, or simplify the rules."
+            Sentence(
+                "That takes over {seconds} seconds of work, which is the limit for one post."
+                " Do it in smaller steps, or simplify the rules.",
+                seconds=BUDGET_SECONDS,
+            )
         )
 
 

@@ -48,7 +48,6 @@ def under_files(card: Card, *, rank: int) -> Listing:
 
 def meter_of(g: Game, track: Track, owner: AnyCharacter | None) -> Meter:
     """For everyone, so ask only for a track that the reader may see."""
-
     value, maximum = g.tracks.value(track, owner), g.tracks.maximum(track)
     if (limit := g.tracks.limit(track, owner)) is not None:
         maximum = max(limit, value)

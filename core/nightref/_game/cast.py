@@ -294,13 +294,13 @@ class Cast:
             if (played := player and self.played_by(player)) and played in known.values():
                 return played
             if player and name.startswith("@"):
-                raise Refusal(f"{player} plays no character.")
+                raise Refusal("{player} plays no character.", player=player)
         try:
             return known[pick_name(name, known, what or kind or "character")]
         except Refusal as refusal:
             if self.game.sender.is_gm or kind or named(name, known) or nearest(name, known):
                 raise
-            raise Refusal(f"{refusal} Any others are the GM's secret.") from None
+            raise Refusal("{problem} Any others are the GM's secret.", problem=refusal) from None
 
     def _find_secret(
         self, name: str, known: dict[str, AnyCharacter], secret: dict[str, AnyCharacter]

@@ -1,5 +1,6 @@
 """Giving weight to where each track ends up, when one command has moved it several times."""
 
+from nightref._base.sentences import Sentence
 from nightref._base.spans import Span, plain_text
 from nightref._game.events import Audience, Event, Said, Step
 
@@ -29,9 +30,9 @@ def keep_net_change(run: _Run) -> None:
     whose = last_said.spans[:2] if last.named else []
     if not last.exact:
         by = sum(step.new - step.old for _, step in run)
-        net = Span(movement(by, last.track) if by else f"ends with as much {last.track} as before")
+        net = Span(movement(by, last.track))
     elif first.old == last.new:
-        net = Span(f"{last.track} stays at {last.new}")
+        net = Span(str(Sentence("{track} stays at {value}", track=last.track, value=last.new)))
     else:
         net = Span(f"{last.track} {first.old}→{last.new}", "bold")
     for said, _ in run:
@@ -41,4 +42,8 @@ def keep_net_change(run: _Run) -> None:
 
 def movement(by: int, track: str) -> str:
     """All that the table hears of a secret sheet's track."""
-    return f"{'gains' if by > 0 else 'loses'} {abs(by)} {track}"
+    if by > 0:
+        return str(Sentence("gains {count} {track}", count=by, track=track))
+    if by < 0:
+        return str(Sentence("loses {count} {track}", count=-by, track=track))
+    return str(Sentence("ends with as much {track} as before", track=track))

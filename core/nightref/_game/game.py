@@ -4,15 +4,16 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import timedelta
-from functools import partial
 from typing import Any
 
 from nightref import _dice
 from nightref._base.errors import Frozen, NoCampaign, Refusal
 from nightref._base.lazy import Lazy
+from nightref._base.sentences import Sentence
 from nightref._campaign.campaign import Campaign
 from nightref._campaign.players import Player, Sender
 from nightref._campaign.roster import Roster
+from nightref._campaign.timers import set_timer
 from nightref._game import hooks
 from nightref._game.budget import NO_LIMIT, Budget
 from nightref._game.cast import AnyCharacter, Cast, Character, Characters
@@ -20,6 +21,7 @@ from nightref._game.effects import Effects
 from nightref._game.events import Fell, Rolled, To
 from nightref._game.examples import example_of, names_for_examples
 from nightref._game.people import find_player
+from nightref._game.refusals import no_campaign, no_character, no_command, only_a_gm, with_example
 from nightref._game.reversible import Ledger
 from nightref._game.secrecy import Typed
 from nightref._game.services import Origin, Services
@@ -31,17 +33,14 @@ from nightref._parsing.mentions import Mentions
 from nightref._parsing.names import is_whole
 from nightref._parsing.reader import Reader
 from nightref._parsing.signature import Arguments
-from nightref._parsing.words import matches, sentence, shorten, without_secrets
+from nightref._parsing.words import matches, without_secrets
 from nightref._rules.declarations import Command, Declarations, Handler, Rules
 from nightref._rules.hooks import BotHook, Hook, P, R
 from nightref._rules.rulebook import Rulebook
 from nightref._state.arrangements import ARRANGEMENTS, OFFERS, Arrangements
 from nightref._state.parts import Parts
-from nightref._state.players import PlayerRow
-from nightref._state.records import DEFAULT_PREFIX, TIMERS
+from nightref._state.records import DEFAULT_PREFIX
 from nightref._store.rooms import RoomRow
-
-MAX_TIMERS = 200
 
 
 @BotHook
@@ -117,12 +116,10 @@ class Game:
     def is_operator(self) -> bool:
         return self.services.is_operator(self.origin.message.sender)
 
-    def require_gm(self, deed: str) -> None:
+    def require_gm(self, deed: str | Sentence) -> None:
         roster = self.roster
         if not self.sender.is_gm:
-            names = ", ".join(gm.name for gm in roster.gms())
-            advice = f"Ask {names}." if names else "See !gm take"
-            raise Refusal(f"Only a GM can {deed}. {advice}")
+            raise only_a_gm(roster, deed)
 
     def needs_approval(self, summary: str, *, this_scene: bool = False) -> None:
         if not (self.sender.approved or self.sender.is_gm):
@@ -133,11 +130,8 @@ class Game:
         """The character who acts: the sender's own, unless another has been named."""
         cast = self.cast
         cast.actor = cast.actor or cast.played_by(self.sender.player)
-        if cast.actor is None and not self.sender.is_gm and (ready := cast.ready()):
-            raise Refusal(f"You have no character. Take a ready one: !char take {ready[0]}")
         if cast.actor is None:
-            hint = "Act for one with !as NAME, or make" if self.sender.is_gm else "Make"
-            raise Refusal(f"You have no character. {hint} one: !char new {self.rules.example}")
+            raise no_character(cast, self.rules, gm=self.sender.is_gm)
         return cast.actor
 
     # The campaign
@@ -145,12 +139,7 @@ class Game:
     @Lazy
     def campaign(self) -> Campaign:
         """As `at_table`, for a command that needs one."""
-        if self.sender.private:
-            raise NoCampaign("You are in no running campaign. Try this in the game's room.")
-        raise NoCampaign(
-            "No campaign runs here. To start one: !campaign new NAME RULESET."
-            " For a game in another room, send me a direct message."
-        )
+        raise no_campaign(private=self.sender.private)
 
     @property
     def title(self) -> str:
@@ -246,15 +235,13 @@ class Game:
         if found is None and (meant := self.stands_for(text)):
             found = menu.find(text := meant)
         if found is None:
-            near = menu.suggestion(text)
-            hint = f"Did you mean !{near}?" if near else "See !help"
-            raise Refusal(f'There is no command "{shorten(text.partition(" ")[0])}". {hint}')
+            raise no_command(menu, text)
         (command, rest), typed = found, self.typed
         typed.command, typed.text = command, text
         if command.secret:
             typed.keep_secret()
         if command.gm:
-            self.require_gm(f"use !{command.name}")
+            self.require_gm(Sentence("use !{command}", command=command.name))
         if "[[" in rest and command.owner.table:
             # A plugin's texts do not pass through `within`.
             without_secrets(rest)
@@ -265,8 +252,10 @@ class Game:
             self.voice.label(label, since=said)
         unused = self.source and self.source.message.file and not self.effects.took_file
         if unused and command.upload and command.upload.picture:
-            note = "(Only the text was taken: {command} carries no file but a picture.)"
-            self.voice.answer_here(note, command=command.name)
+            self.voice.answer_here(
+                "(Only the text was taken: {command} carries no file but a picture.)",
+                command=command.name,
+            )
 
     def stands_for(self, text: str) -> str | None:
         """The command that a line means, though it begins with no command's name."""
@@ -293,18 +282,8 @@ class Game:
         return results
 
     def after(self, delay: timedelta | None, timer: Handler, key: str = "") -> None:
-        members = self.rulebook.members.values()
-        owner = next((m for m in members if m.timers.get(timer.__name__) is timer), None)
-        if owner is None:
-            raise TypeError(f"{timer.__name__} must be declared with @rules.timer")
-        name, timers = f"{owner.key}/{timer.__name__}:{key}", self.state.edit(TIMERS).due
-        if delay is None:
-            timers.pop(name, None)
-        elif len(timers) >= MAX_TIMERS and name not in timers:
-            raise Refusal(f"The game has reached its limit of {MAX_TIMERS} timers.")
-        else:
-            # At least a moment ahead, so that a timer that sets itself cannot hold the bot.
-            timers[name] = round(self.time + max(delay.total_seconds(), 0.1), 3)
+        """Set a declared timer, in place of the one with the same key. None cancels it."""
+        set_timer(self.state, self.rulebook, self.time, delay, timer, key)
 
     def roll(self, expression: str | _dice.Formula, *, secret: bool = False) -> _dice.Roll:
         self.voice.budget.check()
@@ -341,7 +320,7 @@ class Game:
         except NoCampaign:
             raise
         except Refusal as refusal:
-            raise Refusal(f"{sentence(str(refusal))} Example: {self.example_of(command)}") from None
+            raise with_example(refusal, self.example_of(command)) from None
         self.typed.label = arguments.label or self.typed.label
         self.typed.free_text = arguments.free_text
         return arguments
@@ -408,7 +387,7 @@ class Game:
             if campaign not in self.opened:
                 self.opened.append(campaign)
         if source:
-            self.sender = _sender(source, campaign)
+            self.sender = source.sender_at(campaign)
         if source and not source.private:
             prefix = source.room.prefix
         else:
@@ -417,12 +396,3 @@ class Game:
         self.voice = Voice(self.cast, budget, prefix)
         self.tracks = Tracks(self.voice)
         self._tables: dict[Declarations, object] = {}
-
-
-def _sender(source: Origin, campaign: Campaign | None) -> Sender:
-    person, name = source.person.id, source.account.name
-    if campaign is None:
-        return Sender(lambda: Player(PlayerRow(0, person, name)), private=source.private)
-    seat = campaign.roster.of_person(person)
-    admit = partial(campaign.roster.admit, person, name, seat)
-    return Sender(admit, seat is not None and seat.is_gm, source.private)

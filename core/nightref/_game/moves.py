@@ -53,14 +53,15 @@ class TrackMoved(Moved):
             g.ledger.owed.append(self.model_copy(update={"amounts": amounts}))
         is_open = self.told and cause == VOID and not (owner and owner.secret)
         tell = g.voice.say if is_open else g.voice.tell_gms
-        name = Sentence("{who}'s {track}" if owner else "the {track}", who=owner, track=self.name)
+        if owner:
+            name = Sentence("{who}'s {track}", who=owner, track=self.name)
+        else:
+            name = Sentence("the {track}", track=self.name)
         if left := short + replay.lost:
-            lowest = "I could not take back {count} of {track}, which can go no lower."
-            highest = "I could not take back {count} of {track}, which can go no higher."
-            tell(lowest if left > 0 else highest, count=abs(left), track=name)
+            tell(_at_its_end(name, left))
         if cause == VOID and replay.own + replay.shift != replay.lost:
             value = g.tracks.value(track, owner)
-            tell("Later changes leave {track} at {value}.", track=name, value=value)
+            tell(Sentence("Later changes leave {track} at {value}.", track=name, value=value))
         _take_back_overflows(g, self.owner, name, replay, cause)
         if owner:
             reconsider(g, track, owner, replay)
@@ -137,6 +138,20 @@ def take_back(g: Game, change: Change, cause: str) -> Change:
     went = g.tracks.kept(track, owner) - before
     # A ruleset may take this back in its turn, and then nothing later has met a limit.
     return Change(track=track.name, owner=change.owner, amount=went, number=_AFTER_ALL)
+
+
+def _at_its_end(track: Sentence, left: int) -> Sentence:
+    if left > 0:
+        return Sentence(
+            "I could not take back {count} of {track}, which can go no lower.",
+            count=left,
+            track=track,
+        )
+    return Sentence(
+        "I could not take back {count} of {track}, which can go no higher.",
+        count=-left,
+        track=track,
+    )
 
 
 def _track_named(g: Game, name: str) -> Track:

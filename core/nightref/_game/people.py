@@ -28,11 +28,13 @@ def find_player(services: Services, campaign: Campaign, name: str) -> Player:
         by_id = {a.person: a.name for a in members if a.key.lower() == name.lower()}
         names = dict.fromkeys(account.name for account in members)
         if not by_id and not named(name, names):
-            raise Refusal(f'I know nobody here called "{shorten(name)}". Have they spoken yet?')
+            raise Refusal(
+                'I know nobody here called "{name}". Have they spoken yet?', name=shorten(name)
+            )
         wanted = "" if by_id else fold(pick_name(name, names, "person"))
         people = by_id or {a.person: a.name for a in members if fold(a.name) == wanted}
     if len(people) > 1:
-        raise Refusal(f'Several people go by "{shorten(name)}". Use their full address.')
+        raise Refusal('Several people go by "{name}". Use their full address.', name=shorten(name))
     return campaign.roster.admit(*people.popitem())
 
 

@@ -11,6 +11,7 @@ from typing import TypeVar, cast
 
 from nightref._base.errors import Refusal, SetupError
 from nightref._base.messages import File
+from nightref._base.sentences import Sentence
 from nightref._game.game import Game
 from nightref._game.uploads import take_file, takes_files
 from nightref._parsing.words import clean, shorten
@@ -56,14 +57,21 @@ def work_for(catalog: Catalog, text: str, file: File) -> list[Callable[[], objec
     return [partial(read, catalog, file) for word, read in _readers if word in words]
 
 
-def needed_file(g: Game, command: str, otherwise: str) -> File:
+def needed_file(g: Game, command: str, otherwise: str | Sentence) -> File:
     """The command's file, or a refusal that says how to send one, or what to do `otherwise`."""
     if file := take_file(g):
         return file
-    how = f"Upload it here, then reply to it with !{command}"
-    if not takes_files(g):
-        how = f"This network carries none: {otherwise}"
-    raise Refusal(f"That needs a file, and I never fetch one from an address. {how}")
+    if takes_files(g):
+        raise Refusal(
+            "That needs a file, and I never fetch one from an address. Upload it here, then reply"
+            " to it with !{command}",
+            command=command,
+        )
+    raise Refusal(
+        "That needs a file, and I never fetch one from an address. This network carries none:"
+        " {otherwise}",
+        otherwise=otherwise,
+    )
 
 
 def name_of(file: File) -> str:

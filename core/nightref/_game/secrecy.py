@@ -21,6 +21,7 @@ from enum import IntFlag
 from typing import Any, Protocol, TypeVar
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._campaign.campaign import Campaign
 from nightref._campaign.players import Player
 from nightref._game.cast import Cast, Source
@@ -35,8 +36,8 @@ from nightref._rules.hooks import BotHook
 from nightref._state.parts import Part
 from nightref._state.records import character_part
 
-PREPARES = "it came with a preparation"
-MAY_PREPARE = "it came after a line that I could not read"
+PREPARES = Sentence("it came with a preparation")
+MAY_PREPARE = Sentence("it came after a line that I could not read")
 """With `PREPARES`, the reasons why the players must hear nothing of a private post."""
 
 _LONGEST_QUOTE = 60
@@ -260,7 +261,7 @@ def check_introductions(g: Running) -> None:
         )
 
 
-def keep_from_players(g: Running, reason: str) -> None:
+def keep_from_players(g: Running, reason: Sentence) -> None:
     """Refuse a command that has said anything to a player. An urgent one always passes."""
     command = g.typed.command
     audiences = {event.audience for event in g.voice.events if isinstance(event, Said)}

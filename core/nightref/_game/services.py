@@ -2,20 +2,24 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, ClassVar, Self, TypeVar, cast
 
 from nightref._base.errors import Refusal
 from nightref._base.lazy import Lazy
 from nightref._base.messages import Account, Message
 from nightref._base.model import Model
+from nightref._base.sentences import Sentence
 from nightref._campaign.cache import Cache
 from nightref._campaign.campaign import Campaign
+from nightref._campaign.players import Player, Sender
 from nightref._campaign.quota import Quota
 from nightref._dice import Die, secure_die
 from nightref._game.load import Load
 from nightref._parsing.words import clean, fold, listed, matches, shorten
 from nightref._rules.catalog import Catalog
 from nightref._rules.menu import Menu
+from nightref._state.players import PlayerRow
 from nightref._store import Store
 from nightref._store.campaigns import Heading
 from nightref._store.people import AccountRow, PersonRow
@@ -121,7 +125,9 @@ class Services:
     def title_of(self, campaign: Campaign | Heading) -> str:
         """Its name and its rooms, for someone who may be in several campaigns."""
         rooms = listed(self.rooms_of(campaign.id))
-        return f"{campaign.name} in {rooms}" if rooms else campaign.name
+        if not rooms:
+            return campaign.name
+        return str(Sentence("{campaign} in {rooms}", campaign=campaign.name, rooms=rooms))
 
     def oversees(self, origin: "Origin", campaign: Campaign) -> bool:
         """Whether the sender is an operator, or moderates the room where the campaign began."""
@@ -161,6 +167,14 @@ class Origin:
     def profile(self) -> Profile:
         """The sender's. `Services.save_profile` stores a change to it."""
         return Profile.model_validate_json(self.person.profile)
+
+    def sender_at(self, campaign: Campaign | None) -> Sender:
+        person, name = self.person.id, self.account.name
+        if campaign is None:
+            return Sender(lambda: Player(PlayerRow(0, person, name)), private=self.private)
+        seat = campaign.roster.of_person(person)
+        admit = partial(campaign.roster.admit, person, name, seat)
+        return Sender(admit, seat is not None and seat.is_gm, self.private)
 
     def require_room(self) -> RoomRow:
         if self.private:

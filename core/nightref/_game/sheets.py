@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+from nightref._base.sentences import Sentence
 from nightref._game import hooks
 from nightref._game.cast import AnyCharacter
 from nightref._game.game import Game
 from nightref._game.hooks import Fact
-from nightref._game.speech import BREAK, Bold
+from nightref._game.speech import BREAK
 from nightref._parsing.words import sentence
 
 
@@ -35,7 +36,7 @@ def facts_of(g: Game, character: AnyCharacter) -> list[Fact]:
 
 def known_label(label: str) -> str:
     """The label of a fact as the table was told it."""
-    return f"Known {label}"
+    return str(Sentence("Known {label}", label=label))
 
 
 def public_facts(g: Game, character: AnyCharacter) -> list[Fact]:
@@ -45,7 +46,9 @@ def public_facts(g: Game, character: AnyCharacter) -> list[Fact]:
 def gms_name(g: Game, character: AnyCharacter) -> str:
     """`Tom (known as Wolf)`."""
     name = g.cast.record(character.id).name
-    return name if name == character.name else f"{name} (known as {character.name})"
+    if name == character.name:
+        return name
+    return str(Sentence("{name} (known as {known})", name=name, known=character.name))
 
 
 def phrase(fact: Fact) -> str:
@@ -58,16 +61,19 @@ def phrase(fact: Fact) -> str:
 def whole_sheet(g: Game, character: AnyCharacter) -> str:
     facts = facts_of(g, character)
     sentences = [
-        ", ".join([*g.tracks.meters(character), *(["out"] if character.out else [])]),
+        ", ".join(
+            [*g.tracks.meters(character), *([str(Sentence("out"))] if character.out else [])]
+        ),
         ", ".join(phrase(fact) for fact in facts if isinstance(fact.value, int)),
         *(phrase(fact) for fact in facts if not isinstance(fact.value, int)),
     ]
-    return " ".join(f"{text.rstrip('.')}." for text in sentences if text) or "A blank sheet."
+    sheet = " ".join(f"{text.rstrip('.')}." for text in sentences if text)
+    return sheet or str(Sentence("A blank sheet."))
 
 
 def announce_edit(g: Game, character: AnyCharacter, changes: str) -> None:
     if g.cast.has_checked(character.player):
-        g.needs_approval(f"asks for a change: {changes}")
+        g.needs_approval(str(Sentence("asks for a change: {changes}", changes=changes)))
     if character.secret:
         g.voice.confide(character, ":", sentence(changes))
     else:
@@ -82,6 +88,6 @@ def set_out(g: Game, character: AnyCharacter, out: bool, *, secret: bool = False
     g.cast.set_out(character.id, out, secret=secret)
     tell = g.voice.tell_gms if secret else g.voice.say
     if out:
-        tell(BREAK, character, Bold("is out."), BREAK)
+        tell(BREAK, Sentence("{who} **is out.**", who=character), BREAK)
     else:
-        tell(character, Bold("is back in the story."))
+        tell(Sentence("{who} **is back in the story.**", who=character))

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 from nightref._base.errors import Refusal
 from nightref._base.expectations import Moment
 from nightref._base.model import Model
+from nightref._base.sentences import Sentence
 from nightref._campaign.players import Player
 from nightref._dice import Formula, Roll
 from nightref._game import falls, hooks, moves, sheets
@@ -171,7 +172,7 @@ class Table(Generic[StateT, SettingsT]):
         length = self._game.name_length(Character, words) if len(words) > 1 else 1
         opponent = self._game.cast.opponent = self.find(" ".join(words[:length]))
         if opponent == self.character:
-            raise Refusal(f"{opponent} cannot be their own opponent.")
+            raise Refusal("{who} cannot be their own opponent.", who=opponent)
         return None, opponent, words[length:]
 
     def character_by_id(self, id: int) -> Character[Any]:
@@ -344,18 +345,19 @@ class Table(Generic[StateT, SettingsT]):
     def _rolled_amount(self, typed: str, owner: Character[Any] | None) -> int:
         if typed[0] not in "+-":
             dice = shorten(typed)
-            raise Refusal(f"Say whether that takes or gives: -{dice} or +{dice}")
+            raise Refusal("Say whether that takes or gives: -{dice} or +{dice}", dice=dice)
         actor = self._game.cast.actor
         secret = bool((owner and owner.secret and self.private) or (actor and actor.secret))
         roll = self.roll(typed[1:], secret=secret)
-        (self.tell_gms if secret else self.say)("Rolled", roll, ".")
+        (self.tell_gms if secret else self.say)(Sentence("Rolled {roll}.", roll=roll))
         amount = number(str(max(roll.total, 0)), "The amount", 0, 1000)
         return -amount if typed[0] == "-" else amount
 
     def _unreadable(self) -> Refusal:
         return Refusal(
-            f"The plugin {self._owner.name} cannot read its saved state. Nothing is lost:"
-            " tell whoever hosts me."
+            "The plugin {plugin} cannot read its saved state. Nothing is lost: tell whoever"
+            " hosts me.",
+            plugin=self._owner.name,
         )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._game.cast import Character, Characters
 from nightref._game.table import Table, game_of
 from nightref._parsing.signature import Text
@@ -26,17 +27,21 @@ def track_handler(
         first = owners[0]
         if amount and not t.is_gm:
             if not players:
-                raise Refusal(f"Only a GM can change {track.name}.")
+                raise Refusal("Only a GM can change {track}.", track=track.name)
             if any(owner and owner != t.character for owner in owners):
-                raise Refusal(f"Only a GM can change another's {track.name}.")
+                raise Refusal("Only a GM can change another's {track}.", track=track.name)
             if first and first.out:
-                raise Refusal(f"{first} is out.")
+                raise Refusal("{who} is out.", who=first)
         if any(owner and owner.secret for owner in owners) and not t.is_gm:
             raise Refusal("That is the GM's secret.")
         if _SIGNED.match(reason):
             # `!hp Goblin 2 -3`, where there is no Goblin 2.
-            meant = f' There is no "{first} {amount}".' if first and amount.isdigit() else ""
-            raise Refusal(f"That is two amounts.{meant} Give one, as in +1, -1 or -1d6+2.")
+            if first and amount.isdigit():
+                raise Refusal(
+                    'That is two amounts. There is no "{name}". Give one, as in +1, -1 or -1d6+2.',
+                    name=f"{first} {amount}",
+                )
+            raise Refusal("That is two amounts. Give one, as in +1, -1 or -1d6+2.")
         if not amount:
             steps = [0] * len(owners)
         elif len(owners) > 1 and amount.isdecimal():
@@ -47,7 +52,7 @@ def track_handler(
             steps = [t.amount(amount, track, first)] * len(owners)
         for owner, by in zip(owners, steps, strict=True):
             if not (by and moved(t, owner, by, reason)):
-                show(t, owner, " stays at" if amount else "")
+                show(t, owner, stays=bool(amount))
 
     def moved(t: _Table, owner: _Owner, by: int, reason: str) -> bool:
         events = game_of(t).voice.events
@@ -58,11 +63,15 @@ def track_handler(
             t.change(track, by, owner, cause=reason)
         return len(events) > said
 
-    def show(t: _Table, owner: _Owner, verb: str) -> None:
+    def show(t: _Table, owner: _Owner, *, stays: bool) -> None:
         top = limit(t, owner) if limit else game_of(t).tracks.maximum(track)
         level = f"{t.value(track, owner)}{'' if top is None else f'/{top}'}"
         whose = [owner, ":"] if owner else None
-        (t.confide if owner and owner.secret else t.reply)(whose, f"{track.name}{verb} {level}.")
+        if stays:
+            words = Sentence("{track} stays at {level}.", track=track.name, level=level)
+        else:
+            words = Sentence("{track} {level}.", track=track.name, level=level)
+        (t.confide if owner and owner.secret else t.reply)(whose, words)
 
     def shared(t: _Table, amount: str = "", reason: Text = "") -> None:
         show_or_move(t, [None], amount, reason)

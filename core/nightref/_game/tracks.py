@@ -154,7 +154,7 @@ class Tracks:
             voice.announced = True
             voice.tell(To.TABLE, (owner if named else None, change, why), step=step)
             if reason:
-                voice.tell_gms(f"Only the GMs hear why: {sentence(reason)}")
+                voice.tell_gms("Only the GMs hear why: {reason}", reason=sentence(reason))
         voice.events.append(TrackChanged(audience, track.name, owner_id, old, new, cause, reason))
 
     def crossings(self) -> Iterator[tuple[Track, int, Owner, bool]]:

@@ -2,6 +2,7 @@
 
 from nightref._base.errors import Refusal
 from nightref._base.messages import File, Upload
+from nightref._base.sentences import Sentence
 from nightref._files.pictures import MAX_PICTURE_BYTES, seems_a_picture
 from nightref._game.game import Game
 from nightref._game.speech import Picture
@@ -23,10 +24,10 @@ def take_file(g: Game) -> File | None:
         return None
     name, limit = shorten(clean(file.name[:1000]), 60) or "That file", upload.limit
     if not file.fetched:
-        raise Refusal(f"I could not fetch {name}, so nothing was done. Send it again.")
+        raise Refusal("I could not fetch {name}, so nothing was done. Send it again.", name=name)
     if len(file.content) > limit:
         size = f"{limit >> 20} MB" if limit % 2**20 == 0 else f"{limit >> 10:,} KB"
-        raise Refusal(f"{name} is over the limit of {size}.")
+        raise Refusal("{name} is over the limit of {size}.", name=name, size=size)
     return file
 
 
@@ -38,7 +39,7 @@ def take_picture(g: Game) -> Picture | None:
     return Picture(campaign.pictures.add(file.content, file.name, g.sender.player))
 
 
-def how_to_attach(g: Game) -> str:
+def how_to_attach(g: Game) -> Sentence:
     if takes_files(g):
-        return "Send it with the command as its caption, or reply to it with the command."
-    return "This network carries none. To send it from one that does, see !help iam"
+        return Sentence("Send it with the command as its caption, or reply to it with the command.")
+    return Sentence("This network carries none. To send it from one that does, see !help iam")

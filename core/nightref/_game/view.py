@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from nightref._base.errors import Refusal
 from nightref._base.lazy import Lazy
+from nightref._base.sentences import Sentence
 from nightref._base.spans import FALLBACKS, Span
 from nightref._campaign.campaign import Campaign
 from nightref._campaign.players import Player, Sender
@@ -85,8 +86,9 @@ class View:
         for entry in entries:
             if self._deadline and time.monotonic() > self._deadline:
                 raise Refusal(
-                    f"That took longer than the limit of {DEADLINE_SECONDS} seconds."
-                    " Whoever hosts me can run: nightref export"
+                    "That took longer than the limit of {seconds} seconds. Whoever hosts me can"
+                    " run: nightref export",
+                    seconds=DEADLINE_SECONDS,
                 )
             yield entry
 
@@ -96,8 +98,10 @@ class View:
             if entry.mark == "note" and entry.position in self._removed_notes:
                 continue
             if spans := readable(entry, self.edition, self.campaign.roster):
-                opens = entry.mark == "scene" and not entry.undone
-                scene = f"Scene {entry.body['scene']}: {entry.body['title']}" if opens else None
+                scene = None
+                if entry.mark == "scene" and not entry.undone:
+                    number, title = entry.body["scene"], entry.body["title"]
+                    scene = str(Sentence("Scene {number}: {title}", number=number, title=title))
                 yield LogLine(entry.position, entry.time, spans, entry.undone, scene, entry)
 
     @Lazy

@@ -120,7 +120,8 @@ class Voice:
         place, first = next(said, (0, None))
         text = f"[{shorten(label, 100)}]"
         if first and first.audience is To.TABLE and self.cast.game.sender.private:
-            self.tell_gms(self.cast.actor or self.cast.game.sender.player, "'s label:", text)
+            who = self.cast.actor or self.cast.game.sender.player
+            self.tell_gms("{who}'s label: {label}", who=who, label=text)
         elif first:
             self.events.insert(place, Said(first.audience, [Span(text)]))
 

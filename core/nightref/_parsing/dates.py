@@ -4,6 +4,7 @@ import re
 from calendar import monthrange
 from datetime import date, timedelta
 
+from nightref._base.sentences import Sentence
 from nightref._parsing.schedules import MONTHS, WEEKDAYS
 from nightref._parsing.time_words import Unclear
 
@@ -53,11 +54,13 @@ def read_date(low: str, today: date) -> date:
         first, second, *year = numbers
         if first != second and 1 <= first <= 12 and 1 <= second <= 12:
             written = " ".join([str(first), MONTHS[second - 1], *(str(_full(y)) for y in year)])
-            raise Unclear(f'"{low}" is ambiguous as a date: day or month first?', written)
+            raise Unclear(
+                Sentence('"{text}" is ambiguous as a date: day or month first?', text=low), written
+            )
         return _in_year(today, min(first, second), max(first, second), *map(_full, year))
     except ValueError:
         raise Unclear(
-            f'There is no such date as "{low}".', str(today + timedelta(days=1))
+            Sentence('There is no such date as "{text}".', text=low), str(today + timedelta(days=1))
         ) from None
 
 

@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._parsing.time_words import LONGEST_TEXT, NUMBER_WORD, Unclear, lowered, whole_number
 from nightref._parsing.words import shorten
 
@@ -50,15 +51,19 @@ def parse_duration(text: str) -> timedelta:
     parts = list(_parts(low))
     if not parts or parts[-1].end < len(low) or len(text) > LONGEST_TEXT:
         if re.search(rf"(?<![a-z]){UNEVEN_UNIT}", low):
-            raise Unclear("Months and years differ in length, so give days or weeks.", "30d")
+            raise Unclear(
+                Sentence("Months and years differ in length, so give days or weeks."), "30d"
+            )
         raise NotADuration(
-            '"{text}" is not a span of time, such as {usual}.',
-            text=shorten(text),
-            usual=USUAL_SPANS,
+            Sentence(
+                '"{text}" is not a span of time, such as {usual}.',
+                text=shorten(text),
+                usual=USUAL_SPANS,
+            )
         )
     seconds = sum(part.seconds for part in parts)
     if not 1 <= seconds <= LONGEST.total_seconds():
-        raise Refusal(f"A span of time must be from 1 second to {LONGEST.days} days.")
+        raise Refusal("A span of time must be from 1 second to {days} days.", days=LONGEST.days)
     return timedelta(seconds=round(seconds))
 
 

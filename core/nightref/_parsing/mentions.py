@@ -38,6 +38,7 @@ class Mentions:
         found = {id for shown, ids in self._accounts.items() if is_whole(name, shown) for id in ids}
         if len(found) > 1:
             raise Refusal(
-                f'You mention several people called "{shorten(name)}". Take one at a time.'
+                'You mention several people called "{name}". Take one at a time.',
+                name=shorten(name),
             )
         return found.pop() if found else name

@@ -63,12 +63,19 @@ def pick_name(typed: str, names: Collection[str], what: str) -> str:
     if len(found) == 1:
         return found[0]
     if found:
-        raise Refusal(f'"{shorten(typed)}" could be {listed(found[:8], "or")}.')
+        raise Refusal(
+            '"{typed}" could be {choices}.', typed=shorten(typed), choices=listed(found[:8], "or")
+        )
     if matches(typed, names):
-        raise Refusal(f'There is no {what} "{shorten(typed)}".')
+        raise Refusal('There is no {what} "{typed}".', what=what, typed=shorten(typed))
     words = {word: name for name in names for word in name.split()}
     if not nearest(typed, names) and (near := nearest(typed, words)):
-        raise Refusal(f'There is no {what} "{shorten(typed)}". Did you mean {words[near]}?')
+        raise Refusal(
+            'There is no {what} "{typed}". Did you mean {near}?',
+            what=what,
+            typed=shorten(typed),
+            near=words[near],
+        )
     return pick(typed, names, what)
 
 

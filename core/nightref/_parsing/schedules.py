@@ -5,6 +5,7 @@ from typing import Annotated
 
 from nightref._base.expectations import Expect, ZoneName, between
 from nightref._base.model import Model
+from nightref._base.sentences import Sentence
 from nightref._base.zones import zone_named
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -57,9 +58,13 @@ def format_time(moment: float, zone: str, *, clock_only: bool = False) -> str:
 
 
 def format_repeat(repeat: Repeat) -> str:
-    if repeat.days > 1:
-        return f"every {repeat.days} days"
     days = "day" if len(repeat.weekdays) == 7 else ", ".join(WEEKDAYS[d] for d in repeat.weekdays)
-    if repeat.weeks > 2:
-        return f"every {repeat.weeks} weeks on {days}"
-    return f"every {'other ' if repeat.weeks > 1 else ''}{days}"
+    if repeat.days > 1:
+        words = Sentence("every {count} days", count=repeat.days)
+    elif repeat.weeks > 2:
+        words = Sentence("every {count} weeks on {days}", count=repeat.weeks, days=days)
+    elif repeat.weeks == 2:
+        words = Sentence("every other {days}", days=days)
+    else:
+        words = Sentence("every {days}", days=days)
+    return str(words)

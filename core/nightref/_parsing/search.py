@@ -59,7 +59,7 @@ class Query:
         if not runs:
             raise Refusal("A search needs a word or a number. Example: !find cellar key")
         if len(runs) > MAX_TERMS:
-            raise Refusal(f"A search can have {MAX_TERMS} words at most.")
+            raise Refusal("A search can have {most} words at most.", most=MAX_TERMS)
         self._unspaced = [unspaced for unspaced, _ in runs if unspaced]
         self._words = [word for _, word in runs if word]
 

@@ -70,7 +70,7 @@ _SWITCH = {"on": True, "yes": True, "true": True, "off": False, "no": False, "fa
 
 def parse_switch(word: str) -> bool:
     if fold(word) not in _SWITCH:
-        raise Refusal(f'Say on or off, not "{shorten(word)}".')
+        raise Refusal('Say on or off, not "{word}".', word=shorten(word))
     return _SWITCH[fold(word)]
 
 
@@ -100,9 +100,12 @@ class _Parameter:
             return "|".join(typing.get_args(self.kind))
         return "on|off" if self.kind is bool else self.name.upper()
 
+    def missing(self) -> Refusal:
+        return Refusal("Missing: the {name}.", name=self.name.replace("_", " "))
+
     def convert(self, word: str, finders: Finders) -> object:
         if not word:
-            raise Refusal(f"Missing: the {self.name.replace('_', ' ')}.")
+            raise self.missing()
         if self.kind is int:
             return number(word, self.name.capitalize())
         if self.kind is bool:
@@ -206,16 +209,14 @@ class Signature:
     def require(self, arguments: Arguments) -> None:
         for parameter in (*self._ordered[len(arguments.ordered) :], *self._named.values()):
             if parameter.required and parameter.name not in arguments.named:
-                raise Refusal(f"Missing: the {parameter.name.replace('_', ' ')}.")
+                raise parameter.missing()
 
     def _keyword(self, word: Word) -> _Parameter | None:
         if word.key is None:
+            if word.quoted:
+                return None
             name = fold(word.text.rstrip("."))
-            return (
-                None
-                if word.quoted
-                else self._named.get(name) or self._named.get(_ALSO.get(name, ""))
-            )
+            return self._named.get(name) or self._named.get(_ALSO.get(name, ""))
         found = [fold(word.key)] if self._takes_any_key else matches(word.key, self._named)
         return self._named.get(found[0]) if len(found) == 1 else None
 
@@ -239,7 +240,7 @@ class Signature:
             if parameter.kind is bool:
                 return True
             if not reader or reader.peek().key or reader.at_label:
-                raise Refusal(f"{parameter.name} needs a value after it.")
+                raise Refusal("{key} needs a value after it.", key=parameter.name)
         word = reader.take(name_length)
         if parameter.base is not tuple or is_number(word.text) or not word.text:
             return parameter.convert(_with_unit(word, parameter, reader), finders)
@@ -286,22 +287,26 @@ class Signature:
                     value += [each for each in more if each not in value]
             arguments.ordered.append(value)
         else:
-            raise Refusal(self._unexpected(word))
+            raise self._unexpected(word)
 
-    def _unexpected(self, word: Word) -> str:
+    def _unexpected(self, word: Word) -> Refusal:
         stray = word.key or word.text
-        problem = f'I did not expect "{shorten(stray)}".'
         if near := nearest(stray, self._named):
-            return f"{problem} Did you mean {near}?"
+            return Refusal(
+                'I did not expect "{stray}". Did you mean {near}?', stray=shorten(stray), near=near
+            )
         if self._ordered and word.key is None and not is_number(stray):
-            return f"{problem} A new name with spaces goes in quotes."
-        return problem
+            return Refusal(
+                'I did not expect "{stray}". A new name with spaces goes in quotes.',
+                stray=shorten(stray),
+            )
+        return Refusal('I did not expect "{stray}".', stray=shorten(stray))
 
     def _store(self, arguments: Arguments, key: str, value: object) -> None:
         if not key or key in self._taken:
-            raise Refusal(f'I did not expect "{key}=".')
+            raise Refusal('I did not expect "{key}=".', key=key)
         if arguments.named.setdefault(key, value) != value:
-            raise Refusal(f"{shorten(key)} is given twice.")
+            raise Refusal("{key} is given twice.", key=shorten(key))
 
 
 def _with_unit(word: Word, parameter: _Parameter, reader: Reader) -> str:

@@ -2,6 +2,7 @@
 
 import re
 
+from nightref._base.sentences import Sentence
 from nightref._parsing.dates import DATE, NEAR_DAY, WEEKDAY
 from nightref._parsing.durations import UNEVEN_UNIT
 from nightref._parsing.foreign_days import FOREIGN_DAY, in_english
@@ -26,26 +27,36 @@ def unreadable(phrase: Phrase) -> Unclear:
     """For a text that does not begin with a time."""
     low, text = phrase.low, "" if phrase.alone else " TEXT"
     if re.match(rf"(?:in|every|each|next) (?:\w+ ?)?{UNEVEN_UNIT}|monthly|yearly", low):
-        cause = "Months and years differ in length, so give a date, days or weeks."
+        cause = Sentence("Months and years differ in length, so give a date, days or weeks.")
         return Unclear(cause, ("every 4 weeks" if low[0] in "emy" else "in 30 days") + text)
     if match := re.match(rf"{_OF_THE_MONTH}(\w+)", low):
-        cause = "I count weeks, and not the weekdays of a month."
+        cause = Sentence("I count weeks, and not the weekdays of a month.")
         return Unclear(cause, f"every other {match[1]} 7pm{text}")
     if match := re.match(r"in (\d\d?):(\d\d)\b", low):
-        cause = f'"{match[0]}" is ambiguous: hours or minutes?'
+        cause = Sentence('"{text}" is ambiguous: hours or minutes?', text=match[0])
         return Unclear(cause, f"in {match[1]}h{match[2]}m{phrase.text[match.end() :]}")
     if match := re.match(r"(in|every) \d+(?= |$)", low):
-        cause = f'"{match[0]}" needs a unit, such as m, h or days.'
+        cause = Sentence('"{text}" needs a unit, such as m, h or days.', text=match[0])
         return Unclear(cause, f"{match[0]}m{phrase.text[match.end() :]}")
     if match := re.match(r"([1-9]|1[0-2])(?:-?ish)?(?= |$)", low):
-        cause = f'"{match[0]}" is ambiguous as a time: say am or pm, or a unit such as m.'
+        cause = Sentence(
+            '"{text}" is ambiguous as a time: say am or pm, or a unit such as m.', text=match[0]
+        )
         return Unclear(cause, f"{match[1]}pm{phrase.text[match.end() :]}")
     if day := FOREIGN_DAY.match(low):
-        cause = f'I read days only in English, and "{phrase.text[: day.end()]}" looks like one.'
+        cause = Sentence(
+            'I read days only in English, and "{text}" looks like one.',
+            text=phrase.text[: day.end()],
+        )
         return Unclear(cause, in_english(day) + phrase.text[day.end() :])
     if better := _time_moved_first(phrase):
-        return Unclear("Give only the time." if phrase.alone else "Put the time first.", better)
-    cause = f'I cannot read "{shorten(phrase.text, 25)}" as a time, such as in 10m or tomorrow 7pm.'
+        if phrase.alone:
+            return Unclear(Sentence("Give only the time."), better)
+        return Unclear(Sentence("Put the time first."), better)
+    cause = Sentence(
+        'I cannot read "{text}" as a time, such as in 10m or tomorrow 7pm.',
+        text=shorten(phrase.text, 25),
+    )
     return Unclear(cause, f"friday 19:30{text}")
 
 
@@ -53,16 +64,18 @@ def lacks_clock(phrase: Phrase) -> Unclear:
     """For a day with no time of day beside it."""
     typed, rest = phrase.text[: phrase.end], phrase.rest
     if phrase["weekdays"] and lowered(rest).startswith("week "):
-        return Unclear(f'"{typed} week" is ambiguous.', f"a week from {typed}{rest[4:]}")
+        return Unclear(
+            Sentence('"{typed} week" is ambiguous.', typed=typed), f"a week from {typed}{rest[4:]}"
+        )
     if clock := _CLOCK.search(lowered(rest)):
         text = "" if phrase.alone else f": {rest[: clock.start()]} {rest[clock.end() :]}"
         better = f"{typed} {clock['it']}{text.rstrip(': ')}"
-        return Unclear("Put the time of day beside the day.", better)
+        return Unclear(Sentence("Put the time of day beside the day."), better)
     if hour := re.match(r"(1[3-9]|2[0-3])(?::?([0-5]\d))?(?::\d\d)?\b", rest):
-        cause = f'"{hour[0]}" is ambiguous as a time of day.'
+        cause = Sentence('"{text}" is ambiguous as a time of day.', text=hour[0])
         return Unclear(cause, f"{typed} {hour[1]}:{hour[2] or '00'}{rest[hour.end() :]}")
     better = "9am" if "morning" in phrase["part"] + phrase["repeat"] else "7pm"
-    return Unclear("That needs a time of day too.", phrase.followed_by(better))
+    return Unclear(Sentence("That needs a time of day too."), phrase.followed_by(better))
 
 
 def refuse_two_clocks(phrase: Phrase) -> None:
@@ -75,19 +88,19 @@ def refuse_two_clocks(phrase: Phrase) -> None:
     if not half and (end := re.fullmatch(r"(\d\d?)\S*? ?([ap])m", both["end"])):
         same_half = int(both["hour"]) % 12 <= int(end[1]) % 12
         half = "pm" if same_half == (end[2] == "p") else "am"
-    cause = f'"{both[0].strip(" ,")}" is ambiguous: give only the start.'
+    cause = Sentence('"{text}" is ambiguous: give only the start.', text=both[0].strip(" ,"))
     raise Unclear(cause, f"{phrase.text[:at]} {both['start']}{half}{phrase.text[both.end() :]}")
 
 
-def doubt(typed: str, text: str = "") -> str | None:
+def doubt(typed: str, text: str = "") -> Sentence | None:
     """A warning about a time on the calendar, which was read from `typed` and left `text`."""
     time = lowered(typed.replace(text, " ") if text else typed)
     if re.search(r"(?<![\w:.+-])[1-8][:.]\d\d\b(?!\.)", time) and not re.search(
         rf"\d ?[ap]\.?m?\b|{PART_OF_DAY}|tonite", time
     ):
-        return "That is in the morning. For the evening, add pm."
+        return Sentence("That is in the morning. For the evening, add pm.")
     if "midnight" in time and _DAY.search(time):
-        return "That is the start of the day. For its end, say 23:59."
+        return Sentence("That is the start of the day. For its end, say 23:59.")
     if re.search(r":(?!\d)", time):
         return None
     day = _DAY.search(lowered(text)) or FOREIGN_DAY.search(lowered(text))
@@ -95,7 +108,9 @@ def doubt(typed: str, text: str = "") -> str | None:
     last = text.rstrip(".!").rpartition(" ")[2]
     zone = last if re.fullmatch(ZONE, lowered(last)) or is_abbreviation(last) else None
     words = text[slice(*day.span())] if day else zone
-    return f'I took "{words}" for text, and not for part of the time.' if words else None
+    if not words:
+        return None
+    return Sentence('I took "{words}" for text, and not for part of the time.', words=words)
 
 
 def _time_moved_first(phrase: Phrase) -> str | None:

@@ -6,6 +6,7 @@ A time is made of pieces, such as a day, a clock and a zone, in any order and ea
 import re
 from contextlib import AbstractContextManager
 
+from nightref._base.sentences import Sentence
 from nightref._parsing.dates import DATE, DAYS, MONTH, NEAR_DAY, ORDINAL, WEEKDAY
 from nightref._parsing.durations import UNEVEN_UNIT, UNIT, leading_duration
 from nightref._parsing.foreign_days import FOREIGN_DAY, in_english
@@ -130,22 +131,29 @@ class Phrase:
         if self.alone and re.fullmatch(r"(?:-ish|,? (?:sharp|please))+[.!]*", after):
             return
         start = len(after) - len(after.removeprefix("-ish").lstrip(" ,;.(["))
-        start += 2 * after.startswith("- ", start)
+        if after.startswith("- ", start):
+            start += 2
         low, rest = after[start:], self.text[self.end + start :]
         if self["clock"] and not self.names_a_day and (day := FOREIGN_DAY.match(low)):
-            cause = f'I read days only in English, and "{rest[: day.end()]}" looks like one.'
-            cause += "" if self.alone else " If it is text, put a colon before it."
+            cause = Sentence(
+                'I read days only in English, and "{text}" looks like one.', text=rest[: day.end()]
+            )
+            if not self.alone:
+                cause = Sentence("{cause} If it is text, put a colon before it.", cause=cause)
             raise Unclear(cause, f"{in_english(day)} {typed} {rest[day.end() :]}")
         if self["clock"] and not self["zone"]:
             self._check_place(rest)
         if self.alone:
-            raise Unclear(f'I did not expect "{shorten(rest)}".', typed)
+            raise Unclear(Sentence('I did not expect "{rest}".', rest=shorten(rest)), typed)
         if more := self._more(low, after) or self._misspelt_day(low):
             words, text = rest[: more.end()].strip(), rest[more.end() :].strip()
             # Advise reading them as time where that can be done, and otherwise as text.
             longer = [f"{typed} {words}", f"{typed} {words}m"]
             lines = [f"{t}: {text}" for t in longer if Phrase(f"{t}: ").end == len(t)]
-            cause = f'"{words}" is ambiguous: more of the time, or text? A colon ends the time.'
+            cause = Sentence(
+                '"{words}" is ambiguous: more of the time, or text? A colon ends the time.',
+                words=words,
+            )
             raise Unclear(cause, lines[0] if lines else f"{typed}: {rest}")
 
     def _check_place(self, rest: str) -> None:
@@ -155,8 +163,16 @@ class Phrase:
             place = None if is_city(inside[0]) else (f"in {inside[0]}", inside[1])
         if place:
             words, zone = place
-            cause = f'"{words}" is ambiguous as a time zone: name it in full'
-            cause += "." if self.alone else ", or put a colon before the text."
+            if self.alone:
+                cause = Sentence(
+                    '"{words}" is ambiguous as a time zone: name it in full.', words=words
+                )
+            else:
+                cause = Sentence(
+                    '"{words}" is ambiguous as a time zone: name it in full, or put a colon before'
+                    " the text.",
+                    words=words,
+                )
             text = rest[len(words) :].lstrip(")] ")
             raise Unclear(cause, f"{self.text[: self.end]} {zone} {text}")
 
@@ -173,10 +189,11 @@ class Phrase:
         repeats = self["repeat"] or span.startswith("e")
         if span and not self["clock"]:
             patterns += [_MORE_OF_A_SPAN]
-            patterns += [_MINUTES] * bool(re.search(r"(?<![a-z])(?:h|hrs?|hours?)$", span))
+            if re.search(r"(?<![a-z])(?:h|hrs?|hours?)$", span):
+                patterns += [_MINUTES]
             if span.startswith(("in", "after")) and not _has_days(span):
                 return _first_match([*patterns, _PIECES["repeat"]], low)
-        patterns += [_MORE] + [_MORE_OF_A_REPEAT] * bool(repeats)
+        patterns += [_MORE, _MORE_OF_A_REPEAT] if repeats else [_MORE]
         if re.fullmatch(r"(?:[1-9]|1[01])[:.]\d\d", self["clock"]) and not self["part"]:
             patterns += [_LATE_IN_THE_DAY]
         if not (self["clock"] and self.names_a_day):

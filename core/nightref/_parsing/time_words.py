@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._parsing.words import fold, plainly, shorten
 
 LONGEST_TEXT = 1000
@@ -31,8 +32,8 @@ _LOOKALIKES = {"ı": "i", "–": "-", "—": "-", "－": "-", "〜": "~"}
 class Unclear(Refusal):
     """A time is refused, and `better` is what to type in its place."""
 
-    def __init__(self, cause: str, better: str) -> None:
-        super().__init__(f"{cause} Try: {shorten(better, 200)}")
+    def __init__(self, cause: Sentence | str, better: str) -> None:
+        super().__init__(Sentence("{cause} Try: {line}", cause=cause, line=shorten(better, 200)))
         self.cause, self.better = cause, better
 
 

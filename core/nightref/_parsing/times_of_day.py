@@ -3,6 +3,7 @@
 import re
 from datetime import time
 
+from nightref._base.sentences import Sentence
 from nightref._parsing.time_words import NUMBER_WORD, Unclear, lowered, whole_number
 from nightref._parsing.words import shorten
 
@@ -30,7 +31,7 @@ _SMALL_HOURS = 6
 def read_clock(text: str, part_of_day: str = "", *, bare: bool = False) -> time:
     """`part_of_day` may stand in for am or pm. With `bare`, a lone `7` is 07:00."""
     parts = _PARTS.fullmatch(lowered(text))
-    unreadable = Unclear(f'"{shorten(text)}" is not a time of day.', "19:30")
+    unreadable = Unclear(Sentence('"{text}" is not a time of day.', text=shorten(text)), "19:30")
     if not parts:
         raise unreadable
     if parts["named"]:
@@ -44,14 +45,18 @@ def read_clock(text: str, part_of_day: str = "", *, bare: bool = False) -> time:
         half = _half_of(part_of_day, hour)
         if not (half or bare or parts["minute"] or parts["full"]):
             better = f"{parts['off'] or ''}{hour}pm"
-            raise Unclear(f'"{text}" is ambiguous as a time: say am or pm.', better)
+            raise Unclear(
+                Sentence('"{text}" is ambiguous as a time: say am or pm.', text=text), better
+            )
     if half:
-        hour = hour % 12 + 12 * (half == "p")
-    if part_of_day in ("morning", "afternoon", "evening") and (hour < 12) != (
-        part_of_day == "morning"
-    ):
-        better = "9am" if part_of_day == "morning" else "5pm"
-        raise Unclear(f"{hour:02}:{minute:02} is not in the {part_of_day}.", better)
+        hour = hour % 12 + (12 if half == "p" else 0)
+    clock = f"{hour:02}:{minute:02}"
+    if part_of_day == "morning" and hour >= 12:
+        raise Unclear(Sentence("{time} is not in the morning.", time=clock), "9am")
+    if part_of_day == "afternoon" and hour < 12:
+        raise Unclear(Sentence("{time} is not in the afternoon.", time=clock), "5pm")
+    if part_of_day == "evening" and hour < 12:
+        raise Unclear(Sentence("{time} is not in the evening.", time=clock), "5pm")
     if off := parts["off"]:
         minute += 30 if "half" in off else 15 if "past" in off else -15
     return time(*divmod((hour * 60 + minute) % 1440, 60))

@@ -59,4 +59,6 @@ def _refuse_stray_names(reason: str, rivals: Collection[str]) -> None:
     stray = [word for word in words if any(is_word_of(word, name) for name in rivals)]
     stray += [word for word in words[:1] if nearest(word, rivals) or named(word, rivals)]
     if stray:
-        raise Refusal(f'If "{shorten(stray[0])}" says whose request, put the whole name first.')
+        raise Refusal(
+            'If "{text}" says whose request, put the whole name first.', text=shorten(stray[0])
+        )

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._base.zones import zone_named
 from nightref._parsing.dates import read_date, read_weekdays
 from nightref._parsing.durations import leading_duration, parse_duration
@@ -77,7 +78,7 @@ def read_end(text: str, now: datetime, zone: str) -> datetime:
     if not until:
         return now + _whole_span(text)
     if lowered(text[until.end() :]) == "next week":
-        raise Unclear("Give the day.", "until monday")
+        raise Unclear(Sentence("Give the day."), "until monday")
     if Phrase(text[until.end() :])["span"].startswith("in"):
         return now + _whole_span(text[until.end() :])
     with in_line("until "):
@@ -87,7 +88,7 @@ def read_end(text: str, now: datetime, zone: str) -> datetime:
             phrase = Phrase(phrase.followed_by("00:00"), alone=True)
         when = _read(phrase, now, zone)
         if isinstance(when, Delay) or when.repeat:
-            raise Unclear("Give one day or time.", "friday 19:30")
+            raise Unclear(Sentence("Give one day or time."), "friday 19:30")
     return when.time
 
 
@@ -125,7 +126,10 @@ def _with_ending(start: Phrase) -> Phrase:
         text, typed = whole[len(day) : space.start()].strip(",:- "), f"{day} {ending}".strip()
         word = time_word_in(text) or (start["weekdays"] if not day else None)
         if word and (not countdown or text.endswith(word)):
-            cause = f'"{word}" is ambiguous: it may be part of the time. Put the whole time first.'
+            cause = Sentence(
+                '"{word}" is ambiguous: it may be part of the time. Put the whole time first.',
+                word=word,
+            )
             raise Unclear(cause, f"{typed}: {text}")
         with in_line("", f": {text}"):
             Phrase(typed, alone=True).check_end()
@@ -143,7 +147,7 @@ def _read(phrase: Phrase, now: datetime, zone: str) -> Delay | Appointment:
         shortest = parse_duration(f"{match[1]} {match[2] or match['unit']}")
         longest = parse_duration(match["longest"])
         if shortest >= longest:
-            raise Refusal("Give the shorter time first, as in: in 10-20m")
+            raise Refusal(Sentence("Give the shorter time first, as in: in 10-20m"))
         return Delay(shortest, longest)
     if phrase["zone"] and not phrase["zone"].startswith(("my", "local")):
         with phrase.about("zone"):
@@ -173,7 +177,7 @@ def _period(phrase: Phrase) -> timedelta:
     elif repeat:
         period = next((span for name, span in _PERIODS.items() if re.search(name, repeat)), _DAY)
     else:
-        return 7 * _DAY * ("days" in phrase["weekdays"])
+        return 7 * _DAY if "days" in phrase["weekdays"] else timedelta()
     return period * (2 if "other" in repeat else 1)
 
 
@@ -188,7 +192,9 @@ def _without_clock(phrase: Phrase, local: datetime) -> Delay | Appointment:
     if not (_weekdays(phrase) or phrase["date"] or phrase["part"] or phrase["week"]):
         if not period:
             if re.fullmatch(r"[5-9]h\d\d", phrase["span"]):
-                cause = f'"{phrase["span"]}" is ambiguous: put in or at before it.'
+                cause = Sentence(
+                    '"{text}" is ambiguous: put in or at before it.', text=phrase["span"]
+                )
                 raise Unclear(cause, f"at {phrase.text}")
             return Delay(_span(phrase), _span(phrase))
         if period % _DAY:
@@ -213,7 +219,9 @@ def _regular(phrase: Phrase, period: timedelta, clock: time, local: datetime) ->
     )
     if unread or period % (7 * _DAY if weekdays and period != _DAY else _DAY):
         example = "every 2 weeks on friday 7pm" + ("" if phrase.alone else " TEXT")
-        raise Unclear("A time of day repeats by whole days, and a weekday by whole weeks.", example)
+        raise Unclear(
+            Sentence("A time of day repeats by whole days, and a weekday by whole weeks."), example
+        )
     if weekdays:
         if len(weekdays) < 7:
             _check_night(phrase, clock)
@@ -236,7 +244,7 @@ def _day(phrase: Phrase, clock: time, local: datetime) -> date:
     gone = clock <= local.time()
     if len(weekdays) > 1:
         with phrase.about("weekdays"):
-            raise Unclear("Give one day, or say every.", f"every {phrase['weekdays']}")
+            raise Unclear(Sentence("Give one day, or say every."), f"every {phrase['weekdays']}")
     if phrase["span"]:
         return _day_after_span(phrase, local)
     if phrase["date"] == "today" and phrase["clock"].endswith("midnight"):
@@ -246,19 +254,26 @@ def _day(phrase: Phrase, clock: time, local: datetime) -> date:
     if phrase["date"]:
         day = _date(phrase, local)
         if weekdays and day.weekday() != weekdays[0]:
-            cause = f"{day} is a {WEEKDAYS[day.weekday()]}, not a {WEEKDAYS[weekdays[0]]}."
+            actual, typed = WEEKDAYS[day.weekday()], WEEKDAYS[weekdays[0]]
+            cause = Sentence(
+                "{day} is a {actual}, not a {typed}.", day=day, actual=actual, typed=typed
+            )
             raise Unclear(cause, _on(phrase, day))
         return day
     if phrase["week"]:
         if not weekdays:
-            raise Unclear("That needs a day of the week too.", f"friday {phrase.text}")
-        return today + _DAY * (weekdays[0] - today.weekday() + 7 * ("next" in phrase["week"]))
+            raise Unclear(Sentence("That needs a day of the week too."), f"friday {phrase.text}")
+        day = today + _DAY * (weekdays[0] - today.weekday())
+        return day + 7 * _DAY if "next" in phrase["week"] else day
     if weekdays:
         ahead = (weekdays[0] - today.weekday()) % 7
-        return today + _DAY * (ahead or 7 * (gone or phrase["weekdays"].startswith("next")))
+        if not ahead and (gone or phrase["weekdays"].startswith("next")):
+            ahead = 7
+        return today + _DAY * ahead
     if phrase["part"].startswith("t"):
-        return today + _DAY * (gone and clock.hour < 12 and phrase["part"].startswith("to"))
-    return today + _DAY * gone
+        # The small hours of `tonight` fall tomorrow, but `this morning` stays today.
+        gone = gone and clock.hour < 12 and phrase["part"].startswith("to")
+    return today + _DAY if gone else today
 
 
 def _day_after_span(phrase: Phrase, local: datetime) -> date:
@@ -271,7 +286,7 @@ def _day_after_span(phrase: Phrase, local: datetime) -> date:
     named = phrase["date"] or phrase["weekdays"]
     counted_from = f" from {named}" in phrase.low[: phrase.end]
     if (named and not counted_from) or phrase["week"] or span % _DAY:
-        raise Unclear("That is ambiguous. Give the date.", _on(phrase, start + span))
+        raise Unclear(Sentence("That is ambiguous. Give the date."), _on(phrase, start + span))
     return start + span
 
 
@@ -279,7 +294,9 @@ def _check_night(phrase: Phrase, clock: time) -> None:
     """1am on Friday night is Saturday to most people but not to all."""
     if clock.hour < 12 and "night" in phrase["part"]:
         with phrase.about("clock"):
-            raise Unclear("That is ambiguous: the start of that day, or the end?", "23:59")
+            raise Unclear(
+                Sentence("That is ambiguous: the start of that day, or the end?"), "23:59"
+            )
 
 
 def _on(phrase: Phrase, day: date, clock: str = "") -> str:
@@ -289,16 +306,34 @@ def _on(phrase: Phrase, day: date, clock: str = "") -> str:
 def _checked(phrase: Phrase, day: date, clock: time, now: datetime) -> datetime:
     moment, zone = datetime.combine(day, clock, now.tzinfo), str(now.tzinfo)
     if moment.year > now.year + _FURTHEST_YEARS:
-        raise Refusal(f"That is past the limit of {_FURTHEST_YEARS} years ahead.")
+        raise Refusal("That is past the limit of {years} years ahead.", years=_FURTHEST_YEARS)
     if moment.year < now.year - 1 or moment.timestamp() <= now.timestamp():
-        cause = f"That is in the past. It is now {format_time(now.timestamp(), zone)}."
+        cause = Sentence(
+            "That is in the past. It is now {time}.", time=format_time(now.timestamp(), zone)
+        )
         raise Unclear(cause, _on(phrase, now.date() + _DAY, f"{clock:%H:%M}"))
     if moment.utcoffset() != moment.replace(fold=1).utcoffset():
         skipped = moment.astimezone(UTC).astimezone(moment.tzinfo).time() != moment.time()
-        problem = (
-            "does not exist: the clocks skip it" if skipped else "is ambiguous: it comes twice"
-        )
         later = moment + timedelta(hours=1)
         better = _on(phrase, later.date(), f"{later:%H:%M}")
-        raise Unclear(f"{moment:%H:%M} on {day} {problem} in {zone}.", better)
+        shown = f"{moment:%H:%M}"
+        if skipped:
+            raise Unclear(
+                Sentence(
+                    "{time} on {day} does not exist: the clocks skip it in {zone}.",
+                    time=shown,
+                    day=day,
+                    zone=zone,
+                ),
+                better,
+            )
+        raise Unclear(
+            Sentence(
+                "{time} on {day} is ambiguous: it comes twice in {zone}.",
+                time=shown,
+                day=day,
+                zone=zone,
+            ),
+            better,
+        )
     return moment

@@ -9,6 +9,7 @@ from itertools import pairwise, takewhile
 from typing import Literal
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 
 LARGEST_NUMBER = 1_000_000
 
@@ -91,9 +92,14 @@ def shorten(text: str, length: int = 40) -> str:
 def within(text: str, limit: int, what: str, *, for_gms: bool = False) -> str:
     """A text that can be kept and said. Unless only GMs read it, it may not mark a secret."""
     if not text:
-        raise Refusal(f"{what} cannot be empty.")
+        raise Refusal("{what} cannot be empty.", what=what)
     if len(text) > limit:
-        raise Refusal(f"{what} can be {limit:,} characters at most; that is {len(text):,}.")
+        raise Refusal(
+            "{what} can be {limit:,} characters at most; that is {count:,}.",
+            what=what,
+            limit=limit,
+            count=len(text),
+        )
     return text if for_gms else without_secrets(text)
 
 
@@ -181,19 +187,23 @@ def pick(word: str, options: Iterable[str], what: str, *, or_new: bool = False) 
     if len(found) == 1:
         return found[0]
     if found:
-        raise Refusal(f'"{shorten(word)}" could be {listed(found[:8], "or")}.')
-    problem = f'There is no {what} "{shorten(word)}".'
+        raise Refusal(
+            '"{word}" could be {choices}.', word=shorten(word), choices=listed(found[:8], "or")
+        )
+    problem = Sentence('There is no {what} "{word}".', what=what, word=shorten(word))
     near = nearest(word, options)
     # Two slips, or one in the first letter, more likely make another word: Fencing is no Feeling.
     if near and or_new:
-        slips = _distance(fold(word), fold(near), 2)
-        near = near if fold(word)[0] == fold(near)[0] and slips <= 1 + (len(word) > 8) else None
+        slips, allowed = _distance(fold(word), fold(near), 2), 2 if len(word) > 8 else 1
+        near = near if fold(word)[0] == fold(near)[0] and slips <= allowed else None
     if near:
-        raise Refusal(f"{problem} Did you mean {near}?")
+        raise Refusal("{problem} Did you mean {near}?", problem=problem, near=near)
     if or_new:
         return word
     if 0 < len(options) <= 16:
-        raise Refusal(f"{problem} Choose from {listed(options, 'or')}.")
+        raise Refusal(
+            "{problem} Choose from {choices}.", problem=problem, choices=listed(options, "or")
+        )
     raise Refusal(problem)
 
 
@@ -204,9 +214,15 @@ def is_number(word: str) -> bool:
 def number(word: str, what: str, low: int = -LARGEST_NUMBER, high: int = LARGEST_NUMBER) -> int:
     """A typed whole number from `low` to `high`. Otherwise a refusal that names `what`."""
     if not is_number(word):
-        raise Refusal(f'{what} must be a whole number, not "{shorten(word)}".')
+        raise Refusal('{what} must be a whole number, not "{word}".', what=what, word=shorten(word))
     if not low <= int(word) <= high:
-        raise Refusal(f"{what} must be from {low:,} to {high:,}, not {int(word)}.")
+        raise Refusal(
+            "{what} must be from {low:,} to {high:,}, not {value}.",
+            what=what,
+            low=low,
+            high=high,
+            value=int(word),
+        )
     return int(word)
 
 

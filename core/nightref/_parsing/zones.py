@@ -4,6 +4,7 @@ import re
 from functools import cache
 from zoneinfo import available_timezones
 
+from nightref._base.sentences import Sentence
 from nightref._parsing.time_words import Unclear, lowered
 from nightref._parsing.words import fold, nearest, shorten
 
@@ -82,12 +83,16 @@ def read_zone(text: str) -> str:
     if fold(low) in zones:
         return zones[fold(low)]
     if likeliest := _LIKELIEST.get(low) or _LIKELIEST.get(low.upper()):
-        raise Unclear(f"{text} is ambiguous as a time zone, so name a city.", likeliest)
+        raise Unclear(
+            Sentence("{text} is ambiguous as a time zone, so name a city.", text=text), likeliest
+        )
     words = low.split()[-4:]
     endings = (fold(" ".join(words[start:])) for start in range(len(words)))
     near = next((ending for ending in endings if ending in zones), None)
     near = near or (nearest(low, zones) if len(low) > 4 else None)
-    cause = f'I know no time zone "{shorten(text)}". Name a city, or an offset such as UTC+2.'
+    cause = Sentence(
+        'I know no time zone "{text}". Name a city, or an offset such as UTC+2.', text=shorten(text)
+    )
     raise Unclear(cause, zones[near] if near else "Europe/London")
 
 
@@ -125,7 +130,7 @@ def _offset_name(offset: re.Match[str]) -> str:
     sign, hours = offset[1], int(offset[2])
     minutes = int(offset[3] or {"5": 30, "75": 45}.get(offset[4], 0))
     if hours * 60 + minutes > (14 if sign == "+" else 12) * 60:
-        raise Unclear("A time zone's offset is from UTC-12 to UTC+14.", f"UTC{sign}2")
+        raise Unclear(Sentence("A time zone's offset is from UTC-12 to UTC+14."), f"UTC{sign}2")
     if minutes:
         return f"UTC{sign}{hours:02}:{minutes:02}"
     return f"UTC{sign}{hours}" if hours else "UTC"

@@ -140,7 +140,7 @@ class Catalog:
 
     def load_now(self) -> None:
         """So that the log names what is wrong at the start, and not in the middle of a game."""
-        self.plugins, self._format_entries  # noqa: B018
+        _ = self.plugins, self._format_entries
 
     def names(self) -> list[str]:
         return sorted({*self._loaded, *self._entries, *self._files, *self._extra_files})
@@ -179,7 +179,7 @@ class Catalog:
         try:
             return pick(word, names, "ruleset")
         except Refusal as refusal:
-            raise Refusal(f"{refusal} See !rulesets") from None
+            raise Refusal("{problem} See !rulesets", problem=refusal) from None
 
     def sample(self) -> str:
         """The name of a game for examples: one that is written in Python, if there is one."""
@@ -189,12 +189,12 @@ class Catalog:
         """For a ruleset written in Python."""
         if name not in self._loaded:
             if name not in self._entries:
-                raise Refusal(f"The ruleset {name} is not installed.")
+                raise Refusal("The ruleset {name} is not installed.", name=name)
             rules = _load(self._entries[name], _rules_of)
             self._loaded[name] = self._rulebook(rules) if rules else None
         rulebook = self._loaded[name]
         if rulebook is None:
-            raise Refusal(f"The ruleset {name} failed to load; the log has the cause.")
+            raise Refusal("The ruleset {name} failed to load; the log has the cause.", name=name)
         return rulebook
 
     def choose(self, word: str) -> tuple[str, Rulebook, Document | None]:

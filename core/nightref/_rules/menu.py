@@ -134,8 +134,17 @@ class Menu:
         if bare and word.startswith("#"):
             return bare, rest
         if near := nearest(word, family):
-            raise Refusal(f"There is no !{head} {shorten(word)}. Did you mean !{head} {near}?")
-        raise Refusal(f"After !{head} comes {listed(found or family, 'or')}. See !help {head}")
+            raise Refusal(
+                "There is no !{head} {word}. Did you mean !{head} {near}?",
+                head=head,
+                word=shorten(word),
+                near=near,
+            )
+        raise Refusal(
+            "After !{head} comes {choices}. See !help {head}",
+            head=head,
+            choices=listed(found or family, "or"),
+        )
 
     def suggestion(self, text: str) -> str | None:
         """The command that an unknown one was probably meant to be."""

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._parsing.settings import choices, shown
 from nightref._parsing.signature import Text
 from nightref._parsing.words import fold
@@ -81,8 +82,9 @@ class Rulebook:
         """By their keys. A plugin's is `PLUGIN_KEY` if the plain key is taken."""
         found: dict[str, HouseRule] = {}
         for member in self.members.values():
-            for field in member.settings.model.model_fields if member.settings else ():
-                assert member.settings
+            if member.settings is None:
+                continue
+            for field in member.settings.model.model_fields:
                 taken = field in found or (
                     member is not self.rules and field in ROOM.model.model_fields
                 )
@@ -95,9 +97,15 @@ class Rulebook:
         taken = {fold(name): owner for name, owner in self.track_owners.items()}
         for name in plugin.tracks:
             if owner := taken.get(fold(name)):
-                self.clashes[plugin] = (
-                    f"The plugin {plugin.name} is left out of {self.rules.title}:"
-                    f" it has a track {name}, and so has {owner.name}."
+                self.clashes[plugin] = str(
+                    Sentence(
+                        "The plugin {plugin} is left out of {game}: it has a track {track},"
+                        " and so has {other}.",
+                        plugin=plugin.name,
+                        game=self.rules.title,
+                        track=name,
+                        other=owner.name,
+                    )
                 )
                 return
         self.tracks |= plugin.tracks

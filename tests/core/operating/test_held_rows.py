@@ -81,7 +81,7 @@ async def test_what_the_store_rejects_fails_only_its_own_command(start, url, fau
         wire.say(text, room)
     await running.settled()
     assert wire.lines() == ["added owl as 1.", "added moth as 2."]
-    assert wire.lines("#b") == [APOLOGY]
+    assert wire.lines("#b") == [str(APOLOGY)]
 
 
 def test_an_ordinary_command_reads_nothing_and_needs_no_savepoint():
