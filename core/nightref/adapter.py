@@ -149,7 +149,7 @@ class Adapter(ABC, Generic[ConfigT]):
     def make_way(self, parcel: Parcel, urgency: str) -> None:
         """A parcel of this `Parcel.urgency` waits behind the last one given for the same place.
 
-        It must return at once. If that one's `send` is waiting for the network's pace, it may
+        Return at once. If the earlier parcel's `send` is waiting for the network's pace, it may
         raise `Unreachable`: the parcel comes again later, with its id, unless a card cuts it short.
         """
         return

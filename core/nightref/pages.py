@@ -48,9 +48,9 @@ class Link:
     campaign: int
     """Its number, as `Pages.watch` gives it."""
     gm: bool
-    """It is a GM's, and opens the secrets."""
+    """The link is a GM's, and opens the secrets."""
     personal: bool = False
-    """It is one person's, who can give commands with it. A GM's always is."""
+    """The link is one person's, who can give commands with it. A GM's always is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +82,7 @@ class Game:
     """What heads a page, and its graph. Both need the ruleset to be read."""
 
     title: str
-    """The ruleset's."""
+    """The ruleset's title."""
     scene: Scene | None
     """The open scene."""
     series: tuple[Series, ...]
@@ -98,13 +98,13 @@ class Entry:
     """A line of the log, or a kept post."""
 
     number: int
-    """One that the table cannot read at all has the number of the entry before it."""
+    """An entry that the table cannot read at all has the number of the entry before it."""
     time: datetime
     """When it happened."""
     spans: tuple[Span, ...]
     """What this reader was told."""
     undone: bool
-    """It has been taken back."""
+    """The entry has been taken back."""
     secret: bool
     """The table cannot read all of it."""
     opens_scene: bool
@@ -124,7 +124,7 @@ class Seat:
     """What only the owner of a personal link has."""
 
     name: str
-    """Theirs."""
+    """The owner's name."""
     private: tuple[Entry, ...]
     """The latest whispers and private notes that they may read, newest first."""
 
@@ -134,15 +134,15 @@ class Page:
     """A table as it stands, for one reader. Times are in the table's zone."""
 
     name: str
-    """The campaign's."""
+    """The campaign's name."""
     for_gm: bool
-    """It is a GM's edition, with the secrets."""
+    """This is a GM's edition, with the secrets."""
     gms: tuple[str, ...]
-    """Their names."""
+    """The GMs' names."""
     paused: bool
-    """By a GM, or by an X-card."""
+    """The game was paused by a GM, or by an X-card."""
     ended: bool
-    """It runs in no room."""
+    """The campaign runs in no room."""
     game: Game | None
     """None while the campaign is frozen."""
     cards: tuple[Card, ...]
@@ -160,13 +160,13 @@ class Story:
     """A page of the story, or of what a search found, for one reader."""
 
     name: str
-    """The campaign's."""
+    """The campaign's name."""
     for_gm: bool
-    """It is a GM's edition, with the secrets."""
+    """This is a GM's edition, with the secrets."""
     scenes: Mapping[int, Scene]
     """Up to a hundred around this page, by the number of the entry that opened each."""
     scene: int | None
-    """Which of those it is in."""
+    """Which of those scenes the page is in."""
     entries: tuple[Entry, ...]
     """Oldest first. What a search found is newest first."""
     earlier: str | None

@@ -25,7 +25,7 @@ class Choice:
     label: str
     """What is picked."""
     options: Mapping[str, str]
-    """Each as it is shown, and the words that it adds to the command."""
+    """Each option as it is shown, and the words that it adds to the command."""
     _: KW_ONLY
     several: bool = False
     """Any number may be picked, and not just one."""
@@ -43,7 +43,7 @@ class Blank:
     """A `name` is put in quotes, and a `number` is whole."""
     _: KW_ONLY
     required: bool = True
-    """It cannot be left empty."""
+    """The field cannot be left empty."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +56,7 @@ class Enclosure:
     pasted: str = ""
     """The label of a box for its text, in place of a file. Without one, the file is a picture."""
     required: bool = False
-    """It cannot be left empty."""
+    """The field cannot be left empty."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,13 +68,13 @@ class Setting:
     help: str
     """What it means."""
     value: str
-    """As it stands."""
+    """The present value."""
     default: str
-    """As it first stood."""
+    """The value that the game began with."""
     choices: tuple[str, ...] = ()
     """Empty if the value is typed freely."""
     chosen: tuple[str, ...] | None = None
-    """For a setting that holds several of its choices: which."""
+    """For a setting that holds several of its choices: the ones that it holds."""
     is_number: bool = False
     """Only a whole number will do."""
 
@@ -84,18 +84,18 @@ class Action:
     """A command to offer: `Action("Pray", "pray", [Blank("To whom")], who="everyone")`."""
 
     label: str
-    """For its button."""
+    """The words on its button."""
     command: str
-    """Without the prefix."""
+    """The command, without the prefix."""
     fields: Sequence[Choice | Blank | Enclosure | Setting] = ()
     """Their words follow the command, in order."""
     _: KW_ONLY
     who: Who = "gms"
     """Who is offered it. The command itself still decides whom it obeys."""
     aloud: bool = False
-    """It is said at the table, and not in private."""
+    """The command is said at the table, and not in private."""
     main: bool = False
-    """It is the thing to do, so its button stands out."""
+    """The action is the thing to do, so its button stands out."""
     preview: str = ""
     """A private command that takes the same words, and tells what to expect."""
     offer: str = ""

@@ -29,17 +29,17 @@ class Card:
     who: Who = "gms"
     """Who may see it."""
     text: str = ""
-    """It may have several lines."""
+    """The card's body, which may have several lines."""
     picture: str | None = None
     """A key for `Pages.picture_in`."""
     time: datetime | None = None
-    """When what it tells of begins."""
+    """When the card's event begins."""
     aside: str = ""
     """A remark in small print."""
     example: str = ""
     """A line to copy, after the aside."""
     tags: Sequence[str] = ()
-    """Words on how it stands."""
+    """Short words for its state."""
     current: bool = False
     """In a listing: it has the turn, or it holds up the game."""
     actions: Sequence[Action] = ()
@@ -68,7 +68,7 @@ class Meter(Card):
     thresholds: Sequence[int] = ()
     """Levels to mark, from low to high."""
     dial: bool = False
-    """It is drawn as a circle of `maximum` segments."""
+    """The meter is drawn as a circle of `maximum` segments."""
     place: Place = "tracks"
     """Where it goes."""
 
@@ -107,8 +107,8 @@ class Sheet(Card):
     """Its meters and forms."""
     _: KW_ONLY
     secret: bool = False
-    """It is one of the GM's characters."""
+    """The character is one of the GM's characters."""
     out: bool = False
-    """It has fallen, as far as this reader knows."""
+    """The character has fallen, as far as this reader knows."""
     place: Place = "sheets"
     """Where it goes."""

@@ -11,7 +11,7 @@ _PASSAGE = re.compile(f"[{_RTL}](?:[{_RTL}{_NO_DIRECTION}]*[{_RTL}])?")
 
 
 def isolated(span: Span) -> Span:
-    """With each such passage between Unicode's isolates. A line to copy is left as it is."""
+    """The span with each right-to-left passage isolated. A line to copy is left as it is."""
     if span.text.isascii() or span.style == "code" or "\u2068" in span.text:
         return span
     text, found = _PASSAGE.subn(lambda passage: f"\u2068{passage[0]}\u2069", span.text)

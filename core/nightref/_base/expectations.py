@@ -17,7 +17,7 @@ LAST_MOMENT = 2**36
 
 
 class IssuedNumbers(NamedTuple):
-    """Those that a campaign has given out."""
+    """The numbers of characters and players that a campaign has given out."""
 
     characters: Collection[int]
     players: Collection[int]
@@ -25,7 +25,7 @@ class IssuedNumbers(NamedTuple):
 
 @dataclass(frozen=True)
 class Expect:
-    """Goes in an `Annotated` type."""
+    """A condition on a value, for an `Annotated` type."""
 
     holds: Callable[[Any, IssuedNumbers], bool]
     fault: str

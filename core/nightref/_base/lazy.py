@@ -21,5 +21,5 @@ class Lazy(Generic[_T]):
         return value
 
     if TYPE_CHECKING:
-        # Only for the type checker: at run time it would be called at every reading.
+        # Only for the type checker: at run time `__set__` would be called at every reading.
         def __set__(self, instance: object, value: _T) -> None: ...

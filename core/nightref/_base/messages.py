@@ -25,9 +25,9 @@ class File:
     """An attachment."""
 
     name: str
-    """Without a folder. One that came in is the sender's own text."""
+    """The file's name, without a folder. An upload's name is the sender's own text."""
     content: bytes
-    """The whole of it."""
+    """The whole file."""
     media_type: str = "application/octet-stream"
     """Such as `text/markdown`."""
     dimensions: tuple[int, int] | None = None
@@ -73,9 +73,9 @@ class Message:
     thread: str | None = None
     """Comes back on the parcel that answers."""
     addressed: bool = False
-    """It began with the bot's name, which has been taken off `text`."""
+    """The message began with the bot's name, which has been taken off `text`."""
     action: bool = False
-    """It is an action (`/me`)."""
+    """The message is an action (`/me`)."""
     moderator: bool = False
     """The sender moderates the room."""
     encrypted: bool = False
@@ -115,7 +115,7 @@ class Offer:
     reaction: str = ""
     """The emoji that takes it up."""
     suggested: bool = True
-    """It is worth a button, or a first reaction. The offer to repeat a roll is not."""
+    """The offer is worth a button, or a first reaction. The offer to repeat a roll is not."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,9 +135,9 @@ class Parcel:
     file: File | None = None
     """Given only to an adapter that `takes_files`."""
     chatter: bool = False
-    """It is relayed talk, which yields to the game's own answers."""
+    """The parcel is relayed talk, which yields to the game's own answers."""
     refused: bool = False
-    """It says why a command was not obeyed."""
+    """The parcel says why a command was not obeyed."""
     cause: str | None = None
     """The same for all parcels that one person brought about, for sharing a network's pace."""
     offers: tuple[Offer, ...] = ()

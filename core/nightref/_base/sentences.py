@@ -26,7 +26,7 @@ class Sentence:
         self.template = template
         """With `{name}` for each value, and `**` around what is stressed."""
         self.values = values
-        """By their names."""
+        """The values, by their names."""
 
     def __str__(self) -> str:
         return "".join(

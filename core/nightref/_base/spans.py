@@ -73,7 +73,7 @@ def plain_text(spans: Iterable[Span]) -> str:
 
 
 def pictures_in(spans: Iterable[Span]) -> list[str]:
-    """Their keys. Within the core, a span of the style `picture` holds one as its `account`."""
+    """The pictures' keys. Within the core, a `picture` span holds its key as its `account`."""
     return [span.account for span in spans if span.style == "picture" and span.account]
 
 
@@ -89,7 +89,7 @@ def shortened(spans: Iterable[Span], length: int) -> list[Span]:
 
 
 def in_styles(spans: tuple[Span, ...], taken: Container[str]) -> tuple[Span, ...]:
-    """For an adapter that has asked for only these of the later styles."""
+    """The spans, with a fallback for each style that the adapter has not asked for."""
     for span in spans:
         if span.style in FALLBACKS and span.style not in taken:
             break

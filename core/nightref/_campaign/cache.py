@@ -10,7 +10,7 @@ _LEAST_BYTES = 2000
 
 
 class Cache:
-    """Only the writer may use it. It drops the least recently used."""
+    """Only the writer may use the cache, which drops the least recently used campaigns."""
 
     def __init__(self) -> None:
         self.campaigns: dict[int, Campaign] = {}
@@ -18,7 +18,7 @@ class Cache:
         self._size = 0
 
     def keep(self, campaign: Campaign) -> None:
-        """As the most recently used."""
+        """Keep a campaign, as the most recently used."""
         id, size = campaign.id, campaign.size + _LEAST_BYTES
         if id in self.campaigns:
             del self.campaigns[id]

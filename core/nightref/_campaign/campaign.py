@@ -1,5 +1,5 @@
 # mypy: disable-error-code="empty-body"
-"""One campaign. The writer's lives for as long as it is in play, and reads its state only once."""
+"""One campaign. The writer keeps its own for as long as it is in play, and reads the state once."""
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
@@ -41,13 +41,13 @@ def feature_timers(campaign: "Campaign") -> Iterable[Timer]:
 
 
 class Campaign:
-    """Unless it is `the_writers`, it writes only when it is told to `save`."""
+    """A campaign that is not `the_writers` writes only when it is told to `save`."""
 
     size = 0
-    """Of its state in bytes, once that has been read."""
+    """The size of the state in bytes, once that has been read."""
     timers_moved = False
     is_outdated = False
-    """It holds something that the store has taken back, and must be read anew."""
+    """The campaign holds something that the store has taken back, and must be read anew."""
     _written = False
 
     def __init__(
@@ -65,7 +65,7 @@ class Campaign:
 
     @Lazy
     def parts(self) -> Parts:
-        """Only the core's own can be relied on until `rulebook` has been asked for."""
+        """Only the core's own parts can be relied on until `rulebook` has been asked for."""
         parts = Parts(self.store.campaigns.parts(self.id))
         self.size = parts.size
         return parts
@@ -76,7 +76,7 @@ class Campaign:
 
     @Lazy
     def installed_rulebook(self) -> Rulebook:
-        """Enough to know its commands, without reading its state. Raises `Frozen`."""
+        """The rulebook, not yet checked against the saved state. Raises `Frozen`."""
         digest, copies = self.heading.source, partial(self.store.campaigns.sources, self.id)
         try:
             if digest is None:
@@ -111,7 +111,7 @@ class Campaign:
 
     @property
     def rooms(self) -> Sequence[RoomRow]:
-        """Those that it runs in."""
+        """The rooms that the campaign runs in."""
         return self.store.rooms.playing(self.id)
 
     @property
@@ -148,7 +148,7 @@ class Campaign:
             self.schedule(now)
 
     def schedule(self, now: float, rests: Callable[[Timer], bool] = lambda _: False) -> None:
-        """Store when it next needs waking."""
+        """Store when the campaign next needs waking."""
         times = []
         stopped = self.parts.read(ARRANGEMENTS).stopped_at is not None
         if not stopped or self.store.rooms.playing(self.id):
@@ -231,12 +231,12 @@ class Campaign:
         return rulebook
 
     def _open(self, member: Declarations) -> None:
-        """After a migration, keep the old state and drop the undo history, which is for that."""
+        """Open a member's parts. After a migration, keep the old state and drop its history."""
         parts = self.parts
         if parts.read(RULES).versions.get(member.key, 1) >= member.version:
             open_parts(parts, member)
             return
-        # Tried on a copy, so that a failure leaves all as it was.
+        # The migration is tried on a copy, so that a failure leaves all as it was.
         trial = Parts((key, "", dump(part)) for key, part in parts.document().items())
         before = open_parts(trial, member)
         changes = trial.changes()

@@ -28,7 +28,7 @@ class CampaignPictures:
         self._pictures = pictures
         self._campaign = campaign
         self.added: set[str] = set()
-        """The command at hand has added these, and has yet to store what refers to them."""
+        """The keys that the command at hand has added, and that nothing stored refers to yet."""
 
     def __contains__(self, key: object) -> bool:
         return self._pictures.has(self._campaign, str(key))
@@ -51,24 +51,24 @@ class CampaignPictures:
         return key
 
     def read(self, key: str) -> File | None:
-        """None if it has been erased or cleared away."""
+        """None if the picture has been erased or cleared away."""
         return self._pictures.read(self._campaign, key)
 
     def rows(self) -> list[PictureRow]:
         return self._pictures.rows(self._campaign)
 
     def out_of_the_game(self) -> set[str]:
-        """The keys of those that the state does not hold now."""
+        """The keys of the pictures that the state does not hold now."""
         keys = {row.key for row in self.rows()} - self.added
         return keys and keys - self._pictures.in_the_game(self._campaign)
 
     def prune(self) -> None:
-        """Drop those that nothing refers to."""
+        """Drop the pictures that nothing refers to."""
         if keys := self.out_of_the_game():
             self._pictures.delete(self._campaign, keys - self._pictures.in_the_past(self._campaign))
 
     def erase(self, players: Container[int]) -> None:
-        """Drop all that these players have sent, even as GMs."""
+        """Drop all the pictures that these players have sent, even as GMs."""
         sent = [row.key for row in self.rows() if (row.player or row.sender) in players]
         self._pictures.delete(self._campaign, sent)
 

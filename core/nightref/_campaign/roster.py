@@ -11,9 +11,9 @@ class Roster:
         self._campaign = campaign
         self._rows: dict[int, PlayerRow] = {}
         self._seats: dict[int, Player] = {}
-        """By person."""
+        """The players, by their persons' numbers."""
         self.newcomers: list[Player] = []
-        """Those who have taken their first seat in this command."""
+        """The players who have taken their first seat in this command."""
 
     def __getitem__(self, number: int) -> Player:
         return Player(self.row(number))

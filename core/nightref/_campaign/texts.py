@@ -10,7 +10,7 @@ from nightref._store import Store
 from nightref._store.database import dump
 
 MAX_BYTES = 16 * 2**20
-"""With those that only an undo could bring back."""
+"""This counts the texts that only an undo could bring back."""
 
 
 _KEY = re.compile(TEXT_PREFIX + "[0-9a-f]+")
@@ -29,7 +29,7 @@ class Texts:
         return text
 
     def keep(self, texts: Mapping[str, str]) -> None:
-        """Store them, and drop any that neither the state nor its history names any more."""
+        """Store the texts, and drop any that neither the state nor its history names any more."""
         campaigns = self._store.campaigns
         sizes = campaigns.source_sizes(self._campaign)
         others = [key for key in sizes if key.startswith(TEXT_PREFIX) and key not in texts]

@@ -21,15 +21,15 @@ MAX_TIMERS = 200
 class Timer(NamedTuple):
     due: float
     fire: Callable[[Any], None] | None = None
-    """For a feature's own: what to do, which is given the `Game`."""
+    """For a feature's own timer: what to do, which is given the `Game`."""
     key: str = ""
-    """For one that was set with `after`: its key in `TIMERS`."""
+    """For a timer that was set with `after`: its key in `TIMERS`."""
     repeats: bool = False
-    """It may come round again, so it rests while nobody can be reached."""
+    """The timer may come round again, so it rests while nobody can be reached."""
     reader: int | None = None
     """The one player that it is for, if it is not for the table."""
     orphaned: bool = False
-    """Its plugin is missing. It is kept, and never fired."""
+    """The timer's plugin is missing, so the timer is kept and never fired."""
 
 
 def set_timer(

@@ -9,7 +9,7 @@ from nightref._state.records import CAST, RULES
 
 
 def open_parts(parts: Parts, owner: Declarations) -> dict[str, Any] | None:
-    """Raise if they cannot be read. If they were migrated, give them as they were before."""
+    """Raise if the owner's parts cannot be read. If they were migrated, give the old ones."""
     stored = parts.read(RULES).versions.get(owner.key, 1)
     if stored > owner.version:
         raise Refusal("It was saved by a newer version of the ruleset {name}.", name=owner.name)

@@ -60,13 +60,13 @@ class _Inspection:
         self._trial.enter(_ROOM, self._id)
         # These also run the migrations, after which there may be no history left to try.
         for command in ("gm take", "status"):
-            self._trial.say(_ROOM, command)
+            self._trial.give(_ROOM, command)
         self._walk_history()
-        self._trial.say(_ROOM, "resume")
+        self._trial.give(_ROOM, "resume")
         for command in ("remind list", "night", "night skip", *self._commands(campaign)):
             try:
                 with self._trial.taken_back():
-                    self._trial.say(_ROOM, command)
+                    self._trial.give(_ROOM, command)
             except BugMet:
                 if not self._always_fails(command, campaign):
                     raise
@@ -138,10 +138,10 @@ class _Inspection:
         with self._trial.taken_back():
             for step in (f"campaign new Trial {campaign.heading.ruleset}", "char new Trial"):
                 with suppress(BugMet):
-                    self._trial.say("new", step)
+                    self._trial.give("new", step)
             fails = True
             with suppress(BugMet):
-                self._trial.say("new", command.partition('" ')[2] or command)
+                self._trial.give("new", command.partition('" ')[2] or command)
                 fails = False
         return fails
 

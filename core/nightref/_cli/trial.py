@@ -55,7 +55,7 @@ class Trial:
         with self._transaction():
             self.store.rooms.play(self.store.rooms.enter(self.stage.network, room).id, campaign)
 
-    def say(self, room: str, command: str) -> Refusal | None:
+    def give(self, room: str, command: str) -> Refusal | None:
         """Give the refusal, if the command gets one. Each room has a GM of its own."""
         stage, gm = self.stage, Account(room, "GM", login=_LOGIN)
         run = Runner(stage.services, stage.now)

@@ -218,7 +218,7 @@ class ExpressionReader(Scanner):
             return self._dice(int(size[0] or 1), start)
         if number := self.take(_NUMBER):
             if self.text.startswith("d", self.place) and not self.sees(_ADVANTAGE):
-                raise self.refusal(limits.BAD_SIDES, trying("2d6, d% or 4dF"), self.place + 1)
+                raise self.refusal(limits.BAD_SIDES, Sentence("try 2d6, d% or 4dF"), self.place + 1)
             if len(number[0].lstrip("0")) > limits.MAX_DIGITS:
                 raise self.refusal(limits.TOO_BIG, trying("2d6+100"), start)
             return int(number[0])

@@ -24,7 +24,7 @@ class FaceTest(NamedTuple):
     number: int
 
     def after(self, word: str, usual: str = "=") -> str:
-        """As it is written after a word, for which a bare number has the usual comparison."""
+        """The test as written after a word, for which a bare number has the usual comparison."""
         comparison, number = self
         return f"{word}{'' if comparison == usual and number >= 0 else comparison}{number}"
 

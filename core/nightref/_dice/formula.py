@@ -25,7 +25,7 @@ _TOO_MANY_WAYS = Sentence(
 
 
 class _AnotherDieError(Exception):
-    """With its lowest and highest faces."""
+    """The roll needs a further die. The arguments are its lowest and highest faces."""
 
 
 class Formula:
@@ -70,13 +70,13 @@ class Formula:
         return self.size is not None and not linked
 
     def resized(self, size: int) -> "Formula":
-        """For one that has a `size`: the same with so many dice."""
+        """For a formula that has a `size`: the same formula with so many dice."""
         if self.size is None:
             raise ValueError(f"{self} is not one group of like dice")
         return Formula(str(self._groups[0]._replace(size=size)))
 
     def plus(self, number: int) -> "Formula":
-        """The same with a number added to its total."""
+        """The same formula with a number added to its total."""
         value, comparison, target = self._expression
         adds = isinstance(value, Chain) and value.steps[0][0] in "+-"
         first, steps = cast(Chain, value) if adds else (value, ())

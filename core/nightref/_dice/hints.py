@@ -2,28 +2,31 @@
 
 import re
 
+from nightref._base.sentences import Sentence
+from nightref._dice.scanner import trying
+
 _AT_PLACE = [
-    (r"ms[<>=]*([0-9]+|\([^()]{1,20}\))", r"for the margin, end with -\1"),
-    (r"sf", "try 3d6d<3 to leave out low faces; none can be subtracted"),
-    (r"mt?[2-9]?(?![a-z0-9])", "try 4d6s, which puts matching faces side by side"),
-    (r"[*^](?= ?[0-9])", "there are no powers; try 3*3"),
-    (r"re-?roll", "try 2d6r1 to reroll each 1, or 2d6ro<=2 to reroll once"),
-    (r"explod", "try 3d6!, or 3d6!>=5"),
-    (r"twice|thrice|[a-z0-9]+ times\b", "try 2#1d20"),
-    (r"(?:half|halved?|over|div(?:ided?)?)\b", "try 8d6/2"),
-    (r"doubled?\b|multipl[iy]|times\b", "try (2d6+1)*2"),
-    (r"(?:less|subtract) ([0-9]+)", r"end with -\1"),
-    (r"(?:l|lowest)$", "try 4d6dl1"),
-    (r"(?:h|highest)$", "try 4d6dh1"),
-    (r"(?:dis)?adv|dis\b", "try d20+5 adv, or d20+5 dis"),
-    (r"k[hl]?[0-9]|!", "a modifier goes right after its dice, as in 4d6k3[fire]+1"),
-    (r"ea\b", "try 3d20kh1"),
-    (r"even|odd", r"try 6d6\g<0>"),
-    (r"target|count", "try 5d10t7 to count dice, or 2d6>=7 to test the total"),
-    (r"(?:add|and|mod|with) \+?([0-9]+)", r"end with +\1"),
-    (r"@\{?(?:[a-z]+\.)?([a-z]+)", r"name a number on your sheet, as in 1d20+\1"),
-    (r"\[\[", "use round brackets, as in (1+2)d6"),
-    (r"\?\{", "type the number itself, as in 1d20+3"),
+    (r"ms[<>=]*([0-9]+|\([^()]{1,20}\))", Sentence(r"for the margin, end with -\1")),
+    (r"sf", Sentence("try 3d6d<3 to leave out low faces; none can be subtracted")),
+    (r"mt?[2-9]?(?![a-z0-9])", Sentence("try 4d6s, which puts matching faces side by side")),
+    (r"[*^](?= ?[0-9])", Sentence("there are no powers; try 3*3")),
+    (r"re-?roll", Sentence("try 2d6r1 to reroll each 1, or 2d6ro<=2 to reroll once")),
+    (r"explod", Sentence("try 3d6!, or 3d6!>=5")),
+    (r"twice|thrice|[a-z0-9]+ times\b", Sentence("try 2#1d20")),
+    (r"(?:half|halved?|over|div(?:ided?)?)\b", Sentence("try 8d6/2")),
+    (r"doubled?\b|multipl[iy]|times\b", Sentence("try (2d6+1)*2")),
+    (r"(?:less|subtract) ([0-9]+)", Sentence(r"end with -\1")),
+    (r"(?:l|lowest)$", Sentence("try 4d6dl1")),
+    (r"(?:h|highest)$", Sentence("try 4d6dh1")),
+    (r"(?:dis)?adv|dis\b", Sentence("try d20+5 adv, or d20+5 dis")),
+    (r"k[hl]?[0-9]|!", Sentence("a modifier goes right after its dice, as in 4d6k3[fire]+1")),
+    (r"ea\b", Sentence("try 3d20kh1")),
+    (r"even|odd", Sentence(r"try 6d6\g<0>")),
+    (r"target|count", Sentence("try 5d10t7 to count dice, or 2d6>=7 to test the total")),
+    (r"(?:add|and|mod|with) \+?([0-9]+)", Sentence(r"end with +\1")),
+    (r"@\{?(?:[a-z]+\.)?([a-z]+)", Sentence(r"name a number on your sheet, as in 1d20+\1")),
+    (r"\[\[", Sentence("use round brackets, as in (1+2)d6")),
+    (r"\?\{", Sentence("type the number itself, as in 1d20+3")),
 ]
 _WHOLE = [
     (r"([0-9]+)k([0-9]+)", r"\1d\2, or \1d10!!k\2 to roll and keep"),
@@ -66,17 +69,17 @@ def short_name(text: str) -> tuple[str, str] | None:
 
 
 def advice_at(text: str, place: int) -> str | None:
-    """For what stands at this place in a roll."""
+    """Advice for what stands at this place in a roll."""
     rest = text[place:].lstrip()
     for pattern, advice in _AT_PLACE:
         if found := re.match(pattern, rest):
-            return found.expand(advice)
+            return found.expand(str(advice))
     return None
 
 
-def advice_for(text: str) -> str | None:
-    """For a whole roll."""
+def advice_for(text: str) -> Sentence | None:
+    """Advice for a whole roll."""
     for pattern, spelling in _WHOLE:
         if len(text) <= 30 and (found := re.fullmatch(pattern, text)):
-            return f"try {found.expand(spelling)}"
+            return trying(found.expand(spelling))
     return None

@@ -14,7 +14,7 @@ _BETWEEN = re.compile(rf"{_AND}(?=(?:[0-9]+#)?[({{]*{DICE})")
 _SECOND_ROLL = re.compile(
     rf"(?:{_AND}| or )(?:[^ ,]+ )?(?:[-+*/] ?|[^ ,+*/-]+ ?[-+*/] ?)*(?:[a-z]*\(|\{{)*{DICE}"
 )
-"""One that cannot be parted from the first for certain, as in `d20 hit and damage 2d6`."""
+"""A roll that cannot be parted from the first for certain, as in `d20 hit and damage 2d6`."""
 _MORE_DICE = re.compile(rf"(?:, ?| )[({{]*{DICE}")
 _END = r"(?= ?(?:$|[;#,!]))"
 _PRIVATE = re.compile(

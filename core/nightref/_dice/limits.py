@@ -17,7 +17,7 @@ MAX_DIGITS = 15
 """So that any total survives JSON, whose readers keep numbers in doubles."""
 MAX_ODDS = 6
 MAX_COMBINATIONS = 10_000
-"""Of faces, where odds need more of a roll than its total."""
+"""Combinations of faces, where odds need more of a roll than its total."""
 ODDS_SECONDS = 2
 ODDS_MEMORY = 512 * 2**20
 """The address space of a process that works out odds."""

@@ -136,7 +136,7 @@ class ModifierReader:
         scanner.skip("")
         if (number := self._number()) is None:
             raise scanner.refusal(
-                Sentence("A number must come next"), trying("5d10cs>=7 or 5d10cs>=(cool)")
+                Sentence("A number must come next"), Sentence("try 5d10cs>=7 or 5d10cs>=(cool)")
             )
         return comparison, number
 
@@ -278,7 +278,7 @@ class ModifierMaker:
         kind = _EXPLOSIONS[word]
         if self._fields.setdefault("explosion", kind) != kind:
             raise scanner.refusal(
-                Sentence("Dice explode in one way only"), trying("3d6! or 3d6!!"), place
+                Sentence("Dice explode in one way only"), Sentence("try 3d6! or 3d6!!"), place
             )
         condition = self._condition(typed, ">=" if word == "ie" else "=")
         if condition is None or (word == "ie" and condition == (">=", dice.highest)):
@@ -297,7 +297,9 @@ class ModifierMaker:
         scanner, field = self._scanner, _LIMITS[word]
         if number is None or field in self._fields:
             raise scanner.refusal(
-                Sentence("Give {word} one number", word=word), trying("8d6mi2 or 8d6ma5"), place
+                Sentence("Give {word} one number", word=word),
+                Sentence("try 8d6mi2 or 8d6ma5"),
+                place,
             )
         if scanner.text[place] == " " and len(word) == 3:
             scanner.note(f"{word} is for each die")

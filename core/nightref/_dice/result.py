@@ -89,7 +89,7 @@ def words_of(roll: Roll) -> tuple[str, str]:
 
 
 def fitted(roll: Roll) -> tuple[str, str]:
-    """The same, with as many faces as there is room for."""
+    """As `words_of`, with as many faces as there is room for."""
     working, verdict = words_of(roll)
     if len(working) + len(verdict) <= _ROOM:
         return working, verdict

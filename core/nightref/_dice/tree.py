@@ -183,7 +183,7 @@ def groups(node: Node) -> list[Dice]:
 
 
 def size_of(expression: Expression) -> int:
-    """How many dice it throws at first."""
+    """How many dice an expression throws at first."""
     return sum(dice.size for dice in groups(expression.value) + groups(expression.target))
 
 

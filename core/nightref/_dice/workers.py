@@ -21,7 +21,7 @@ from nightref._dice.tree import Expression
 
 _MAX_WORKERS = 8
 _WORK_SECONDS = ODDS_SECONDS * 0.75
-"""From the call. The rest is for stopping the worker and wording the answer."""
+"""The work's time, from the call. The rest is for stopping the worker and wording the answer."""
 _LEAST_SECONDS = ODDS_SECONDS * 0.25
 """What a question gets however long its worker took to start."""
 _QUEUE_SECONDS = ODDS_SECONDS * 0.4

@@ -184,7 +184,7 @@ class Addresser:
         return self._rooms([here]) if audience is To.TABLE else [here]
 
     def _rooms(self, places: list[Place]) -> list[Place]:
-        """The campaign's, after any place that is given."""
+        """The campaign's rooms, after any place that is given."""
         g, given = self._game, places[0][:2] if places else None
         for room in (*(g.at_table.rooms if g.at_table else ()), *g.effects.left_rooms):
             if (room.network, room.key) != given:

@@ -35,7 +35,7 @@ async def answer_apart(
 
 
 def answer(question: Question, now: float) -> RunResult:
-    """At once, for a table with no event loop."""
+    """Work a slow answer out at once, for a table with no event loop."""
     try:
         result = question.work()
         if inspect.isawaitable(result):
@@ -59,7 +59,7 @@ async def _in_time(work: Awaitable[object]) -> object:
 
 
 def _outcome(question: Question, result: object, now: float) -> RunResult:
-    """Its letters have still to be stored."""
+    """The letters that carry a slow answer, which have still to be stored."""
     if isinstance(result, StoreFailure):
         result = Refusal("I cannot read my records just now. Ask again in a moment.")
     if isinstance(result, Refusal):

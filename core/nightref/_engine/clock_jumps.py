@@ -27,7 +27,7 @@ def true_date(repeat: Repeat, due: float, ahead: float, now: float) -> float:
 
 
 def campaigns_ahead(store: Store, now: float) -> list[int]:
-    """Those in which a timer has fired at a time that is still to come."""
+    """The campaigns in which a timer has fired at a time that is still to come."""
     limit = now + SMALLEST_JUMP
     rows = store.campaigns.part_of_those_due_after(limit, ARRANGEMENTS.key)
     ahead = []

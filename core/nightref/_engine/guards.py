@@ -137,7 +137,7 @@ class Echoes(Memory):
         return False
 
     def note_relayed(self, now: float, campaign: int, line: str) -> None:
-        # Its start is enough, and survives being split or cut on the way.
+        # The line's start is enough, and survives being split or cut on the way.
         self._relayed.append((now, campaign, line[:80]))
 
     def is_own_relay(self, now: float, campaign: int | None, text: str) -> bool:

@@ -31,7 +31,7 @@ def is_worth_an_entry(g: Game, *, changed: bool) -> bool:
 
 
 def write_entry(campaign: Campaign, g: Game, *, replaying: bool) -> int:
-    """Give its position. An undo's changes and falls are only told: the first entry has them."""
+    """Give the entry's position. An undo's changes and falls are left to the entry it undoes."""
     sender, anonymous = g.sender, g.typed.anonymous
     said: dict[tuple[int, ...] | None, list[Span]] = {}
     # One part for each set of readers, since a break in theirs would show where a secret stood.
@@ -75,7 +75,7 @@ def write_entry(campaign: Campaign, g: Game, *, replaying: bool) -> int:
 
 
 def _add_dice(dice: list[list[Any]], thrown: tuple[tuple[int, int, int], ...]) -> None:
-    """As runs of one size: its lowest and highest face, and those that it showed."""
+    """Add the dice as runs of one size: the lowest and highest face, and the faces shown."""
     for low, high, face in thrown:
         if not dice or dice[-1][:2] != [low, high]:
             dice.append([low, high, []])

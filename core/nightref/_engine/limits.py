@@ -49,7 +49,7 @@ def admits(run: Runner, origin: Origin) -> bool:
 
 
 def command_fits(run: Runner, origin: Origin, text: str) -> bool:
-    """Refuse a command that is too long. An urgent one of one line never is."""
+    """Refuse a command that is too long. An urgent command of one line always fits."""
     if "\n" in text:
         over, reason = len(text) > MAX_LONG_TEXT or text.count("\n") >= MAX_LINES, _LONG_TEXT
     else:

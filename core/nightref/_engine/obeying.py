@@ -88,7 +88,7 @@ def obey_page(run: Runner, origin: Origin, campaign: Campaign) -> bool:
 
 
 def can_stop(campaign: Campaign | None) -> bool:
-    """An X-card that stops a game passes the rate limit. One that would not cannot flood."""
+    """An X-card passes the rate limit only if it would stop a game, so that it cannot flood."""
     return campaign is not None and not campaign.parts.read(ARRANGEMENTS).paused
 
 

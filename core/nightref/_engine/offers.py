@@ -17,7 +17,7 @@ from nightref._game.services import Origin
 
 
 def open_offers(g: Game, player: Player | None = None) -> Iterator[Action]:
-    """Whoever they are for. A frozen campaign still has those that need no rules."""
+    """The open offers, whoever they are for. A frozen campaign has those that need no rules."""
     for offers in g.services.catalog.call(hooks.offers, g, player):
         with suppress(Frozen):
             yield from offers

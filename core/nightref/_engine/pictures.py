@@ -22,7 +22,7 @@ def one_picture_each(spans: list[Span]) -> Iterator[list[Span]]:
 
 
 def with_picture(services: Services, letter: Letter) -> Parcel:
-    """Its parcel, with any picture as a file, or else a link, or else a word of why not."""
+    """The letter's parcel, with any picture as a file, or else a link, or else the reason."""
     parcel, pictures = letter.parcel, services.store.pictures
     if letter.campaign is None:
         return parcel

@@ -25,22 +25,22 @@ _LONGEST_PLEA = 50
 _BLANK_LINES = re.compile(r"\n{3,}")
 
 Menus = Callable[[], Sequence[Menu]]
-"""Those that the post's commands may be from. Most posts are read without them."""
+"""Gives the menus that the post's commands may be from. Most posts are read without them."""
 
 
 @dataclass(slots=True)
 class HeardPost:
     commands: list[str] = field(default_factory=list)
-    """As they were written, without their prefixes. One that takes several lines has them."""
+    """As they were written, without their prefixes. A command may have several lines."""
     inline_rolls: list[str] = field(default_factory=list)
     talk: list[str] = field(default_factory=list)
     """What may be relayed: nothing that is or quotes a command, which could hold a secret."""
     talk_lines: list[int] = field(default_factory=list)
-    """Which line of the message each of those is."""
+    """For each line of talk: its number in the message."""
     talk_so_far: list[int] = field(default_factory=list)
     """For each command: how many lines of talk come before it."""
     prepares: bool = False
-    """It is private, has or promises several lines, and one of its commands prepares something."""
+    """The post is private, has or promises several lines, and has a command that prepares."""
 
     @property
     def preamble(self) -> int | None:
@@ -103,7 +103,7 @@ def read_post(message: Message, prefix: str, menus: Menus, *, inline: bool = Tru
 
 
 def is_urgent(catalog: Catalog, message: Message) -> bool:
-    """Whether its only command is an urgent one."""
+    """Whether a message's only command is an urgent one."""
     text = message.text
     if len(text) > _LONGEST_URGENT or message.edits:
         return False
@@ -145,7 +145,7 @@ def _plea(text: str, prefix: str, menus: Menus) -> str | None:
 
 
 def _find_bare_commands(lines: list[_PostLine], menus: Menus) -> None:
-    """In private with no prefix, each line is one, unless it goes on from the line before."""
+    """In private with no prefix, each line is a command, unless it continues the one before."""
     going_on = False
     for line in (line for line in lines if line.text and not line.quoted):
         text = line.text

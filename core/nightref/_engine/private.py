@@ -174,7 +174,7 @@ class PrivateChats(Memory):
         return [each for each in options if each.id == number and until > run.now]
 
     def _named_in(self, options: list[Campaign], text: str) -> list[Campaign]:
-        """Those whose name stands in a text, unless their rooms tell them apart."""
+        """The campaigns whose name stands in a text, unless their rooms tell them apart."""
         words = _spaced(text)
         rooms = self._services.rooms_of
         by_room = [c for c in options if any(_spaced(room) in words for room in rooms(c.id))]
@@ -236,5 +236,5 @@ class PrivateChats(Memory):
 
 
 def _spaced(text: str) -> str:
-    """Its words, with a space on both sides of each."""
+    """The text's words, with a space on both sides of each."""
     return " ".join(["", *re.findall(r"[^\W_]+", fold(text)), ""])

@@ -25,7 +25,7 @@ class ReadAhead:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._ready_rooms: set[tuple[int, str]] = set()
-        """Their rules were in the catalog, which saves an ordinary command the looking."""
+        """The rooms whose rules are in the catalog, so that an ordinary command need not look."""
         self._dropped = 0
         self._slow = services.catalog.call(hooks.read_ahead)
         self._any_slow = re.compile("|".join(each.pattern for each in self._slow), re.IGNORECASE)
@@ -42,7 +42,7 @@ class ReadAhead:
         return partial(_do_all, works) if works else None
 
     def for_page(self, campaign: int, person: int, message: Message) -> Work | None:
-        """As if the person had said it in the campaign's room."""
+        """Read ahead as if the person had said the message in the campaign's room."""
         store = self._services.store
         account = store.people.accounts(person)[0]
         rooms = [room for room in store.rooms.playing(campaign) if room.network == account.network]
@@ -79,7 +79,7 @@ class ReadAhead:
 
 
 def reading_of_rules(services: Services, campaign: int, digest: str | None = None) -> Work | None:
-    """For a campaign's copy of its rules, or another copy that it has. None if that is quick."""
+    """The reading of a campaign's rules, or of another copy that it has. None if that is quick."""
     campaigns, catalog = services.store.campaigns, services.catalog
     if digest is None and (heading := campaigns.heading(campaign)):
         digest = heading.source

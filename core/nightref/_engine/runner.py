@@ -61,17 +61,17 @@ class RunResult:
     letters: list[Letter] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
     campaigns: set[int] = field(default_factory=set)
-    """Those that may have changed."""
+    """The campaigns that may have changed."""
     timers_moved: bool = False
     bugs: list[Exception] = field(default_factory=list)
     refusal: Refusal | None = None
-    """The latest that a command got."""
+    """The latest refusal that a command got."""
     moved: list[tuple[Place, Place | None]] = field(default_factory=list)
     """Where people's waiting whispers were bound, and where they should go now, if anywhere."""
     erased: bool = False
     leaving: list[Place] = field(default_factory=list)
     boards_changed: bool = False
-    """Which rooms have one."""
+    """A room has gained or lost its board."""
 
 
 class Runner:
@@ -82,19 +82,19 @@ class Runner:
         self.now = now
         self.outcome = RunResult()
         self.budget: Budget = NO_LIMIT
-        """For the message or the timer at hand."""
+        """The budget of the message or the timer at hand."""
         self.campaign: int | None = None
-        """The one that the latest command or timer was for."""
+        """The campaign that the latest command or timer was for."""
         self.arrival = 0
         """The place of the job at hand, in the order that the jobs came."""
         self.picture_claimed = False
-        """The post at hand has had a command that takes one, whether or not it was obeyed."""
+        """The post at hand has had a command that takes a picture, whether or not it was obeyed."""
         self.secrecy = Secrecy.OPEN
         """The verdicts on the lines of the message at hand."""
         self.hushed: Sentence | None = None
         """If the players must hear nothing of the private post at hand: why."""
         self.events: list[Event] = []
-        """Those of the message at hand, from its commands that went well."""
+        """The events of the message at hand, from its commands that went well."""
         self.on_rollback: list[Callable[[], object]] = []
         """What must be put back in memory if the transaction fails."""
 
@@ -139,7 +139,7 @@ class Runner:
                 raise
             g.typed.verdict = secrecy.verdict_on_refusal(g)
             if not quietly:
-                # Its traceback would hold this frame, and so the whole game, in a cycle.
+                # The refusal's traceback would hold this frame, and so the whole game, in a cycle.
                 self.outcome.refusal = refusal.with_traceback(None)
                 reason = with_prefix(str(refusal), g.voice.prefix)
                 secret = secrecy.refuses_in_private(g)
@@ -186,7 +186,7 @@ class Runner:
         self.budget = Budget()
         failure = self._timer_step(campaign, fire_timer)
         overran = isinstance(failure, OverBudget)
-        # One stall of the store or the machine must not be enough to stop them.
+        # One stall of the store or the machine must not be enough to stop the timers.
         took = min(perf_counter() - started, _OVERRUN_SECONDS)
         load.add(campaign, _OVERRUN_SECONDS if overran else took, self.now)
         self.budget = Budget()

@@ -20,7 +20,7 @@ _LATE_SECONDS = 60
 
 
 def due_campaigns(services: Services, now: float) -> list[int]:
-    """In the order of their timers, but with those whose timers have taken long lately last."""
+    """The campaigns in the order of their timers. Any whose timers were slow lately come last."""
     due, load = services.store.campaigns.due_by(now + 0.001), services.timer_load
     return sorted(due, key=lambda id: max(load.of(id, now).seconds, _LIGHT_SECONDS))
 
@@ -36,7 +36,7 @@ def fire_timer(g: Game) -> None:
 
 
 def drop_timer(g: Game, failure: Exception) -> None:
-    """For a game's timer that refused or failed, so that it is not tried for ever."""
+    """Drop a game's timer that refused or failed, so that it is not tried for ever."""
     if timer := _earliest(g):
         if timer.fire:
             raise RuntimeError("One of the core's own timers failed.")

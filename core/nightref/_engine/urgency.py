@@ -14,14 +14,14 @@ _CUT_SHORT = Span(str(Sentence("(I cut a long text short for the X-card.)")))
 
 
 def is_long(spans: Iterable[Span]) -> bool:
-    """Whether it takes more than two lines on a network that rations them."""
+    """Whether a message takes more than two lines on a network that rations them."""
     text = "".join([span.text for span in spans if span.style != "break"])
     lines = text.encode(errors="replace").split(b"\n")
     return sum(1 + len(line) // _LINE_BYTES for line in lines if line) > _FEW_LINES
 
 
 def is_recital(letter: Letter) -> bool:
-    """Whether it is a listing, or has a long text of someone's own."""
+    """Whether a letter is a listing, or has a long text of someone's own."""
     parcel = letter.parcel
     if parcel.urgency != "answer":
         return parcel.urgency == "listing"

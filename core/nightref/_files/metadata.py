@@ -40,7 +40,7 @@ def without_metadata(content: bytes, media_type: str, most_parts: int | None = N
 
 
 def _orientation_only(exif: bytes) -> bytes:
-    """As EXIF, or nothing if the picture is stored upright."""
+    """The orientation as EXIF, or nothing if the picture is stored upright."""
     tiff = exif.removeprefix(_EXIF)
     order = "<" if tiff.startswith(b"II") else ">"
     with suppress(struct.error):

@@ -41,13 +41,13 @@ class _Header(io.BytesIO):
 
 
 def seems_a_picture(file: File) -> bool:
-    """By its content, or by what it is called."""
+    """Whether a file is a picture, by its content or by what it is called."""
     labelled = file.media_type.startswith("image/") or _ENDINGS.search(file.name)
     return bool(labelled or _SIGNATURE.match(file.content))
 
 
 def read_picture(content: bytes, name: str) -> File:
-    """With its true type and its dimensions. Its name and its metadata may be secrets, and go."""
+    """The picture with its true type and size. Its name and metadata may be secrets, and go."""
     import imagesize
 
     name = shorten(clean(name[:1000]), 60) or "That file"
@@ -94,5 +94,5 @@ def key_of(content: bytes) -> str:
 
 
 def keys_in(text: str) -> set[str]:
-    """Of the pictures that some stored JSON refers to."""
+    """The keys of the pictures that some stored JSON refers to."""
     return set(_KEYS.findall(text))

@@ -34,7 +34,7 @@ def decode(content: bytes, name: str, *, ours: bool = False) -> str:
 
 
 def tidy(text: str, name: str) -> str:
-    """With Unix line ends, and no marks of where a file began or ended."""
+    """The text with Unix line ends, and no marks of where a file began or ended."""
     if "\0" in text:
         raise FileError(f"{name} is not a text file. Save it as plain text, in UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").rstrip("\x1a")
@@ -54,7 +54,7 @@ def read_text(path: Path, limit: int, name: str = "", *, ours: bool = False) -> 
 
 
 def without_fence(text: str) -> str:
-    """Without the Markdown fence that came along when it was copied, and with the same lines."""
+    """The text without a Markdown fence that was copied along. Each line keeps its number."""
     lines = text.split("\n")
     filled = [number for number, line in enumerate(lines) if line.strip()]
     for number in filled[:1] + filled[-1:]:
@@ -64,7 +64,7 @@ def without_fence(text: str) -> str:
 
 
 def _encoding_of(content: bytes) -> str | None:
-    # Its models take 35 MB, which a bot that is brought no file should not pay.
+    # chardet's models take 35 MB, which a bot that is brought no file should not pay.
     import chardet
 
     # Among all eras, a short file from Windows is often taken for one from DOS.

@@ -251,7 +251,7 @@ def _mend(token: re.Match[str]) -> str:
 
 @lru_cache(1)
 def _lines_with_keys(text: str) -> dict[int, str]:
-    """Kept, since the thread that reads a file ahead meets its mistake just before the writer."""
+    """Cached, since the thread that reads a file ahead meets its mistake just before the writer."""
     lines = enumerate(text.split("\n"))
     return {n: _searchable(line) for n, line in lines if "=" in line or "]" in line}
 
@@ -278,7 +278,7 @@ def _left_open(text: str, problem: str) -> tuple[str, int]:
 
 
 def _searchable(line: str) -> str:
-    """With plain quotes and no accents, and empty if it is only a comment."""
+    """The line with plain quotes and no accents, or nothing if it is only a comment."""
     return "" if line.lstrip().startswith("#") else fold(clean(line))
 
 

@@ -47,7 +47,7 @@ def under_files(card: Card, *, rank: int) -> Listing:
 
 
 def meter_of(g: Game, track: Track, owner: AnyCharacter | None) -> Meter:
-    """For everyone, so ask only for a track that the reader may see."""
+    """The meter is for everyone, so ask only for a track that the reader may see."""
     value, maximum = g.tracks.value(track, owner), g.tracks.maximum(track)
     if (limit := g.tracks.limit(track, owner)) is not None:
         maximum = max(limit, value)
@@ -66,10 +66,10 @@ def name_of(g: Game, viewer: Viewer, character: AnyCharacter) -> str:
 
 
 def true_name(g: Game, character: AnyCharacter) -> str:
-    """As a GM would type it."""
+    """The character's true name, as a GM would type it."""
     return quote(g.cast.record(character.id).name)
 
 
 def by_name(names: Iterable[str]) -> dict[str, str]:
-    """As the options of a `Choice`."""
+    """The names as the options of a `Choice`."""
     return {name: quote(name) for name in names}

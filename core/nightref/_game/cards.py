@@ -18,7 +18,7 @@ _log = logging.getLogger(__name__)
 
 
 def cards_for(g: Game, viewer: Viewer) -> tuple[Card, ...]:
-    """Those of a page."""
+    """The cards of a reader's page."""
     return _gathered(g, viewer, hooks.cards)
 
 

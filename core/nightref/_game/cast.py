@@ -38,7 +38,7 @@ class Character(Named, Generic[SheetT]):
 
     @property
     def name(self) -> str:
-        """As the table knows it. After a GM's secret renaming, that is still the old one."""
+        """The name that the table knows. After a GM's secret renaming, that is the old one."""
         record = self._cast.record(self.id)
         return (record.told or record).name
 
@@ -74,7 +74,7 @@ class Character(Named, Generic[SheetT]):
 
     @property
     def secret(self) -> bool:
-        """It is the GM's, so its numbers are not for the table."""
+        """The character is the GM's, so its numbers are not for the table."""
         return self._cast.record(self.id).secret
 
     @property
@@ -84,7 +84,7 @@ class Character(Named, Generic[SheetT]):
 
     @property
     def out(self) -> bool:
-        """It has fallen, so it is not present and answers no call.
+        """The character has fallen, so it is not present and answers no call.
 
         In a player's command, this is what the table has been told. See `Table.set_out`.
         """
@@ -167,9 +167,9 @@ class Cast:
         """A player may name a hidden character, whole. The command must then tell the table."""
         self.guessed = False
         self.mentioned: dict[int, bool] = {}
-        """Those that were spoken of, and whether the table heard."""
+        """The characters that were spoken of, and whether the table heard."""
         self._falls: dict[int, bool] = {}
-        """Those whose `out` has been set, and what the table knew before."""
+        """The characters whose `out` has been set, and what the table knew before."""
         self._new_names: set[int] = set()
         self._first_heard: list[int] = []
         self._gms_words = False
@@ -184,7 +184,7 @@ class Cast:
         return self.game.state.edit(character_part(id))
 
     def records(self) -> dict[int, CharacterRecord]:
-        """Of all that there have ever been, oldest first."""
+        """The record of every character that there has ever been, oldest first."""
         state = self.game.state
         return {id: state.read(character_part(id)) for id in range(1, state.read(CAST).count + 1)}
 
@@ -219,7 +219,7 @@ class Cast:
         return [self[id] for id in ids if not self.seems_out(id)] if ids else []
 
     def is_out(self, id: int) -> bool:
-        """As far as the sender knows."""
+        """Whether the character is out, as far as the sender knows."""
         seems = self.seems_out(id)
         if self.game.sender.sees_secrets and self.record(id).out != seems:
             self.game.typed.saw_truth = True
@@ -227,7 +227,7 @@ class Cast:
         return seems
 
     def seems_out(self, id: int) -> bool:
-        """Whether it is out, as far as the table knows."""
+        """Whether the character is out, as far as the table knows."""
         record = self.record(id)
         return record.out if id in self._falls else (record.public or record).out
 
@@ -277,7 +277,7 @@ class Cast:
         return length
 
     def _names(self, kind: str | None) -> tuple[dict[str, AnyCharacter], dict[str, AnyCharacter]]:
-        """Those that the table knows, and those that it does not."""
+        """The characters by the names that the table knows, and by the names that it does not."""
         records = {
             self[id]: record
             for id, record in self.records().items()
@@ -338,12 +338,12 @@ class Cast:
             self._gms_words = False
 
     def is_untold(self, id: int) -> bool:
-        """Whether its true name is a secret."""
+        """Whether the character's true name is a secret."""
         record = self.record(id)
         return record.public is None or record.public.name != record.name
 
     def use_new_name(self, character: AnyCharacter) -> None:
-        """If this command speaks of it to the table, it does so under its true name."""
+        """Use the character's true name, if this command speaks of it to the table."""
         self._new_names.add(character.id)
 
     def tell(self, id: int) -> Told | None:

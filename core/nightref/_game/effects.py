@@ -9,7 +9,7 @@ from nightref._store.rooms import RoomRow
 
 
 class Effects:
-    """Most commands have none, so each is set only where it differs."""
+    """Most commands have no effects, so each field is set only where it differs."""
 
     left_rooms: Sequence[RoomRow] = ()
     """Rooms that are no longer the campaign's, but must hear this."""
@@ -25,7 +25,7 @@ class Effects:
     took_file: bool = False
     boards_changed: bool = False
     urgency: Urgency | None = None
-    """Of all that is said, if that is not to be judged by its length."""
+    """The urgency of all that is said, if that is not to be judged by its length."""
     resumes: bool = False
     """What is said lifts an X-card, so no later card may pass it."""
     repeats: bool = False

@@ -10,7 +10,7 @@ _Run = list[tuple[Said, Step]]
 def runs_of_steps(events: list[Event]) -> list[_Run]:
     """The steps of each track that moved more than once.
 
-    Each audience's are apart, so that a secret step changes nothing that the table sees.
+    Each audience's steps are apart, so that a secret step changes nothing that the table sees.
     """
     runs: dict[tuple[Audience, str, int], _Run] = {}
     for event in events:
@@ -25,7 +25,7 @@ def dim_all_but_last(run: _Run) -> None:
 
 
 def keep_net_change(run: _Run) -> None:
-    """Say it in the place of the last step."""
+    """Say the net change in the place of the last step."""
     (_, first), (last_said, last) = run[0], run[-1]
     whose = last_said.spans[:2] if last.named else []
     if not last.exact:

@@ -19,7 +19,7 @@ class To(Enum):
     """Every room of the campaign, and the sender too if they spoke in private."""
     GMS = auto()
     SENDER = auto()
-    """In private."""
+    """The sender, in private."""
     ORIGIN = auto()
     """Only where the command came from. The log does not keep it."""
 
@@ -49,7 +49,7 @@ class Step(NamedTuple):
     named: bool
     """The words begin with the owner's name."""
     exact: bool
-    """They give the values, and not only the difference."""
+    """The words give the values, and not only the difference."""
 
 
 @dataclass(slots=True)

@@ -35,7 +35,7 @@ def example_of(
 
 
 def names_for_examples(cast: Cast) -> list[str]:
-    """The party's, with those who are out last."""
+    """The party's names, with those who are out last."""
     return [character.name for character in sorted(cast.party(), key=lambda c: c.out)]
 
 

@@ -57,7 +57,7 @@ class Fall(Reversible):
 
 @feature.on(out_changes)
 def note_fall(g: Game, character: AnyCharacter) -> None:
-    """Before the change."""
+    """Record a fall or a return, just before it happens."""
     trail, was_out = g.state.edit(trail_part(character.id)), g.cast.record(character.id).out
     earlier = trail.fall, trail.felled_by, trail.felled_at
     trail.count += 1

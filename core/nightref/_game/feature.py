@@ -48,7 +48,7 @@ class Feature:
         self.declared = Declarations(name, f"core.{name}", topic=topic, first=first)
 
     def state(self, model: type[ModelT], *, secret: bool = True) -> Part[ModelT]:
-        """Declare what it keeps in each campaign, to be had from `g.state`. Undo takes it back.
+        """Declare what the feature keeps in each campaign, in `g.state`. Undo takes it back.
 
         Say `secret=False` if the table may know all of it. `secrecy.py` has what follows otherwise.
         """

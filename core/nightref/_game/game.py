@@ -60,7 +60,7 @@ class Game:
     """With no campaign there are still dice and a voice, and all else raises `NoCampaign`."""
 
     arrival = 0
-    """The place of its message, in the order in which the messages came."""
+    """The place of the command's message, in the order in which the messages came."""
     counts_as_change = False
     """Even if nothing differs, the command can be undone, and waits out a pause."""
     beyond_undo = False
@@ -105,7 +105,7 @@ class Game:
 
     @Lazy
     def origin(self) -> Origin:
-        """As `source`, for a command."""
+        """Where the command came from. A timer's `source` is None, and it has no origin."""
         raise RuntimeError("A timer has no player.")
 
     @property
@@ -138,7 +138,7 @@ class Game:
 
     @Lazy
     def campaign(self) -> Campaign:
-        """As `at_table`, for a command that needs one."""
+        """The campaign, for a command that needs one. `at_table` is None where this refuses."""
         raise no_campaign(private=self.sender.private)
 
     @property
@@ -170,7 +170,7 @@ class Game:
         """The campaign's parts, after checking that its rules can read them."""
         self.rulebook = self.campaign.rulebook
         self.rules = self.rulebook.rules
-        # Set first, because the tracks read it.
+        # The state is set first, because the tracks read it.
         self.state, self.has_read_state = self.campaign.parts, True
         self.tracks.open()
         return self.campaign.parts
@@ -195,7 +195,7 @@ class Game:
 
     @property
     def time(self) -> float:
-        """On the game's clock."""
+        """The present, on the game's clock."""
         return self.arrangements.game_time(self.now)
 
     def away(self) -> set[int]:
@@ -270,7 +270,7 @@ class Game:
         return self._tables[owner]
 
     def hook(self, hook: Hook[P, R], *arguments: P.args, **_: P.kwargs) -> list[R]:
-        """Call all that listen, and give their results."""
+        """Call the hook's listeners, and give their results."""
         results = []
         for owner, listener in self.rulebook.listeners.get(hook, ()):
             self.voice.budget.check()
@@ -376,7 +376,7 @@ class Game:
             self.hook(hooks.cast_change)
 
     def close(self) -> None:
-        """Break its reference cycles, so that it is freed at once, which is a tenth faster."""
+        """Break the game's reference cycles, so that it is freed at once: a tenth faster."""
         self.cast.actor = self.cast.opponent = None
         del self.cast, self.voice, self.tracks, self._tables
 

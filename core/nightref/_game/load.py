@@ -31,7 +31,7 @@ class Load:
         return commands * fade, seconds * fade
 
     def settled(self, campaign: int, now: float, span: float) -> float:
-        """What its seconds would come to, if it went on as it has over the latest `span`."""
+        """What a campaign's seconds would come to, if it went on as over the latest `span`."""
         share: float = 1 - 0.5 ** (max(span, 60) / HALF_LIFE_SECONDS)
         return self.of(campaign, now).seconds / share
 

@@ -35,7 +35,7 @@ class TrackMoved(Moved):
     kind: str = "track"
 
     def must_wait(self, g: Game) -> bool:
-        """Its owner's limit may rest on another track, or on a condition."""
+        """The owner's limit may rest on another track, or on a condition."""
         track, owner = self._found(g)
         return bool(track and track.limit and -sum(self.amounts.values()) > _room(g, track, owner))
 

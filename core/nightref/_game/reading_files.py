@@ -75,5 +75,5 @@ def needed_file(g: Game, command: str, otherwise: str | Sentence) -> File:
 
 
 def name_of(file: File) -> str:
-    """Fit to say."""
+    """The file's name, fit to say."""
     return shorten(clean(file.name[:1000]), 60) or "The file"

@@ -22,9 +22,9 @@ class Reversible(Model):
     kind: str
     """Each subclass has a default of its own, which is stored, so it never changes."""
     turn: ClassVar[int] = USUAL
-    """When it is taken back, among the events of its check."""
+    """When the event is taken back, among the events of its check."""
     stands: ClassVar[bool] = False
-    """A reroll leaves it alone, and only `!void` takes it back."""
+    """A reroll leaves the event alone, and only `!void` takes it back."""
 
     @classmethod
     def __pydantic_init_subclass__(cls, **_: Any) -> None:
@@ -32,7 +32,7 @@ class Reversible(Model):
             _KINDS[kind] = cls
 
     def take_back(self, g: Any, cause: str) -> None:
-        """Reverse it in the `Game`, whatever has happened since, and tell of what must stay."""
+        """Reverse the event in the `Game`, whatever has happened since. Tell of what stays."""
         raise NotImplementedError
 
     def must_wait(self, g: Any) -> bool:
@@ -40,11 +40,11 @@ class Reversible(Model):
         return False
 
     def joined(self, other: Self) -> Self | None:
-        """The two as one net change, if they are changes to the same number."""
+        """The two events as one net change, if they are changes to the same number."""
         return None
 
     def opposite(self) -> Self | None:
-        """The change that cancels it when they are joined."""
+        """The change that cancels this one when the two are joined."""
         return None
 
 
@@ -81,7 +81,7 @@ class Ledger:
             self.recording.events.append(event)
 
     def take_back(self, g: Any, events: Iterable[Reversible], cause: str) -> None:
-        """In the order given, within each turn. What that changes is no event in its turn."""
+        """Reverse the events in order, within each `turn`. The reversal records no new events."""
         before, self.events, self.recording = (self.events, self.recording), [], None
         queue = sorted(events, key=lambda event: event.turn)
         while queue:
@@ -93,7 +93,7 @@ class Ledger:
 
 
 def netted(events: Iterable[Reversible]) -> list[Reversible]:
-    """With all the changes to one number joined, in the place of the first."""
+    """The events, with all the changes to one number joined, in the place of the first."""
     net: list[Reversible] = []
     for event in events:
         for place, earlier in enumerate(net):

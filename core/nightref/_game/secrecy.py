@@ -61,11 +61,11 @@ class Typed:
     """The line that is running."""
 
     command: Command | None = None
-    """The innermost one, when one command runs another."""
+    """The innermost command, when one command runs another."""
     text: str = ""
     label: str = ""
     ref: str | None = None
-    """What its network calls its message."""
+    """What the network calls the line's message."""
     subject: Subject | None = None
     mentions: Mentions = _NO_MENTIONS
 
@@ -93,7 +93,7 @@ class Typed:
     anonymous: bool = False
     """Nothing may record who sent the line."""
     only_names: bool = False
-    """Its free text only names what the table is told of, and is not kept in the secret state."""
+    """The free text only names what the table is told of, and is not kept in the secret state."""
 
     # What `judge` concludes
 

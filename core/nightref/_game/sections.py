@@ -61,7 +61,7 @@ class CharacterSection:
 
     key: str
     kind: Any
-    """Of a text, or of a list of texts."""
+    """The type of its value: a text, or a list of texts."""
     load: Callable[[Game, AnyCharacter, Any], None]
     gather: Callable[[Game, AnyCharacter], str | list[str]]
     """Gives the value as it stands. The characters' feature keeps the prepared copy."""

@@ -64,7 +64,7 @@ class Services:
     networks: Mapping[int, Adapter[Any]] = field(default_factory=dict)
     started: float = 0
     operators: frozenset[str] = frozenset()
-    """In lower case."""
+    """The operators' logins, in lower case."""
     die: Die = secure_die
     campaigns_from: tuple[str, ...] | None = None
     """Patterns, in lower case, for the logins that may start campaigns. None lets anyone."""
@@ -103,7 +103,7 @@ class Services:
         return (account.login or "").lower() in self.operators
 
     def campaign(self, id: int | None, *, to_read: bool = False) -> Campaign | None:
-        """One that is only `to_read` comes straight from the store, and any thread may have it."""
+        """A campaign that is only `to_read` comes straight from the store, for any thread."""
         heading = None if id is None else self.store.campaigns.heading(id)
         if heading is None or to_read:
             return heading and Campaign(self.store, self.catalog, heading)
@@ -123,7 +123,7 @@ class Services:
         return [shorten(clean(a.room_name(key) if a else key), 60) for a, key in adapters]
 
     def title_of(self, campaign: Campaign | Heading) -> str:
-        """Its name and its rooms, for someone who may be in several campaigns."""
+        """A campaign's name and rooms, for someone who may be in several campaigns."""
         rooms = listed(self.rooms_of(campaign.id))
         if not rooms:
             return campaign.name
@@ -159,13 +159,13 @@ class Origin:
         self.sender_key = self.counted_as.network, self.counted_as.key
         self.private = self.message.room is None
         self.from_page = self.account is not self.counted_as
-        """Its answers go to the page, even if it counts as said in a room."""
+        """The answers go to the page, even if the command counts as said in a room."""
         self.overheard = not (self.private or self.from_page)
-        """A room saw it typed."""
+        """A room saw the command typed."""
 
     @Lazy
     def profile(self) -> Profile:
-        """The sender's. `Services.save_profile` stores a change to it."""
+        """The sender's profile. `Services.save_profile` stores a change to it."""
         return Profile.model_validate_json(self.person.profile)
 
     def sender_at(self, campaign: Campaign | None) -> Sender:
@@ -208,7 +208,7 @@ def numbered(services: Services, options: list[Campaign]) -> str:
 
 
 def campaigns_meant(services: Services, options: list[Campaign], typed: str) -> list[Campaign]:
-    """Those that fit a number from `numbered`, a name, a room, or a name and a room."""
+    """The campaigns that fit a number from `numbered`, a name, a room, or a name and a room."""
     typed = typed.strip('". ')
     if by_number := [each for n, each in enumerate(options, 1) if typed == str(n)]:
         return by_number

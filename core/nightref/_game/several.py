@@ -21,7 +21,7 @@ class HasCast(Protocol):
 
 
 def further_names(g: HasCast, reader: Reader, first: str, before_text: bool) -> Iterator[str]:
-    """Those that follow `first`.
+    """The names that follow `first`.
 
     A doubtful name is given before it is refused, so that the refusal of a secret one is private.
     """
@@ -82,7 +82,7 @@ def _refuse_a_slip(word: Word, first: str, cast: dict[str, bool], is_joined: boo
 
 
 def _whether_secret(cast: Cast) -> dict[str, bool]:
-    """By each name that the sender may use. A player's name stands for their character."""
+    """Whether each name that the sender may use is of a GM's character. Players' names count."""
     names = {each.player.name: False for each in cast.party() if each.player}
     names |= {each.name: each.secret for each in cast.known()}
     if cast.game.sender.is_gm:

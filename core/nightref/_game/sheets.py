@@ -23,12 +23,12 @@ class Several:
 
 
 def own_facts(g: Game, character: AnyCharacter) -> list[Fact]:
-    """As the ruleset and the plugins describe it."""
+    """The facts that the ruleset and the plugins give for a character."""
     return [fact for facts in g.hook(hooks.describe_sheet, character) for fact in facts or ()]
 
 
 def facts_of(g: Game, character: AnyCharacter) -> list[Fact]:
-    """Its own, and then what the table has been told of them."""
+    """The character's own facts, and then what the table has been told of them."""
     told = g.cast.record(character.id).told
     learned = sorted(told.facts.items()) if told else []
     return own_facts(g, character) + [Fact(known_label(k), v, revealed=True) for k, v in learned]

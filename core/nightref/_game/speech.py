@@ -61,7 +61,7 @@ class Break(Span):
 
 
 BREAK = Break("\n", "break")
-"""Where the network allows it. An adapter gets it as a seam, which here means a merged reply."""
+"""A new line where the network allows one. An adapter gets it as a seam."""
 _OWN_LINE = Break("\n")
 _VERDICT_STYLES: dict[bool | None, Style] = {True: "success", False: "failure", None: "bold"}
 
@@ -76,7 +76,7 @@ class Attachment(NamedTuple):
     """A file, as a slow answer."""
 
     caption: object
-    """Any part."""
+    """Any part that can be said."""
     file: File
 
 

@@ -5,7 +5,7 @@ from nightref._parsing.emphasis import Written
 
 
 def with_bars(g: Game, text: str) -> str:
-    """With each spoiler `||between bars||`, however the sender's client marked it."""
+    """The text with each spoiler `||between bars||`, however the sender's client marked it."""
     message = g.origin.message
     if any(span.style == "spoiler" for span in message.spans):
         spans = Written.of(message.text, message.spans).passage(text).spans()

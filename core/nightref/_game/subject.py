@@ -6,11 +6,11 @@ from typing import NamedTuple
 class Subject(NamedTuple):
     ref: str
     offers: tuple[str, ...]
-    """Their ids, each as `CAMPAIGN/KIND/REST`."""
+    """The ids of the message's offers, each as `CAMPAIGN/KIND/REST`."""
     campaign: int
-    """The one that the command is for, or 0."""
+    """The campaign that the command is for, or 0."""
     ran: bool | None
-    """Whether it held a command that took effect. None if it is the bot's, or nothing is known."""
+    """Whether the message's command took effect. None for the bot's own, or an unknown one."""
 
     def offered(self, kind: str) -> list[str] | None:
         """The rest of each id of that kind, in this campaign. None if it had no such offer."""

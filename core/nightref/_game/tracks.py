@@ -51,7 +51,7 @@ class Tracks:
         return None if track.maximum is None else self._given(track, track.maximum)
 
     def limit(self, track: Track, owner: Owner) -> int | None:
-        """Its maximum for one owner, if that is not the same for all."""
+        """The track's maximum for one owner, if that is not the same for all."""
         limit = self._game.rulebook.track_owners[track.name].limits.get(track.name)
         return limit(self.table_of(track), owner) if limit else None
 
@@ -160,7 +160,7 @@ class Tracks:
     def crossings(self) -> Iterator[tuple[Track, int, Owner, bool]]:
         """Each level that the whole command has crossed, once, as what follows moves more.
 
-        With it comes whether the track rose.
+        With each level comes whether the track rose.
         """
         given: set[tuple[str, int, Owner, bool]] = set()
         while self._at_start and (
@@ -170,7 +170,7 @@ class Tracks:
             yield new
 
     def _crossed(self) -> Iterator[tuple[Track, int, Owner, bool]]:
-        # The table's own come first.
+        # The table's own tracks come first.
         for (name, id), old in sorted(self._at_start.items(), key=lambda item: item[0][1] > 0):
             track = self._game.rulebook.tracks.get(name)
             if (

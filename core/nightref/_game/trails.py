@@ -18,7 +18,7 @@ from nightref._game.reversible import FIRST, Events, Reversible
 from nightref._state.parts import Part
 
 _MOST_MOVES = 50
-"""For one owner. A move that has left the trail is subtracted before the oldest that is in it."""
+"""For one owner. A move that has left the trail counts as older than all that are in it."""
 
 
 class Move(NamedTuple):
@@ -28,7 +28,7 @@ class Move(NamedTuple):
     """What was asked for."""
     after: int
     cost: bool = False
-    """It was a payment, which no limit forgives."""
+    """The move was a payment, which no limit forgives."""
 
     @property
     def excess(self) -> int:
@@ -36,10 +36,10 @@ class Move(NamedTuple):
 
 
 class Trail(Model):
-    """A character's, or the table's. Its moves and falls are numbered in one series."""
+    """The trail of a character or of the table. Its moves and falls are numbered in one series."""
 
     begun: bool = False
-    """The table's only: the scene has had a check."""
+    """Only in the table's trail: the scene has had a check."""
     count: Whole = 0
     moves: dict[Whole, Move] = {}
     overflows: dict[Whole, Events] = {}
@@ -58,9 +58,9 @@ class Moved(Reversible):
     name: str
     owner: CharacterId | None = None
     amounts: dict[Whole, Whole] = Field(min_length=1)
-    """By the numbers of the moves."""
+    """How far each move went, by its number."""
     told: bool = True
-    """The table heard of it."""
+    """The table heard of the move."""
     turn: ClassVar[int] = FIRST
 
     def joined(self, other: Self) -> Self | None:
@@ -82,7 +82,7 @@ class Replay:
     own: int = 0
     """What those moves came to."""
     shift: int = 0
-    """From where it stands now."""
+    """How far that is from where the number stands now."""
     lost: int = 0
     """What later moves, which did fit, would not have had room for."""
     changed: list[int] = field(default_factory=list)

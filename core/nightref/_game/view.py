@@ -58,14 +58,14 @@ class View:
         styles: Container[str] = FALLBACKS,
     ) -> None:
         self.styles = styles
-        """Those of the further styles that a page may have."""
+        """The further styles that a page may have."""
         self.campaign = campaign
         self.edition = edition
         self.is_gm = edition.gm
         self.journal = campaign.store.journal
         reader = Sender(is_gm=edition.gm, private=edition != Edition())
         self.game = Game(Services(campaign.store, campaign.catalog), campaign, now, reader)
-        """For the hooks to read. It is never saved."""
+        """A game for the hooks to read, which is never saved."""
         self._deadline = None if patient else time.monotonic() + DEADLINE_SECONDS
 
     @Lazy
@@ -75,7 +75,7 @@ class View:
 
     @Lazy
     def character(self) -> AnyCharacter | None:
-        """The one that the reader plays."""
+        """The character that the reader plays."""
         return self.game.cast.played_by(self.player) if self.player else None
 
     @Lazy
@@ -86,14 +86,16 @@ class View:
         for entry in entries:
             if self._deadline and time.monotonic() > self._deadline:
                 raise Refusal(
-                    "That took longer than the limit of {seconds} seconds. Whoever hosts me can"
-                    " run: nightref export",
-                    seconds=DEADLINE_SECONDS,
+                    Sentence(
+                        "That took longer than the limit of {seconds} seconds. Whoever hosts me can"
+                        " run: nightref export",
+                        seconds=DEADLINE_SECONDS,
+                    )
                 )
             yield entry
 
     def lines(self, entries: Iterable[EntryRow]) -> Iterator[LogLine]:
-        """Those entries that this reader may see something of."""
+        """The entries that this reader may see something of."""
         for entry in self.in_time(entries):
             if entry.mark == "note" and entry.position in self._removed_notes:
                 continue

@@ -13,11 +13,11 @@ class Viewer:
     """The reader for whom the hook `cards` is called."""
 
     is_gm: bool = False
-    """They may see the secrets."""
+    """The reader may see the secrets."""
     player: Player | None = None
     """None for the table's own link, which anyone may hold."""
     character: Character[Any] | None = None
-    """The one that they play."""
+    """The character that the reader plays."""
     running: bool = False
     """The campaign has not ended."""
 
@@ -28,10 +28,10 @@ class Viewer:
 
     @property
     def can_act(self) -> bool:
-        """They can give commands. Otherwise their page has no actions."""
+        """The reader can give commands. Otherwise their page has no actions."""
         return self.player is not None and self.running
 
     @property
     def runs_the_game(self) -> bool:
-        """They are a GM who can act."""
+        """The reader is a GM who can act."""
         return self.is_gm and self.can_act

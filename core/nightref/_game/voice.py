@@ -56,14 +56,14 @@ class Voice:
         (self.tell_gms if character.secret else self.say)(character, *parts)
 
     def new_line(self) -> None:
-        """For the table, where the network allows it."""
+        """Start a new line for the table, where the network allows it."""
         self.events.append(Said(To.TABLE, [BREAK]))
 
     def reply(self, *parts: object, **values: object) -> None:
         self.tell(self.reply_audience, parts, values)
 
     def answer_here(self, *parts: object, **values: object) -> None:
-        """Only where the command came from, and not in linked rooms."""
+        """Answer only where the command came from, and not in linked rooms."""
         self.tell(To.ORIGIN, parts, values)
 
     def confide(self, *parts: object, **values: object) -> None:
@@ -126,7 +126,7 @@ class Voice:
             self.events.insert(place, Said(first.audience, [Span(text)]))
 
     def has_said(self, audience: Audience | None = None) -> bool:
-        """Anything, or anything to that audience."""
+        """Whether anything has been said, or anything to that audience."""
         for event in self.events:
             if event.has_words and audience in (None, event.audience):
                 return True

@@ -15,7 +15,7 @@ _BRACKETS = re.compile(r"(?P<open>[(（]+)|[)）]+")
 
 
 def asides(text: str) -> Iterator[tuple[int, int]]:
-    """Where each begins and ends: text in `(( ))`, and a line that starts with `//` or `OOC:`."""
+    """Where each aside begins and ends: text in `(( ))`, and a line after `//` or `OOC:`."""
     place = 0
     while found := _OPENING.search(text, place):
         place = found.end() if found.lastgroup else _closing(text, found)
@@ -35,7 +35,7 @@ def in_character(text: str) -> str:
 
 
 def _closing(text: str, opening: re.Match[str]) -> int:
-    """One that is never closed runs to the end, since keeping an aside is the worse mistake."""
+    """An aside that is never closed runs to the end, since keeping one is the worse mistake."""
     depth, unbalanced = len(opening[0]), None
     for run in _BRACKETS.finditer(text, opening.end()):
         size = len(run[0])

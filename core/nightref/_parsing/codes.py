@@ -24,7 +24,7 @@ def digest_of(code: str) -> str:
 
 
 def digests_in(text: str) -> list[str]:
-    """Of all that looks like a code."""
+    """The digest of each thing in a text that looks like a code."""
     return list(map(digest_of, map("".join, _CODE.findall(text)[:_MOST_IN_A_POST])))
 
 

@@ -38,7 +38,7 @@ def read_weekdays(low: str) -> list[int]:
 
 
 def read_date(low: str, today: date) -> date:
-    """From what `DATE`, `ORDINAL` or `NEAR_DAY` matches."""
+    """The day for a text that `DATE`, `ORDINAL` or `NEAR_DAY` matches."""
     digits = re.findall(r"\d+", low)
     if re.fullmatch(NEAR_DAY, low):
         ahead = 2 if "after" in low else -1 if "yesterday" in low else 0 if "today" in low else 1

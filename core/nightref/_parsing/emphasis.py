@@ -33,7 +33,7 @@ class Written(NamedTuple):
         return cls(text, _with_spoilers(text, codes, spans) if spans or "||" in text else codes)
 
     def blanked(self, stretches: Iterable[tuple[int, int]]) -> "Written":
-        """With those left out of its spans. Every character keeps its place."""
+        """The text with those stretches left out of its spans. Every character keeps its place."""
         codes, place = [], 0
         for start, end in stretches:
             codes += [self.codes[place:start], _SIGN * (end - start)]
@@ -41,7 +41,7 @@ class Written(NamedTuple):
         return Written(self.text, "".join([*codes, self.codes[place:]]))
 
     def in_character(self, lines: Iterable[int] | None = None) -> "Written":
-        """Without its asides. Given the numbers of some lines, it looks only in those."""
+        """The text without its asides. Given the numbers of some lines, it looks only in those."""
         text = self.text
         if lines is not None and "\n" in text:
             wanted, every = set(lines), enumerate(text.split("\n"))
@@ -49,7 +49,7 @@ class Written(NamedTuple):
         return self.blanked(asides(text))
 
     def lines(self, numbers: Iterable[int]) -> "Written":
-        """Only these, counted from 0, and the empty ones."""
+        """The text with only these lines, counted from 0, and the empty ones."""
         wanted, place, others = set(numbers), 0, []
         for number, line in enumerate(self.text.split("\n")):
             if line and number not in wanted:
@@ -63,13 +63,13 @@ class Written(NamedTuple):
         letters = "".join(self.text.split())
         wanted = "".join(typed.split())
         if not wanted or (start := letters.rfind(wanted)) < 0:
-            # Nobody knows where in it a spoiler is.
+            # The passage cannot be placed, so any of it may be a spoiler.
             return Written.of(typed, [Span(typed, "spoiler")] if _HIDDEN in self.codes else ())
         first, last = places[start], places[start + len(wanted) - 1] + 1
         return Written(self.text[first:last], self.codes[first:last])
 
     def spans(self) -> list[Span]:
-        """Tidied. There are none if no word is left where something was left out."""
+        """The tidied spans. There are none if no word is left where something was left out."""
         text, codes = shown = _shown(self)
         if _SIGN in self.codes and not any(map(str.isalnum, text)):
             return []

@@ -14,7 +14,7 @@ _WORD = re.compile(r"\w+")
 class Mentions:
     def __init__(self, spans: Iterable[Span] = ()) -> None:
         self._accounts: dict[str, set[str]] = {}
-        """By the name that the message shows."""
+        """The mentioned accounts, by the name that the message shows."""
         typed: set[str] = set()
         for span in spans:
             _, line_break, line = span.text.rpartition("\n")

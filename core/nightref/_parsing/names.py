@@ -41,7 +41,7 @@ def is_whole(typed: str, name: str) -> bool:
 
 
 def is_word_of(typed: str, name: str) -> bool:
-    """Whether it is the name or whole words of it. The mere start of a name is not."""
+    """Whether a text is the name or whole words of it. The mere start of a name is not."""
     words = _plain(typed)
     is_telling = words not in _SMALL_WORDS and any(map(str.isalpha, words))
     return is_whole(typed, name) or (is_telling and f" {words} " in f" {fold(name)} ")
@@ -112,5 +112,5 @@ def _is_part(run: str, name: str) -> bool:
 
 
 def _plain(name: str) -> str:
-    """Without what people put around a name: `@Ida:` and `the Owlman`."""
+    """The name without what people put around a name: `@Ida:` and `the Owlman`."""
     return fold(name.rstrip(":,")).removeprefix("@").removeprefix("the ")

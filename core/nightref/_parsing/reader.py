@@ -27,7 +27,7 @@ class Word(NamedTuple):
     quoted: bool
     end: int
     written: str
-    """With its key, its quotes and its own signs."""
+    """The word with its key, its quotes and its own signs."""
 
 
 class Reader:
@@ -41,7 +41,7 @@ class Reader:
         self._text = plainly(self._written)
         self._at, self._end = 0, len(self._text)
         self._peeked: dict[int, Word] = {}
-        """By their places, since the grammar looks at a word several times before it takes it."""
+        """Words by their places, since the grammar looks at each several times before taking it."""
 
     def __bool__(self) -> bool:
         return self._at < self._end

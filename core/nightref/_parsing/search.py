@@ -52,7 +52,7 @@ def tokens_of(text: str) -> set[str]:
 
 
 class Query:
-    """It matches a text that has all of its words. One of three letters or more may go on."""
+    """A query matches a text that has all its words. Three letters or more can begin a word."""
 
     def __init__(self, typed: str) -> None:
         runs = dict.fromkeys(_RUN.findall(folded(within(typed, MAX_QUERY, "A search"))))
@@ -65,7 +65,7 @@ class Query:
 
     @property
     def tokens(self) -> list[Token]:
-        """Whatever matches has them all."""
+        """The tokens that every matching text has."""
         tokens = [Token(word[:_LONGEST_TOKEN], _may_go_on(word)) for word in self._words]
         for run in self._unspaced:
             tokens += [Token(pair, len(run) == 1) for pair in _pairs(run)[: max(len(run) - 1, 1)]]
@@ -82,7 +82,7 @@ class Query:
         )
 
     def first_in(self, text: str) -> int:
-        """About where its longest word is."""
+        """About where in a text the query's longest word is."""
         term = max((*self._unspaced, *self._words), key=len)
         before = r"(?<![a-z0-9])" if term in self._words else ""
         found = re.search(before + re.escape(term), whole := folded(text))

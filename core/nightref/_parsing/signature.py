@@ -130,9 +130,9 @@ class Arguments:
     named: dict[str, Any] = field(default_factory=dict)
     label: str = ""
     label_at: int = 0
-    """Where its `#` stood."""
+    """Where the label's `#` stood."""
     free_text: bool = False
-    """Some of it is the rest of the line, as it was typed."""
+    """An argument is the rest of the line, as it was typed."""
 
 
 class Signature:

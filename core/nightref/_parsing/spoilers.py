@@ -22,13 +22,13 @@ def hidden_in(text: str, spans: Sequence[Span]) -> bytearray:
 
 
 def covered(text: str, style: Style = "plain") -> list[Span]:
-    """With what stands between bars as a spoiler."""
+    """The text's spans, with what stands between bars as a spoiler."""
     pieces = enumerate(re.split(r"\|\|(.*?)\|\|", text, flags=re.DOTALL))
     return [Span(words, "spoiler" if n % 2 else style) for n, words in pieces if words]
 
 
 def without_spoilers(text: str) -> str:
-    """For where there are no styles."""
+    """The text with its spoilers replaced, for where there are no styles."""
     return _BARS.sub("[spoiler]", text)
 
 
@@ -66,7 +66,7 @@ def marked_lines(text: str, spans: Sequence[Span]) -> list[str]:
 
 
 def spans_in(line: str) -> list[Span]:
-    """Of a marked line. If it has been cut short, its last spoiler runs to the end."""
+    """The spans of a marked line. If it has been cut short, its last spoiler runs to the end."""
     pieces = enumerate(line.split(MARK))
     return [Span(text, "spoiler" if n % 2 else "plain") for n, text in pieces if text]
 

@@ -13,7 +13,7 @@ from nightref._parsing.words import shorten
 from nightref._parsing.zones import ZONE, is_abbreviation
 
 _MOST_WORDS = 14
-"""Before a time that stands in the middle of a text."""
+"""How many words may come before a time that stands in the middle of a text."""
 _CLOCK = re.compile(rf"(?<![\w:.])(?:at )?(?P<it>{CLOCK}){END}")
 _FROM_AND_TO = re.compile(
     r"[ ,]*(?:from |at )?(?P<start>(?P<hour>\d\d?)(?::\d\d)?)(?P<half> ?[ap]m)?"
@@ -24,7 +24,7 @@ _OF_THE_MONTH = rf"(?:(?:every|each|the) )?(?:first|second|third|last|[1-4]\w\w)
 
 
 def unreadable(phrase: Phrase) -> Unclear:
-    """For a text that does not begin with a time."""
+    """The refusal of a text that does not begin with a time."""
     low, text = phrase.low, "" if phrase.alone else " TEXT"
     if re.match(rf"(?:in|every|each|next) (?:\w+ ?)?{UNEVEN_UNIT}|monthly|yearly", low):
         cause = Sentence("Months and years differ in length, so give a date, days or weeks.")
@@ -61,7 +61,7 @@ def unreadable(phrase: Phrase) -> Unclear:
 
 
 def lacks_clock(phrase: Phrase) -> Unclear:
-    """For a day with no time of day beside it."""
+    """The refusal of a day with no time of day beside it."""
     typed, rest = phrase.text[: phrase.end], phrase.rest
     if phrase["weekdays"] and lowered(rest).startswith("week "):
         return Unclear(

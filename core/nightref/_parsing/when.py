@@ -29,7 +29,7 @@ from nightref._parsing.zones import is_place, read_zone
 
 _FURTHEST_YEARS = 5
 _MOST_WORDS = 14
-"""In a time at the end of a text."""
+"""How many words a time at the end of a text may have."""
 _DAY = timedelta(days=1)
 _PERIODS = {
     "hour": _DAY / 24,
@@ -168,7 +168,7 @@ def _span(phrase: Phrase) -> timedelta:
 
 
 def _period(phrase: Phrase) -> timedelta:
-    """How often it comes, or zero if it comes once."""
+    """How often the time comes, or zero if it comes once."""
     repeat = phrase["repeat"]
     if phrase["span"].startswith("e"):
         return _span(phrase)

@@ -53,7 +53,7 @@ def clean_prose(line: str) -> str:
 
 
 def plainly(text: str) -> str:
-    """With plain quotes, signs and letters. Each character keeps its place."""
+    """The text with plain quotes, signs and letters. Each character keeps its place."""
     return text if text.isascii() else _DASH_BEFORE_DIGIT.sub("-", text.translate(_LOOKALIKES))
 
 
@@ -120,12 +120,12 @@ def quote(name: str) -> str:
 
 
 def is_quotable(name: str) -> bool:
-    """Whether its own quotation marks come in pairs, so that another pair can hold it."""
+    """Whether a name's own quotation marks come in pairs, so that another pair can hold it."""
     return _QUOTED.fullmatch(f'"{plainly(name)}"') is not None
 
 
 def unquoted(name: str) -> str:
-    """Without one pair of quotation marks around all of it. Any others are part of the name."""
+    """The name without the quotation marks around all of it. Any others are part of it."""
     is_quoted = name[:1] in _QUOTES and _QUOTED.fullmatch(plainly(name))
     return name[1:-1].strip() if is_quoted else name
 

@@ -105,7 +105,7 @@ class Catalog:
 
     @cached_property
     def menu(self) -> Menu:
-        """Where there is no campaign, or its ruleset is missing."""
+        """The commands where there is no campaign, or its ruleset is missing."""
         return menu_of(self.features, self.plugins)
 
     def is_urgent(self, command: str) -> bool:
@@ -139,7 +139,7 @@ class Catalog:
         }
 
     def load_now(self) -> None:
-        """So that the log names what is wrong at the start, and not in the middle of a game."""
+        """Load the plugins, so that the log names their faults at the start and not in mid-game."""
         _ = self.plugins, self._format_entries
 
     def names(self) -> list[str]:
@@ -186,7 +186,7 @@ class Catalog:
         return min(self._entries or self.names(), default="RULESET")
 
     def installed(self, name: str) -> Rulebook:
-        """For a ruleset written in Python."""
+        """The rulebook of a ruleset that is written in Python."""
         if name not in self._loaded:
             if name not in self._entries:
                 raise Refusal("The ruleset {name} is not installed.", name=name)
@@ -210,7 +210,7 @@ class Catalog:
             raise Refusal(str(error)) from None
 
     def build(self, document: Document) -> Rulebook:
-        """For the ruleset in a file."""
+        """The rulebook of the ruleset in a file."""
         digest = digest_of(document.text)
 
         def build() -> Rulebook:
@@ -232,7 +232,7 @@ class Catalog:
         return self.copies.dropped
 
     def read(self, document: Document) -> tuple[Format, Declaring]:
-        """By the first format that can. If none can, the first one's complaint is raised."""
+        """Read a file by the first format that can. If none can, raise the first complaint."""
         own, errors = _without_house_rules(document), []
         for format in self._formats:
             try:
@@ -258,7 +258,7 @@ class Catalog:
         return dict(sorted(found.items()))
 
     def scenario_folders(self, *, shipped_only: bool = False) -> list[Path]:
-        """The rulesets' own, and then the operator's."""
+        """The rulesets' own folders, and then the operator's."""
         folders = []
         for name in sorted({*self._loaded, *self._entries}):
             with suppress(Refusal):
@@ -266,16 +266,16 @@ class Catalog:
         return list(filter(None, [*folders, None if shipped_only else self._scenarios_folder]))
 
     def ships(self, path: Path) -> bool:
-        """Whether one of its files came with a package, and is not the operator's."""
+        """Whether a file came with a package, and is not the operator's."""
         folders = self._presets_folder, self._rulesets_folder, self._scenarios_folder
         return not any(map(path.is_relative_to, filter(None, folders)))
 
     def document_at(self, path: Path) -> Document:
-        """Of one of its rulesets or presets."""
+        """The parsed file of a ruleset or a preset."""
         return read_for_chat(path, ours=self.ships(path))
 
     def document_of(self, text: str) -> Document:
-        """Of a campaign's copy of its rules."""
+        """The parsed text of a campaign's copy of its rules."""
         read = partial(Document, text, _STORED_COPY)
         return self._documents.get(digest_of(text), _STORED_COPY, read, len(text))
 
@@ -301,7 +301,7 @@ class Catalog:
 
     @cached_property
     def _format_entries(self) -> list[EntryPoint]:
-        """Our own is first, so that no other can take over the games that ship."""
+        """Our own format is first, so that no other can take over the games that ship."""
         entries = sorted(entry_points(group="nightref.formats"), key=lambda e: not _is_ours(e))
         for entry in entries[1:]:
             _log.error(

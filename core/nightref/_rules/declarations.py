@@ -63,7 +63,7 @@ class Command:
     handler: Handler
     owner: "Declarations"
     gm: bool = False
-    """Only a GM can give it."""
+    """Only a GM can give the command."""
     secret: bool = False
     """What is typed must never be repeated in a room."""
     topic: Topic = "play"
@@ -74,15 +74,15 @@ class Command:
     upload: Upload | None = None
     """The file that it takes. A network fetches no other."""
     urgent: bool = False
-    """It stops the game, so it passes every queue, limit and guard."""
+    """The command stops the game, so it passes every queue, limit and guard."""
     after_the_end: bool = False
-    """It can be given from the page of a campaign that has ended."""
+    """The command can be given from the page of a campaign that has ended."""
     for_operators: bool = False
-    """It is no part of any game that its sender sits at."""
+    """The command is no part of any game that its sender sits at."""
     winds_down: bool = False
     """Someone who has used up their quota can still give it."""
     in_talk: bool = False
-    """It can stand in double brackets in talk."""
+    """The command can stand in double brackets in talk."""
     bare_dice: bool = False
     """Dice that are typed with no command's name are its arguments."""
     taught: Mapping[Topic, int] = field(default_factory=dict)
@@ -90,13 +90,13 @@ class Command:
 
     @property
     def ends_notes(self) -> bool:
-        """Within notes it is for now. One that changes what is prepared already is for later."""
+        """Whether the command runs now when it stands in notes, rather than being kept in them."""
         adds = self.prepares and self.name.partition(" ")[2] not in ("set", "remove", "drop")
         return adds or self.takes_notes or self.urgent
 
     @cached_property
     def signature(self) -> Signature:
-        """Its grammar."""
+        """The command's grammar."""
         if inspect.iscoroutinefunction(self.handler):
             raise TypeError(
                 f"{self.handler.__name__} is async: pass that work to Table.reply_later"
@@ -109,12 +109,12 @@ class Command:
 
     @property
     def example(self) -> str:
-        """Empty if its docstring has none."""
+        """The docstring's example, or nothing."""
         return self._documented.get("Example:", "")
 
     @property
     def gms_example(self) -> str:
-        """For a command that does more for a GM."""
+        """The example for GMs, of a command that does more for them."""
         return self._documented.get("A GM's example:", "")
 
     @cached_property
@@ -130,7 +130,7 @@ class Declarations:
     key: str
     """Begins the keys of its parts and its timers."""
     table: Callable[[Any, "Declarations"], object] | None = None
-    """Makes its handlers' first argument from the game. A feature's get the game itself."""
+    """Makes the handlers' first argument from the game. A feature's handlers get the game."""
     state_model: type[Model] | None = None
     settings_model: type[Model] | None = None
     config_model: type[Model] | None = None
@@ -212,7 +212,7 @@ class Declarations:
         return part
 
     def parts(self, characters: int = 0) -> Iterator[Part[Any]]:
-        """All that it may have in a campaign with so many characters."""
+        """All the parts that the owner may have in a campaign with so many characters."""
         yield from filter(None, (self.state, self.settings, self.lasting))
         for part in self.for_each_character:
             yield from map(part, range(1, characters + 1))
@@ -220,11 +220,11 @@ class Declarations:
 
 @dataclass(eq=False, kw_only=True)
 class Rules(Declarations):
-    """A ruleset's."""
+    """What a ruleset has declared."""
 
     title: str
     state_is_secret: bool = False
-    """Every check reads it. A ruleset keeps its secrets on the sheets of the GM's characters."""
+    """Every check reads the state. A ruleset's secrets are on the sheets of the GM's characters."""
     sheet_model: type[Model] = Empty
     check_model: type[Model] = Empty
     fingerprint: str | None = None

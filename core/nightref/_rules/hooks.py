@@ -24,4 +24,4 @@ class Hook(_Declared[P, R]):
 
 
 class BotHook(_Declared[P, R]):
-    """Only features hear it, with just its own arguments. It needs no campaign and no ruleset."""
+    """A hook that only features hear, with just its own arguments. It needs no campaign."""

@@ -108,7 +108,7 @@ class Menu:
         return None
 
     def is_a_roll(self, text: str) -> bool:
-        """Whether it names a command that may stand in double brackets in talk."""
+        """Whether a text names a command that may stand in double brackets in talk."""
         head, rest = self.split(text) or ("", "")
         return head in self._in_talk and not (head == self._for_bare_dice and rest in ("", text))
 

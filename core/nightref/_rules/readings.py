@@ -11,7 +11,7 @@ _T = TypeVar("_T")
 
 
 class Readings(Generic[_T]):
-    """The oldest make way. A mistake is kept too, under the file's name, which it quotes."""
+    """The oldest readings make way. A mistake is kept under the file's name, which it quotes."""
 
     def __init__(self, most: int, most_bytes: int) -> None:
         self._most = most

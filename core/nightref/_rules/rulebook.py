@@ -37,13 +37,13 @@ class HouseRule:
         return choices(self.part.model, self.field)
 
     def shown(self, state: Parts) -> str:
-        """Its value, as it would be typed."""
+        """The rule's value, as it would be typed."""
         return shown(state.read(self.part), self.field)
 
 
 class Rulebook:
     examples_in: Callable[[Any], Iterable[str]]
-    """Only for one that was built from a file: finds the transcripts in that `Document`."""
+    """For a rulebook that was built from a file: finds the transcripts in that `Document`."""
 
     def __init__(
         self, rules: Rules, features: Sequence[Declarations], plugins: Sequence[Declarations]
@@ -64,7 +64,7 @@ class Rulebook:
         everyone = rules, *self._of_the_game, *features, *joining
         self.members = {member.key: member for member in everyone}
         self.listeners: dict[object, list[tuple[Declarations, Handler]]] = {}
-        """By their hooks."""
+        """The listeners, by their hooks."""
         for member in self.members.values():
             for hook, listener in member.listeners:
                 self.listeners.setdefault(hook, []).append((member, listener))
@@ -79,7 +79,7 @@ class Rulebook:
 
     @cached_property
     def house_rules(self) -> dict[str, HouseRule]:
-        """By their keys. A plugin's is `PLUGIN_KEY` if the plain key is taken."""
+        """The rules by their keys. A plugin's key is `PLUGIN_KEY` if the plain key is taken."""
         found: dict[str, HouseRule] = {}
         for member in self.members.values():
             if member.settings is None:

@@ -24,7 +24,7 @@ class Titles(NamedTuple):
 
 
 def plain(name: str) -> str:
-    """Without spaces or signs, so that `D&D 5e` is `dd5e`."""
+    """The name without spaces or signs, so that `D&D 5e` is `dd5e`."""
     return re.sub(r"[\W_]", "", fold(name).replace(" and ", ""))
 
 

@@ -86,7 +86,7 @@ def _is_dead_of_night(parts: Json) -> bool:
 
 
 def _merge_clues(parts: Json) -> None:
-    """Each of the GM's knew how many of Dead of Night's came before it."""
+    """Each of the GM's clues knew how many of Dead of Night's came before it."""
     bought = parts.get("game/state", {}).pop("clues", {}) if _is_dead_of_night(parts) else {}
     given = parts.get("core.clues/state", {}).get("clues", [])
     placed = [(before, 0, text) for before, text in given]
@@ -97,7 +97,7 @@ def _merge_clues(parts: Json) -> None:
 
 
 def _take_from_dead_of_night(parts: Json) -> None:
-    """That game kept its own thresholds' texts and items."""
+    """Dead of Night kept its own thresholds' texts and items."""
     if not _is_dead_of_night(parts):
         return
     state = parts.get("game/state", {})
@@ -177,4 +177,4 @@ _RESHAPES: list[Callable[[Json], None]] = [
     _share_out_the_preparation,
     checks_as_events,
 ]
-"""They run in this order."""
+"""The reshapes run in this order."""

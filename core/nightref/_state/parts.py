@@ -40,9 +40,9 @@ class Part(Generic[ModelT]):
     key: str
     model: type[ModelT]
     secret: bool = False
-    """It is the GMs' secret."""
+    """The part is the GMs' secret."""
     character: int = 0
-    """Whose it is, if each character may have one."""
+    """Whose part it is, if each character may have one."""
 
 
 class Row(NamedTuple):
@@ -55,7 +55,7 @@ class Row(NamedTuple):
 class Changes(NamedTuple):
     rows: list[Row]
     back: Patch
-    """What would take them back."""
+    """The patch that would take the changes back."""
     growth: int
     """In bytes."""
 
@@ -69,7 +69,7 @@ class _Parsed:
         self.value = value
         self.rows = rows
         self.copies = {}
-        """Of each long field."""
+        """A copy of each long field."""
         for field in rows:
             if field != _REST:
                 self.copies[field] = copy(getattr(value, field))
@@ -86,7 +86,7 @@ class Parts:
         self._parsed: dict[str, _Parsed] = {}
         self._edited: dict[str, None] = {}
         self.touched: dict[str, Part[Any]] = {}
-        """Those that have been asked for, by their keys, since `secrecy.watch` last emptied it."""
+        """The parts that have been asked for, by key, since `secrecy.watch` last emptied this."""
         self._stored: dict[str, _Rows] = {}
         """For each part that has changed: the rows that the store has."""
         self._stored_size = sum(len(text) for rows in self._rows.values() for text in rows.values())
@@ -155,7 +155,7 @@ class Parts:
             self._set(key, {} if plain is None else {_REST: to_json(plain)})
 
     def changed_keys(self) -> list[str]:
-        """Of the parts that differ from the store. Models given out are no longer live."""
+        """The keys of the parts that differ from the store. Models given out are no longer live."""
         self._write_edits()
         return [key for key, stored in self._stored.items() if self._rows.get(key, {}) != stored]
 

@@ -22,7 +22,7 @@ class RulesRecord(Model):
     source: str | None = None
     """The digest of the campaign's own copy of the rules, if they are a file."""
     versions: dict[str, int] = {}
-    """Of the ruleset's and each plugin's state, by their keys. One that is not here is at 1."""
+    """The version of the ruleset's and each plugin's state, by key. A missing version is 1."""
 
 
 def _usable_prefix(prefix: str) -> str:
@@ -64,7 +64,7 @@ class CharacterRecord(Model):
     checked: bool = False
     out: bool = False
     retired: bool = False
-    """Kept, because the journal and the ruleset's state may still name it."""
+    """A retired record is kept, because the journal and the ruleset's state may still name it."""
     told: Told | None = None
 
     @property
@@ -73,7 +73,7 @@ class CharacterRecord(Model):
 
     @property
     def ready(self) -> bool:
-        """It is for a player, and nobody has taken it."""
+        """The character is for a player, and nobody has taken it."""
         return self.player is None and self.kind == PLAYER_KIND
 
     @property
@@ -109,7 +109,7 @@ class Timers(Model):
 
 class RemovedNotes(Model):
     positions: list[Whole] = []
-    """In the log. The entries stay, unread, so that a removal can be undone."""
+    """Positions in the log. The entries stay, unread, so that a removal can be undone."""
 
 
 RULES = Part("rules", RulesRecord)

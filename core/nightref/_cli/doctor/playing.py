@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from nightref._base.errors import Frozen, Refusal
+from nightref._base.sentences import Sentence
 from nightref._cli.doctor.report import Report
 from nightref._cli.trial import BugMet, Trial
 from nightref._engine.runner import TIMER_SHARE_SECONDS
@@ -60,7 +61,7 @@ def begin_campaign(trial: Trial, ruleset: str) -> None:
 def work_out_odds(trial: Trial) -> None:
     """That takes a second process, and a library that nothing else loads."""
     with _advising():
-        refusal = trial.say("doctor", "odds 2d6")
+        refusal = trial.give("doctor", "odds 2d6")
     if refusal:
         raise Refusal("!odds is refused. {why} Install nightref again.", why=str(refusal))
 
@@ -73,7 +74,7 @@ def play(trial: Trial, campaign: Heading, due: float | None) -> None:
         _require(trial, room, "status", "gm take")
         for command in _READINGS:
             # These may refuse with good reason, as a chronicle that is too long for a file does.
-            trial.say(room, command)
+            trial.give(room, command)
         if due is not None:
             trial.store.campaigns.set_due(campaign.id, due)
         overrun = _fire_timers(trial, campaign.id)
@@ -83,16 +84,17 @@ def play(trial: Trial, campaign: Heading, due: float | None) -> None:
     _require_every_plugin(trial, campaign.id)
     if overrun:
         raise Refusal(
-            f"Its timers {overrun}, since they take more than one table's share of the bot's"
-            " time. A GM can make them fewer or simpler, and then say !resume"
+            "{stopped}, since they take more than one table's share of the bot's time."
+            " A GM can make them fewer or simpler, and then say !resume",
+            stopped=overrun,
         )
 
 
-def _fire_timers(trial: Trial, id: int) -> str | None:
-    """Say whether they are stopped, or would be."""
+def _fire_timers(trial: Trial, id: int) -> Sentence | None:
+    """Say whether the timers are stopped, or would be."""
     stage, began = trial.stage, trial.stage.now
     if _has_stopped_timers(trial, id):
-        return "are stopped"
+        return Sentence("Its timers are stopped")
     for _ in range(_TIMERS_TRIED):
         if (timer := trial.store.campaigns.next_due()) and timer[1] < _NEVER:
             stage.now = max(timer[1], stage.now)
@@ -100,7 +102,7 @@ def _fire_timers(trial: Trial, id: int) -> str | None:
             trial.fire(timer[0], "A timer")
     load = stage.services.timer_load.settled(id, stage.now, stage.now - began)
     overrun = _has_stopped_timers(trial, id) or load > TIMER_SHARE_SECONDS
-    return "will be stopped" if overrun else None
+    return Sentence("Its timers will be stopped") if overrun else None
 
 
 def _has_stopped_timers(trial: Trial, id: int) -> bool:
@@ -123,7 +125,7 @@ def _require_every_plugin(trial: Trial, id: int) -> None:
 
 def _require(trial: Trial, room: str, *commands: str) -> None:
     for command in commands:
-        match refusal := trial.say(room, command):
+        match refusal := trial.give(room, command):
             case None:
                 continue
             case EndOfHistory():
