@@ -130,12 +130,24 @@ def _filled(sentence: Sentence, prefix: str, name: Naming) -> list[Span]:
     spans: list[Span] = []
     for text, key, bold in pieces_of(sentence.template):
         if key is None:
-            spans.append(Span(text, "bold" if bold else "plain"))
-            continue
-        value = sentence.values[key]
-        more = to_spans([as_text(value, text) if text else value], prefix, name)
-        spans += [s._replace(style="bold") if bold and s.style == "plain" else s for s in more]
+            more = [Span(text)]
+        else:
+            value = sentence.values[key]
+            more = to_spans([as_text(value, text) if text else value], prefix, name)
+        if bold:
+            _add_in_bold(spans, more)
+        else:
+            spans += more
     return spans
+
+
+def _add_in_bold(spans: list[Span], more: list[Span]) -> None:
+    """A stressed phrase is one span, or each of its pieces would get markup of its own."""
+    for span in more:
+        bold = span._replace(style="bold") if span.style == "plain" else span
+        if spans and all(each == Span(each.text, "bold") for each in (spans[-1], bold)):
+            bold = Span(spans.pop().text + bold.text, "bold")
+        spans.append(bold)
 
 
 def _render(part: object, prefix: str, name: Naming) -> list[Span]:
