@@ -5,6 +5,7 @@ import re
 from nightref import _dice
 from nightref._base.errors import Refusal
 from nightref._base.model import Model
+from nightref._base.sentences import Sentence
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.speech import Code, joined
@@ -28,7 +29,7 @@ _RESERVED = ("set", "add", "table", "remove", "list", "check")
 
 class Macros(Model):
     dice: dict[str, str] = {}
-    """The table's, by name."""
+    """The table's macros, by name."""
 
 
 feature = Feature("macros", topic="dice")
@@ -74,7 +75,12 @@ def macro(g: Game, definition: Text = "") -> None:
         macro_set(g, f"{name} {dice}")
     elif name:
         name = pick(name, _usable(g), "macro")
-        g.voice.answer_here(f"{name} is {_usable(g)[name]}. Roll it with", Code(f"!roll {name}"))
+        g.voice.answer_here(
+            "{name} is {dice}. Roll it with {command}",
+            name=name,
+            dice=_usable(g)[name],
+            command=Code(f"!roll {name}"),
+        )
     else:
         macro_list(g)
 
@@ -87,6 +93,10 @@ def _of_the_table(g: Game) -> dict[str, str]:
     return g.lasting.read(MACROS).dice if g.at_table else {}
 
 
+def _listed(macros: dict[str, str]) -> list[object]:
+    return joined([[Code(name), macros[name]] for name in sorted(macros)], ";")
+
+
 def _split(definition: str) -> tuple[str, str]:
     name, dice = [*re.split(r" ?[=＝] ?| ", definition, maxsplit=1), ""][:2]
     return plainly(name).lower(), unquoted(dice)
@@ -95,16 +105,15 @@ def _split(definition: str) -> tuple[str, str]:
 @feature.command
 def macro_list(g: Game) -> None:
     """List your macros and the table's."""
-    for title, macros in (
-        ("Yours:", g.origin.profile.macros),
-        ("The table's:", _of_the_table(g)),
-    ):
-        if macros:
-            g.voice.answer_here(
-                title, joined([[Code(n), macros[n]] for n in sorted(macros)], ";"), "."
-            )
-    if not g.voice.has_said():
-        g.voice.answer_here("No macros yet. Make one:", Code("!macro set axe 1d8+3"))
+    own, shared = g.origin.profile.macros, _of_the_table(g)
+    if own:
+        g.voice.answer_here("Yours: {macros}.", macros=_listed(own))
+    if shared:
+        g.voice.answer_here("The table's: {macros}.", macros=_listed(shared))
+    if not (own or shared):
+        g.voice.answer_here(
+            "No macros yet. Make one: {command}", command=Code("!macro set axe 1d8+3")
+        )
 
 
 @feature.command
@@ -112,14 +121,18 @@ def macro_set(g: Game, definition: Text) -> None:
     """Name a roll, for yourself at every table. Example: !macro set axe 1d8+3"""
     name = _define(g, g.origin.profile.macros, *_split(definition))
     g.services.save_profile(g.origin)
-    g.voice.answer_here("Saved. Roll it with", Code(f"!roll {name}"))
+    g.voice.answer_here("Saved. Roll it with {command}", command=Code(f"!roll {name}"))
 
 
 @feature.command(gm=True)
 def macro_table(g: Game, definition: Text) -> None:
     """Name a roll for everyone at this table. Example: !macro table panic 2d6+1"""
     name = _define(g, g.lasting.edit(MACROS).dice, *_split(definition))
-    g.voice.say("Anyone may now", Code(f"!roll {name}"), f"for {_of_the_table(g)[name]}.")
+    g.voice.say(
+        "Anyone may now {command} for {dice}.",
+        command=Code(f"!roll {name}"),
+        dice=_of_the_table(g)[name],
+    )
 
 
 @feature.command
@@ -128,30 +141,32 @@ def macro_remove(g: Game, name: str) -> None:
     name = pick(name, [*g.origin.profile.macros, *_of_the_table(g)], "macro")
     if g.origin.profile.macros.pop(name, None):
         g.services.save_profile(g.origin)
-        g.voice.answer_here(f"Your macro {name} is gone.")
+        g.voice.answer_here("Your macro {name} is gone.", name=name)
     else:
-        g.require_gm("remove the table's macros")
+        g.require_gm(Sentence("remove the table's macros"))
         del g.lasting.edit(MACROS).dice[name]
-        g.voice.say(f"The table's macro {name} is gone.")
+        g.voice.say("The table's macro {name} is gone.", name=name)
 
 
 def _define(g: Game, macros: dict[str, str], name: str, dice: str) -> str:
     if not re.fullmatch(_NAME, name) or _DICE_WORD.fullmatch(name) or name in _RESERVED:
-        raise Refusal(f'"{shorten(name)}" cannot name a macro. Use one word that is not dice.')
+        raise Refusal(
+            '"{name}" cannot name a macro. Use one word that is not dice.', name=shorten(name)
+        )
     if name not in macros and len(macros) >= MAX_MACROS:
-        raise Refusal(f"That is over the limit of {MAX_MACROS} macros. Remove one first.")
+        raise Refusal("That is over the limit of {most} macros. Remove one first.", most=MAX_MACROS)
 
     def sheet_number(word: str) -> int:
         if word.lower() == name:
-            raise Refusal(f"The macro {name} cannot use itself.")
+            raise Refusal("The macro {name} cannot use itself.", name=name)
         return 1  # whatever the sheet holds when it is rolled
 
     if not dice:
-        raise Refusal(f"The dice are missing. Example: !macro set {name} 1d8+3")
+        raise Refusal("The dice are missing. Example: !macro set {name} 1d8+3", name=name)
     written = expand(g, dice)
     request = _dice.parse(written, sheet_number)
     if not _dice.mentions_dice(str(request.parts[0].expression)):
-        raise Refusal(f"A macro must roll dice. Example: !macro set {name} 1d8+3")
+        raise Refusal("A macro must roll dice. Example: !macro set {name} 1d8+3", name=name)
     label = request.parts[-1].label
     expression = written.removesuffix(label).rstrip(" #/\\")
     macros[name] = f"{expression} # {label}" if label and written.endswith(label) else written

@@ -13,6 +13,7 @@ from nightref import _dice
 from nightref._base.actions import Action
 from nightref._base.errors import Frozen, Refusal
 from nightref._base.reactions import AGAIN
+from nightref._base.sentences import Sentence
 from nightref._base.spans import Span
 from nightref._campaign.players import Player
 from nightref._engine import hooks as engine
@@ -24,7 +25,7 @@ from nightref._game.events import Event, Rolled, To
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.services import Origin
-from nightref._game.speech import Bold, Code, joined
+from nightref._game.speech import Code, joined
 from nightref._parsing.signature import Text
 from nightref._parsing.words import shorten, unquoted
 from nightref._store.database import dump, load
@@ -41,7 +42,7 @@ _REPEAT_SECONDS = 7 * 86_400
 class RepeatableRoll(NamedTuple):
     person: int
     token: str
-    """Tells it from every other roll."""
+    """Unique to this roll."""
     time: int
     dice: str
 
@@ -60,7 +61,10 @@ def only_roll(repeats: list[RepeatableRoll]) -> str:
     """The dice of a message's rolls. Answers that waited may have been merged into one."""
     if len({repeat.dice for repeat in repeats}) > 1:
         example = shorten(repeats[-1].dice, 60)
-        raise Refusal(f"That message has several rolls of yours. Say which, as in: !roll {example}")
+        raise Refusal(
+            "That message has several rolls of yours. Say which, as in: !roll {example}",
+            example=example,
+        )
     return repeats[0].dice
 
 
@@ -97,14 +101,17 @@ def roll(g: Game, dice: Text) -> None:
 
 
 def _mention_call(g: Game) -> None:
-    """Someone who is called may think that their own dice have answered."""
+    """A player who is called to check may think that a plain roll has answered the call."""
     if not (g.at_table and called(g.lasting)):
         return
     with suppress(Frozen):
         character = g.cast.actor or g.cast.played_by(g.sender.player)
         if call := character and call_of(g.state, character.id):
-            hint = f"(That does not answer the GM's call for {call.title}. Roll it with"
-            g.voice.answer_here(hint, Code("!check"), ")")
+            g.voice.answer_here(
+                "(That does not answer the GM's call for {title}. Roll it with {command})",
+                title=call.title,
+                command=Code("!check"),
+            )
 
 
 @feature.command(taught={"dice": 50})
@@ -127,7 +134,7 @@ def again(g: Game) -> None:
         own = [repeat for repeat in repeats if repeat.person == g.origin.person.id]
         if not own:
             dice = shorten(repeats[-1].dice, 60)
-            raise Refusal(f"That roll is not yours. To roll the same dice: !roll {dice}")
+            raise Refusal("That roll is not yours. To roll the same dice: !roll {dice}", dice=dice)
         roll(g, only_roll(own))
         return
     if not (last := _record_of(g).get("again")):
@@ -142,19 +149,19 @@ def _roll_for_gms(g: Game, how: str, dice: str) -> None:
     if not g.campaign.roster.gms():
         raise Refusal("This campaign has no GM to see it. See !gm take")
     g.typed.secret = True
-    blindly = how == "blind"
-    deed = "rolls blind:" if blindly else "rolls in secret:"
-    answer = (
-        g.cast.actor or g.sender.player,
-        deed,
-        _roll(g, how, dice, _parse(g, dice)[0], To.GMS),
-    )
-    g.voice.tell_gms(*answer)
+    blindly, who = how == "blind", g.cast.actor or g.sender.player
+    rolled = _roll(g, how, dice, _parse(g, dice)[0], To.GMS)
+    if blindly:
+        answer = Sentence("{who} rolls blind: {roll}", who=who, roll=rolled)
+        news = Sentence("{who} rolls blind, for the GM's eyes only.", who=g.sender.player)
+    else:
+        answer = Sentence("{who} rolls in secret: {roll}", who=who, roll=rolled)
+        news = Sentence("{who} rolls in secret.", who=g.sender.player)
+    g.voice.tell_gms(answer)
     if not (blindly or g.sender.is_gm):
-        g.voice.confide(*answer)
+        g.voice.confide(answer)
     if not g.sender.private:
-        deed = "rolls blind, for the GM's eyes only." if blindly else "rolls in secret."
-        g.voice.tell(To.TABLE, [g.sender.player, deed])
+        g.voice.tell(To.TABLE, [news])
     elif blindly and not g.sender.is_gm:
         g.voice.answer_here("Rolled. Only the GM has seen it.")
     _mention_call(g)
@@ -169,7 +176,7 @@ def _roll(g: Game, how: str, dice: str, request: _dice.RollRequest, to: To) -> l
 
 
 def _parse(g: Game, dice: str) -> tuple[_dice.RollRequest, bool]:
-    """The request, and whether it names anything on a sheet."""
+    """The request, and whether its dice use a number from a sheet."""
     words = []
 
     def sheet_number(word: str) -> int | None:
@@ -186,7 +193,7 @@ def roll_inline(g: Game, expressions: list[str]) -> None:
 
 
 def roll_in_speech(g: Game, speaker: AnyCharacter, expressions: list[str]) -> list[str]:
-    """Give the totals. The table sees how they came about, unless that shows a secret sheet."""
+    """Give the totals. The table sees the dice too, unless they would show a secret sheet."""
     requests, used_sheet = _parse_each(g, expressions)
     to = To.GMS if speaker.secret and used_sheet else To.TABLE
     rolled = _roll_each(g, requests, to)
@@ -196,7 +203,7 @@ def roll_in_speech(g: Game, speaker: AnyCharacter, expressions: list[str]) -> li
 
 def _parse_each(g: Game, expressions: list[str]) -> tuple[list[_dice.RollRequest], bool]:
     if len(expressions) > MAX_INLINE_ROLLS:
-        raise Refusal(f"A post can hold {MAX_INLINE_ROLLS} inline rolls at most.")
+        raise Refusal("A post can hold {most} inline rolls at most.", most=MAX_INLINE_ROLLS)
     parsed = [_parse(g, expression) for expression in expressions]
     return [request for request, _ in parsed], any(used_sheet for _, used_sheet in parsed)
 
@@ -206,11 +213,9 @@ def _roll_each(g: Game, requests: list[_dice.RollRequest], to: To) -> list[_dice
     for request in requests:
         rolled.append(request.roll(g.services.die))
         g.voice.events += [Rolled(to, roll) for roll in rolled[-1].rolls]
-        if (
-            sum(len(e.roll.thrown) for e in g.voice.events if isinstance(e, Rolled))
-            > _dice.MAX_DICE
-        ):
-            raise Refusal(f"A post can roll {_dice.MAX_DICE:,} dice at most.")
+        thrown = sum(len(e.roll.thrown) for e in g.voice.events if isinstance(e, Rolled))
+        if thrown > _dice.MAX_DICE:
+            raise Refusal("A post can roll {most:,} dice at most.", most=_dice.MAX_DICE)
     return rolled
 
 
@@ -238,21 +243,28 @@ def luck(g: Game, player: Player | None = None) -> None:
                 so_far = tallies.get(kind, [0, 0, 0, 0])
                 tallies[kind] = [a + b for a, b in zip(so_far, tally, strict=True)]
     if not tallies:
-        g.voice.reply(player, "has made no open rolls here yet.")
+        g.voice.reply("{who} has made no open rolls here yet.", who=player)
         return
     lines, excess, variance = [], 0.0, 0.0
     for kind, (count, total, lowest, highest) in sorted(tallies.items(), key=lambda k: -k[1][0]):
         low, high = map(int, kind.split(":"))
         sides, fair = high - low + 1, (low + high) / 2
-        lines.append(
-            f"{count}d{'F' if low < 0 else high} average {total / count:.2f} (fair {fair:.10g}),"
-            f" {highest} top and {lowest} bottom (fair {count / sides:.1f})"
+        line = Sentence(
+            "{dice} average {average:.2f} (fair {fair:.10g}),"
+            " {top} top and {bottom} bottom (fair {each:.1f})",
+            dice=f"{count}d{'F' if low < 0 else high}",
+            average=total / count,
+            fair=fair,
+            top=highest,
+            bottom=lowest,
+            each=count / sides,
         )
+        lines.append(line)
         if sides > 1:
             excess += (total - count * fair) / math.sqrt((sides**2 - 1) / 12)
             variance += count
     verdict = _verdict(excess / math.sqrt(variance) if variance else 0)
-    g.voice.tell(g.voice.here, [player, ":", Bold(verdict), "; ".join(lines[:_DICE_IN_LUCK]) + "."])
+    g.voice.tell(g.voice.here, [player, ":", verdict, joined(lines[:_DICE_IN_LUCK], ";"), "."])
 
 
 @feature.after(Rolled)
@@ -302,9 +314,11 @@ def roll_again(
     return None if mail.has_run(network, key) else deed
 
 
-def _verdict(deviations: float) -> str:
+def _verdict(deviations: float) -> Sentence:
     if abs(deviations) < 1:
-        return "About as chance would have it."
+        return Sentence("**About as chance would have it.**")
     if abs(deviations) < 2:
-        return "A little lucky." if deviations > 0 else "A little unlucky."
-    return "Charmed." if deviations > 0 else "Cursed."
+        return (
+            Sentence("**A little lucky.**") if deviations > 0 else Sentence("**A little unlucky.**")
+        )
+    return Sentence("**Charmed.**") if deviations > 0 else Sentence("**Cursed.**")

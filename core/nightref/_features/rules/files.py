@@ -8,8 +8,9 @@ from itertools import islice
 
 from nightref._base.errors import Refusal, SetupError
 from nightref._base.messages import File, Upload
+from nightref._base.sentences import Sentence
 from nightref._features.campaigns import begin
-from nightref._features.rules.house_rules import apply_document, apply_saved, keys_saved_in
+from nightref._features.rules.house_rules import HEADING, apply_document, apply_saved, keys_saved_in
 from nightref._files.text import file_name
 from nightref._files.toml import MAX_BYTES, Document
 from nightref._game import hooks
@@ -17,7 +18,7 @@ from nightref._game.events import To
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.reading_files import name_of, needed_file, reads
-from nightref._game.speech import BREAK, Attachment, Bold, Code, joined
+from nightref._game.speech import BREAK, Attachment, Code, joined
 from nightref._game.uploads import take_file, takes_files
 from nightref._parsing.settings import updated
 from nightref._parsing.signature import Words
@@ -43,12 +44,16 @@ def rules_preset(g: Game, name: Words = "") -> None:
     """Apply a named set of house rules. Alone, list them. Example: !rules preset"""
     presets = g.services.catalog.presets(g.rules)
     if not name:
-        g.voice.answer_here("Presets:", joined(map(Code, presets)), ". To apply one:")
-        g.voice.answer_here(Code(f"!rules preset {next(iter(presets))}"))
+        g.voice.answer_here(
+            "Presets: {presets}. To apply one: {command}",
+            presets=joined(map(Code, presets)),
+            command=Code(f"!rules preset {next(iter(presets))}"),
+        )
         return
     name = pick(name, presets, "preset")
     try:
-        apply_document(g, g.services.catalog.document_at(presets[name]), f"Preset {name}:")
+        document = g.services.catalog.document_at(presets[name])
+        apply_document(g, document, Sentence("Preset {name}:", name=name))
     except SetupError as error:
         raise Refusal(str(error)) from None
 
@@ -61,18 +66,20 @@ def rules_load(g: Game, game: Words = "") -> None:
     starts one. Example: !rules load
     """
     if g.at_table or g.sender.private:
-        g.require_gm("use !rules load")
+        g.require_gm(Sentence("use !rules load"))
     document = _given(g, game)
     try:
         keys = set(map(fold, document.data))
         if not keys:
-            raise Refusal(f"{document.name} holds no rules: it is empty.")
+            raise Refusal("{document} holds no rules: it is empty.", document=document.name)
         if {"scenario", "ruleset"} <= keys:
-            raise Refusal(f"{document.name} is a scenario. Send it with !scenario load")
+            raise Refusal(
+                "{document} is a scenario. Send it with !scenario load", document=document.name
+            )
         if keys == {fold(HOUSE_RULES)}:
             apply_saved(g, document)
         elif "name" not in keys and not any(isinstance(v, dict) for v in document.data.values()):
-            apply_document(g, document, "House rules:")
+            apply_document(g, document, HEADING)
         elif g.at_table is None:
             rulebook = g.services.catalog.build(document)
             begin(g, shorten(rulebook.rules.title, 60), rulebook, document)
@@ -93,34 +100,42 @@ def _given(g: Game, game: str) -> Document:
     if file is None and game and not re.search(r"[/.]", game):
         name, _, document = catalog.choose(game)
         if document is None:
-            raise Refusal(f"{name} is not a file, so it is always up to date.")
+            raise Refusal("{name} is not a file, so it is always up to date.", name=name)
         return document
-    otherwise = "name a game, as in !rules load NAME, or use the GM's page (see !help page)."
+    otherwise = Sentence(
+        "name a game, as in !rules load NAME, or use the GM's page (see !help page)."
+    )
     return _read(catalog, file or needed_file(g, "rules load", otherwise))
 
 
 @reads("rules")
 def _read(catalog: Catalog, file: File) -> Document:
     document = Document(file.content, name_of(file))
-    # The catalog keeps what comes of this. A file of house rules alone is no game.
+    # The catalog keeps the rulebook for the command. A file of house rules alone builds none.
     with suppress(SetupError):
         catalog.build(document)
     return document
 
 
 def _tell_of_house_rules(g: Game, document: Document) -> None:
-    """Of those that the GM chose, and that hold in place of what a game's file says."""
+    """Name the house rules that the GM chose, where they override the game's file."""
     given = keys_saved_in(document)
     held = {
-        key: f"{key} {rule.shown(g.state)} (the file has {rule.default})"
+        key: Sentence(
+            "{key} {value} (the file has {default})",
+            key=key,
+            value=rule.shown(g.state),
+            default=rule.default,
+        )
         for key, rule in g.rulebook.house_rules.items()
         if rule.part == g.rules.settings
         and rule.shown(g.state) != rule.default
         and fold(key) not in given
     }
     if held:
-        g.voice.answer_here(BREAK, f"Still a house rule: {listed(held.values())}.")
-        g.voice.answer_here("To follow the file:", Code(f"!rules reset {next(iter(held))}"))
+        rules, command = listed(map(str, held.values())), Code(f"!rules reset {next(iter(held))}")
+        g.voice.answer_here(BREAK, Sentence("Still a house rule: {rules}.", rules=rules))
+        g.voice.answer_here("To follow the file: {command}", command=command)
 
 
 def _revise(g: Game, document: Document) -> None:
@@ -128,10 +143,12 @@ def _revise(g: Game, document: Document) -> None:
     rules, digest = g.services.catalog.build(document).rules, digest_of(document.text)
     is_another_game = campaign.heading.source is None
     if is_another_game and g.cast.everyone():
-        raise Refusal(f"These sheets are for {old.title}. For another game, first !campaign end")
+        raise Refusal(
+            "These sheets are for {old}. For another game, first !campaign end", old=old.title
+        )
     revisions = g.store.campaigns.sources(campaign.id)
     if digest not in revisions and len(revisions) >= MAX_REVISIONS:
-        raise Refusal(f"A campaign keeps {MAX_REVISIONS} revisions of its rules at most.")
+        raise Refusal("A campaign keeps {most} revisions of its rules at most.", most=MAX_REVISIONS)
     if digest not in revisions and sum(map(len, revisions.values())) > MAX_REVISIONS_BYTES:
         raise Refusal("A campaign keeps 5 MB of revisions of its rules at most.")
     g.store.campaigns.add_source(campaign.id, digest, document.text)
@@ -145,20 +162,25 @@ def _revise(g: Game, document: Document) -> None:
     record.versions[RULES_KEY] = rules.version
     g.follow_rules()
     g.typed.free_text = False
-    kept = None if is_another_game else "The sheets are kept."
-    g.voice.say("The rules are now", Bold(rules.title), ".", kept)
+    g.voice.say("The rules are now **{title}**.", title=rules.title)
+    if not is_another_game:
+        g.voice.say("The sheets are kept.")
+    cause = str(Sentence("the new rules"))
     for owner in owners:
         g.tracks.reset(owner)
         for track in g.tracks.of(owner):
             if (value := before.get((fold(track.name), owner))) is not None:
                 secret = owner is not None and owner.secret
-                g.tracks.tell(track, owner, value, "the new rules", secret=secret)
+                g.tracks.tell(track, owner, value, cause, secret=secret)
     if misfits:
-        g.voice.say("No longer fits:", sentence("; ".join(misfits)))
+        g.voice.say("No longer fits: {misfits}", misfits=sentence("; ".join(map(str, misfits))))
     g.hook(hooks.revise)
     apply_saved(g, document)
     if not (g.cast.party() or g.cast.ready()):
-        g.voice.say("Players, copy this and make it yours:", Code(f"!char new {rules.example}"))
+        g.voice.say(
+            "Players, copy this and make it yours: {command}",
+            command=Code(f"!char new {rules.example}"),
+        )
     _tell_of_house_rules(g, document)
     warn(g, document)
 
@@ -176,7 +198,7 @@ def _forget_the_game(g: Game, rules: Rules) -> None:
     timers.due = {n: due for n, due in timers.due.items() if not n.startswith(f"{RULES_KEY}/")}
 
 
-def _carry_tracks(g: Game, old: Rules, rules: Rules) -> list[str]:
+def _carry_tracks(g: Game, old: Rules, rules: Rules) -> list[Sentence]:
     """Keep every value, even of a track that has gone, under the new file's spelling."""
     spellings = {fold(name): name for name in rules.tracks}
     holders: list[SharedTracks | CharacterRecord] = [*map(g.cast.edit, g.cast.records())]
@@ -184,25 +206,24 @@ def _carry_tracks(g: Game, old: Rules, rules: Rules) -> list[str]:
         holder.tracks = {spellings.get(fold(n), n): at for n, at in holder.tracks.items()}
     kept = {(fold(name), track.shared) for name, track in rules.tracks.items()}
     gone = [name for name, track in old.tracks.items() if (fold(name), track.shared) not in kept]
-    return [f"the track {name} is set aside" for name in gone]
+    return [Sentence("the track {name} is set aside", name=name) for name in gone]
 
 
-def _carry_settings(g: Game, rules: Rules) -> list[str]:
-    """Keep the house rules that the GM chose. Those left at their default follow the new file."""
+def _carry_settings(g: Game, rules: Rules) -> list[Sentence]:
+    """Keep the house rules that the GM chose. A rule left at its default follows the new file."""
     assert rules.settings
     settings, lost = rules.settings.model(), []
     for key, rule in g.rulebook.house_rules.items():
         value = rule.shown(g.state)
         if rule.part != g.rules.settings or value == rule.default:
             continue
-        try:
-            if key not in rules.settings.model.model_fields:
-                raise Refusal
-            settings = updated(settings, {key: value})
-        except Refusal:
-            lost.append(f"{key} {value}")
+        if key in rules.settings.model.model_fields:
+            with suppress(Refusal):
+                settings = updated(settings, {key: value})
+                continue
+        lost.append(f"{key} {value}")
     g.state.put(rules.settings, settings)
-    return [f"the house rule {listed(lost)}"] if lost else []
+    return [Sentence("the house rule {rules}", rules=listed(lost))] if lost else []
 
 
 @feature.command(gm=True, prepares=False)
@@ -222,15 +243,18 @@ def rules_save(g: Game) -> None:
 
 
 def _saved(name: str, house_rules: str, source: str | None) -> Attachment:
-    text, caption = house_rules, f"The rules of {name}."
+    text, caption = house_rules, [Sentence("The rules of {name}.", name=name)]
     if source is not None:
         own = _SAVED_HOUSE_RULES.sub("", source)
         if _holds_only_the_game(own, source):
             text = f"{own.rstrip()}\n\n[{HOUSE_RULES}]\n{text}" if house_rules else own
         else:
             text = source
-            caption += (
-                f" Its house rules are as you loaded them: I update only a [{HOUSE_RULES}] table."
+            caption.append(
+                Sentence(
+                    "Its house rules are as you loaded them: I update only a [{key}] table.",
+                    key=HOUSE_RULES,
+                )
             )
     file = File(f"{file_name(name)}-rules.toml", text.encode(), "application/toml")
     return Attachment(caption, file)
@@ -249,7 +273,7 @@ def _as_toml(value: str) -> str:
 
 
 def warnings_of(rulebook: Rulebook) -> list[str]:
-    """About a ruleset's file that loads, such as of a name that hides a command."""
+    """Doubts about a ruleset's file that does load, such as a name that hides a command."""
     rules = rulebook.rules
     if rules.review is None:
         return []
@@ -257,7 +281,7 @@ def warnings_of(rulebook: Rulebook) -> list[str]:
     names = {name.split()[0] for member in others for name in (*member.commands, *member.aliases)}
     found = list(islice(rules.review(names), _MOST_WARNINGS + 1))
     if len(found) > _MOST_WARNINGS:
-        found[-1] = "There are more like these."
+        found[-1] = str(Sentence("There are more like these."))
     return found
 
 

@@ -9,6 +9,7 @@ from nightref._base.actions import Action, Setting
 from nightref._base.cards import Form
 from nightref._base.errors import Refusal
 from nightref._base.model import Model
+from nightref._base.sentences import Sentence, plural
 from nightref._files.toml import Document
 from nightref._game import hooks
 from nightref._game.feature import Feature
@@ -27,13 +28,15 @@ from nightref._state.records import ROOM
 Blame = Callable[[str, str], Exception]
 """Makes the error for a key and what is wrong with its value."""
 
+HEADING = Sentence("House rules:")
+
 _THE_ROOMS_OWN = ("prefix", "inline_rolls")
 """A room keeps these from one campaign to the next, so a saved scenario has neither."""
 
 
 class PreparedRules(Model):
     prepared: dict[str, str] | None = None
-    """As they would be typed, and as they stood when the first scene opened."""
+    """The house rules as they stood when the first scene opened, as they would be typed."""
 
 
 feature = Feature("house_rules", topic="prepare")
@@ -49,12 +52,15 @@ def rules(g: Game, key: Words = "") -> None:
     house_rules = g.rulebook.house_rules
     if key:
         key = pick(key, house_rules, "house rule")
-        allowed = house_rules[key].choices
-        choose = f"Choose from {listed(allowed, 'or')}." if allowed else None
-        g.voice.answer_here(_describe(g, key, house_rules[key]), choose)
+        g.voice.answer_here(_describe(g, key, house_rules[key]))
+        if allowed := house_rules[key].choices:
+            g.voice.answer_here("Choose from {choices}.", choices=listed(allowed, "or"))
         return
-    g.voice.answer_here(Bold(f"House rules for {g.rules.title}."), "A GM changes one with")
-    g.voice.answer_here(Code("!rules set KEY VALUE"))
+    g.voice.answer_here(
+        "**House rules for {game}.** A GM changes one with {command}",
+        game=g.rules.title,
+        command=Code("!rules set KEY VALUE"),
+    )
     changed_first = sorted(house_rules.items(), key=lambda r: r[1].shown(g.state) == r[1].default)
     # Several to a line, since IRC rations lines.
     for place, (key, rule) in enumerate(changed_first):
@@ -63,8 +69,9 @@ def rules(g: Game, key: Words = "") -> None:
 
 def _describe(g: Game, key: str, rule: HouseRule) -> list[object]:
     value = rule.shown(g.state)
-    differs = f"(default {rule.default})" if value != rule.default else None
-    return [Code(key), Bold(value), differs, ":", sentence(rule.meaning or "No help")]
+    differs = Sentence("(default {value})", value=rule.default) if value != rule.default else None
+    meaning = sentence(rule.meaning) if rule.meaning else Sentence("No help.")
+    return [Code(key), Bold(value), differs, ":", meaning]
 
 
 @feature.command(gm=True, prepares=False, taught={"prepare": 110})
@@ -78,7 +85,7 @@ def rules_set(g: Game, key_and_value: Words) -> None:
     values = dict(_key_and_value(g, setting) for setting in settings)
     if len(values) < len(settings):
         raise Refusal("One house rule is given twice.")
-    apply(g, values, "House rules:" if len(values) > 1 else "House rule:", _naming_the_rule)
+    apply(g, values, plural("House rule:", "House rules:", len(values)), _naming_the_rule)
 
 
 def _naming_the_rule(key: str, problem: str) -> Refusal:
@@ -99,9 +106,9 @@ def _key_and_value(g: Game, typed: str) -> tuple[str, str]:
             key, value = " ".join([key, *more]), rest
             break
     key = pick(key, house_rules, "house rule")
-    if not value:
-        raise Refusal(f"Give {key} a value. It is {house_rules[key].shown(g.state)} now.")
     rule = house_rules[key]
+    if not value:
+        raise Refusal("Give {key} a value. It is {value} now.", key=key, value=rule.shown(g.state))
     # In a list, quotes hold one item together.
     is_list = isinstance(getattr(g.state.read(rule.part), rule.field), list) and not rule.choices
     if is_list and "," not in value:
@@ -115,7 +122,7 @@ def rules_reset(g: Game, key: Words) -> None:
     """Put a house rule, or all, back to the default. Example: !rules reset nudge_after"""
     house_rules = g.rulebook.house_rules
     keys = house_rules if fold(key) == "all" else [pick(key, house_rules, "house rule")]
-    apply(g, {key: house_rules[key].default for key in keys}, "Back to the default:")
+    apply(g, {key: house_rules[key].default for key in keys}, Sentence("Back to the default:"))
 
 
 @feature.on(hooks.begun_from_file)
@@ -123,10 +130,12 @@ def apply_saved(g: Game, document: Document) -> None:
     """Apply the house rules that a ruleset's file was saved with, if any."""
     for key in document.data:
         if fold(key) == fold(HOUSE_RULES):
-            apply_document(g, document, "House rules:", [key])
+            apply_document(g, document, HEADING, [key])
 
 
-def apply_document(g: Game, document: Document, heading: str, path: Sequence[str] = ()) -> None:
+def apply_document(
+    g: Game, document: Document, heading: Sentence, path: Sequence[str] = ()
+) -> None:
     """A mistake is raised with its line."""
     table = document.data[path[0]] if path else document.data
     values = document.match_keys(path, table, g.rulebook.house_rules)
@@ -161,7 +170,9 @@ def _causes(settings: Model, field: str, value: object, wrong: WrongSetting) -> 
     return False
 
 
-def apply(g: Game, values: Mapping[str, object], heading: str, blame: Blame | None = None) -> None:
+def apply(
+    g: Game, values: Mapping[str, object], heading: Sentence, blame: Blame | None = None
+) -> None:
     house_rules, state = g.rulebook.house_rules, g.state
     before = {key: rule.shown(state) for key, rule in house_rules.items()}
     for part, settings in changed_settings(g.rulebook, state, values, blame).items():
@@ -177,32 +188,32 @@ def apply(g: Game, values: Mapping[str, object], heading: str, blame: Blame | No
     g.typed.free_text = False
     g.voice.say(heading, sentence(", ".join(changes)))
     g.hook(hooks.rules_change)
-    g.tracks.settle("a house rule")
+    g.tracks.settle(str(Sentence("a house rule")))
 
 
 def keys_saved_in(document: Document | None) -> set[str]:
-    """Those of the house rules that a ruleset's file was saved with, folded."""
+    """The folded keys of the house rules that a ruleset's file was saved with."""
     data = document.data if document else {}
     tables = [table for key, table in data.items() if fold(key) == fold(HOUSE_RULES)]
     return {fold(key) for table in tables for key in table}
 
 
 def _load(g: Game, given: dict[str, object]) -> Start | None:
-    """Those that change anything are set again in the real campaign, where the table hears it."""
+    """The rules that change are set again in the real campaign, so that the table hears it."""
     known, values = g.rulebook.house_rules, {}
     for key, value in given.items():
         with Mistake.at(key):
             if (name := pick(clean(key), known, "house rule")) in values:
-                raise Refusal("it is given twice.")
+                raise Refusal(Sentence("it is given twice."))
             values[name] = value
     before = {key: known[key].shown(g.state) for key in values}
-    apply(g, values, "", lambda key, why: Mistake((key,), why))
+    apply(g, values, HEADING, lambda key, why: Mistake((key,), why))
     changed = {k: value for k, value in values.items() if known[k].shown(g.state) != before[k]}
-    return partial(apply, values=changed, heading="House rules:") if changed else None
+    return partial(apply, values=changed, heading=HEADING) if changed else None
 
 
 def _gather(g: Game) -> dict[str, object]:
-    """Those off their defaults, or that the ruleset's file would take off them."""
+    """The house rules that differ from their defaults, or that the ruleset's file sets."""
     saved = keys_saved_in(rules_file(g))
     return {
         key: as_written(value)

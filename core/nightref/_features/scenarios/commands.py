@@ -6,6 +6,7 @@ from pathlib import Path
 
 from nightref._base.errors import Refusal, SetupError
 from nightref._base.messages import File, Upload
+from nightref._base.sentences import Sentence
 from nightref._campaign.pictures import GMS
 from nightref._engine import hooks as engine
 from nightref._features.campaigns import MAX_NAME, begin
@@ -54,23 +55,30 @@ def scenario_list(g: Game) -> None:
     files = g.services.of(ScenarioLibrary).listed()
     if files:
         described = [[Bold(each.title), f"({each.game})"] for each in files[:_LISTED]]
-        more = f", and {len(files) - _LISTED} more" if len(files) > _LISTED else None
-        g.voice.answer_here("Scenarios:", joined(described), more, ". To be the GM of one:")
-        g.voice.answer_here(Code(f"!scenario start {files[0].title}"))
+        if more := len(files[_LISTED:]):
+            g.voice.answer_here(
+                "Scenarios: {scenarios}, and {count} more.", scenarios=joined(described), count=more
+            )
+        else:
+            g.voice.answer_here("Scenarios: {scenarios}.", scenarios=joined(described))
+        command = Code(f"!scenario start {files[0].title}")
+        g.voice.answer_here("To be the GM of one: {command}", command=command)
     else:
-        g.voice.answer_here("No scenario is installed. See", Code("!help scenario"))
-    own = campaigns_run_by(g.services, g.origin.person.id)[:_LISTED]
-    if own:
-        names = [heading.name for heading in own]
-        described = [
-            [Bold(h.name), f"(#{h.id}, in {listed(g.services.rooms_of(h.id))})"]
-            if names.count(h.name) > 1
-            else [Bold(h.name)]
-            for h in own
-        ]
-        g.voice.confide(
-            BREAK, "You can start afresh from the preparation of", joined(described), "."
+        g.voice.answer_here(
+            "No scenario is installed. See {command}", command=Code("!help scenario")
         )
+    if own := campaigns_run_by(g.services, g.origin.person.id)[:_LISTED]:
+        names = joined(_told_apart(g, heading, own) for heading in own)
+        g.voice.confide(
+            BREAK, Sentence("You can start afresh from the preparation of {names}.", names=names)
+        )
+
+
+def _told_apart(g: Game, heading: Heading, among: list[Heading]) -> object:
+    if sum(other.name == heading.name for other in among) == 1:
+        return Bold(heading.name)
+    rooms = listed(g.services.rooms_of(heading.id))
+    return Sentence("**{name}** (#{id}, in {rooms})", name=heading.name, id=heading.id, rooms=rooms)
 
 
 @feature.command(topic="start", taught={"start": 10})
@@ -88,11 +96,12 @@ def scenario_start(g: Game, name: Words = "") -> None:
         try:
             built = library.open(found)
         except SetupError as error:
-            # The rest of it may quote what the room must not hear.
+            # The rest of the error may quote what the room must not hear.
             place = (error.place if isinstance(error, FileError) else "") or found.name
             raise Refusal(
-                f"That scenario has a mistake ({place}). Whoever hosts me can see it with"
-                " nightref doctor"
+                "That scenario has a mistake ({place}). Whoever hosts me can see it with {command}",
+                place=place,
+                command=Code("nightref doctor"),
             ) from None
         _start(g, built)
     else:
@@ -105,13 +114,15 @@ def scenario_load(g: Game, anything: Text = "") -> None:
 
     Example: !scenario load
     """
-    otherwise = "use the GM's page (see !help page), or have it put in my scenarios folder."
+    otherwise = Sentence(
+        "use the GM's page (see !help page), or have it put in my scenarios folder."
+    )
     file = needed_file(g, "scenario load", otherwise)
     built = _read(g.services.catalog, file)
     if not g.sender.private:
         _start(g, built)
         if g.origin.overheard:
-            g.voice.confide(BREAK, "Tip: the room can open that file.")
+            g.voice.confide(BREAK, Sentence("Tip: the room can open that file."))
             g.voice.confide("Next time, send it to me here.")
         return
     size = len(file.content) + sum(map(len, built.texts.values()))
@@ -119,9 +130,10 @@ def scenario_load(g: Game, anything: Text = "") -> None:
     g.services.of(ScenarioLibrary).hold(g.origin.person.id, built, size, g.now)
     title = built.scenario.title
     g.voice.answer_here(
-        Bold(title), "has no mistakes. Within an hour, say this in the game's room:"
+        "**{title}** has no mistakes. Within an hour, say this in the game's room: {command}",
+        title=title,
+        command=Code(f"!scenario start {title}"),
     )
-    g.voice.answer_here(Code(f"!scenario start {title}"))
 
 
 @feature.command(gm=True, taught={"prepare": 130})
@@ -144,7 +156,10 @@ def scenario_about(g: Game, text: LongText = "") -> None:
     """
     kept = g.state.edit(PREPARATION)
     kept.about = _added(kept.about, text, MAX_ABOUT, "A scenario's opening")
-    g.voice.confide(["Each group is told:", Prose(kept.about)] if kept.about else "It has none.")
+    if kept.about:
+        g.voice.confide("Each group is told:", Prose(kept.about))
+    else:
+        g.voice.confide("It has none.")
 
 
 @feature.command(gm=True, takes_notes=True)
@@ -158,9 +173,13 @@ def scenario_notes(g: Game, text: LongText = "") -> None:
         g.typed.keep_secret()
     kept.notes = _added(kept.notes, text, MAX_NOTES, "A scenario's notes", for_gms=True)
     if not kept.notes:
-        g.voice.confide("It has no notes. Add some in private:", Code("!scenario notes TEXT"))
+        g.voice.confide(
+            "It has no notes. Add some in private: {command}", command=Code("!scenario notes TEXT")
+        )
+    elif text:
+        g.voice.confide("Added to the notes.")
     else:
-        g.voice.confide("Added to the notes." if text else as_notes(kept.notes))
+        g.voice.confide(as_notes(kept.notes))
 
 
 @feature.on(hooks.example_word)
@@ -193,11 +212,12 @@ def _start_again(g: Game, heading: Heading) -> None:
         ) from None
     add_pictures(built.scenario, source)
     _start(g, built)
-    g.voice.confide(BREAK, f"This is from your preparation of {g.services.title_of(heading)}.")
+    name = g.services.title_of(heading)
+    g.voice.confide(BREAK, Sentence("This is from your preparation of {name}.", name=name))
     title = built.scenario.title
     if any(fold(each.title) == fold(title) for each in g.services.of(ScenarioLibrary).listed()):
-        g.voice.confide("For the file without your changes:")
-        g.voice.confide(Code(f"!scenario start {title} {ORIGINAL}"))
+        command = Code(f"!scenario start {title} {ORIGINAL}")
+        g.voice.confide("For the file without your changes: {command}", command=command)
 
 
 def _start(g: Game, built: Built) -> None:
@@ -219,7 +239,7 @@ def _start(g: Game, built: Built) -> None:
     first_steps = list(filter(None, g.hook(hooks.scenario_start)))
     g.voice.confide("**You are the GM of {name}.** Only you can read this.", name=campaign.name)
     if scenario.notes:
-        g.voice.confide("\n", as_notes(scenario.notes), "\n")
+        g.voice.confide(["\n", as_notes(scenario.notes), "\n"])
     if first_steps:
         g.voice.confide(first_steps)
     else:
@@ -239,7 +259,9 @@ def _saved(services: Services, id: int) -> Attachment:
     scenario = gather(campaign, services.catalog)
     add_pictures(scenario, campaign)
     file = as_file(scenario, file_name(scenario.title), services.catalog)
-    caption = f"The preparation of {campaign.name}, as it was before play."
+    caption = [Sentence("The preparation of {name}, as it was before play.", name=campaign.name)]
     if len(file.content) > (MAX_ZIP_BYTES if scenario.pictures else MAX_TEXT_BYTES):
-        caption += " It is too large to load again, until you take some tables or pictures out."
+        caption.append(
+            Sentence("It is too large to load again, until you take some tables or pictures out.")
+        )
     return Attachment(caption, file)

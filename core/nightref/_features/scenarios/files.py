@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._files.pictures import MAX_PICTURE_BYTES
 from nightref._files.text import FileError, decode
 from nightref._files.toml import Document
@@ -35,7 +36,7 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImp
 class Files:
     document: Document
     picture: Callable[[str], bytes]
-    """Gives the one with this name, cut short just past the limit. Or refuses."""
+    """Gives the picture of this name, cut short just past the limit, or refuses."""
 
 
 def unpack(content: bytes, name: str, *, ours: bool = False) -> Files:
@@ -61,7 +62,9 @@ def open_path(path: Path, name: str, *, ours: bool = False) -> Files:
 
 
 def _not_in_a_zip(name: str) -> bytes:
-    raise Refusal("a scenario with pictures travels as a zip, of this file and the pictures.")
+    raise Refusal(
+        Sentence("a scenario with pictures travels as a zip, of this file and the pictures.")
+    )
 
 
 def _beside(folder: Path, name: str) -> bytes:
@@ -72,7 +75,9 @@ def _beside(folder: Path, name: str) -> bytes:
                 return file.read(MAX_PICTURE_BYTES + 1)
     except (OSError, ValueError, RuntimeError):
         pass
-    raise Refusal(f'there is no picture "{_shown(name)}" in this file\'s folder.')
+    raise Refusal(
+        Sentence('there is no picture "{name}" in this file\'s folder.', name=_shown(name))
+    )
 
 
 class _Zip:
@@ -80,7 +85,7 @@ class _Zip:
         self._name = name
         if len(content) > MAX_ZIP_BYTES:
             raise FileError(f"{name} is over the limit of {MAX_ZIP_BYTES >> 20} MB.")
-        # Before it is opened, which would make an object for each.
+        # The members are counted first, since opening the zip makes an object for each.
         if content.count(_MEMBER_MARK) > MAX_MEMBERS:
             raise FileError(f"{name} holds more than the limit of {MAX_MEMBERS:,} files.")
         try:
@@ -109,7 +114,11 @@ class _Zip:
         # Windows and macOS mind neither the case nor how an accent is written.
         found = found or [known for known in self._members if fold(known) == fold(path)]
         if len(found) != 1:
-            raise Refusal(f'there is no picture "{_shown(name)}" beside this file in the zip.')
+            raise Refusal(
+                Sentence(
+                    'there is no picture "{name}" beside this file in the zip.', name=_shown(name)
+                )
+            )
         return self._read(found[0], MAX_PICTURE_BYTES)
 
     def _find_main(self) -> str:
@@ -126,7 +135,7 @@ class _Zip:
         member = self._members[path]
         if member.flag_bits & 1:
             raise FileError(f"{self._name} has a password. Make it again without one.")
-        # Only these are unpacked a little at a time, so that a false size cannot fill the memory.
+        # Only these methods unpack a little at a time, so that a false size cannot fill the memory.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise FileError(f"{self._name} is packed in an unusual way. Make an ordinary zip.")
         try:

@@ -16,6 +16,7 @@ from pydantic_core import to_json
 
 from nightref._base.errors import Refusal, SetupError
 from nightref._base.messages import Message
+from nightref._base.sentences import Sentence
 from nightref._campaign.campaign import Campaign
 from nightref._engine.hooks import SlowReading, Work
 from nightref._features.scenarios.files import Files, open_path
@@ -32,7 +33,7 @@ MAX_HELD_BYTES = 96 * 2**20
 MAX_FILES = 500
 
 ORIGINAL = "original"
-"""After a name: the file, and not a campaign that was started from it."""
+"""After a name, this word means the file, and not a campaign that was started from it."""
 
 Source = Built | Heading | Path
 """A file that was sent in private, a campaign, or a file on disk."""
@@ -70,7 +71,7 @@ class ScenarioLibrary(Memory):
         ]
 
     def listed(self, *, shipped_only: bool = False) -> list[ListedScenario]:
-        """An operator's hides a shipped one of its title. One that cannot be read is left out."""
+        """The readable scenarios. An operator's file hides a shipped one of the same title."""
         found = {}
         for path in self.paths(shipped_only=shipped_only)[:MAX_FILES]:
             with suppress(SetupError, OSError):
@@ -94,7 +95,7 @@ class ScenarioLibrary(Memory):
         return result
 
     def preparation_of(self, campaign: Campaign) -> Built:
-        """Without its pictures' contents. Raises `Frozen`, or a `Mistake` after new rules."""
+        """The pictures' contents are left out. Raises `Frozen`, or a `Mistake` after new rules."""
         scenario = gather(campaign, self._catalog)
         words = scenario.title, scenario.about, scenario.notes
         digest = hashlib.sha256(to_json([words, scenario.values, id(scenario.rules.rulebook)]))
@@ -131,13 +132,13 @@ class ScenarioLibrary(Memory):
     def _listing(self, path: Path) -> ListedScenario:
         document = self._files(path).document
         game = next((value for key, value in document.data.items() if fold(key) == "ruleset"), None)
-        named = isinstance(game, str) and "=" not in game
-        rules = shorten(clean(str(game))) if named else "its own rules"
+        is_named = isinstance(game, str) and "=" not in game
+        rules = shorten(clean(str(game))) if is_named else str(Sentence("its own rules"))
         return ListedScenario(title_of(document), rules, path)
 
 
 def campaigns_run_by(services: Services, person: int) -> list[Heading]:
-    """Running or ended, the latest first."""
+    """Someone's running and ended campaigns, the latest first."""
     store = services.store.campaigns
     ids = sorted(store.ever_run_by(person), reverse=True)
     return [heading for id in ids if (heading := store.heading(id))]
@@ -146,7 +147,7 @@ def campaigns_run_by(services: Services, person: int) -> list[Heading]:
 def find_scenario(
     services: Services, typed: str, person: int, here: int | None, now: float
 ) -> Source:
-    """Of several with one name: an upload, this room's campaign, the latest one, then a file."""
+    """A shared name means an upload, else this room's campaign, else the latest, else a file."""
     files = {each.title: each.path for each in services.of(ScenarioLibrary).listed()}
     own = sorted(campaigns_run_by(services, person), key=lambda heading: heading.id != here)
     held = services.of(ScenarioLibrary).held_for(person, now)
@@ -195,9 +196,17 @@ def _read_ahead(services: Services, name: str, person: int, here: int | None) ->
 
 def _not_found(typed: str, titles: list[str], *, several: bool) -> Refusal:
     if several:
-        return Refusal(f'Several scenarios fit "{shorten(typed)}". See !scenario list')
-    problem = f'You have no scenario "{shorten(typed)}".' if typed else "Say which scenario."
+        return Refusal('Several scenarios fit "{typed}". See !scenario list', typed=shorten(typed))
+    if typed:
+        problem = Sentence('You have no scenario "{typed}".', typed=shorten(typed))
+    else:
+        problem = Sentence("Say which scenario.")
     if near := nearest(typed, titles):
-        return Refusal(f"{problem} Did you mean: !scenario start {near}")
-    choices = f" Choose from {listed(titles[:8], 'or')}, or a campaign of yours." if titles else ""
-    return Refusal(f"{problem}{choices} See !scenario list")
+        return Refusal("{problem} Did you mean: !scenario start {near}", problem=problem, near=near)
+    if not titles:
+        return Refusal("{problem} See !scenario list", problem=problem)
+    return Refusal(
+        "{problem} Choose from {titles}, or a campaign of yours. See !scenario list",
+        problem=problem,
+        titles=listed(titles[:8], "or"),
+    )

@@ -8,6 +8,7 @@ from nightref._base.actions import Action, Enclosure
 from nightref._base.cards import Card, Form, Listing
 from nightref._base.messages import File
 from nightref._base.model import Model
+from nightref._base.sentences import Sentence
 from nightref._campaign.campaign import Campaign
 from nightref._campaign.players import Sender
 from nightref._files.toml import Document
@@ -30,12 +31,12 @@ MAX_TITLE = 60
 MAX_ABOUT = 2000
 MAX_NOTES = 10_000
 MAX_STATE_BYTES = 900 * 1024
-"""So that the players have room to play."""
+"""Less than a campaign's limit, so that the players have room to play."""
 
 
 class Preparation(Model):
     title: str = ""
-    """The scenario's. Without one, the campaign's name serves."""
+    """The scenario's title. If it is empty, the campaign's name serves."""
     about: str = ""
     notes: str = ""
 
@@ -61,7 +62,7 @@ class Scenario:
     values: dict[str, Any]
     """What each section's `load` takes, by the section's key. An empty section is left out."""
     pictures: dict[str, File] = field(default_factory=dict)
-    """By their keys. Those of a campaign stay in the store until they are needed."""
+    """By their keys. A campaign's pictures stay in the store until they are needed."""
 
 
 @dataclass
@@ -79,7 +80,7 @@ def sections_of(catalog: Catalog) -> list[Section]:
 
 
 def gather(campaign: Campaign, catalog: Catalog) -> Scenario:
-    """Without its pictures' contents. Raises `Frozen`."""
+    """A campaign's preparation, without its pictures' contents. Raises `Frozen`."""
     g = Game(Services(campaign.store, catalog), campaign, 0, Sender(is_gm=True, private=True))
     kept = g.state.read(PREPARATION)
     rules = ChosenRules(campaign.heading.ruleset, campaign.installed_rulebook, rules_file(g))
@@ -97,7 +98,7 @@ def add_pictures(scenario: Scenario, campaign: Campaign) -> None:
 
 
 def build(scenario: Scenario, catalog: Catalog) -> Built:
-    """By the same steps as a GM's commands take. Raises a `Mistake`."""
+    """A campaign's first state, made by the steps that a GM's commands take. Raises `Mistake`."""
     scratch = Scratch(scenario.rules.rulebook, catalog)
     g = scratch.game
     g.tracks.reset(None)
@@ -117,7 +118,10 @@ def build(scenario: Scenario, catalog: Catalog) -> Built:
         if part != before.get(key) and key != TIMERS.key and not key.startswith(LASTING)
     }
     if g.state.size > MAX_STATE_BYTES:
-        raise Mistake((), f"without its tables, it may hold {MAX_STATE_BYTES >> 10} KB at most.")
+        most = MAX_STATE_BYTES >> 10
+        raise Mistake(
+            (), str(Sentence("without its tables, it may hold {most} KB at most.", most=most))
+        )
     return Built(scenario, start, parts, scratch.texts.held)
 
 

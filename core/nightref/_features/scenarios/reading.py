@@ -6,6 +6,7 @@ from pathlib import PurePath
 from pydantic import BaseModel
 
 from nightref._base.errors import Refusal, SetupError
+from nightref._base.sentences import Sentence
 from nightref._campaign.pictures import GMS_LIMIT
 from nightref._features.scenarios.files import Files
 from nightref._features.scenarios.preparation import (
@@ -30,7 +31,7 @@ def is_a_scenario(document: Document) -> bool:
 
 
 def title_of(document: Document) -> str:
-    """Without checking the rest. A file that gives none is called by its own name."""
+    """The title, read without checking the rest. If there is none, the file's name serves."""
     given = next((value for key, value in document.data.items() if fold(key) == "scenario"), "")
     own = PurePath(document.name).stem.replace("-", " ").replace("_", " ")
     return shorten(clean(str(given)[:1000]) or clean(own) or "Untitled", MAX_TITLE)
@@ -70,12 +71,13 @@ def _rules(catalog: Catalog, document: Document, given: object) -> ChosenRules:
         with Mistake.at("ruleset"):
             return ChosenRules(*catalog.choose(clean(given)))
     if not isinstance(given, str | dict):
-        raise Mistake(("ruleset",), f'name the game, as in ruleset = "{catalog.sample()}".')
+        problem = Sentence('name the game, as in ruleset = "{game}".', game=catalog.sample())
+        raise Mistake(("ruleset",), str(problem))
     own = Document(given if isinstance(given, str) else as_toml(given, catalog), document.name)
     try:
         return ChosenRules("", catalog.build(own), own)
     except SetupError:
-        # Again, so that the mistake has the line that it has in the scenario's file.
+        # The rules are read again, so that the mistake gets its line in the scenario's file.
         before, quoted, _ = document.text.partition(own.text)
         moved_down = "\n" * before.count("\n") + own.text
         catalog.read(Document(moved_down, own.name) if quoted else _Within(document, own))
@@ -105,6 +107,11 @@ def _add_pictures(scenario: Scenario, files: Files) -> None:
                 pictures[keys[name]] = new
                 size = sum(len(picture.content) for picture in pictures.values())
                 if len(pictures) > most or size > megabytes << 20:
-                    problem = "a campaign keeps {most} pictures or {megabytes} MB of them."
-                    raise Refusal(problem, most=most, megabytes=megabytes)
+                    raise Refusal(
+                        Sentence(
+                            "a campaign keeps {most} pictures or {megabytes} MB of them.",
+                            most=most,
+                            megabytes=megabytes,
+                        )
+                    )
         setattr(owner, field, keys[name])

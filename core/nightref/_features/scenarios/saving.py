@@ -45,7 +45,7 @@ def as_file(scenario: Scenario, stem: str, catalog: Catalog) -> File:
 
 
 def as_toml(data: Mapping[str, Any], catalog: Catalog) -> str:
-    """With its keys in their order, on which a ruleset may depend."""
+    """The keys keep their order, since a ruleset may depend on it."""
     import tomlkit
 
     return tomlkit.dumps(_filled(tomlkit.document(), data, _on_one_line(catalog)))

@@ -13,7 +13,7 @@ from nightref._game.events import SceneStarted, SceneSummed, To
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.hooks import SuggestedStep
-from nightref._game.speech import Bold, Code, Prose
+from nightref._game.speech import Code, Prose
 from nightref._game.viewer import Viewer
 from nightref._parsing.signature import Text
 from nightref._parsing.words import sentence, unquoted, within
@@ -35,7 +35,7 @@ def start(g: Game, title: Text = "") -> None:
     scene = g.state.edit(SCENE)
     scene.title = within(unquoted(title), MAX_TITLE, "A scene's title") if title else "Untitled"
     scene.number, scene.started = scene.number + 1, g.time
-    g.voice.say(Bold(sentence(f"Scene {scene.number}: {scene.title}")))
+    g.voice.say("**Scene {number}: {title}**", number=scene.number, title=sentence(scene.title))
     g.voice.events.append(SceneStarted(To.TABLE, scene.number, scene.title))
     g.hook(hooks.scene_start)
     if meters := g.tracks.meters(None):
@@ -51,15 +51,15 @@ def end(g: Game, summary: Text = "") -> None:
     scene = g.state.edit(SCENE)
     if scene.title is None:
         raise Refusal("No scene is open. Open one with !scene start TITLE")
-    # What a GM types here is a title, and no cause repeats it.
+    # The GM's words are a title or a summary, and must not become the cause of a change.
     g.typed.free_text = False
-    g.voice.say(f"Scene {scene.number} ends.")
+    g.voice.say("Scene {number} ends.", number=scene.number)
     if summary:
         g.voice.say(Prose(within(summary, MAX_SUMMARY, "A scene's summary")))
     g.hook(hooks.scene_end)
     scene.title, g.state.edit(CAST).present = None, []
     _forget_checks(g)
-    g.tracks.settle("the scene's end")
+    g.tracks.settle(str(Sentence("the scene's end")))
     if summary:
         g.voice.events.append(SceneSummed(To.TABLE, scene.number, summary))
 

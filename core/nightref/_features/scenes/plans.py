@@ -29,11 +29,13 @@ from nightref._state.records import SCENE
 
 MAX_PLANS = 200
 MAX_TEXT = 8000
-"""Of what is read out, and again of the notes."""
+"""The limit of a scene's text, and separately of its notes."""
 MAX_TEXT_IN_ALL = 400_000
 MAX_ENTERING = 50
 
 _ADDITIONS = (("read", "TEXT"), ("note", "TEXT"), ("foe", "NAME"))
+_NO_TEXT = Sentence("Missing: the text, after the scene's number.")
+_NO_NAME = Sentence("Missing: the name, after the scene's number.")
 _NAME = re.compile(r"\bNAME\b")
 _NUMBERED = re.compile(r"#?([0-9]{1,9})[.:]?(?:\s+|$)")
 
@@ -47,7 +49,7 @@ class Plan(Model):
     """How many scenes had opened when it was planned."""
     played: bool = False
     dropped: bool = False
-    """From this game, but not from the preparation."""
+    """A dropped scene leaves this game, but stays in the preparation."""
 
 
 class Plans(Model):
@@ -60,14 +62,14 @@ PLANS = feature.state(Plans)
 
 
 def plans_of(g: Game) -> dict[int, Plan]:
-    """Those of this game, in order. Only a GM may be told of them."""
+    """This game's planned scenes, in order. Only a GM may be told of them."""
     return {n: plan for n, plan in sorted(g.state.read(PLANS).scenes.items()) if not plan.dropped}
 
 
 def add_plan(g: Game, title: str, read: str = "", notes: str = "") -> int:
     plans = g.state.edit(PLANS).scenes
     if len(plans) >= MAX_PLANS:
-        raise Refusal(f"A campaign holds {MAX_PLANS} planned scenes at most.")
+        raise Refusal("A campaign holds {most} planned scenes at most.", most=MAX_PLANS)
     number = max(plans, default=0) + 1
     plans[number] = Plan(
         title=within(title, scenes.MAX_TITLE, "A scene's title"),
@@ -81,11 +83,11 @@ def add_plan(g: Game, title: str, read: str = "", notes: str = "") -> int:
 def add_foe(g: Game, number: int, character: AnyCharacter) -> None:
     entering = g.state.edit(PLANS).scenes[number].enter
     if not character.secret:
-        raise Refusal(f"{character} is a player's character, and needs no entrance.")
+        raise Refusal("{who} is a player's character, and needs no entrance.", who=character)
     if character.id in entering:
         raise Refusal("That one enters in this scene already.")
     if len(entering) >= MAX_ENTERING:
-        raise Refusal(f"At most {MAX_ENTERING} can enter in one scene.")
+        raise Refusal("At most {most} can enter in one scene.", most=MAX_ENTERING)
     entering.append(character.id)
 
 
@@ -101,9 +103,12 @@ def scene_plan(g: Game, title_and_text: LongText) -> None:
     g.voice.confide("{scene} is planned.", scene=_heading(number, plan))
     if plan.read:
         g.voice.confide("It will read: {text}", text=Prose(plan.read))
-    g.voice.confide("Add to it with")
     more = (Code(f"!scene {verb} {number} {what}") for verb, what in _ADDITIONS)
-    g.voice.confide(joined(more), ". In play, open it with", Code("!scene next"))
+    g.voice.confide(
+        "Add to it with {commands}. In play, open it with {command}",
+        commands=joined(more),
+        command=Code("!scene next"),
+    )
 
 
 @feature.command(gm=True, secret=True)
@@ -112,10 +117,10 @@ def scene_read(g: Game, number_and_text: LongText) -> None:
 
     Example: !scene read Water laps under the floor.
     """
-    number, text = _plan_and_rest(g, number_and_text, "text")
+    number, text = _plan_and_rest(g, number_and_text, _NO_TEXT)
     plan = g.state.edit(PLANS).scenes[number]
     plan.read = _longer(g, plan.read, text)
-    g.voice.confide(_heading(number, plan), "will also read:", text)
+    g.voice.confide("{scene} will also read: {text}", scene=_heading(number, plan), text=text)
 
 
 @feature.command(gm=True, secret=True, takes_notes=True)
@@ -124,21 +129,22 @@ def scene_note(g: Game, number_and_text: LongText) -> None:
 
     Example: !scene note The key is under the second oar.
     """
-    number, text = _plan_and_rest(g, number_and_text, "text")
+    number, text = _plan_and_rest(g, number_and_text, _NO_TEXT)
     plan = g.state.edit(PLANS).scenes[number]
     plan.notes = _longer(g, plan.notes, text, for_gms=True)
-    g.voice.confide(_heading(number, plan), "has a new note:", text)
+    g.voice.confide("{scene} has a new note: {text}", scene=_heading(number, plan), text=text)
 
 
 @feature.command(gm=True, secret=True)
 def scene_foe(g: Game, number_and_name: Text) -> None:
     """Have one of your characters enter when a planned scene opens. Example: !scene foe {foe}"""
-    number, name = _plan_and_rest(g, number_and_name, "name")
+    number, name = _plan_and_rest(g, number_and_name, _NO_NAME)
     group = members(g, name, g.rules.foe or "npc") or members(g, name, "npc")
     characters = group or [g.cast.find(name)]
     for character in characters:
         add_foe(g, number, character)
-    g.voice.confide(joined(characters), "will enter in", _heading(number, plans_of(g)[number]), ".")
+    heading = _heading(number, plans_of(g)[number])
+    g.voice.confide("{who} will enter in {scene}.", who=joined(characters), scene=heading)
 
 
 @feature.command(gm=True, secret=True)
@@ -149,7 +155,7 @@ def scene_drop(g: Game, number: int) -> None:
         del plans[number]
     else:
         plans[number].dropped = True
-    g.voice.confide(_heading(number, plan), "is dropped.")
+    g.voice.confide("{scene} is dropped.", scene=_heading(number, plan))
 
 
 @feature.command(gm=True)
@@ -159,16 +165,26 @@ def scene_list(g: Game, number: int | None = None) -> None:
         plan = _numbered(g, number)
         g.voice.confide(_heading(number, plan), Prose(plan.read) if plan.read else BREAK)
         if plan.enter:
-            g.voice.confide(Bold("Entering:"), joined(g.cast[id] for id in plan.enter), ".", BREAK)
-        g.voice.confide([Bold("Notes:"), as_notes(plan.notes)] if plan.notes else "No notes.")
+            g.voice.confide(
+                "**Entering:** {who}.", BREAK, who=joined(g.cast[id] for id in plan.enter)
+            )
+        if plan.notes:
+            g.voice.confide("**Notes:** {notes}", notes=as_notes(plan.notes))
+        else:
+            g.voice.confide("No notes.")
     elif plans := plans_of(g):
         coming = next_of(plans)
         for n, plan in plans.items():
-            state = "(played)" if plan.played else "(next)" if n == coming else None
+            state = (
+                Sentence("(played)") if plan.played else Sentence("(next)") if n == coming else None
+            )
             g.voice.confide(f"{n}. {plan.title}", state, BREAK)
-        g.voice.confide("To see all of one:", Code(f"!scene list {coming or next(iter(plans))}"))
+        command = Code(f"!scene list {coming or next(iter(plans))}")
+        g.voice.confide("To see all of one: {command}", command=command)
     else:
-        g.voice.confide("No scene is planned. Plan one in private:", Code("!scene plan TITLE"))
+        g.voice.confide(
+            "No scene is planned. Plan one in private: {command}", command=Code("!scene plan TITLE")
+        )
 
 
 @feature.command(gm=True, topic="gm", taught={"start": 30})
@@ -191,20 +207,29 @@ def scene_next(g: Game, number: int | None = None) -> None:
             bring_in(g, g.cast[id], true_name=not g.cast[id].known)
     if absent:
         names = joined(g.cast[id] for id in absent)
-        g.voice.tell_gms(BREAK, "Out or removed, and so not entering:", names, ".")
+        g.voice.tell_gms(BREAK, Sentence("Out or removed, and so not entering: {who}.", who=names))
     if plan.notes:
-        g.voice.tell_gms(BREAK, Bold(sentence(f"Notes for {plan.title}")), as_notes(plan.notes))
+        heading = Sentence("**Notes for {title}**", title=sentence(plan.title))
+        g.voice.tell_gms(BREAK, heading, as_notes(plan.notes))
 
 
 @feature.on(hooks.gm_status)
 def gm_status(g: Game) -> list[object]:
     plans = plans_of(g)
     coming = next_of(plans)
-    return [Bold("Next:"), sentence(f"{coming}. {plans[coming].title}")] if coming else []
+    return (
+        [
+            Sentence(
+                "**Next:** {number}. {title}", number=coming, title=sentence(plans[coming].title)
+            )
+        ]
+        if coming
+        else []
+    )
 
 
 def next_of(plans: dict[int, Plan]) -> int | None:
-    """One that a GM has jumped over stays behind."""
+    """The scene after the last one played, so that a scene which was skipped stays behind."""
     last = max((number for number, plan in plans.items() if plan.played), default=0)
     return next((number for number in plans if number > last), None)
 
@@ -212,10 +237,10 @@ def next_of(plans: dict[int, Plan]) -> int | None:
 def _numbered(g: Game, number: int) -> Plan:
     if plan := plans_of(g).get(number):
         return plan
-    raise Refusal(f"No planned scene has the number {number}. See !scene list")
+    raise Refusal("No planned scene has the number {number}. See !scene list", number=number)
 
 
-def _plan_and_rest(g: Game, typed: str, what: str) -> tuple[int, str]:
+def _plan_and_rest(g: Game, typed: str, missing: Sentence) -> tuple[int, str]:
     plans, numbered = plans_of(g), _NUMBERED.match(plainly(typed))
     if not plans:
         raise Refusal("No scene is planned yet. Plan one first: !scene plan TITLE")
@@ -223,14 +248,16 @@ def _plan_and_rest(g: Game, typed: str, what: str) -> tuple[int, str]:
     _numbered(g, number)
     rest = typed[numbered.end() :] if numbered else typed
     if not rest:
-        raise Refusal(f"Missing: the {what}, after the scene's number.")
+        raise Refusal(missing)
     return number, rest
 
 
 def _longer(g: Game, text: str, more: str, *, for_gms: bool = False) -> str:
     plans = g.state.read(PLANS).scenes.values()
     if len(more) + sum(len(plan.read) + len(plan.notes) for plan in plans) > MAX_TEXT_IN_ALL:
-        raise Refusal(f"A campaign's planned scenes hold {MAX_TEXT_IN_ALL:,} characters at most.")
+        raise Refusal(
+            "A campaign's planned scenes hold {most:,} characters at most.", most=MAX_TEXT_IN_ALL
+        )
     whole = f"{text}\n{more}".strip()
     return whole and within(
         whole, MAX_TEXT, "A scene's text, and again its notes,", for_gms=for_gms
@@ -291,7 +318,7 @@ def scenario_start(g: Game) -> Sentence | None:
 def next_steps(
     g: Game, character: AnyCharacter | None, line: Callable[[str], object]
 ) -> Iterator[SuggestedStep]:
-    """In place of the step that opens a scene with no plan."""
+    """This step replaces the one that opens a scene with no plan."""
     if g.sender.is_gm and g.sender.private and plans_of(g):
         yield SuggestedStep(
             30, Sentence("Open the next planned scene: {command}", command=Code("!scene next"))
@@ -305,12 +332,13 @@ def cards(g: Game, viewer: Viewer) -> Iterator[Card]:
     planned, title = plans_of(g), g.state.read(SCENE).title
     running = max((n for n, p in planned.items() if p.played and p.title == title), default=None)
     if coming := next_of(planned):
-        action = Action(f"Next scene: {planned[coming].title}", f"scene next {coming}", main=True)
+        label = Sentence("Next scene: {title}", title=planned[coming].title)
+        action = Action(str(label), f"scene next {coming}", main=True)
         yield at_the_desk(g, action, rank=1)
     folds = []
     for number, plan in planned.items():
         entering = ", ".join(name_of(g, viewer, g.cast[id]) for id in plan.enter)
-        lines = [f"Entering: {entering}."] if entering else []
+        lines = [str(Sentence("Entering: {who}.", who=entering))] if entering else []
         lines += filter(None, plan.notes.split("\n"))
         card = Listing(f"{number}. {plan.title}", lines, text=plan.read, style="notes")
         if number == running:
@@ -336,7 +364,7 @@ def _tappable(g: Game, line: str) -> str | Card:
         who = Choice("NAME", {name: typed.join(rest) for name, typed in names.items()})
         return Card(line, actions=[Action("Say", start, [who], aloud=True)]) if names else line
     actions = [Action("Say", command, aloud=True)]
-    # The table would hear any other, wherever it was said.
+    # The table would hear any other command, even one given in private.
     if command.partition(" ")[0] in ("table", "draw", "roll"):
         actions.append(Action("In private", command))
     return Card(line, actions=actions)

@@ -1,10 +1,10 @@
 """An edit or a redaction changes what the story has kept."""
 
 from contextlib import suppress
-from functools import partial
 
 from nightref._base.errors import Refusal
 from nightref._base.messages import Message
+from nightref._base.sentences import Sentence
 from nightref._base.spans import Span
 from nightref._campaign.campaign import Campaign
 from nightref._engine import hooks as engine
@@ -14,7 +14,6 @@ from nightref._features.story.posts import PostRow, Posts
 from nightref._features.story.recording import (
     message_key,
     talk_of,
-    tell_of_refusal,
     tell_writer,
     within_limit,
 )
@@ -31,7 +30,7 @@ feature = Feature("amending")
 
 @feature.on(engine.retracted)
 def retract(run: Runner, network: int, message: Message) -> None:
-    """Only for its author, or a moderator of its room."""
+    """Erase a post that its author, or a moderator of its room, has redacted."""
     store = run.services.store
     person = store.people.person_with(network, message.sender.id)
     for row in Posts(store).of_message(message_key(message.room, message.retracts or "")):
@@ -44,11 +43,11 @@ def retract(run: Runner, network: int, message: Message) -> None:
 
 @feature.on(engine.message_done)
 def amend(run: Runner, origin: Origin) -> None:
-    """Only for its author. What the bot said for them with `!say` stands as the table heard it."""
+    """Follow an author's edit. What the bot said for them with `!say` stands as it was heard."""
     message = origin.message
     if origin.private or not message.edits:
         return
-    key = message_key(message.room, message.edits or "")
+    key = message_key(message.room, message.edits)
     rows = [
         row
         for row in Posts(run.services.store).of_message(key)
@@ -65,7 +64,7 @@ def amend(run: Runner, origin: Origin) -> None:
     pieces: list[list[Span]] = [talk.lines(lines).spans() for lines in stretches]
     edit = message_key(message.room, message.id) if message.id else None
     for row, spans in zip(rows, pieces + [[]] * len(rows), strict=False):
-        text = pack(within_limit(spans, MAX_POST, partial(tell_writer, run, origin)))
+        text = pack(within_limit(run, origin, spans, MAX_POST))
         text += pictures_of(row)
         if text != row.body["text"] and _fits_the_quota(run, origin, row, text):
             Posts(run.services.store).rewrite(
@@ -79,13 +78,14 @@ def _fits_the_quota(run: Runner, origin: Origin, row: PostRow, text: list[object
         if (growth := size_of(dump(text)) - size_of(dump(row.body["text"]))) > 0:
             run.services.quota.require(origin.person.id, growth)
     except Refusal as refusal:
-        tell_of_refusal(run, origin, "the story keeps that post as it was.", refusal)
+        news = Sentence("{who}, the story keeps that post as it was.", who=origin.account.name)
+        tell_writer(run, origin, news, refusal)
         return False
     return True
 
 
 def _open_talk(run: Runner, origin: Origin, campaign: Campaign, post: HeardPost) -> list[list[int]]:
-    """The lines between its commands. Those may not be run again, so they go by their names."""
+    """The lines between a post's commands, which are not run again and so are judged by name."""
     if Secrecy.UNRECORDED in run.secrecy:
         return []
     menu, known = run.services.menu_for(campaign), True

@@ -1,6 +1,7 @@
 """Whether posts are kept as the story, whose are, and telling everyone so."""
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._campaign.campaign import Campaign
 from nightref._campaign.players import Player
 from nightref._engine import hooks as engine
@@ -11,19 +12,19 @@ from nightref._game.events import Seated, To, Unlogged
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.services import campaigns_meant, campaigns_of, numbered
-from nightref._game.speech import BREAK, Bold, Code, Mention, joined, to_spans
+from nightref._game.speech import BREAK, Code, Mention, joined, to_spans
 from nightref._parsing.signature import Text
 from nightref._store.rooms import RoomRow
 
-IN_THE_CLEAR = (
+_IN_THE_CLEAR = Sentence(
     "Take note: this room is encrypted, but my store is not. It holds the story's posts in the"
     " clear, where whoever hosts me can read them."
 )
-_NOTICE: list[object] = [
+_NOTICE = Sentence(
     "I keep what the GMs and those with characters post here, except text in (( )) and lines that"
-    " start with // or OOC:. To keep yours out, and erase it:",
-    Code("!story me off"),
-]
+    " start with // or OOC:. To keep yours out, and erase it: {command}",
+    command=Code("!story me off"),
+)
 
 feature = Feature("consent", topic="story")
 
@@ -32,9 +33,14 @@ feature = Feature("consent", topic="story")
 def story(g: Game) -> None:
     """Say whether posts are being kept as the story, and whether yours are."""
     if not is_recording(g.campaign):
-        g.voice.reply("The story is not being recorded. A GM starts that with", Code("!story on"))
+        g.voice.reply(
+            "The story is not being recorded. A GM starts that with {command}",
+            command=Code("!story on"),
+        )
     elif has_opted_out(g.campaign, g.campaign.roster.of_person(g.origin.person.id)):
-        g.voice.reply("Recording the story, without your posts. See", Code("!story me on"))
+        g.voice.reply(
+            "Recording the story, without your posts. See {command}", command=Code("!story me on")
+        )
     else:
         g.voice.reply("Recording the story.", _NOTICE)
 
@@ -49,7 +55,7 @@ def story_on(g: Game) -> None:
         raise Refusal("The story is being recorded already. To stop: !story off")
     g.lasting.edit(CONSENT).recording = True
     g.voice.mark("story")
-    g.voice.say(Bold("Recording the story."), _NOTICE)
+    g.voice.say(Sentence("**Recording the story.**"), _NOTICE)
     _warn_encrypted_rooms(g)
 
 
@@ -60,8 +66,10 @@ def story_off(g: Game) -> None:
         raise Refusal("The story is not being recorded. To start: !story on")
     g.lasting.edit(CONSENT).recording = False
     g.voice.mark("story")
-    g.voice.say(Bold("The story is no longer recorded."), "What is kept stays. To erase yours:")
-    g.voice.say(Code("!story me off"))
+    g.voice.say(
+        "**The story is no longer recorded.** What is kept stays. To erase yours: {command}",
+        command=Code("!story me off"),
+    )
 
 
 @feature.command(winds_down=True)
@@ -78,8 +86,12 @@ def story_me(g: Game, kept: bool, campaign: Text = "") -> None:
         _keep_out(g, meant, player)
     else:
         consent.unrecorded = [n for n in consent.unrecorded if meant.roster[n] != player]
-        later = ["Your posts will be kept once a GM says", Code("!story on")]
-        g.voice.answer_here("Your posts are kept from now on." if consent.recording else later)
+        if consent.recording:
+            g.voice.answer_here("Your posts are kept from now on.")
+        else:
+            g.voice.answer_here(
+                "Your posts will be kept once a GM says {command}", command=Code("!story on")
+            )
     if meant is not g.at_table:
         meant.save(g.now)
 
@@ -89,18 +101,22 @@ def _keep_out(g: Game, campaign: Campaign, player: Player) -> None:
         identity = g.store.erasures.identity(campaign.id)
         for account in g.store.people.accounts(g.origin.person.id):
             g.store.erasures.record("story", identity, account.network, account.key)
-    g.voice.answer_here(f"Your posts are kept out of the story of {campaign.name}.")
+    g.voice.answer_here("Your posts are kept out of the story of {name}.", name=campaign.name)
     if erased := keep_out_of_story(campaign, player):
         g.effects.erased = True
         g.voice.answer_here(
-            f"I have erased {erased:,}. Backup files, earlier exports and the chat's own history"
-            " keep what they have."
+            "I have erased {count:,}. Backup files, earlier exports and the chat's own history"
+            " keep what they have.",
+            count=erased,
         )
     for other in _places(g):
         seat = other.roster.of_person(g.origin.person.id)
         if seat and Posts(g.store).has_any(other.id, seat.id):
-            g.voice.answer_here(f"{other.name} still has some of yours. To erase those too:")
-            g.voice.answer_here(Code(f"!story me off {other.name}"))
+            g.voice.answer_here(
+                "{name} still has some of yours. To erase those too: {command}",
+                name=other.name,
+                command=Code(f"!story me off {other.name}"),
+            )
             break
 
 
@@ -115,7 +131,7 @@ def _places(g: Game) -> list[Campaign]:
 
 
 def _meant(g: Game, typed: str) -> Campaign:
-    """With no name: the campaign that runs, or else the sender's only one."""
+    """The campaign that is named, else the one that runs, else the sender's only one."""
     asks = g.origin.private and campaigns_of(g.services, g.origin)
     if not typed and (g.at_table or asks):
         return g.campaign
@@ -125,8 +141,8 @@ def _meant(g: Game, typed: str) -> Campaign:
     found = campaigns_meant(g.services, places, typed) if typed else places
     if len(found) != 1:
         raise Refusal(
-            f"Which campaign? {numbered(g.services, places)}. Say it again, with the number or"
-            " the name at the end."
+            "Which campaign? {choices}. Say it again, with the number or the name at the end.",
+            choices=numbered(g.services, places),
         )
     return g.open(found[0].id)
 
@@ -136,8 +152,9 @@ def tell_of_recording(g: Game, *, everyone: bool = False) -> None:
     """Tell those who have just taken a seat. After a link or a resume, tell `everyone`."""
     newcomers = [Mention(player) for player in g.campaign.roster.newcomers]
     if (everyone or newcomers) and is_recording(g.campaign):
-        parts = [BREAK, joined(newcomers), ":" if newcomers else None, "Recording the story."]
-        g.voice.events.append(Unlogged(To.TABLE, to_spans([*parts, _NOTICE], g.voice.prefix)))
+        names = [*joined(newcomers), ":"] if newcomers else []
+        parts = [BREAK, names, Sentence("Recording the story."), _NOTICE]
+        g.voice.events.append(Unlogged(To.TABLE, to_spans(parts, g.voice.prefix)))
         _warn_encrypted_rooms(g)
 
 
@@ -150,12 +167,12 @@ def room_joined(g: Game) -> None:
 def warn_of_the_store(run: Runner, room: RoomRow) -> None:
     campaign = run.services.campaign(room.campaign)
     if campaign and is_recording(campaign):
-        run.tell_room(room, IN_THE_CLEAR)
+        run.tell_room(room, str(_IN_THE_CLEAR))
 
 
 def _warn_encrypted_rooms(g: Game) -> None:
     rooms = g.store.rooms.playing(g.campaign.id)
     g.effects.notices = [
         *g.effects.notices,
-        *[(room, IN_THE_CLEAR) for room in rooms if room.encrypted],
+        *[(room, str(_IN_THE_CLEAR)) for room in rooms if room.encrypted],
     ]

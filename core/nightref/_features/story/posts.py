@@ -71,7 +71,7 @@ class Posts:
         return Spot(entry, last or 0)
 
     def place_of(self, campaign: int, start: int, spot: Spot) -> int:
-        """Which post this is, from 1, of those that follow the entry at `start`."""
+        """A post's place, from 1, among the posts that follow the entry at `start`."""
         entry, number = spot
         place: int = self._db.value(
             lambda: _posts(
@@ -104,7 +104,7 @@ class Posts:
         return self._db.row(_post, lambda: StoredPost.select().where(_at(campaign, entry, number)))
 
     def of_message(self, message: str) -> list[PostRow]:
-        """What is kept of a network's message, or holds the words of an edit with this id."""
+        """The posts kept of a network's message, or else those that an edit of this id wrote."""
         rows = self._db.rows(
             _post, lambda: StoredPost.select().where(StoredPost.message == message)
         )
@@ -127,7 +127,7 @@ class Posts:
         self._index.rewrite(campaign, post.spot, post.body)
 
     def erase(self, campaign: int, player: int) -> int:
-        """All of a player's. Give how many there were."""
+        """Erase all of a player's posts, and give how many there were."""
         count: int = self._db.value(
             lambda: _posts(campaign, StoredPost.player == player).columns(
                 fn.count(StoredPost.entry)
@@ -165,7 +165,7 @@ class Posts:
             entry, number = rows[-1][1:3]
 
     def set_bookmark(self, campaign: int, player: int, entry: int) -> None:
-        """At the end of the story, whose latest entry is given."""
+        """Put a player's bookmark at the end of the story, whose latest entry is `entry`."""
         self._db.run(
             lambda: insert_row(
                 StoredBookmark, or_update=[StoredBookmark.entry, StoredBookmark.number]
@@ -187,7 +187,7 @@ class Posts:
         )
 
     def _move_bookmarks_back(self, campaign: int) -> None:
-        """To a post that is still there, since a new one may take an erased one's number."""
+        """Move each to a post that remains, since a new post may take an erased one's number."""
 
         def move() -> Any:
             earlier = _posts(

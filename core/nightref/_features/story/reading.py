@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
+from nightref._base.sentences import Sentence
 from nightref._base.spans import Span, in_styles, plain_text
 from nightref._features.story import rows as story
 from nightref._features.story.posts import PostRow, Posts
@@ -27,11 +28,11 @@ class Posted:
     spot: Spot
     time: float
     name: str | None
-    """Its character's, as the table knew it then. None if a GM narrates."""
+    """The character's name, as the table knew it then. None if a GM narrates."""
     character: int | None
     spans: list[Span]
     action: bool
-    """It goes on from the name, as `/me` does."""
+    """The words go on from the name, as with `/me`."""
 
     @property
     def speaker(self) -> str:
@@ -53,11 +54,13 @@ class Chapter:
 
     @property
     def heading(self) -> str:
-        return f"Scene {self.number}: {self.title}" if self.number else self.title
+        if not self.number:
+            return self.title
+        return str(Sentence("Scene {number}: {title}", number=self.number, title=self.title))
 
 
 def pieces(view: View, rows: Iterable[story.Row]) -> Iterator[Piece]:
-    """Those that this reader may see something of."""
+    """The entries and posts that this reader may see something of."""
     for row in view.in_time(rows):
         if isinstance(row, EntryRow):
             yield from view.lines([row])
@@ -74,7 +77,7 @@ def chapters(view: View) -> list[Chapter]:
     summaries = summaries_of(view)
     openings = view.journal.marked(id, "scene")
     ends = [*(opening.spot for opening in openings), END]
-    found = [Chapter(0, "Prologue", "", START, ends[0])]
+    found = [Chapter(0, str(Sentence("Prologue")), "", START, ends[0])]
     for opening, end in zip(openings, ends[1:], strict=True):
         number, title = opening.body["scene"], opening.body["title"]
         found.append(Chapter(number, title, summaries.get(number, ""), opening.spot, end))
@@ -82,19 +85,19 @@ def chapters(view: View) -> list[Chapter]:
 
 
 def summaries_of(view: View) -> dict[int, str]:
-    """The GMs' own, by the scene's number."""
+    """The summaries that the GMs wrote, by the scene's number."""
     entries = view.journal.marked(view.campaign.id, "summary")
     return {entry.body["scene"]: entry.body["summary"] for entry in entries}
 
 
 def rows_of(view: View, chapter: Chapter) -> Iterator[story.Row]:
-    """With the entry that opens it."""
+    """A chapter's rows, with the entry that opens it."""
     before_it = Spot(chapter.start.entry - 1, END.entry)
     return story.oldest_first(view.campaign.store, view.campaign.id, before_it, chapter.end)
 
 
 def missed(view: View, before: Spot) -> Iterator[Piece]:
-    """Back to the reader's last post or command in a room, the latest first."""
+    """All since the reader's last post or command in a room, the latest first."""
     store, id, roster = view.campaign.store, view.campaign.id, view.campaign.roster
 
     def is_mine(player: int | None) -> bool:
@@ -118,11 +121,11 @@ def _posted(view: View, row: PostRow) -> Posted:
 class Hit:
     piece: Piece
     excerpt: str
-    """Its words around those that were looked for, on one line."""
+    """The piece's words around the match, on one line."""
 
 
 def search(view: View, query: Query) -> Iterator[Hit]:
-    """The latest first. Take only as many as are needed."""
+    """The latest hit comes first. Each costs a read, so take only as many as are needed."""
     store, id = view.campaign.store, view.campaign.id
     unindexed = story.newest_first(store, id, after=store.index.end(id))
     for row in view.in_time(chain(unindexed, _indexed(view, query))):
@@ -157,4 +160,4 @@ def _excerpt(text: str, query: Query) -> str:
     end = start + _EXCERPT
     if end < len(text):
         end = max(text.rfind(" ", end - _LEAD // 2, end), 0) or end
-    return f"{'…' * (start > 0)}{text[start:end]}{'…' * (end < len(text))}"
+    return ("…" if start else "") + text[start:end] + ("…" if end < len(text) else "")

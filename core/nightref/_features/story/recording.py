@@ -1,13 +1,13 @@
 """The one place where a post's in-character text is taken: for the features, and for the story."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from nightref._base.errors import Refusal
 from nightref._base.lazy import Lazy
 from nightref._base.messages import File, Message, Upload
+from nightref._base.sentences import Sentence
 from nightref._base.spans import Span, plain_text, shortened
 from nightref._campaign.campaign import Campaign
 from nightref._campaign.players import Player
@@ -44,11 +44,6 @@ POSTS_FOR_A_COMMAND = 2
 """How many posts a minute are kept of one person, for each command that they may give."""
 
 _POSTS_BEFORE_INDEXING = 100
-_LOST = (
-    "a command in that post did not run, so the story keeps none of your words after its first"
-    " command. Post them again."
-)
-
 
 feature = Feature("recording")
 
@@ -65,12 +60,12 @@ def keep_drafts(run: Runner, origin: Origin) -> None:
 
 
 def message_key(room: str | None, id: str) -> str:
-    """With its room, so that no edit or redaction reaches in from another."""
+    """A message's id with its room, so that no edit or redaction reaches in from another."""
     return f"{room or ''} {id}"
 
 
 def talk_of(message: Message, post: HeardPost) -> Written:
-    """Without its commands and its asides."""
+    """A post's words, without its commands and its asides."""
     return Written.of(message.text[:MAX_POST_LENGTH], message.spans).in_character(post.talk_lines)
 
 
@@ -127,7 +122,7 @@ class Hearing:
 
     @property
     def _is_bare(self) -> bool:
-        """A picture with no words. One whose words are all an aside is an aside itself."""
+        """Whether the post is a picture with no words. An aside's picture is an aside too."""
         return self._picture is not None and not self._post.talk
 
     @Lazy
@@ -168,7 +163,7 @@ class Recorder(Memory):
                     )
                 continue
             length = len(plain_text(draft.spans))
-            draft.spans = within_limit(draft.spans, room, partial(tell_writer, run, origin))
+            draft.spans = within_limit(run, origin, draft.spans, room)
             if draft.file:
                 draft.spans += _keep_picture(run, origin, campaign, player, draft.file)
             last = Posts(store).last_after(campaign.id, draft.entry)
@@ -182,7 +177,12 @@ class Recorder(Memory):
     def tell_of_loss(self, run: Runner, origin: Origin) -> None:
         """The notice counts as a post, so that it cannot flood the room."""
         if self._limit.admits(origin.sender_key, run.now, origin.message.time):
-            tell_writer(run, origin, _LOST)
+            news = Sentence(
+                "{who}, a command in that post did not run, so the story keeps none of your words"
+                " after its first command. Post them again.",
+                who=origin.account.name,
+            )
+            tell_writer(run, origin, news)
 
     def prune(self, now: float) -> None:
         self._limit.prune(now)
@@ -192,7 +192,7 @@ class Recorder(Memory):
         store, campaign = run.services.store, post.campaign
         Posts(store).add(post)
         run.outcome.campaigns.add(campaign)
-        # A `!find` in the same message may have taken the index past it.
+        # A `!find` in the same message may have taken the index past this post.
         if post.spot.entry < store.journal.end(campaign) and post.spot < store.index.end(campaign):
             store.index.add(campaign, [(post.spot, post.body)])
         self._unindexed[campaign] += 1
@@ -204,12 +204,13 @@ class Recorder(Memory):
         if self._limit.admits(origin.sender_key, run.now, origin.message.time):
             return self._fits_the_quota(run, origin, draft)
         if self._limit.should_tell(origin.sender_key, run.now):
-            tell_writer(
-                run,
-                origin,
-                f"that is over {self._limit.per_minute} posts a minute. The story will not keep"
-                " yours until there is room.",
+            news = Sentence(
+                "{who}, that is over {most} posts a minute. The story will not keep yours until"
+                " there is room.",
+                who=origin.account.name,
+                most=self._limit.per_minute,
             )
+            tell_writer(run, origin, news)
         return False
 
     def _fits_the_quota(self, run: Runner, origin: Origin, draft: DraftPost) -> bool:
@@ -218,7 +219,10 @@ class Recorder(Memory):
             run.services.quota.charge(origin.person.id, draft.campaign, draft.player, "posts", size)
         except Refusal as refusal:
             if self._warnings.admits(origin.sender_key, run.now, None):
-                tell_of_refusal(run, origin, "the story is not keeping your posts.", refusal)
+                news = Sentence(
+                    "{who}, the story is not keeping your posts.", who=origin.account.name
+                )
+                tell_writer(run, origin, news, refusal)
             return False
         return True
 
@@ -250,28 +254,31 @@ def _keep_picture(
         run.services.quota.require(origin.person.id, len(file.content))
         key = campaign.pictures.add(file.content, file.name, player)
     except Refusal as refusal:
-        tell_of_refusal(run, origin, "the story does not keep that picture.", refusal)
+        news = Sentence("{who}, the story does not keep that picture.", who=origin.account.name)
+        tell_writer(run, origin, news, refusal)
         return []
     return to_spans([Picture(key)], origin.room.prefix)
 
 
-def within_limit(spans: list[Span], room: int, tell: Callable[[str], None]) -> list[Span]:
+def within_limit(run: Runner, origin: Origin, spans: list[Span], room: int) -> list[Span]:
     if len(plain_text(spans)) <= room:
         return spans
-    tell(f"the story keeps only the first {MAX_POST:,} characters of a post. Post the rest again.")
+    news = Sentence(
+        "{who}, the story keeps only the first {most:,} characters of a post. Post the rest again.",
+        who=origin.account.name,
+        most=MAX_POST,
+    )
+    tell_writer(run, origin, news)
     return shortened(spans, room)
 
 
-def tell_writer(run: Runner, origin: Origin, news: str) -> None:
-    run.queue(letter_to(place_of(origin), [Span(f"{origin.account.name}, {news}")], run.now))
-
-
-def tell_of_refusal(run: Runner, origin: Origin, news: str, refusal: Refusal) -> None:
-    tell_writer(run, origin, f"{news} {with_prefix(str(refusal), origin.room.prefix)}")
+def tell_writer(run: Runner, origin: Origin, news: Sentence, cause: Refusal | None = None) -> None:
+    text = f"{news} {with_prefix(str(cause), origin.room.prefix)}" if cause else str(news)
+    run.queue(letter_to(place_of(origin), [Span(text)], run.now))
 
 
 def _is_wanted(campaign: Campaign, player: Player) -> bool:
-    """Asked without making a game, so that talk which nobody waits for stays cheap."""
+    """The features are asked without making a `Game`, so that unawaited talk stays cheap."""
     return any(campaign.catalog.call(hooks.wants_post, campaign.parts, player))
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from nightref._base.expectations import PlayerId
 from nightref._base.messages import File
 from nightref._base.model import Model
+from nightref._base.sentences import Sentence
 from nightref._base.spans import Span
 from nightref._campaign.campaign import Campaign
 from nightref._campaign.players import Player
@@ -28,7 +29,7 @@ MAX_POST = 20_000
 """How many characters of one post are kept."""
 
 _INDEXED_AT_ONCE = 100_000
-"""In characters, of which each row counts for some more."""
+"""In characters. Each row counts for `_ROW_COST` more than its text."""
 _ROW_COST = 100
 
 Row = EntryRow | PostRow
@@ -38,7 +39,7 @@ class Consent(Model):
     recording: bool = False
     """Posts are kept as the story."""
     unrecorded: list[PlayerId] = []
-    """Those who have asked that theirs are not."""
+    """The players who have asked that their posts are not kept."""
 
 
 feature = Feature("story")
@@ -51,12 +52,12 @@ class DraftPost(Event):
 
     campaign: int
     entry: int
-    """The position of the latest entry before it."""
+    """The position of the latest entry before the post."""
     player: int
     spans: list[Span]
     facts: dict[str, Any]
     file: File | None = None
-    """A picture that came with it."""
+    """A picture that came with the post."""
 
     @property
     def body(self) -> dict[str, Any]:
@@ -70,7 +71,8 @@ def oldest_first(store: Store, id: int, after: Spot = START, before: Spot = END)
 
 
 def newest_first(store: Store, id: int, after: Spot = START, before: Spot = END) -> Iterator[Row]:
-    entries: Iterator[Row] = store.journal.newest_first(id, before.entry + bool(before.number))
+    end = before.entry + 1 if before.number else before.entry
+    entries: Iterator[Row] = store.journal.newest_first(id, end)
     rows = heapq.merge(entries, Posts(store).newest_first(id, before), key=_spot, reverse=True)
     return takewhile(lambda row: row.spot > after, rows)
 
@@ -95,8 +97,8 @@ def is_recording(campaign: Campaign) -> bool:
 
 
 @feature.on(hooks.status)
-def status(g: Game) -> str | None:
-    return "Recording the story." if is_recording(g.campaign) else None
+def status(g: Game) -> Sentence | None:
+    return Sentence("Recording the story.") if is_recording(g.campaign) else None
 
 
 def has_opted_out(campaign: Campaign, player: Player | None) -> bool:
@@ -104,7 +106,7 @@ def has_opted_out(campaign: Campaign, player: Player | None) -> bool:
 
 
 def speaker(campaign: Campaign, player: Player) -> dict[str, Any] | None:
-    """Whose name their talk is kept under. A GM narrates, and an onlooker is not kept."""
+    """The name that a player's talk is kept under. A GM narrates, and an onlooker is not kept."""
     if player.is_gm:
         return {}
     playing = campaign.parts.read(CAST).playing
@@ -115,7 +117,7 @@ def speaker(campaign: Campaign, player: Player) -> dict[str, Any] | None:
 
 
 def keep_out_of_story(campaign: Campaign, player: Player) -> int:
-    """Give how many posts were erased."""
+    """Erase a player's posts and keep no more. Give how many were erased."""
     if not has_opted_out(campaign, player):
         campaign.parts.edit(CONSENT).unrecorded.append(player.id)
     numbers = campaign.roster.numbers_of(player)

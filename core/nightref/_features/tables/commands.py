@@ -7,6 +7,7 @@ from nightref._base.actions import Action, Blank, Enclosure
 from nightref._base.cards import Card, Form, Listing
 from nightref._base.errors import Refusal
 from nightref._base.messages import File, Upload
+from nightref._base.sentences import Sentence, plural
 from nightref._features.tables.formats.bundles import Packed, pack
 from nightref._features.tables.formats.files import MAX_BYTES, MAX_NAME, Found, read_tables, typable
 from nightref._features.tables.formats.grids import write_sheet
@@ -28,18 +29,18 @@ from nightref._game.card_parts import under_files
 from nightref._game.events import To
 from nightref._game.game import Game
 from nightref._game.reading_files import name_of, needed_file, reads
-from nightref._game.speech import Attachment, Bold, Code
+from nightref._game.speech import Attachment, Code
 from nightref._game.uploads import takes_files
 from nightref._game.viewer import Viewer
 from nightref._parsing.signature import LongText, Text
 from nightref._parsing.words import fold, is_number, number, quote, shorten, within
 from nightref._rules.catalog import Catalog
 
-_MOST_ON_THE_PAGE = 200
-MAX_LISTED = 60
-
 __all__ = ["feature"]
 
+MAX_LISTED = 60
+
+_MOST_ON_THE_PAGE = 200
 _MOST_SKIPPED = 10
 
 
@@ -57,7 +58,7 @@ def table(g: Game, *name: str, mod: int = 0) -> None:
     library = TableLibrary(g, whole=g.sender.is_gm)
     found = find_table(g, library, " ".join(name))
     if mod and found in library.prepared:
-        g.require_gm("add to a roll on a GM's table")
+        g.require_gm(Sentence("add to a roll on a GM's table"))
     private = g.voice.reply_audience is not To.TABLE
     reader = TableRoller(g, library, secret=private, for_player=not g.sender.is_gm)
     result = reader.read(found, modifier=mod)
@@ -67,7 +68,7 @@ def table(g: Game, *name: str, mod: int = 0) -> None:
     if not private:
         mark_seen(g, library, reader.rolled_on)
     elif not g.sender.is_gm and not library.prepared.keys().isdisjoint(reader.rolled_on):
-        g.voice.tell_gms(g.sender.player, "rolls in private on", *answer)
+        g.voice.tell_gms("{who} rolls in private on {answer}", who=g.sender.player, answer=answer)
         g.voice.reply("(The GMs see this too.)")
     reader.tell_secrets(found)
 
@@ -83,11 +84,14 @@ def table_list(g: Game, words: Text = "") -> None:
     unseen = _holding(words, [name for name in prepared if name not in public.prepared])
     known = _holding(words, public.names)
     if known:
-        g.voice.reply(f"Random tables: {some_names(known)}.")
+        g.voice.reply("Random tables: {names}.", names=_some_names(known))
     if unseen:
-        g.voice.confide(f"Prepared, and not yet seen: {some_names(unseen)}.")
-    if not (known or unseen):
-        raise Refusal(f'No table has "{shorten(words)}" in its name.' if words else _none(g))
+        g.voice.confide("Prepared, and not yet seen: {names}.", names=_some_names(unseen))
+    if known or unseen:
+        return
+    if words:
+        raise Refusal('No table has "{words}" in its name.', words=shorten(words))
+    raise _no_tables(g)
 
 
 @feature.command(gm=True, secret=True, topic="prepare", taught={"prepare": 60})
@@ -99,8 +103,8 @@ def table_new(g: Game, name_and_rows: LongText) -> None:
     try:
         name, made = read_typed(name_and_rows)
     except TableError as error:
-        raise Refusal(f"I made no table: {error} {EXAMPLE}") from None
-    tell_of_new(g, name, made, replaced=bool(add_tables(g, pack({name: made}))))
+        raise Refusal("I made no table: {error} {example}", error=error, example=EXAMPLE) from None
+    _tell_of_new(g, name, made, replaced=bool(add_tables(g, pack({name: made}))))
 
 
 @feature.command(gm=True, topic="prepare")
@@ -109,26 +113,31 @@ def table_remove(g: Game, name: Text) -> None:
     library = TableLibrary(g, whole=True)
     found = find_table(g, library, name)
     if found in library.given:
-        raise Refusal(f"{found} is part of the game's rules, so it stays.")
+        raise Refusal("{name} is part of the game's rules, so it stays.", name=found)
     seen = found in g.state.read(STATE).seen
     remove_table(g, found)
-    (g.voice.reply if seen else g.voice.confide)(f"The table {found} is put away.")
+    tell = g.voice.reply if seen else g.voice.confide
+    tell(Sentence("The table {name} is put away.", name=found))
 
 
-def tell_of_new(g: Game, name: str, made: RandomTable, *, replaced: bool) -> None:
-    """Its first and last rows show how it was read."""
-    ends = dict.fromkeys((rows_of(made)[0], rows_of(made)[-1]))
-    rows = " to ".join(f'{written(r.low, r.high)} "{shorten(r.text)}"' for r in ends)
-    size = f"{made.die}, {len(made):,} {'row' if len(made) == 1 else 'rows'}"
-    g.voice.confide("A new table:", Bold(name), f"({size}: {rows}).")
+def _tell_of_new(g: Game, name: str, made: RandomTable, *, replaced: bool) -> None:
+    """The table's first and last rows show the GM how it was read."""
+    rows = rows_of(made)
+    first, last = (f'{written(r.low, r.high)} "{shorten(r.text)}"' for r in (rows[0], rows[-1]))
+    news = plural(
+        "A new table: **{name}** ({die}, {count} row: {ends}).",
+        "A new table: **{name}** ({die}, {count:,} rows: {ends}).",
+        len(rows),
+        name=name,
+        die=made.die,
+        ends=Sentence("{first} to {last}", first=first, last=last) if len(rows) > 1 else first,
+    )
+    g.voice.confide(news)
     if replaced:
         g.voice.confide("It replaces the one of that name.")
-    is_command = f"table {name.split()[0].lower()}" in {
-        "table load",
-        "table save",
-        *feature.declared.commands,
-    }
-    g.voice.confide("Roll with", Code(f'!table "{name}"' if is_command else f"!table {name}"))
+    is_command = f"table {name.split()[0].lower()}" in feature.declared.commands
+    command = Code(f'!table "{name}"' if is_command else f"!table {name}")
+    g.voice.confide("Roll with {command}", command=command)
 
 
 def mark_seen(g: Game, library: TableLibrary, names: list[str]) -> None:
@@ -137,20 +146,23 @@ def mark_seen(g: Game, library: TableLibrary, names: list[str]) -> None:
             g.state.edit(STATE).seen.append(name)
 
 
-def some_names(names: list[str], most: int = MAX_LISTED) -> str:
-    more = f", and {len(names) - most:,} more (try !table list WORD)" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
+def _some_names(names: list[str], most: int = MAX_LISTED) -> object:
+    shown, more = ", ".join(names[:most]), len(names) - most
+    if more <= 0:
+        return shown
+    return Sentence("{names}, and {count:,} more (try !table list WORD)", names=shown, count=more)
 
 
 def find_table(g: Game, library: TableLibrary, typed: str) -> str:
     if not library.names:
-        raise Refusal(_none(g))
+        raise _no_tables(g)
     return library.find(typed)
 
 
-def _none(g: Game) -> str:
-    advice = " Make one: !table new weather Fog | Rain" if g.sender.is_gm else ""
-    return f"This game has no random tables.{advice}"
+def _no_tables(g: Game) -> Refusal:
+    if g.sender.is_gm:
+        return Refusal("This game has no random tables. Make one: !table new weather Fog | Rain")
+    return Refusal("This game has no random tables.")
 
 
 def _holding(words: str, names: list[str]) -> list[str]:
@@ -164,7 +176,8 @@ def table_load(g: Game, name: Text = "") -> None:
 
     A name is for a file of one table. Example: !table load omens
     """
-    file = needed_file(g, "table load", "paste the rows after !table new NAME, or see !help page")
+    otherwise = Sentence("paste the rows after !table new NAME, or see !help page")
+    file = needed_file(g, "table load", otherwise)
     if name and not typable(within(name, MAX_NAME, "A table's name")):
         raise Refusal("A table's name needs a letter or a digit. Example: !table load omens")
     (tables, skipped), packed = _read(g.services.catalog, file)
@@ -173,17 +186,20 @@ def table_load(g: Game, name: Text = "") -> None:
         if name:
             title = typable(name)
             packed = pack({title: table})
-        tell_of_new(g, title, table, replaced=bool(add_tables(g, packed)))
+        _tell_of_new(g, title, table, replaced=bool(add_tables(g, packed)))
     else:
         replaced, names = add_tables(g, packed), list(tables)
-        g.voice.confide(Bold(f"Loaded {len(names):,} tables:"), f"{some_names(names)}.")
+        g.voice.confide(
+            "**Loaded {count:,} tables:** {names}.", count=len(names), names=_some_names(names)
+        )
         if name:
             g.voice.confide("Each is named by its heading, since there are several.")
         if replaced:
-            g.voice.confide(f"They replace {some_names(replaced, 10)}.")
-        g.voice.confide("Roll with", Code(f"!table {names[0]}"))
+            g.voice.confide("They replace {names}.", names=_some_names(replaced, 10))
+        g.voice.confide("Roll with {command}", command=Code(f"!table {names[0]}"))
     if skipped:
-        g.voice.confide("\n", Bold(f"Skipped {len(skipped):,}:"), *skipped[:_MOST_SKIPPED])
+        heading = Sentence("**Skipped {count:,}:**", count=len(skipped))
+        g.voice.confide(["\n", heading, *skipped[:_MOST_SKIPPED]])
 
 
 @feature.command(gm=True, topic="prepare")
@@ -222,7 +238,7 @@ def _saved(name: str, table: Given) -> Attachment:
         die, rows = f"d{len(table)}", [(str(n), text) for n, text in enumerate(table, 1)]
     text = write_sheet([(die, name), *rows])
     file = File(f"{file_name(name)}.csv", text.encode(), "text/csv")
-    return Attachment(f"The table {name}.", file)
+    return Attachment(Sentence("The table {name}.", name=name), file)
 
 
 @reads("table")

@@ -12,6 +12,7 @@ from nightref._base.cards import Listing
 from nightref._base.errors import Refusal
 from nightref._base.expectations import between
 from nightref._base.model import Model
+from nightref._base.sentences import Sentence
 from nightref._campaign.campaign import Campaign
 from nightref._features.tables.commands import find_table, mark_seen
 from nightref._features.tables.formats import dice
@@ -81,7 +82,7 @@ class Deck(Model):
     drawn: list[Annotated[int, between(0, MAX_CARDS)]] = []
     """The cards' places in the full deck."""
     seen: bool = False
-    """For a player, no other exists."""
+    """Whether the table has seen the deck. For a player, an unseen deck does not exist."""
 
 
 class DecksInPlay(Model):
@@ -93,7 +94,7 @@ class DeckChanged(Reversible):
     name: str
     drawn: list[int] = []
     returned: list[Annotated[int, between(0, MAX_CARDS)]] = []
-    """By a shuffle."""
+    """The cards that a shuffle put back."""
     stands: ClassVar[bool] = True
 
     def take_back(self, g: Game, cause: str) -> None:
@@ -144,7 +145,11 @@ class Decks:
     def _named(self, name: str) -> str:
         found = _spelling(self._game, name)
         if found is None:
-            raise Refusal(f'The rules need a deck "{name}". A GM makes it: !deck new {quote(name)}')
+            raise Refusal(
+                'The rules need a deck "{name}". A GM makes it: !deck new {typed}',
+                name=name,
+                typed=quote(name),
+            )
         return found
 
 
@@ -156,9 +161,10 @@ def deck(g: Game) -> None:
     if not _known(g):
         raise _no_decks(g)
     if g.sender.is_gm:
-        g.voice.confide("Decks:", ", ".join(f"{n} ({_left(g, n)} left)" for n in decks) + ".")
+        counted = (Sentence("{name} ({count} left)", name=n, count=_left(g, n)) for n in decks)
+        g.voice.confide("Decks: {decks}.", decks=joined(counted))
     else:
-        g.voice.reply("Decks:", ", ".join(_known(g)) + ".")
+        g.voice.reply("Decks: {decks}.", decks=", ".join(_known(g)))
 
 
 @feature.command(gm=True, topic="prepare")
@@ -169,11 +175,14 @@ def deck_new(g: Game, name: str, table: Text = "") -> None:
     Example: !deck new fate
     """
     if _spelling(g, within(name, MAX_NAME, "A deck's name")):
-        raise Refusal(f"There is a deck of that name already. Try !deck shuffle {name}")
+        raise Refusal("There is a deck of that name already. Try !deck shuffle {name}", name=name)
     source = find_table(g, TableLibrary(g, whole=True), table) if table else None
     _start(g, name, source, seen=not g.sender.private)
-    what = "." if source else ", of 52 cards and 2 jokers."
-    g.voice.reply("A new deck:", Bold(name), what, "Draw with", Code(f"!draw {name}"))
+    if source:
+        g.voice.reply("A new deck: **{name}**.", name=name)
+    else:
+        g.voice.reply("A new deck: **{name}**, of 52 cards and 2 jokers.", name=name)
+    g.voice.reply("Draw with {command}", command=Code(f"!draw {name}"))
 
 
 @feature.command(gm=True)
@@ -181,14 +190,16 @@ def deck_shuffle(g: Game, name: Text = "") -> None:
     """Put every card back in a deck. Example: !deck shuffle fate"""
     name = _named(g, name)
     g.state.edit(STATE).decks[name].drawn = []
-    _tell_of(g, name, f"The deck {name} is shuffled, with every card back in it.")
+    _tell_of(
+        g, name, Sentence("The deck {name} is shuffled, with every card back in it.", name=name)
+    )
 
 
 @feature.command(gm=True, topic="prepare")
 def deck_remove(g: Game, name: Text) -> None:
     """Put a deck away. Example: !deck remove fate"""
     name = _named(g, name)
-    _tell_of(g, name, f"The deck {name} is put away.")
+    _tell_of(g, name, Sentence("The deck {name} is put away.", name=name))
     del g.state.edit(STATE).decks[name]
 
 
@@ -204,13 +215,14 @@ def draw(g: Game, *deck_and_count: str) -> None:
     reader = TableRoller(g, library, secret=private, for_player=not g.sender.is_gm)
     cards = _draw(g, name, number(count, "The number of cards", 1, MAX_DRAWN), reader)
     names = joined([Bold(card.name) if card.suit else card.name for card in cards], ";")
-    answer = [g.cast.actor or g.sender.player, f"draws from {name}:", names, reader.working]
-    g.voice.reply(*answer)
+    who = g.cast.actor or g.sender.player
+    answer = Sentence("{who} draws from {deck}: {cards}", who=who, deck=name, cards=names)
+    g.voice.reply(answer, reader.working)
     if not private:
         g.state.edit(STATE).decks[name].seen = True
         mark_seen(g, library, reader.rolled_on)
     elif not g.sender.is_gm:
-        g.voice.tell_gms(*answer)
+        g.voice.tell_gms(answer, reader.working)
     reader.tell_secrets(name)
 
 
@@ -219,7 +231,9 @@ def pick(g: Game, choices: Text) -> None:
     """Pick one of several things, parted by commas. Example: !pick left, right, straight on"""
     options = _options(choices)
     if not 2 <= len(options) <= MAX_CHOICES:
-        raise Refusal(f"Give 2 to {MAX_CHOICES} things, with commas. Example: !pick left, right")
+        raise Refusal(
+            "Give 2 to {most} things, with commas. Example: !pick left, right", most=MAX_CHOICES
+        )
     roll = g.roll(f"1d{len(options)}", secret=g.sender.private)
     g.voice.reply(g.sender.player, ":", roll, ":", Bold(options[roll.total - 1]))
 
@@ -233,15 +247,17 @@ def _options(text: str) -> list[str]:
 def _start(g: Game, name: str, table: str | RandomTable | None, *, seen: bool) -> None:
     decks, made = g.state.edit(STATE).decks, Deck(seen=seen)
     if len(decks) >= MAX_DECKS:
-        raise Refusal(f"A campaign keeps {MAX_DECKS} decks at most. See !deck remove")
+        raise Refusal("A campaign keeps {most} decks at most. See !deck remove", most=MAX_DECKS)
     if table is not None:
         library = TableLibrary(g, whole=True)
         made.table = library.spelling(table) if isinstance(table, str) else name
         if made.table is None:
-            raise Refusal(f'There is no table "{table}" to make the deck {name} from.')
+            raise Refusal(
+                'There is no table "{table}" to make the deck {name} from.', table=table, name=name
+            )
         rows = library[made.table] if isinstance(table, str) else table
         if len(rows) > MAX_CARDS:
-            raise Refusal(f"A deck can have {MAX_CARDS:,} cards at most.")
+            raise Refusal("A deck can have {most:,} cards at most.", most=MAX_CARDS)
         packed = pack({made.table: rows if isinstance(rows, RandomTable) else _as_table(rows)})
         g.campaign.texts.keep(packed.bundles)
         made.bundle = packed.keys[made.table]
@@ -271,9 +287,15 @@ def _draw(g: Game, name: str, count: int, reader: TableRoller) -> list[Card]:
     deck = g.state.edit(STATE).decks[name]
     cards, drawn = _cards(g, deck), []
     left = sorted(set(range(len(cards))) - set(deck.drawn))
+    if count and not left:
+        raise Refusal(
+            "The deck {name} has no cards left. A GM can say !deck shuffle {name}", name=name
+        )
     if count > len(left):
-        how_many = "too few cards left for that" if left else "no cards left"
-        raise Refusal(f"The deck {name} has {how_many}. A GM can say !deck shuffle {name}")
+        raise Refusal(
+            "The deck {name} has too few cards left for that. A GM can say !deck shuffle {name}",
+            name=name,
+        )
     for _ in range(count):
         deck.drawn.append(left.pop(g.services.die(1, len(left)) - 1))
         card = cards[deck.drawn[-1]]
@@ -301,19 +323,19 @@ def _named(g: Game, typed: str) -> str:
 
 
 def _no_decks(g: Game) -> Refusal:
-    return Refusal(
-        f"This game has no decks. {'Make' if g.sender.is_gm else 'A GM makes'} one: !deck new fate"
-    )
+    if g.sender.is_gm:
+        return Refusal("This game has no decks. Make one: !deck new fate")
+    return Refusal("This game has no decks. A GM makes one: !deck new fate")
 
 
-def _tell_of(g: Game, name: str, words: str) -> None:
+def _tell_of(g: Game, name: str, words: Sentence) -> None:
     seen = g.state.read(STATE).decks[name].seen
     g.typed.only_names = True
     (g.voice.say if seen else g.voice.confide)(words)
 
 
 def _load(g: Game, given: dict[str, list[str]]) -> None:
-    """Each is the name of a table, or `_CARDS`, alone; or else its own rows."""
+    """A deck is given as a table's name, as `_CARDS`, or as its own rows."""
     for key, rows in given.items():
         with Mistake.at(key):
             source: str | RandomTable | None = None

@@ -9,6 +9,7 @@ from pydantic import Field
 from nightref._base.errors import Refusal
 from nightref._base.lazy import Lazy
 from nightref._base.model import Model
+from nightref._base.sentences import Sentence
 from nightref._campaign.campaign import Campaign
 from nightref._features.tables.formats.bundles import Bundle, Packed, names_in, pack
 from nightref._features.tables.formats.files import MAX_NAME, MAX_TABLES, typable
@@ -34,7 +35,7 @@ class LoadedTables(Model):
     bundles: dict[str, str] = {}
     """Each prepared table's name, and the key of the stored text that holds it."""
     seen: list[str] = []
-    """Those on which the table has seen a roll. For a player, no other exists."""
+    """The tables that were rolled on in the open. For a player, no other exists."""
 
 
 feature = Feature("tables")
@@ -56,7 +57,7 @@ class TableLibrary:
 
     @Lazy
     def prepared(self) -> dict[str, str]:
-        """Each one's bundle, by its name."""
+        """The key of each prepared table's bundle, by the table's name."""
         state = self._game.state.read(STATE)
         names = state.bundles if self._whole else state.seen
         return {n: state.bundles[n] for n in names if n in state.bundles and n not in self.given}
@@ -101,12 +102,6 @@ class TableLibrary:
         return self._tables[place]
 
 
-def prepared_tables(g: Game) -> dict[str, RandomTable]:
-    """All that the GMs have prepared, seen or not."""
-    library = TableLibrary(g, whole=True)
-    return {name: library.stored(key, name) for name, key in g.state.read(STATE).bundles.items()}
-
-
 def add_tables(g: Game, packed: Packed) -> list[str]:
     """Prepare tables, in silence. Give the names of those that they replace."""
     ruled = {fold(name) for name in TableLibrary(g, whole=False).given}
@@ -116,14 +111,18 @@ def add_tables(g: Game, packed: Packed) -> list[str]:
     for name, key in packed.keys.items():
         folded = fold(name)
         if folded in ruled:
-            raise Refusal(f"The game's rules have a table called {name}. Give yours another name.")
+            raise Refusal(
+                "The game's rules have a table called {name}. Give yours another name.", name=name
+            )
         if old := known.get(folded):
             replaced.append(old)
         if old and (old, state.bundles[old]) != (name, key):
             remove_table(g, old)
         state.bundles[name] = key
     if len(state.bundles) > MAX_TABLES:
-        raise Refusal(f"A campaign keeps {MAX_TABLES:,} tables at most. See !table remove")
+        raise Refusal(
+            "A campaign keeps {most:,} tables at most. See !table remove", most=MAX_TABLES
+        )
     g.campaign.texts.keep(packed.bundles)
     return replaced
 
@@ -136,7 +135,7 @@ def remove_table(g: Game, name: str) -> None:
 
 
 def table_of(given: Sequence[str]) -> RandomTable:
-    """From a scenario's list of rows, or from one text with a row on each line."""
+    """A table from a scenario's list of rows, or from one text with a row on each line."""
     rows = given[0].split("\n") if len(given) == 1 else given
     try:
         return RandomTable(rows) if len(rows) == len(given) else read_lines(given[0])
@@ -161,9 +160,9 @@ def _read(given: dict[str, list[str]]) -> _Prepared:
             stem = re.sub(r" \d{1,4}$", "", clean(key))
             name = typable(within(stem, MAX_NAME, "A table's name")) + clean(key)[len(stem) :]
             if not any(map(str.isalnum, name)):
-                raise Refusal("a table's name needs a letter or a digit.")
+                raise Refusal(Sentence("a table's name needs a letter or a digit."))
             if fold(name) in taken:
-                raise Refusal("it is given twice.")
+                raise Refusal(Sentence("it is given twice."))
             taken.add(fold(name))
             tables[name] = table_of(rows)
     return _Prepared(**pack(tables)._asdict())

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from typing import Any, NamedTuple
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._dice import Formula, Roll
 from nightref._features.tables.formats import dice
 from nightref._features.tables.formats.model import MAX_TEXT, RandomTable, row_for
@@ -16,11 +17,16 @@ from nightref._game.table import Table, game_of
 
 MAX_DEPTH = 5
 MAX_ROLLS = 20
-"""Within the rows of one command."""
+"""How many rolls the rows of one command may hold."""
 
 _BRACKETS = re.compile(r"\[\[ ?(!?table )?((?:[^\[\]]|\[[^\[\]]*\])+?) ?\]\]", re.IGNORECASE)
-_NOT_KNOWN = "(the GM's to roll)"
-_ALL_SECRET = "(the GM's to tell)"
+_NOT_KNOWN = Sentence("(the GM's to roll)")
+_ALL_SECRET = Sentence("(the GM's to tell)")
+_CUT = Sentence(
+    "I stopped at the limit of {depth} tables deep, {rolls} rolls or a page",
+    depth=MAX_DEPTH,
+    rolls=MAX_ROLLS,
+)
 
 
 class TableResult(NamedTuple):
@@ -44,17 +50,16 @@ class TableRoller:
         self._for_player = for_player
         self._rolls = self._length = 0
         self._cut = False
-        self._working: list[list[object]] = []
+        self._working: list[object] = []
         self.rolled_on: list[str] = []
         self._secrets: list[tuple[str, int]] = []
-        """Each with the depth of its row."""
+        """Each secret, with the depth of its row."""
         self._for_gms = False
 
     @property
     def working(self) -> list[object]:
         """The rolls that were made within rows, as parts to say."""
-        bound = f"I stopped at the limit of {MAX_DEPTH} tables deep, {MAX_ROLLS} rolls or a page"
-        notes = [*self._working, *([bound] if self._cut else [])]
+        notes = [*self._working, _CUT] if self._cut else self._working
         return ["(", *joined(notes, ";"), ")"] if notes else []
 
     def read(self, name: str, value: int | None = None, modifier: int = 0) -> TableResult:
@@ -76,18 +81,19 @@ class TableRoller:
             text = " ".join(filter(None, (text, *secrets)))
         elif secrets:
             self._secrets += [(secret, depth) for secret in secrets]
-            text = text or _ALL_SECRET
+            text = text or str(_ALL_SECRET)
         return text
 
     def tell_secrets(self, source: str) -> None:
-        """Their rolls are apart from the others, so that no answer shows that there were any."""
+        """The secrets' dice are rolled apart, so that no open answer shows that there were any."""
         if not self._secrets:
             return
         g = self._game
         reader = TableRoller(g, TableLibrary(g, whole=True), secret=True, for_player=False)
         reader._for_gms = True
         texts = [reader.fill(*secret) for secret in self._secrets]
-        g.voice.tell_gms(BREAK, f"Only for the GMs, from {source}:", *texts, reader.working)
+        heading = Sentence("Only for the GMs, from {source}:", source=source)
+        g.voice.tell_gms(BREAK, heading, *texts, reader.working)
 
     def _row(self, table: Given, value: int, depth: int) -> tuple[int, str]:
         if isinstance(table, RandomTable):
@@ -106,7 +112,9 @@ class TableRoller:
         roll, shown = self._game.roll(dice.expression(die), secret=self._secret), dice.values(die)
         value = shown[max(0, min(bisect_left(shown, roll.total) + modifier, len(shown) - 1))]
         if modifier:
-            self._working.append([f"{modifier:+} makes it {value}"])
+            self._working.append(
+                Sentence("{modifier:+} makes it {value}", modifier=modifier, value=value)
+            )
         return roll, value
 
     def _filled(self, found: re.Match[str], depth: int) -> str:
@@ -114,14 +122,14 @@ class TableRoller:
         name = None if formula else self._library.spelling(found[2].strip('"'))
         if not (formula or name):
             # To a player, a hidden table and a missing one must look the same.
-            return _NOT_KNOWN if self._for_player else found[0]
+            return str(_NOT_KNOWN) if self._for_player else found[0]
         self._rolls += 1
         if self._rolls > MAX_ROLLS or (name and (depth >= MAX_DEPTH or self._length > MAX_TEXT)):
             self._cut = True
             return "…"
         if name is None:
             roll = self._game.roll(formula, secret=self._secret)
-            self._working.append([roll])
+            self._working.append(roll)
             return str(roll.total)
         table = self._library[name]
         roll, value = self._roll(name, table, 0)
@@ -130,7 +138,7 @@ class TableRoller:
 
 
 def _dice_in(text: str) -> str:
-    """What to roll, if it is dice."""
+    """The formula to roll, or nothing if the text is not dice."""
     try:
         formula = dice.expression(dice.spelled(text)) if dice.is_die(text) else text
         return formula if Formula(formula).value is None else ""
@@ -150,7 +158,9 @@ def read_table(
     library = TableLibrary(g, whole=True)
     found = library.spelling(name)
     if found is None:
-        raise Refusal(f'The rules need a table "{name}". A GM adds it with !table new {name}')
+        raise Refusal(
+            'The rules need a table "{name}". A GM adds it with !table new {name}', name=name
+        )
     reader = TableRoller(g, library, secret=False, for_player=False)
     result = reader.read(found, value, modifier)
     reader.tell_secrets(found)

@@ -17,14 +17,14 @@ from nightref._state.parts import Parts
 from nightref._state.records import ROOM, character_part
 
 _PRECISION = 1 / 1000
-"""A time is stored anew only when it is this share of its wait out of date."""
+"""To save writes, a stored time may be out of date by this share of its wait."""
 
 
 class Activity(Model):
     turn_played_at: Moment = 0
     """When a player last posted or rolled in their own turn."""
     silent_since: Moment | None = None
-    """Kept only for `idle_after`, and None once the silence has been reported."""
+    """When the table was last heard, if `idle_after` is set. None once the GMs have been told."""
 
 
 feature = Feature("activity")

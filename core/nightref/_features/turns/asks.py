@@ -13,7 +13,7 @@ from nightref._base.cards import Card
 from nightref._base.errors import Refusal
 from nightref._base.expectations import Moment
 from nightref._base.model import Model
-from nightref._base.sentences import Sentence
+from nightref._base.sentences import Sentence, plural
 from nightref._campaign.players import Player
 from nightref._features.checks.calls import addressed, unless_away
 from nightref._features.turns import order
@@ -23,7 +23,7 @@ from nightref._game.cast import AnyCharacter
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.several import name_or_text
-from nightref._game.speech import BREAK, Bold, Code, Mention, covered_prose, joined
+from nightref._game.speech import BREAK, Code, Mention, covered_prose, joined
 from nightref._game.spoilers import with_bars
 from nightref._game.viewer import Viewer
 from nightref._parsing.names import is_whole, is_word_of, mistyped
@@ -80,8 +80,10 @@ def ask(g: Game, who_and_text: LongText = "") -> None:
     Example: !ask all What do you do?
     """
     if not who_and_text:
-        nobody = ["Nobody is still to post. To ask:", Code("!ask all What do you do?")]
-        g.voice.reply(status(g) or nobody)
+        command = Code("!ask all What do you do?")
+        g.voice.reply(
+            status(g) or Sentence("Nobody is still to post. To ask: {command}", command=command)
+        )
         return
     characters, text = _read_names(g, who_and_text)
     text = with_bars(g, within(text, MAX_ASK, "An ask"))
@@ -91,7 +93,7 @@ def ask(g: Game, who_and_text: LongText = "") -> None:
         g.state.put(ask_part(character.id), Ask(gist=gist, at=g.time, number=number))
     g.lasting.edit(ANSWERS).gms_move = False
     named = unless_away(g, [character.id for character in characters], addressed)
-    g.voice.say(named, ": the GM waits for your post, or", Code("!pass"))
+    g.voice.say("{who}: the GM waits for your post, or {command}", who=named, command=Code("!pass"))
     g.voice.say(covered_prose(text) if text else None)
 
 
@@ -102,7 +104,7 @@ def ask_cancel(g: Game, *characters: AnyCharacter) -> None:
     if not ids:
         raise Refusal("No such post is awaited.")
     _drop(g, ids)
-    g.voice.say("No longer waiting for", joined(g.cast[id] for id in ids), ".", status(g))
+    g.voice.say("No longer waiting for {who}.", status(g), who=joined(g.cast[id] for id in ids))
 
 
 @feature.command(name="pass", taught={"story": 20})
@@ -111,14 +113,17 @@ def pass_(g: Game) -> None:
     player, actor, turn = g.sender.player, g.cast.actor, order.whose_turn(g.state)
     if ids := [id for id in asked(g.state) if _acts_for(g, id, player, actor)]:
         _drop(g, ids)
-        g.voice.say(joined(g.cast[id] for id in ids), "pass." if ids[1:] else "passes.")
+        names = joined(g.cast[id] for id in ids)
+        g.voice.say(plural("{who} passes.", "{who} pass.", len(ids), who=names))
         if not _call_gms_if_done(g):
             g.voice.say(status(g))
     elif turn and _acts_for(g, turn, player, actor):
-        g.voice.say(g.cast[turn], "passes.")
+        g.voice.say("{who} passes.", who=g.cast[turn])
         order.next_(g)
+    elif actor:
+        raise Refusal("Nobody is waiting for a post from {who}. See !owed", who=actor)
     else:
-        raise Refusal(f"Nobody is waiting for a post from {actor or 'you'}. See !owed")
+        raise Refusal("Nobody is waiting for a post from you. See !owed")
 
 
 def note_post(g: Game, player: Player, speaker: AnyCharacter | None) -> None:
@@ -151,9 +156,10 @@ def scene_end(g: Game) -> None:
 
 
 @feature.on(hooks.status)
-def status(g: Game) -> list[object]:
-    ids = asked(g.state)
-    return ["Still to post:", unless_away(g, ids, lambda character: character), "."] if ids else []
+def status(g: Game) -> Sentence | None:
+    if not (ids := asked(g.state)):
+        return None
+    return Sentence("Still to post: {who}.", who=unless_away(g, ids, lambda character: character))
 
 
 @feature.on(hooks.cards)
@@ -162,7 +168,8 @@ def cards(g: Game, viewer: Viewer) -> Iterator[Card]:
     yield awaited(g, viewer, "Still to post", gists, "ask cancel")
     if viewer.character in gists:
         pass_ = Action("Pass", "pass", who=viewer.alone, aloud=True, main=True)
-        yield for_you(viewer, f"{viewer.character} is asked to post", pass_)
+        title = Sentence("{who} is asked to post", who=viewer.character)
+        yield for_you(viewer, str(title), pass_)
 
 
 def _ever_asked(state: Parts) -> list[int]:
@@ -184,8 +191,12 @@ def _call_gms_if_done(g: Game) -> bool:
     if not all(g.is_away(g.cast[id].player) for id in left):
         return False
     gms = [Mention(gm) for gm in g.roster.gms() if not g.is_away(gm)]
-    g.voice.say(Bold("Everyone who is here has posted." if left else "Everyone has posted."))
-    g.voice.say(status(g), ["Over to", joined(gms), "."] if gms else None)
+    if left:
+        g.voice.say(Sentence("**Everyone who is here has posted.**"), status(g))
+    else:
+        g.voice.say(Sentence("**Everyone has posted.**"))
+    if gms:
+        g.voice.say("Over to {who}.", who=joined(gms))
     g.lasting.edit(ANSWERS).gms_move = not left
     return True
 
@@ -233,7 +244,7 @@ def _is_another(word: Word, reader: Reader, party: list[AnyCharacter]) -> bool:
 
 
 def _goes_on(text: str) -> bool:
-    """Whether it reads as the rest of a sentence."""
+    """Whether the text reads as the rest of a sentence."""
     first = text.partition(" ")[0]
     return first == "I" or (first[:1].islower() and not _BEGINS.match(text))
 
@@ -264,7 +275,7 @@ def _everyone(g: Game) -> list[AnyCharacter]:
 
 def _awaitable(g: Game, character: AnyCharacter) -> AnyCharacter:
     if character.out:
-        raise Refusal(f"{character} is out, and cannot post.")
+        raise Refusal("{who} is out, and cannot post.", who=character)
     if character.player not in g.roster.everyone():
-        raise Refusal(f"Nobody plays {character} now. Hand it over with !char give")
+        raise Refusal("Nobody plays {who} now. Hand it over with !char give", who=character)
     return character

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime, time, timedelta
-from typing import Any, NamedTuple
+from typing import Any
 
 from nightref._base.errors import Refusal
 from nightref._base.expectations import Moment, PlayerId
 from nightref._base.model import Model
+from nightref._base.sentences import Sentence
 from nightref._base.zones import zone_named
 from nightref._campaign.campaign import Campaign
 from nightref._campaign.timers import Timer
@@ -32,31 +33,6 @@ from nightref._state.parts import Parts
 from nightref._state.records import CAST, ROOM, SCENE, character_part
 
 
-class _Wording(NamedTuple):
-    wanted: str
-    to_player: list[object]
-    to_gms: list[object]
-
-
-_WORDING: dict[Kind, _Wording] = {
-    "call": _Wording(
-        "a roll",
-        [". Roll with", Code("!check")],
-        [". Roll for them with", Code("!as NAME check"), ", or", Code("!call cancel")],
-    ),
-    "ask": _Wording(
-        "a post",
-        [". Post, or", Code("!pass")],
-        [". Pass for them with", Code("!as NAME pass"), ", or", Code("!ask cancel")],
-    ),
-    "turn": _Wording(
-        "a turn",
-        [". Take your turn, and end it with", Code("!next")],
-        [". End it for them with", Code("!next")],
-    ),
-}
-
-
 class Nudge(Model):
     """How far the chasing of one check, post or turn has gone."""
 
@@ -70,7 +46,7 @@ class Chasing(Model):
     nudges: dict[str, Nudge] = {}
     """By the `key` of the wait."""
     away: dict[PlayerId, Moment] = {}
-    """Until when."""
+    """When each absence ends."""
 
 
 feature = Feature("nudges", topic="time")
@@ -86,7 +62,9 @@ def away(g: Game, span: Words) -> None:
     with in_line("!away "):
         until = read_end(span, moment(g), own_zone(g)).timestamp()
     g.lasting.edit(CHASING).away[g.sender.player.id] = until
-    g.voice.say(g.sender.player, f"is away until {format_time(until, own_zone(g))}.")
+    g.voice.say(
+        "{who} is away until {time}.", who=g.sender.player, time=format_time(until, own_zone(g))
+    )
 
 
 @feature.command
@@ -94,7 +72,7 @@ def back(g: Game) -> None:
     """Return early from !away."""
     if g.lasting.edit(CHASING).away.pop(g.sender.player.id, 0) <= g.now:
         raise Refusal("You are not away.")
-    g.voice.say(g.sender.player, "is back.")
+    g.voice.say("{who} is back.", who=g.sender.player)
 
 
 @feature.command
@@ -112,13 +90,17 @@ def quiet(g: Game, hours: Words = "") -> None:
     for nudge in g.lasting.edit(CHASING).nudges.values() if g.at_table and hours else ():
         nudge.quiet_until = 0
     if g.origin.profile.quiet is None:
-        g.voice.answer_here("You have no quiet hours. Set some:", Code("!quiet 22:00-08:00"))
+        g.voice.answer_here(
+            "You have no quiet hours. Set some: {command}", command=Code("!quiet 22:00-08:00")
+        )
     else:
         span = "-".join(
             f"{minutes // 60:02}:{minutes % 60:02}" for minutes in g.origin.profile.quiet
         )
         g.voice.answer_here(
-            f"Your quiet hours are {span} {own_zone(g)}. Nudges wait until they end."
+            "Your quiet hours are {hours} {zone}. Nudges wait until they end.",
+            hours=span,
+            zone=own_zone(g),
         )
 
 
@@ -199,21 +181,59 @@ def fire(g: Game) -> None:
     g.voice.offer(*map(offer_of, sorted(calls)))
     for kind, who in nudged.items():
         g.voice.new_line()
-        g.voice.say("The story waits for", joined(who), _WORDING[kind].to_player)
+        g.voice.say(_nudge_for(kind, joined(who)))
     for kind, who in overdue.items():
-        wanted, _, advice = _WORDING[kind]
-        g.voice.tell_gms(BREAK, f"In {g.title}, a nudge has not brought {wanted} from")
-        g.voice.tell_gms(joined(who), advice)
+        g.voice.tell_gms(BREAK, _report_of(kind, joined(who), g.title))
+
+
+def _nudge_for(kind: Kind, who: object) -> list[Sentence]:
+    advice = {
+        "call": Sentence("Roll with {command}", command=Code("!check")),
+        "ask": Sentence("Post, or {command}", command=Code("!pass")),
+        "turn": Sentence("Take your turn, and end it with {command}", command=Code("!next")),
+    }
+    return [Sentence("The story waits for {who}.", who=who), advice[kind]]
+
+
+def _report_of(kind: Kind, who: object, campaign: str) -> Sentence:
+    if kind == "call":
+        return Sentence(
+            "In {campaign}, a nudge has not brought a roll from {who}."
+            " Roll for them with {command}, or {cancel}",
+            campaign=campaign,
+            who=who,
+            command=Code("!as NAME check"),
+            cancel=Code("!call cancel"),
+        )
+    if kind == "ask":
+        return Sentence(
+            "In {campaign}, a nudge has not brought a post from {who}."
+            " Pass for them with {command}, or {cancel}",
+            campaign=campaign,
+            who=who,
+            command=Code("!as NAME pass"),
+            cancel=Code("!ask cancel"),
+        )
+    return Sentence(
+        "In {campaign}, a nudge has not brought a turn from {who}. End it for them with {command}",
+        campaign=campaign,
+        who=who,
+        command=Code("!next"),
+    )
 
 
 def report_silence(g: Game) -> None:
     g.lasting.edit(ACTIVITY).silent_since = None
     silence = g.campaign.rulebook.house_rules["idle_after"].shown(g.state)
-    g.voice.tell_gms(f"{g.title} has been silent for {silence}.")
+    g.voice.tell_gms("{campaign} has been silent for {time}.", campaign=g.title, time=silence)
     if awaited := dict.fromkeys(wait.character for wait in waits(g.state)):
-        g.voice.tell_gms("It waits for", unless_away(g, list(awaited), lambda each: each), ".")
+        g.voice.tell_gms(
+            "It waits for {who}.", who=unless_away(g, list(awaited), lambda each: each)
+        )
     else:
-        g.voice.tell_gms("No player is awaited. To go on:", Code("!ask all What do you do?"))
+        g.voice.tell_gms(
+            "No player is awaited. To go on: {command}", command=Code("!ask all What do you do?")
+        )
 
 
 def _read_hours(hours: str) -> tuple[int, int]:
@@ -243,6 +263,6 @@ def _quiet_until(g: Game, character: Character[Any]) -> float | None:
     minutes = local.hour * 60 + local.minute
     if (minutes - start) % 1440 >= (end - start) % 1440:
         return None
-    day = local.date() + timedelta(days=minutes >= end)
+    day = local.date() + timedelta(days=1 if minutes >= end else 0)
     ending = datetime.combine(day, time(end // 60, end % 60, fold=local.fold), zone)
     return max(ending.timestamp(), g.now + 60)

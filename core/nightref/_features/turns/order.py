@@ -15,12 +15,13 @@ from nightref._base.cards import Card, Listing
 from nightref._base.errors import Refusal
 from nightref._base.expectations import CharacterId, Moment
 from nightref._base.model import Model
+from nightref._base.sentences import Sentence
 from nightref._game import hooks
 from nightref._game.card_parts import at_the_desk, for_you
 from nightref._game.cast import AnyCharacter
 from nightref._game.feature import Feature
 from nightref._game.game import Game
-from nightref._game.speech import Bold, Code, Mention, joined
+from nightref._game.speech import Code, Mention, joined
 from nightref._game.viewer import Viewer
 from nightref._state.parts import Parts
 from nightref._state.records import character_part
@@ -35,9 +36,9 @@ class Order(Model):
     """When that turn began."""
     round: int = 0
     excused: list[int] = []
-    """Those whom a GM took out, so that a new round does not bring them back."""
+    """The characters that a GM took out, so that a new round does not bring them back."""
     vacated: dict[CharacterId, list[CharacterId]] = {}
-    """For each who has left the order, those who came before them."""
+    """For each character who has left the order, the characters who came before them."""
 
     @model_validator(mode="after")
     def _turn_is_in_it(self) -> Self:
@@ -77,11 +78,16 @@ def order(g: Game) -> None:
         g.voice.reply(_described(g))
     elif not _is_rolled(g):
         names = joined(character for character, _ in _arranged(g, {}, _in_the_scene(g)))
-        g.voice.reply(Bold("Order:"), names or "nobody is here", ".")
+        if names:
+            g.voice.reply("**Order:** {names}.", names=names)
+        else:
+            g.voice.reply(Sentence("**Order:** nobody is here."))
     elif g.sender.is_gm and not g.state.read(ORDER).order:
         order_roll(g)
     else:
-        g.voice.reply("There is no turn order. A GM starts one with", Code("!order roll"))
+        g.voice.reply(
+            "There is no turn order. A GM starts one with {command}", command=Code("!order roll")
+        )
 
 
 @feature.command(gm=True)
@@ -98,7 +104,7 @@ def order_roll(g: Game, *npcs: AnyCharacter) -> None:
 def order_add(g: Game, character: AnyCharacter) -> None:
     """Bring someone into the turn order. Example: !order add Guard"""
     if character in _running(g):
-        raise Refusal(f"{character} is in the order already.")
+        raise Refusal("{who} is in the order already.", who=character)
     state = g.state.edit(ORDER)
     state.excused = [id for id in state.excused if id != character.id]
     if _is_rolled(g):
@@ -113,7 +119,7 @@ def order_add(g: Game, character: AnyCharacter) -> None:
 def order_remove(g: Game, character: AnyCharacter) -> None:
     """Take someone out of the turn order. Example: !order remove Guard"""
     if character not in _running(g):
-        raise Refusal(f"{character} is not in the order.")
+        raise Refusal("{who} is not in the order.", who=character)
     g.state.edit(ORDER).excused.append(character.id)
     _remove(g, character)
 
@@ -136,7 +142,9 @@ def next_(g: Game) -> None:
     _running(g)
     current = g.cast[g.state.read(ORDER).turn]
     if not g.sender.is_gm and current.player != g.sender.player:
-        raise Refusal(f"It is {current}'s turn. Only their player or a GM can end it.")
+        raise Refusal(
+            "It is {current}'s turn. Only their player or a GM can end it.", current=current
+        )
     before = g.state.read(ORDER).order
     new_round = _advance(g)
     rolled_anew = _is_rolled(g) and before != g.state.read(ORDER).order
@@ -144,7 +152,7 @@ def next_(g: Game) -> None:
     g.hook(hooks.new_turn, new_round)
     player = g.cast[g.state.read(ORDER).turn].player
     if player and player != g.sender.player and not g.is_away(player):
-        g.voice.say("Over to", Mention(player), ".")
+        g.voice.say("Over to {who}.", who=Mention(player))
 
 
 @feature.on(hooks.scene_end)
@@ -174,13 +182,13 @@ def cards(g: Game, viewer: Viewer) -> Iterator[Card]:
     turn, playing = whose_turn(g.state), viewer.character
     steps = [
         Card(
-            f"{each}’s turn" if each.id == turn else each.name,
+            str(Sentence("{who}’s turn", who=each)) if each.id == turn else each.name,
             who="everyone",
             current=each.id == turn,
         )
         for each in (acting(g) if viewer.running else ())
     ]
-    title = f"Round {g.state.read(ORDER).round}"
+    title = str(Sentence("Round {number}", number=g.state.read(ORDER).round))
     yield Listing(title, steps, who="everyone", style="steps", place="play", rank=-3, id="order")
     if turn:
         yield at_the_desk(g, Action("Next turn", "next", aloud=True), rank=3)
@@ -188,7 +196,7 @@ def cards(g: Game, viewer: Viewer) -> Iterator[Card]:
         yield at_the_desk(g, Action("Start a round", "order roll", aloud=True), rank=3)
     if playing and playing.id == turn:
         end = Action("End the turn", "next", who=viewer.alone, aloud=True, main=True)
-        yield for_you(viewer, f"{playing}'s turn", end)
+        yield for_you(viewer, str(Sentence("{who}'s turn", who=playing)), end)
 
 
 @feature.on(hooks.appendices)
@@ -205,7 +213,7 @@ def _in_the_scene(g: Game) -> list[AnyCharacter]:
 
 
 def _can_act(g: Game, id: int) -> bool:
-    """For all that the table knows."""
+    """Whether a character can act, for all that the table knows."""
     record = g.cast.record(id)
     return not (g.cast.seems_out(id) or (record.public or record).retired or record.ready)
 
@@ -226,9 +234,9 @@ def _running(g: Game) -> list[AnyCharacter]:
 
 def _check_standing(g: Game, character: AnyCharacter) -> None:
     if g.cast.seems_out(character.id):
-        raise Refusal(f"{character} is out.")
+        raise Refusal("{who} is out.", who=character)
     if g.cast.record(character.id).ready:
-        raise Refusal(f"Nobody plays {character} yet. See !char give")
+        raise Refusal("Nobody plays {who} yet. See !char give", who=character)
 
 
 def _arranged(
@@ -274,7 +282,7 @@ def _remove(g: Game, character: AnyCharacter) -> None:
 
 
 def _advance(g: Game) -> bool:
-    """Give whether that begins a round."""
+    """Pass the turn on, and give whether that begins a round."""
     state = g.state.edit(ORDER)
     ids = [id for id, _ in state.order]
     later = [id for id in ids[ids.index(state.turn) + 1 :] if _can_act(g, id)]
@@ -283,18 +291,19 @@ def _advance(g: Game) -> bool:
         places = _arranged(g, {}, [*acting(g), *_in_the_scene(g)])
         _keep(g, [place for place in places if place[0].id not in state.excused] or places)
     state.turn = later[0] if later else acting(g)[0].id
-    state.round += not later
+    if not later:
+        state.round += 1
     state.since = g.time
     return not later
 
 
 def _whose_turn(g: Game) -> list[object]:
     state = g.state.read(ORDER)
-    gone = (
-        [] if _can_act(g, state.turn) else ["They are gone, so pass it on with", Code("!next"), "."]
-    )
-    return [f"Round {state.round}:", g.cast[state.turn], "'s turn.", gone]
+    turn = Sentence("Round {number}: {who}'s turn.", number=state.round, who=g.cast[state.turn])
+    if _can_act(g, state.turn):
+        return [turn]
+    return [turn, Sentence("They are gone, so pass it on with {command}.", command=Code("!next"))]
 
 
 def _described(g: Game) -> list[object]:
-    return [Bold("Order:"), joined(acting(g)), ".", _whose_turn(g)]
+    return [Sentence("**Order:** {names}.", names=joined(acting(g))), _whose_turn(g)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from nightref._base.cards import Card, Listing
-from nightref._base.sentences import plural
+from nightref._base.sentences import Sentence, plural
 from nightref._campaign.campaign import Campaign
 from nightref._campaign.players import Player
 from nightref._features.requests import REQUESTS
@@ -13,7 +13,7 @@ from nightref._features.turns.waits import Wait, waits
 from nightref._game import hooks
 from nightref._game.feature import Feature
 from nightref._game.game import Game
-from nightref._game.speech import Bold, joined
+from nightref._game.speech import joined
 from nightref._game.viewer import Viewer
 from nightref._parsing.words import listed
 from nightref._state.arrangements import ARRANGEMENTS
@@ -33,17 +33,22 @@ def owed(g: Game) -> None:
         campaign = g.services.campaign(id, to_read=True)
         player = campaign and campaign.roster.of_person(person)
         if campaign and player and (debts := _owed_by(campaign, player)):
-            paused = "(paused)" if campaign.parts.read(ARRANGEMENTS).paused else None
-            rooms = f"(in {listed(g.services.rooms_of(id))})"
-            lines.append([Bold(campaign.name), paused, "waits for", joined(debts, ";"), rooms])
+            lines.append(_line(campaign, joined(debts, ";"), listed(g.services.rooms_of(id))))
     if len(lines) > MAX_LISTED:
-        lines[MAX_LISTED:] = [[f"And {len(lines) - MAX_LISTED} more."]]
-    g.voice.confide(joined(lines, "\n") or "No campaign is waiting for you.")
+        lines[MAX_LISTED:] = [Sentence("And {count} more.", count=len(lines) - MAX_LISTED)]
+    g.voice.confide(joined(lines, "\n") or Sentence("No campaign is waiting for you."))
+
+
+def _line(campaign: Campaign, debts: object, rooms: str) -> Sentence:
+    values = {"name": campaign.name, "debts": debts, "rooms": rooms}
+    if campaign.parts.read(ARRANGEMENTS).paused:
+        return Sentence("**{name}** (paused) waits for {debts} (in {rooms})", **values)
+    return Sentence("**{name}** waits for {debts} (in {rooms})", **values)
 
 
 @feature.on(hooks.cards)
 def cards(g: Game, viewer: Viewer) -> Iterator[Card]:
-    """Those who are away are counted, and never named."""
+    """Players who are away are counted, and never named."""
     found = [(wait.kind, g.cast[wait.character]) for wait in waits(g.state) if viewer.running]
     if away := {character for _, character in found if g.is_away(character.player)}:
         count = plural("{count} who is away", "{count} who are away", len(away))
@@ -52,7 +57,7 @@ def cards(g: Game, viewer: Viewer) -> Iterator[Card]:
         yield Listing(title, rows, who="everyone", style="rows", place="waiting")
 
 
-def _owed_by(campaign: Campaign, player: Player) -> list[str]:
+def _owed_by(campaign: Campaign, player: Player) -> list[Sentence]:
     state, debts = campaign.parts, []
     for wait in waits(state):
         record = state.read(character_part(wait.character))
@@ -60,17 +65,21 @@ def _owed_by(campaign: Campaign, player: Player) -> list[str]:
             debts.append(_describe(wait, record.name))
     if player.is_gm:
         if count := len(state.read(REQUESTS).waiting):
-            debts.append(f"your answer to {count} {'request' if count == 1 else 'requests'}")
+            debts.append(
+                plural("your answer to {count} request", "your answer to {count} requests", count)
+            )
         if (turn := whose_turn(state)) and (record := state.read(character_part(turn))).secret:
-            debts.append(f"{record.name}'s turn")
+            debts.append(Sentence("{who}'s turn", who=record.name))
         if state.read(ANSWERS).gms_move and not asked(state):
-            debts.append("your post, now that everyone has answered")
+            debts.append(Sentence("your post, now that everyone has answered"))
     return debts
 
 
-def _describe(wait: Wait, name: str) -> str:
+def _describe(wait: Wait, name: str) -> Sentence:
     if wait.kind == "call":
-        return f"{name}'s roll: {wait.about}"
+        return Sentence("{who}'s roll: {title}", who=name, title=wait.about)
     if wait.kind == "turn":
-        return f"{name}'s turn"
-    return f'{name}\'s post: "{wait.about}"' if wait.about else f"{name}'s post"
+        return Sentence("{who}'s turn", who=name)
+    if wait.about:
+        return Sentence('{who}\'s post: "{gist}"', who=name, gist=wait.about)
+    return Sentence("{who}'s post", who=name)

@@ -23,7 +23,7 @@ class Wait(NamedTuple):
 
     @property
     def key(self) -> str:
-        """Of its `Nudge`. This is a stored format."""
+        """The key of this wait's `Nudge`. It is stored, so its form must not change."""
         return str(self.character) if self.kind == "call" else f"{self.kind}/{self.character}"
 
 

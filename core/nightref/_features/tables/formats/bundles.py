@@ -51,7 +51,7 @@ def pack(tables: Mapping[str, RandomTable]) -> Packed:
 
 
 def names_in(text: str) -> set[str]:
-    """For a bundle from outside. Raises `ValueError` or `Refusal` unless each table is sound."""
+    """The tables of an imported bundle. Raises `ValueError` or `Refusal` unless each is sound."""
     members = TypeAdapter(dict[str, tuple[str, list[tuple[int, int, str]]]])
     tables = members.validate_json(text, strict=True)
     for die, rows in tables.values():
@@ -62,7 +62,7 @@ def names_in(text: str) -> set[str]:
 
 
 class _Rows(Sequence[TableRow]):
-    """Made as they are asked for, since a roll reads only a few of them."""
+    """Rows that are made as they are asked for, since a roll reads only a few of them."""
 
     def __init__(self, stored: list[Any]) -> None:
         self._stored = stored

@@ -10,7 +10,7 @@ from nightref._base.errors import Refusal
 from nightref._parsing.words import shorten
 
 DIE = r"(?:\d{0,3}[dw](?:\d{1,6}|%|F))(?: ?[+-] ?(?:\d{0,3}d)?\d{1,6})*"
-"""How a heading or a first line names one."""
+"""How a heading or a first line names a die."""
 
 _ALONE = re.compile(DIE, re.IGNORECASE)
 _DIGITS = re.compile(r"1?d(([3468])\2\2?)")
@@ -23,7 +23,7 @@ def is_die(text: str) -> bool:
 
 @lru_cache(256)
 def spelled(typed: str) -> str:
-    """As it is kept."""
+    """A typed die in the spelling that is stored."""
     text = re.sub(r"(?<![a-z])w(?=\d)", "d", typed.lower().replace(" ", ""))
     if digits := _DIGITS.fullmatch(text):
         return f"d{digits[1]}"
@@ -32,7 +32,9 @@ def spelled(typed: str) -> str:
     except Refusal:
         formula = None
     if formula is None or formula.value is not None or not formula.fixed:
-        raise Refusal(f'"{shorten(typed)}" is no die for a table, as d20, 2d6 and d66 are.')
+        raise Refusal(
+            '"{typed}" is no die for a table, as d20, 2d6 and d66 are.', typed=shorten(typed)
+        )
     return str(formula)
 
 
@@ -41,7 +43,7 @@ def has_digits(die: str) -> bool:
 
 
 def expression(die: str) -> str:
-    """In the dice language."""
+    """The die in the dice language."""
     if not has_digits(die):
         return die
     return "+".join(f"1d{die[1]}{scale}" for scale in ("*100", "*10", "")[1 - len(die) :])
@@ -49,7 +51,7 @@ def expression(die: str) -> str:
 
 @lru_cache(256)
 def values(die: str) -> Sequence[int]:
-    """All that it can show, in order."""
+    """All that the die can show, in order."""
     if has_digits(die):
         faces = product("12345678"[: int(die[1])], repeat=len(die) - 1)
         return [int("".join(digits)) for digits in faces]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from nightref._base.sentences import Sentence
 from nightref._features.tables.formats import grids, lists, markdown
 from nightref._features.tables.formats.json_files import is_json, read_json
 from nightref._features.tables.formats.model import (
@@ -36,11 +37,11 @@ _OTHER_KINDS = {b"PK\3\4": "a zip or an office file", b"%PDF": "a PDF", b"{\\rtf
 class Found(NamedTuple):
     tables: dict[str, RandomTable]
     skipped: list[str]
-    """Each that could not be read: its name, its line and the cause."""
+    """Each table that could not be read: its name, its line and the cause."""
 
 
 def read_tables(content: bytes, name: str) -> Found:
-    """Raises `FileError` if not one can be read."""
+    """Raises `FileError` if no table can be read."""
     if len(content) > MAX_BYTES:
         raise FileError(f"{name} is over the limit of {MAX_BYTES // 2**20} MB for tables.")
     if kind := next((k for mark, k in _OTHER_KINDS.items() if content.startswith(mark)), None):
@@ -65,7 +66,9 @@ def read_tables(content: bytes, name: str) -> Found:
         except TableError as error:
             if len(drafts) == 1:
                 raise FileError(_told(name, error)) from None
-            place = f"{title}, line {draft.line}" if draft.line and not error.line else title
+            place = title
+            if draft.line and not error.line:
+                place = str(Sentence("{title}, line {number}", title=title, number=draft.line))
             found.skipped.append(_told(place, error))
     if not drafts:
         raise FileError(f"I found no table in {name}. Write one row on each line.")
@@ -79,7 +82,7 @@ def drafts_of(text: str, suffix: str = "") -> list[DraftTable]:
     if is_json(text) or suffix == ".json":
         return read_json(text)
     if sum(map(bool, lines)) > MAX_LINES:
-        raise TableError(f"it is over the limit of {MAX_LINES:,} lines.")
+        raise TableError(Sentence("it is over the limit of {most:,} lines.", most=MAX_LINES))
     if own := _OWN_PARTER.match(text):
         return list(grids.read_sheet(text[own.end() :], own[1]))
     is_sheet = suffix in (".csv", ".tsv")
@@ -135,12 +138,12 @@ def _is_wrapped(lines: Sequence[str]) -> bool:
 
 
 def _names(drafts: Sequence[DraftTable], stem: str) -> list[str]:
-    """Each by its heading. Where two would be alike, more is added until they differ."""
+    """Name each table by its heading. Where two would be alike, add more until they differ."""
     shared = Counter(tuple(draft.titles) for draft in drafts)
     paths = []
     for draft in drafts:
         path = list(draft.titles)
-        if draft.label and len(drafts) > 1 and shared[tuple(path)] > bool(path):
+        if draft.label and len(drafts) > 1 and (not path or shared[tuple(path)] > 1):
             is_whole = not path or fold(path[-1]) in fold(draft.label)
             path[-1:] = [draft.label if is_whole else f"{path[-1]} {draft.label}"]
         paths.append(list(filter(None, map(typable, path))) or [typable(stem) or "table"])

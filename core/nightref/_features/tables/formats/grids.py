@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, compress, zip_longest
 from typing import NamedTuple
 
+from nightref._base.sentences import Sentence
 from nightref._features.tables.formats.dice import DIE
 from nightref._features.tables.formats.model import (
     DraftTable,
@@ -77,7 +78,7 @@ def read_sheet(text: str, parter: str) -> Iterator[DraftTable]:
     try:
         for row in reader:
             if reader.line_num > last + 1 and _never_closed(text, row):
-                raise TableError("a quotation mark is never closed.", last + 1)
+                raise TableError(Sentence("a quotation mark is never closed."), last + 1)
             cells = [_cell(cell) for cell in row]
             if any(cells):
                 blocks[-1].append(GridLine(last + 1, cells))
@@ -85,11 +86,13 @@ def read_sheet(text: str, parter: str) -> Iterator[DraftTable]:
                 blocks.append([])
             last = reader.line_num
     except csv.Error:
-        raise TableError("a cell is too long, or its quotes are never closed.", last + 1) from None
+        problem = Sentence("a cell is too long, or its quotes are never closed.")
+        raise TableError(problem, last + 1) from None
     tables: list[list[GridLine]] = [[]]
     for block in filter(None, blocks):
-        if not _has_range(block[0]) and any(map(_has_range, block)):
-            tables += [[]] if any(map(_has_range, tables[-1])) else []
+        is_titled = not _has_range(block[0]) and any(map(_has_range, block))
+        if is_titled and any(map(_has_range, tables[-1])):
+            tables.append([])
         tables[-1] += block
     for lines in filter(None, tables):
         yield from _read_with_titles(_without_empty_columns(lines), ", " if parter == "," else "; ")
@@ -97,14 +100,13 @@ def read_sheet(text: str, parter: str) -> Iterator[DraftTable]:
 
 def read_grid(header: list[str], lines: list[GridLine], joiner: str = "; ") -> list[DraftTable]:
     """Usually one table. Two may stand side by side."""
-    if not lines or max(len(line.cells) for line in lines) > MAX_COLUMNS + 1:
-        problem = f"it has over {MAX_COLUMNS} columns." if lines else "it has no rows."
-        return [DraftTable(fault=TableError(problem))]
+    if not lines:
+        return _unreadable(Sentence("it has no rows."))
+    if max(len(line.cells) for line in lines) > MAX_COLUMNS + 1:
+        return _unreadable(Sentence("it has over {most} columns.", most=MAX_COLUMNS))
     if len(header) > 2 and all(map(read_range, header[1:])):
         if all(read_range(line.cells[0]) for line in lines):
-            return [
-                DraftTable(fault=TableError("it is a grid for two dice. Write it as one list."))
-            ]
+            return _unreadable(Sentence("it is a grid for two dice. Write it as one list."))
         turned = zip_longest(header, *(line.cells for line in lines), fillvalue="")
         header, *others = map(list, turned)
         lines = [GridLine(lines[0].number, cells) for cells in others]
@@ -134,6 +136,14 @@ def read_grid(header: list[str], lines: list[GridLine], joiner: str = "; ") -> l
     return drafts
 
 
+def _unreadable(problem: Sentence) -> list[DraftTable]:
+    return [DraftTable(fault=TableError(problem))]
+
+
+def _no_range(cell: str) -> Sentence:
+    return Sentence('"{cell}" is no number or range.', cell=shorten(cell, 24))
+
+
 def _read_with_titles(lines: list[GridLine], joiner: str) -> list[DraftTable]:
     """Before the rows may come a title, a description and a header."""
     first = next((n for n, line in enumerate(lines[:6]) if _has_range(line)), None)
@@ -145,7 +155,7 @@ def _read_with_titles(lines: list[GridLine], joiner: str) -> list[DraftTable]:
         headers += [n for n in wide[:1] if any(map(is_secret_title, lines[n].cells))]
         first = min(headers, default=-1) + 1
     elif len(lines[first].cells) > 2 and all(map(read_range, lines[first].cells[1:])):
-        first += not read_range(lines[first].cells[0])
+        first += 0 if read_range(lines[first].cells[0]) else 1
     above, header = lines[:first], []
     if above and (is_header(above[-1].cells) or len(list(filter(None, above[-1].cells))) > 1):
         header = above.pop().cells
@@ -166,8 +176,10 @@ def _numbered(header: list[str], lines: list[GridLine], column: int, joiner: str
         cell = cells[column] if column < len(cells) else ""
         range_, text = read_range(cell), _text(titles, cells[:column] + cells[column + 1 :], joiner)
         if range_ is None and cell:
-            hint = " A spreadsheet may have made it a date." if _DATE.fullmatch(cell) else ""
-            draft.fault = TableError(f'"{shorten(cell, 24)}" is no number or range.{hint}', number)
+            problem = _no_range(cell)
+            if _DATE.fullmatch(cell):
+                problem = Sentence("{cause} A spreadsheet may have made it a date.", cause=problem)
+            draft.fault = TableError(problem, number)
             break
         entries.append(RawRow(number, text, range_, tuple(read_ranges(cell)[1:])))
     draft.entries = entries
@@ -206,7 +218,7 @@ def _with_one_range_column(
         ranges = [f"{low} to {high}" if high else low for low, high in values]
         for line, range_ in zip(lines, ranges, strict=True):
             if range_[:1].isdigit() and not read_range(range_):
-                raise TableError(f'"{shorten(range_, 24)}" is no number or range.', line.number)
+                raise TableError(_no_range(range_), line.number)
     elif weights := _weights(lines, [weight for (weight,) in values]):
         ends = zip(weights, accumulate(weights), strict=True)
         ranges = [f"{end - weight + 1}-{end}" for weight, end in ends if weight]
@@ -222,7 +234,7 @@ def _with_one_range_column(
 
 
 def _number_columns(header: list[str]) -> list[int]:
-    """Those of `min` and `max`, or that of weights."""
+    """The columns of `min` and `max`, or the column of weights."""
     titles = [fold(title) for title in header]
     if ends := next((ends for ends in _ENDS if set(ends) <= set(titles)), None):
         return [*map(titles.index, ends)]
@@ -233,23 +245,24 @@ def _number_columns(header: list[str]) -> list[int]:
 
 
 def _weights(lines: list[GridLine], cells: list[str]) -> list[int]:
-    """A blank is 1. There are none if no cell is a mere number, as with `3 lb`."""
+    """A blank weighs 1. A column with no mere number, as of `3 lb`, holds no weights."""
     if any(cells) and not any(re.fullmatch(r"-?[0-9.,]+(%|E.[0-9]+)?", cell) for cell in cells):
         return []
     for line, cell in zip(lines, cells, strict=True):
         if not re.fullmatch("([0-9]{1,4}%?)?", cell):
-            raise TableError(
-                f'"{shorten(cell, 24)}" could be the row\'s chance, or what a thing weighs.'
+            problem = Sentence(
+                '"{cell}" could be the row\'s chance, or what a thing weighs.'
                 " A chance is a whole number below 10,000. For the other, rename the column.",
-                line.number,
+                cell=shorten(cell, 24),
             )
+            raise TableError(problem, line.number)
     *weights, last = (int(cell.removesuffix("%") or 1) for cell in cells)
     is_total = last == sum(weights) and any(fold(c) in _TOTALS for c in lines[-1].cells)
     return [*weights, 0 if is_total else last]
 
 
 def _has_own_comma(line: str) -> bool:
-    """As `1, 3 Left` and `1,000 gold` have, where it parts no cells."""
+    """Whether a line has a comma that parts no cells, as `1, 3 Left` and `1,000 gold` do."""
     row = split_range(text := clean(line))
     if re.match(r"[0-9]{1,3}(,[0-9]{3})+ ", text):
         return True
@@ -278,8 +291,8 @@ def write_sheet(rows: Iterable[tuple[str, str]]) -> str:
     sheet = io.StringIO()
     csv.writer(sheet).writerows(
         (
-            "'" * bool("-" in range_ and read_range(range_)) + range_,
-            "'" * bool(_FORMULA.match(text)) + text,
+            f"'{range_}" if "-" in range_ and read_range(range_) else range_,
+            f"'{text}" if _FORMULA.match(text) else text,
         )
         for range_, text in rows
     )
@@ -287,7 +300,7 @@ def write_sheet(rows: Iterable[tuple[str, str]]) -> str:
 
 
 def _cell(cell: str) -> str:
-    """Without the marks that keep a spreadsheet from making `1-4` a date, or `=1` a formula."""
+    """A cell without the marks that keep `1-4` from becoming a date, or `=1` a formula."""
     cell = clean_prose(cell)
     if cell[:1] == "'" and _FORMULA.match(cell):
         return cell[1:]

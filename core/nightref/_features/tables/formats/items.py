@@ -25,7 +25,7 @@ _MOST_WRAPS = 200
 class Item(NamedTuple):
     line: int
     text: str
-    """Without its bullet."""
+    """The line without its bullet."""
     bullet: bool
     indent: int
     after_blank: bool

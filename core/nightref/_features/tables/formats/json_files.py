@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from nightref._base.sentences import Sentence
 from nightref._features.tables.formats.markup import from_foundry, from_markdown
 from nightref._features.tables.formats.model import DraftTable, RawRow, TableError, entries_of
 from nightref._features.tables.formats.ranges import Range
@@ -41,9 +42,11 @@ def read_json(text: str) -> list[DraftTable]:
         return drafts or [draft for document in documents for draft in _plain(document, [])]
     except json.JSONDecodeError as error:
         problem = error.msg.removesuffix(" at").removesuffix(" starting")
-        raise TableError(f"this is not valid JSON: {problem}.", error.lineno) from None
+        raise TableError(
+            Sentence("this is not valid JSON: {cause}.", cause=problem), error.lineno
+        ) from None
     except (RecursionError, ValueError):
-        raise TableError("it is nested too deeply, or has too long a number.") from None
+        raise TableError(Sentence("it is nested too deeply, or has too long a number.")) from None
 
 
 def _lines_of_ranges(text: str) -> Iterator[int]:
@@ -90,12 +93,13 @@ def _draft(table: Json, titles: list[str], die: str, entries: list[RawRow]) -> D
         draft.unit = "row"
     for entry in draft.entries:
         if entry.range is None and not draft.fault:
-            draft.fault = TableError("its range must be two whole numbers.", entry.line, draft.unit)
+            problem = Sentence("its range must be two whole numbers.")
+            draft.fault = TableError(problem, entry.line, draft.unit)
     return draft
 
 
 def _foundry_row(result: Json) -> RawRow:
-    """Up to version 12 it has `text`, and then `name` and `description`."""
+    """Up to Foundry's version 12 a result has `text`, and then `name` and `description`."""
     name = from_foundry(_words(result, "text") or _words(result, "name"))
     description = from_foundry(_words(result, "description"))
     target = "".join(
@@ -108,7 +112,7 @@ def _foundry_row(result: Json) -> RawRow:
 
 
 def _datasworn_row(row: Json, table: Json) -> RawRow:
-    """Up to version 0.0.10 it has `min` and `max`, and then `roll`."""
+    """Up to Datasworn's version 0.0.10 a row has `min` and `max`, and then `roll`."""
     roll = row["roll"] if isinstance(row.get("roll"), dict) else row
     texts = (from_markdown(_words(row, key)) for key in ("text", "text2", "text3"))
     text = "; ".join(filter(None, texts))

@@ -84,7 +84,7 @@ def _begins_a_table(rows: Sequence[Item]) -> bool:
 
 
 def _names_a_die(title: str, rows: Sequence[Item]) -> bool:
-    """`d12 Rumours` does, and the first row of `2d4 wolves`, `A bear` does not."""
+    """`d12 Rumours` names a die, and the first row of `2d4 wolves`, `A bear` does not."""
     words, die = split_die(title)
     if not die:
         return False

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from nightref._base.sentences import Sentence
 from nightref._features.tables.formats.grids import GridLine, read_grid
 from nightref._features.tables.formats.items import Item, items_of, rejoined
 from nightref._features.tables.formats.lists import list_entries
@@ -29,7 +30,7 @@ _QUOTE = re.compile(r"^(?: {0,3}> ?)+", re.MULTILINE)
 class _MarkdownSection:
     titles: list[str]
     first: int
-    """The number of its first line, after its heading."""
+    """The number of the first line after the heading."""
     lines: list[str] = field(default_factory=list)
 
 
@@ -38,7 +39,7 @@ def has_grid(lines: Sequence[str]) -> bool:
 
 
 def has_headings(lines: Sequence[str]) -> bool:
-    """Not so for a list whose title has a description under it, after `###`."""
+    """A `###` under a list's title begins a description, and is no heading."""
     filled = [line for line in lines if line.strip()]
     headings = [n for n, line in enumerate(filled) if _HEADING.fullmatch(line)]
     return any(not (n and split_die(filled[n - 1])[1] and filled[n][:3] == "###") for n in headings)
@@ -52,7 +53,9 @@ def read_markdown(text: str) -> list[DraftTable]:
         title, die = split_die(section.titles[-1]) if section.titles else ("", "")
         titles = [*(split_die(outer)[0] for outer in section.titles[:-1]), title]
         found = list(_grids(section)) or list(_lists(section))
-        (drafts if found or die else bare).extend(found := found or _plain_lines(section))
+        kind = drafts if found or die else bare
+        found = found or _plain_lines(section)
+        kind.extend(found)
         for draft in found:
             draft.titles, draft.die = list(filter(None, titles)), draft.die or die
     # Bare lines are prose, in a file that has tables of another kind.
@@ -98,7 +101,7 @@ def _grids(section: _MarkdownSection) -> Iterator[DraftTable]:
         line, start = lines[at].strip(), at
         at += 1
         if "<table" in line.lower():
-            fault = TableError("it is HTML. Write it as a Markdown table, or as CSV.")
+            fault = TableError(Sentence("it is HTML. Write it as a Markdown table, or as CSV."))
             yield DraftTable(line=section.first + start, label=caption, fault=fault)
         elif "|" in line and at < len(lines) and _DIVIDER.fullmatch(lines[at]):
             at += 1

@@ -5,9 +5,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._features.tables.formats import dice
 from nightref._features.tables.formats.dice import DIE
 from nightref._features.tables.formats.ranges import Range, split_range, split_rows, written
@@ -16,6 +17,9 @@ from nightref._parsing.words import clean_prose, shorten
 
 MAX_ROWS = 50_000
 MAX_TEXT = 4_000
+
+Unit = Literal["line", "row"]
+"""What the number of a mistake's place counts."""
 
 _DIE_IN_TITLE = re.compile(
     rf"^(?:roll (?:an? )?)?({DIE})(?:$|[:.]? [-–—]? ?)|[(\[](?:roll (?:an? )?)?({DIE})[)\]]"
@@ -28,9 +32,12 @@ _DIE_IN_TITLE = re.compile(
 class TableError(Refusal):
     """A mistake in one table. `line` is that of the entry at fault, if one is."""
 
-    def __init__(self, problem: str, line: int | None = None, unit: str = "line") -> None:
-        super().__init__(f"{unit} {line}: {problem}" if line else problem)
-        self.problem = problem
+    def __init__(self, problem: Sentence, line: int | None = None, unit: Unit = "line") -> None:
+        if line and unit == "line":
+            problem = Sentence("line {number}: {problem}", number=line, problem=problem)
+        elif line:
+            problem = Sentence("row {number}: {problem}", number=line, problem=problem)
+        super().__init__(problem)
         self.line = line
 
 
@@ -41,9 +48,9 @@ class RawRow(NamedTuple):
     text: str
     range: Range | None = None
     more: tuple[Range, ...] = ()
-    """Its further ranges."""
-    doubt: str = ""
-    """How else it could be read."""
+    """The row's further ranges."""
+    doubt: Sentence | None = None
+    """How else the row could be read."""
 
 
 class TableRow(NamedTuple):
@@ -51,7 +58,7 @@ class TableRow(NamedTuple):
     high: int
     text: str
     place: int
-    """Among the rows as they were given, from 0."""
+    """The row's place among the rows as they were given, from 0."""
 
 
 class RandomTable:
@@ -78,10 +85,9 @@ class RandomTable:
         return len(self._rows)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, RandomTable) and [self.die, *self._rows] == [
-            other.die,
-            *other._rows,
-        ]
+        if not isinstance(other, RandomTable):
+            return False
+        return self._die == other._die and list(self._rows) == list(other._rows)
 
     def __hash__(self) -> int:
         return hash((self._die, len(self._rows)))
@@ -91,19 +97,19 @@ class RandomTable:
 
 
 def trusted(die: str, rows: Sequence[TableRow]) -> RandomTable:
-    """From rows that are known to be in order, with no gap."""
+    """A table of rows that are known to be in order, with no gap."""
     table = RandomTable.__new__(RandomTable)
     table._die, table._rows = die, rows  # noqa: SLF001
     return table
 
 
-def build(entries: Sequence[RawRow], die: str = "", unit: str = "line") -> RandomTable:
-    """Raises `TableError`. `unit` is what the entries' lines are called."""
+def build(entries: Sequence[RawRow], die: str = "", unit: Unit = "line") -> RandomTable:
+    """Raises `TableError`."""
     return trusted(*_checked(entries, die, unit))
 
 
 def rows_of(table: RandomTable) -> Sequence[TableRow]:
-    """From the lowest to the highest."""
+    """The rows, from the lowest to the highest."""
     return table._rows  # noqa: SLF001
 
 
@@ -128,7 +134,7 @@ def as_rows(table: RandomTable) -> list[str]:
 
 
 def begins_with_die(texts: Sequence[str]) -> bool:
-    """Not so for a list of dice."""
+    """Whether the first text names the table's die. In a list of dice, it does not."""
     return len(texts) > 1 and dice.is_die(texts[0]) and not any(map(dice.is_die, texts[1:]))
 
 
@@ -148,11 +154,11 @@ def entries_of(lines: Sequence[tuple[int, str]]) -> list[RawRow]:
     ]
 
 
-def _checked(entries: Sequence[RawRow], die: str, unit: str) -> tuple[str, Sequence[TableRow]]:
+def _checked(entries: Sequence[RawRow], die: str, unit: Unit) -> tuple[str, Sequence[TableRow]]:
     if not entries:
-        raise TableError("it has no rows.")
+        raise TableError(Sentence("it has no rows."))
     if sum(1 + len(entry.more) for entry in entries) > MAX_ROWS:
-        raise TableError(f"a table can have {MAX_ROWS:,} rows at most.")
+        raise TableError(Sentence("a table can have {most:,} rows at most.", most=MAX_ROWS))
     numbered = any(entry.range for entry in entries)
     for entry in entries:
         if problem := _fault(entry, numbered):
@@ -160,7 +166,7 @@ def _checked(entries: Sequence[RawRow], die: str, unit: str) -> tuple[str, Seque
     try:
         die = die and dice.spelled(die)
     except Refusal as refusal:
-        raise TableError(str(refusal)) from None
+        raise TableError(Sentence("{cause}", cause=refusal)) from None
     if not numbered:
         return _listed(entries, die)
     placed = [(n, r) for n, e in enumerate(entries) if e.range for r in (e.range, *e.more)]
@@ -174,21 +180,25 @@ def _checked(entries: Sequence[RawRow], die: str, unit: str) -> tuple[str, Seque
     return die, rows
 
 
-def _fault(entry: RawRow, numbered: bool) -> str | None:
+def _fault(entry: RawRow, numbered: bool) -> Sentence | None:
     if "[[" in entry.text and is_unbalanced(entry.text):
         return UNBALANCED
     if entry.doubt:
         return entry.doubt
     if not entry.text:
-        return "the row has no text."
+        return Sentence("the row has no text.")
     if len(entry.text) > MAX_TEXT:
-        return f"a row can be {MAX_TEXT:,} characters at most."
+        return Sentence("a row can be {most:,} characters at most.", most=MAX_TEXT)
     if numbered and entry.range is None:
-        return f'"{shorten(entry.text, 24)}" has no number, though other rows do.'
+        return Sentence('"{row}" has no number, though other rows do.', row=shorten(entry.text, 24))
     low, high = entry.range or (None, None)
     if low is not None and high is not None and low > high and (low, high) != (low % 10, 0):
-        return f"{low}-{high} runs backwards."
+        return _backwards(low, high)
     return None
+
+
+def _backwards(low: int, high: int) -> Sentence:
+    return Sentence("{low}-{high} runs backwards.", low=low, high=high)
 
 
 def _listed(entries: Sequence[RawRow], die: str) -> tuple[str, list[TableRow]]:
@@ -196,7 +206,14 @@ def _listed(entries: Sequence[RawRow], die: str) -> tuple[str, list[TableRow]]:
     die = dice.with_sides(count) if die in ("", f"d{count}") else die
     shown = dice.values(die)
     if len(shown) != count:
-        raise TableError(f"{die} needs {len(shown):,} rows, or numbered ones. It has {count:,}.")
+        raise TableError(
+            Sentence(
+                "{die} needs {needed:,} rows, or numbered ones. It has {count:,}.",
+                die=die,
+                needed=len(shown),
+                count=count,
+            )
+        )
     return die, [TableRow(shown[n], shown[n], entry.text, n) for n, entry in enumerate(entries)]
 
 
@@ -207,7 +224,7 @@ def _die_for(ranges: list[Range], die: str) -> tuple[str, list[Range]]:
     ends = [end for each in ranges for end in each if end is not None]
     if not die:
         if any(each.low is None and (each.high or 0) > 1 for each in ranges):
-            raise TableError("its ranges are open, so name its die first, such as 2d6.")
+            raise TableError(Sentence("its ranges are open, so name its die first, such as 2d6."))
         return dice.implied(ends), ranges
     if dice.has_digits(die) and min(ends) == 1:
         return dice.with_sides(int(die[1:])), ranges
@@ -224,31 +241,51 @@ def _closed(range_: Range, shown: Sequence[int]) -> tuple[int, int]:
     return low, max(shown[-1], low) if high is None else high
 
 
-def _check_cover(rows: Sequence[TableRow], die: str, lines: Sequence[int], unit: str) -> None:
+def _check_cover(rows: Sequence[TableRow], die: str, lines: Sequence[int], unit: Unit) -> None:
     shown = dice.values(die)
 
-    def check_between(low: int, high: int, row: TableRow, advice: str = "") -> None:
+    def check_between(low: int, high: int, row: TableRow, other_die: str | None = None) -> None:
         gap: Sequence[int] = range(low + 1, high)
         if dice.has_digits(die):
             gap = shown[bisect_right(shown, low) : bisect_left(shown, high)]
         if gap:
-            problem = f"there is a gap: no row has {written(gap[0], gap[-1])} on {die}.{advice}"
-            raise TableError(problem, lines[row.place], unit)
+            raise TableError(_gap(written(gap[0], gap[-1]), die, other_die), lines[row.place], unit)
 
     for row in rows:
         if row.low > row.high:
-            raise TableError(f"{row.low}-{row.high} runs backwards.", lines[row.place], unit)
+            raise TableError(_backwards(row.low, row.high), lines[row.place], unit)
     for before, row in pairwise(rows):
         if row.low <= before.high:
             first, second = sorted((lines[before.place], lines[row.place]))
             both = written(row.low, min(row.high, before.high))
-            other = "two rows" if first == second else f"this row and in {unit} {first}"
-            raise TableError(f"there is an overlap: {both} is in {other}.", second, unit)
+            raise TableError(_overlap(both, None if first == second else first, unit), second, unit)
         check_between(before.high, row.low, row)
-    other_die = dice.summed(rows[0].low, rows[-1].high)
-    advice = f" If its die is {other_die}, put that before the rows." if other_die else ""
-    check_between(shown[0] - 1, rows[0].low, rows[0], advice)
+    check_between(shown[0] - 1, rows[0].low, rows[0], dice.summed(rows[0].low, rows[-1].high))
     check_between(rows[-1].high, shown[-1] + 1, rows[-1])
+
+
+def _gap(values: str, die: str, other_die: str | None) -> Sentence:
+    gap = Sentence("there is a gap: no row has {values} on {die}.", values=values, die=die)
+    if other_die is None:
+        return gap
+    return Sentence("{gap} If its die is {die}, put that before the rows.", gap=gap, die=other_die)
+
+
+def _overlap(values: str, other: int | None, unit: Unit) -> Sentence:
+    """`other` is the place of the earlier row, unless both rows share a place."""
+    if other is None:
+        return Sentence("there is an overlap: {values} is in two rows.", values=values)
+    if unit == "line":
+        return Sentence(
+            "there is an overlap: {values} is in this row and in line {other}.",
+            values=values,
+            other=other,
+        )
+    return Sentence(
+        "there is an overlap: {values} is in this row and in row {other}.",
+        values=values,
+        other=other,
+    )
 
 
 @dataclass
@@ -256,13 +293,13 @@ class DraftTable:
     entries: Sequence[RawRow] = ()
     die: str = ""
     titles: Sequence[str] = ()
-    """The headings that it stands under, the outermost first."""
+    """The headings that the table stands under, the outermost first."""
     line: int = 0
     label: str = ""
-    """What tells it from others under the same heading."""
+    """What tells the table from others under the same heading."""
     keys: list[str] = field(default_factory=list)
-    """What else the file's links call it."""
-    unit: str = "line"
+    """What else the file's links call the table."""
+    unit: Unit = "line"
     fault: TableError | None = None
 
 

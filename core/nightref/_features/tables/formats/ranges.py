@@ -34,13 +34,13 @@ class Numbered(NamedTuple):
     range: Range
     text: str
     marked: bool
-    """It cannot be a mere amount, as the 3 of `3 rats` can."""
+    """The number cannot be a mere amount, as the 3 of `3 rats` can."""
     more: tuple[Range, ...] = ()
     """The 3 and the 5 of `1, 3, 5 Left`."""
 
 
 def read_range(cell: str) -> Range | None:
-    """Of several, the first."""
+    """A cell's range, or the first of several."""
     return next(iter(read_ranges(cell)), None)
 
 
@@ -69,7 +69,7 @@ def split_rows(rows: Sequence[str]) -> list[Numbered | None]:
 
 
 def follows(before: Range, after: Range) -> bool:
-    """With no number between them, as on a d66 none is between 16 and 21."""
+    """Whether no number lies between two ranges. On a d66, none is between 16 and 21."""
     if before.high is None or after.low is None:
         return False
     return after.low == before.high + 1 or (before.high % 10 == 6 and after.low == before.high + 5)
@@ -114,9 +114,9 @@ def _range(found: re.Match[str]) -> Range:
         return Range(_number(found["low"]), _last(found["high"]))
     value = _last(found["low"])
     if found["up"] or sign in (">", ">=", "≥"):
-        return Range(value + (sign == ">"), None)
+        return Range(value + 1 if sign == ">" else value, None)
     if found["down"] or sign:
-        return Range(None, value - (sign == "<"))
+        return Range(None, value - 1 if sign == "<" else value)
     return Range(value, value)
 
 

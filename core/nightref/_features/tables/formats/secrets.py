@@ -8,9 +8,10 @@ import re
 from functools import lru_cache
 from itertools import accumulate
 
+from nightref._base.sentences import Sentence
 from nightref._parsing.words import SECRET_MARK, fold, plainly, storable
 
-UNBALANCED = "each [[gm]] or hidden element must be closed in the row where it opens."
+UNBALANCED = Sentence("each [[gm]] or hidden element must be closed in the row where it opens.")
 
 _OPEN, _CLOSE = "[[gm]]", "[[/gm]]"
 _ELEMENT = re.compile(
@@ -67,7 +68,7 @@ def split_secrets(text: str) -> tuple[str, list[str]]:
 
 
 def with_secrets_marked(html: str, *, is_whole_row: bool = False) -> str:
-    """With marks around each hidden element. Only a whole row's end closes one that is open."""
+    """Put marks around each hidden element. Only the end of a whole row closes an open one."""
     secret, depth = "", 0
 
     def marked(tag: re.Match[str]) -> str:

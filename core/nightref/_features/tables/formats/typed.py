@@ -3,6 +3,7 @@
 import re
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._features.tables.formats import dice, markdown
 from nightref._features.tables.formats.files import MAX_NAME, finish, typable
 from nightref._features.tables.formats.grids import is_header
@@ -20,16 +21,18 @@ from nightref._features.tables.formats.ranges import follows, read_range, split_
 from nightref._features.tables.formats.secrets import is_secret_title
 from nightref._parsing.words import QUOTED, plainly, within
 
-EXAMPLE = "Example: !table new weather 1-4 Fog | 5-6 Sleet"
+EXAMPLE = Sentence("Example: !table new weather 1-4 Fog | 5-6 Sleet")
 
-_LOST_COLUMNS = "I cannot see where the GMs' column begins. Put it between [[gm]] and [[/gm]]."
+_LOST_COLUMNS = Sentence(
+    "I cannot see where the GMs' column begins. Put it between [[gm]] and [[/gm]]."
+)
 _QUOTED = re.compile(rf"""(?:{QUOTED}|'(?P<single>.+?)'):?(?= |\||$)""")
 _BAR = re.compile(
     r"(\[\[ ?gm ?\]\](?:(?!\[\[ ?/?gm).)*+\[\[ ?/gm ?\]\]"
     r"|(?<!\w)\|\|[^\s|][^|]*+\|\||\|\|[^|]++\|\|(?! ?\w))|\\?\|",
     re.IGNORECASE,
 )
-"""Its group is a secret or a spoiler, whose bars part no rows. `a || b || c` is neither."""
+"""The group is a secret or a spoiler, whose bars part no rows. `a || b || c` is neither."""
 
 
 def read_typed(text: str) -> tuple[str, RandomTable]:
@@ -40,7 +43,7 @@ def read_typed(text: str) -> tuple[str, RandomTable]:
     within(name, MAX_NAME, "A table's name")
     row = split_range(name)
     if not any(map(str.isalnum, typable(name))) or (rest and row and (row.marked or not row.text)):
-        raise Refusal(f"Give it a name first. {EXAMPLE}")
+        raise Refusal("Give it a name first. {example}", example=EXAMPLE)
     if markdown.has_grid(lines) and not rest:
         rows = ["" if line.startswith("```") else line for line in lines]
         draft, *others = markdown.read_markdown("\n".join(["", *rows])) or [DraftTable()]
@@ -53,14 +56,14 @@ def read_typed(text: str) -> tuple[str, RandomTable]:
 
 
 def read_lines(text: str) -> RandomTable:
-    """From a text with a row on each line, in which a bar is only text. Raises `TableError`."""
+    """A table with a row on each line, in which a bar is only text. Raises `TableError`."""
     items = items_of(text.split("\n"))
     die = items.pop(0).text if begins_with_die([item.text for item in items]) else ""
     return build(list_entries(rejoined(items)), die)
 
 
 def _split_name(first: str, lines: list[str]) -> tuple[str, str]:
-    """One word, unless it is in quotes, or has the line to itself, or numbered rows follow it."""
+    """The name is one word, unless it is in quotes, alone on its line, or before numbered rows."""
     if quoted := _QUOTED.match(plainly(first)):
         name = first[slice(*quoted.span("single" if quoted["single"] else "double"))]
         return name, first[quoted.end() :].strip()
@@ -92,7 +95,7 @@ def _parted(line: str) -> list[str]:
 
 
 def _is_header(line: str) -> bool:
-    """`d100 Effect` is, and `2d4 wolves` is not."""
+    """`d100 Effect` is a header, and `2d4 wolves` is not."""
     return not line[0].isdigit() and (is_header([line]) or is_header(line.split()[:1]))
 
 
