@@ -159,11 +159,6 @@ class Parts:
         self._write_edits()
         return [key for key, stored in self._stored.items() if self._rows.get(key, {}) != stored]
 
-    def as_stored(self, part: Part[ModelT]) -> ModelT | None:
-        """A changed part as the store has it."""
-        stored = self._stored[part.key]
-        return part.model.model_validate_json(_joined(stored)) if stored else None
-
     def differing(self, key: str) -> tuple[Json | None, Json | None]:
         """A changed part as stored and as it is, without the long fields that are the same."""
         stored, rows = self._stored[key], self._rows.get(key, {})
