@@ -15,6 +15,7 @@ ROOT = Path(__file__).parents[1]
 SOURCES = sorted([*ROOT.glob("core/**/*.py"), *ROOT.glob("plugins/**/*.py")])
 KEYWORDS = {
     **dict.fromkeys(["say", "reply", "confide", "tell_gms", "answer_here", "Refusal", "Sentence"]),
+    "require_gm": None,
     "whisper": (2,),
     "plural": (1, 2),
 }
@@ -66,14 +67,10 @@ def faults_in(path):
         for template in templates:
             if isinstance(template, ast.Constant) and isinstance(text := template.value, str):
                 is_filled = bool(given) or name in ("Sentence", "plural")
-                named = (
-                    {piece.value for piece in pieces_of(text) if piece.value}
-                    if is_filled
-                    else set()
-                )
-                if name == "plural":
-                    named, given = named - {"count"}, named & given | (given - {"count"}) & named
-                if named != given and None not in given:
+                named = {piece.value for piece in pieces_of(text)} - {None} if is_filled else set()
+                # One of a plural's two forms may leave a value out.
+                fits = named <= given | {"count"} if name == "plural" else named == given
+                if not fits and None not in given:
                     yield template.lineno, "its values and its names differ"
                 if not is_filled and re.search(r"\*\*|\{\w+\}", text):
                     yield template.lineno, "a template with no values needs Sentence"

@@ -94,7 +94,7 @@ class Amendment:
             raise Refusal(
                 "{spend} is for {kinds}, and the latest check was {check}.",
                 spend=self._name,
-                kinds=str(Sentence(" or ")).join(spend.checks).lower(),
+                kinds=" or ".join(spend.checks).lower(),
                 check=attempt.title,
             )
         return roller, attempt

@@ -139,3 +139,24 @@ def test_a_mistake_in_declaring_tracks_is_found_at_once():
         Plugin("twins", tracks=[Track("Luck"), Track("Luck", shared=True)])
     with pytest.raises(ValueError, match="The track Luck is not among the tracks= of forgetful"):
         Plugin("forgetful").track_command(Track("Luck"))
+
+
+def test_the_table_hears_of_no_threshold_that_was_crossed_in_secret():
+    doom = Track("Doom", shared=True, maximum=9, thresholds=[3])
+    plugin = Plugin("omens", tracks=[doom])
+
+    @plugin.command(gm=True)
+    def omen(t: Table) -> None:
+        t.change(doom, 4, secret=True)
+
+    script = """
+        gm: !campaign new Lodge blades
+        ida: !why doom
+        > It began there.
+        gm (private): !omen
+        >gm: Doom threshold 3.
+        >! threshold
+        ida: !why doom
+        > Only the GMs were told how.
+    """
+    assert play(script, [plugin])

@@ -223,7 +223,9 @@ def test_a_private_x_card_stops_the_games_that_it_names(two, words, rooms, asked
     assert _stopped(two.whisper("ida", words if asked else f"!x {words}")) == rooms
 
 
-@pytest.mark.parametrize("between", ["the scary one", "7", "roll 2d6", "sheet", "help"])
+@pytest.mark.parametrize(
+    "between", ["the scary one", "not Ferry", "!x not Ferry", "7", "roll 2d6", "sheet", "help"]
+)
 def test_a_private_x_card_waits_until_it_is_answered(two, between):
     two.whisper("ida", "!x")
     assert not _stopped(two.whisper("ida", between))

@@ -77,7 +77,7 @@ def _tell_what_follows(g: Game) -> None:
             voice.new_line()
         if rising:
             crossing = Sentence("**{track} threshold {level}.**", track=track.name, level=level)
-            voice.say(owner, crossing)
+            (voice.say if g.tracks.is_heard_of(track, owner) else voice.tell_gms)(owner, crossing)
         told = len(voice.events)
         with _speaking_only(g) if g.replaying else nullcontext():
             g.hook(hooks.threshold if rising else hooks.falling, track, level, owner)

@@ -32,6 +32,7 @@ PASTE_SECONDS = 10
 """How long the later lines of a pasted post may take, on a network that sends each by itself."""
 
 _ALL = re.compile(r"(?:both|all)(?: of them| games| campaigns)?(?:,? please)?[.!]*", re.IGNORECASE)
+_NOT = re.compile(r"\b(?:no|not|but|except|other)\b|n['’]t\b", re.IGNORECASE)
 _NONE = re.compile(r"(?:none|neither|cancel|never ?mind)[.!]*", re.IGNORECASE)
 
 
@@ -175,6 +176,8 @@ class PrivateChats(Memory):
 
     def _named_in(self, options: list[Campaign], text: str) -> list[Campaign]:
         """The campaigns whose name stands in a text, unless their rooms tell them apart."""
+        if _NOT.search(text):
+            return []
         words = _spaced(text)
         rooms = self._services.rooms_of
         by_room = [c for c in options if any(_spaced(room) in words for room in rooms(c.id))]

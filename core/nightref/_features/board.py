@@ -42,7 +42,11 @@ def board(g: Game, shown: bool | None = None) -> None:
         return
     # A board outlasts its campaign, and then there is no GM to turn it off.
     if shown or (g.at_table and not (g.origin.message.moderator or g.is_operator)):
-        g.require_gm(f"turn the board {'on' if shown else 'off'}")
+        on, off = (
+            Sentence("Only a GM can turn the board on."),
+            Sentence("Only a GM can turn the board off."),
+        )
+        g.require_gm(on if shown else off)
     if shown != was_shown:
         rooms.set_board(room, shown=shown)
         g.effects.boards_changed = True

@@ -140,9 +140,8 @@ class _Guide:
     def overview(self) -> None:
         topics = [[Code(topic), f"({LESSONS[topic].about})"] for topic in self.topics]
         self._voice.answer_here(*self._what_now())
-        self._voice.answer_here(
-            ["\n", Sentence("**Topics:** {topics}.", topics=joined(topics))], BREAK
-        )
+        line = Sentence("**Topics:** {topics}.", topics=joined(topics))
+        self._voice.answer_here(["\n", line], BREAK)
         self._voice.answer_here(
             "Ask for one, as in {topic}, or for a command: {command}",
             topic=Code("!help play"),
@@ -150,9 +149,8 @@ class _Guide:
         )
         usual = _heads(x for x in self._commands if x.owner.is_core)
         if added := [head for head in _heads(self._commands) if head not in usual]:
-            self._voice.answer_here(
-                ["\n", Sentence("**Added here:** {commands}", commands=_listed(added))]
-            )
+            line = Sentence("**Added here:** {commands}", commands=_listed(added))
+            self._voice.answer_here(["\n", line])
 
     def teach(self, topic: Topic) -> None:
         g, catalog = self._game, self._game.services.catalog

@@ -116,10 +116,10 @@ class Game:
     def is_operator(self) -> bool:
         return self.services.is_operator(self.origin.message.sender)
 
-    def require_gm(self, deed: str | Sentence) -> None:
+    def require_gm(self, reason: str | Sentence) -> None:
         roster = self.roster
         if not self.sender.is_gm:
-            raise only_a_gm(roster, deed)
+            raise only_a_gm(roster, reason)
 
     def needs_approval(self, summary: str, *, this_scene: bool = False) -> None:
         if not (self.sender.approved or self.sender.is_gm):
@@ -241,7 +241,7 @@ class Game:
         if command.secret:
             typed.keep_secret()
         if command.gm:
-            self.require_gm(Sentence("use !{command}", command=command.name))
+            self.require_gm(Sentence("Only a GM can use !{command}.", command=command.name))
         if "[[" in rest and command.owner.table:
             # A plugin's texts do not pass through `within`.
             without_secrets(rest)

@@ -27,10 +27,10 @@ def no_command(menu: Menu, text: str) -> Refusal:
     return Refusal('There is no command "{word}". See !help', word=word)
 
 
-def only_a_gm(roster: Roster, deed: str | Sentence) -> Refusal:
+def only_a_gm(roster: Roster, reason: str | Sentence) -> Refusal:
     if gms := ", ".join(gm.name for gm in roster.gms()):
-        return Refusal("Only a GM can {deed}. Ask {gms}.", deed=deed, gms=gms)
-    return Refusal("Only a GM can {deed}. See !gm take", deed=deed)
+        return Refusal("{reason} Ask {gms}.", reason=reason, gms=gms)
+    return Refusal("{reason} See !gm take", reason=reason)
 
 
 def no_character(cast: Cast, rules: Rules, *, gm: bool) -> Refusal:

@@ -259,6 +259,7 @@ class Table(Generic[StateT, SettingsT]):
     ) -> Change:
         """Move a track within its range, and say so. With `secret`, only the GMs are told.
 
+        Anyone can still look its value up, and the hook `threshold` is still called.
         A `cost` is still paid in full if the gain that paid for it is taken back.
         """
         return moves.change(self._game, track, by, owner, cause, secret=secret, cost=cost)

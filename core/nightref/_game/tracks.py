@@ -32,6 +32,7 @@ class Tracks:
         self._at_start: dict[tuple[str, int], int] = {}
         """Where each track that has moved stood before."""
         self._last_told: dict[str, int] = {}
+        self._heard_of: set[tuple[str, int]] = set()
 
     def of(self, owner: Owner) -> list[Track]:
         rulebook = self._game.rulebook
@@ -148,6 +149,7 @@ class Tracks:
                 voice.tell(To.SENDER, (change, why), step=step._replace(named=False, exact=True))
         else:
             audience, named = To.TABLE, named and owner != self._cast.actor
+            self._heard_of |= {(track.name, owner_id)}
             if cause and hides_causes(self._game):
                 cause, reason, why = "", cause, "."
             step = Step(track.name, owner_id, old, new, named, exact=True)
@@ -156,6 +158,10 @@ class Tracks:
             if reason:
                 voice.tell_gms("Only the GMs hear why: {reason}", reason=sentence(reason))
         voice.events.append(TrackChanged(audience, track.name, owner_id, old, new, cause, reason))
+
+    def is_heard_of(self, track: Track, owner: Owner) -> bool:
+        """Whether the table has been told of a move of it in this command."""
+        return (track.name, owner.id if owner else _TABLE) in self._heard_of
 
     def crossings(self) -> Iterator[tuple[Track, int, Owner, bool]]:
         """Each level that the whole command has crossed, once, as what follows moves more.

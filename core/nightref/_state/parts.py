@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator, Set
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from pydantic_core import from_json, to_json
@@ -66,6 +66,9 @@ class _Parsed:
     __slots__ = ("copies", "rows", "value")
 
     def __init__(self, value: Any, rows: _Rows) -> None:
+        # A model's own set of the fields given is half of its size, and nearly always has them all.
+        if value.__pydantic_fields_set__ == (every := _fields_of(type(value))):
+            object.__setattr__(value, "__pydantic_fields_set__", every)
         self.value = value
         self.rows = rows
         self.copies = {}
@@ -259,6 +262,11 @@ def _write(value: Model, same: _Rows) -> _Rows:
         same = same | {field: text for field, text in texts.items() if len(text) >= _LONG_BYTES}
         text = to_json(value, exclude=set(same))
     return {_REST: text, **same}
+
+
+@lru_cache(1024)
+def _fields_of(model: type[Model]) -> set[str]:
+    return set(model.model_fields)
 
 
 @cache

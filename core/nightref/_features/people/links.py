@@ -44,7 +44,7 @@ def link(g: Game, code: Words = "") -> None:
     if code:
         _join(g, code)
         return
-    g.require_gm("link rooms")
+    g.require_gm("Only a GM can link rooms.")
     code = _issue(g, "link", g.campaign.id)
     g.voice.confide(
         "To link another room to {campaign}, use the code {code} there within {minutes} minutes:"
@@ -96,7 +96,7 @@ def unlink(g: Game) -> None:
     """As a GM or a moderator, take this room out of a linked campaign."""
     room, campaign = g.room, g.campaign
     if not (g.origin.message.moderator or g.is_operator):
-        g.require_gm("unlink a room")
+        g.require_gm("Only a GM can unlink a room.")
     if len(g.store.rooms.playing(campaign.id)) < 2:
         raise Refusal("This room is not linked to another.")
     g.store.rooms.play(room.id, None)

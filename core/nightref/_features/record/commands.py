@@ -141,6 +141,8 @@ def why(g: Game, *track_or_name: str) -> None:
         story = Sentence("The latest changes: {steps}.", steps=steps)
     elif shifts:
         story = Sentence("How: {steps}.", steps=steps)
+    elif track.shared and g.store.journal.shifts(TrackKey(g.campaign.id, track.name, 0, 1), 1):
+        story = Sentence("Only the GMs were told how.")
     else:
         story = Sentence("It began there.")
     meter = Bold(g.tracks.meter(track, owner))
@@ -161,7 +163,7 @@ def export(g: Game, *format_or_edition: str) -> None:
     if len(formats) > 1 or (secret and "players" in words):
         raise Refusal("Name one format and one edition. Example: !export html gm")
     if secret:
-        g.require_gm("have that edition")
+        g.require_gm("Only a GM can have that edition.")
     if not takes_files(g):
         raise Refusal(
             "I cannot send a file on this network. Download it from the !page, or ask whoever"

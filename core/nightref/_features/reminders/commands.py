@@ -79,7 +79,9 @@ def timezone(g: Game, zone: Words = "") -> None:
     """
     if zone:
         if not g.sender.is_gm:
-            g.require_gm("set the table's time zone (for your own: !timezone me ZONE)")
+            g.require_gm(
+                "Only a GM can set the table's time zone (for your own: !timezone me ZONE)."
+            )
         with in_line("!timezone "):
             name = g.arrange().timezone = read_zone(zone)
         g.voice.say(
@@ -129,7 +131,7 @@ def remind(g: Game, when_and_text: Text = "") -> None:
         reminder.due = g.time + when.shortest.total_seconds() + secrets.randbelow(spread + 1)
         if spread:
             g.typed.keep_secret()
-            g.require_gm("set a hidden fuse")
+            g.require_gm("Only a GM can set a hidden fuse.")
             reminder.kind = "fuse"
         if when.repeats and when.shortest < _SHORTEST_REPEAT:
             raise Refusal("A reminder can repeat once a minute at most.")
@@ -178,7 +180,8 @@ def remind_list(g: Game) -> None:
     for place, reminder in enumerate(visible[-_LISTED:]):
         g.voice.reply("\n" if place else None, Bold(f"{reminder.number}."), _summary(g, reminder))
     if len(visible) > _LISTED:
-        g.voice.reply(["\n", Sentence("...and {count} older ones.", count=len(visible) - _LISTED)])
+        older = Sentence("...and {count} older ones.", count=len(visible) - _LISTED)
+        g.voice.reply(["\n", older])
     if not visible:
         g.voice.reply(
             "No reminders. Set one: {command}", command=Code("!remind in 10m the lights fail")

@@ -68,7 +68,7 @@ def night(g: Game, when: Words = "") -> None:
         g.voice.reply("**Game night:** {times}.", _answers(g, planned), times=_times(g, planned))
         g.voice.offer(*night_offers(g))
         return
-    g.require_gm("set the game night")
+    g.require_gm("Only a GM can set the game night.")
     with in_line("!night "):
         read = read_when(when, moment(g), own_zone(g))
     if isinstance(read, Appointment):

@@ -5,7 +5,6 @@ import re
 from nightref import _dice
 from nightref._base.errors import Refusal
 from nightref._base.model import Model
-from nightref._base.sentences import Sentence
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.speech import Code, joined
@@ -143,7 +142,7 @@ def macro_remove(g: Game, name: str) -> None:
         g.services.save_profile(g.origin)
         g.voice.answer_here("Your macro {name} is gone.", name=name)
     else:
-        g.require_gm(Sentence("remove the table's macros"))
+        g.require_gm("Only a GM can remove the table's macros.")
         del g.lasting.edit(MACROS).dice[name]
         g.voice.say("The table's macro {name} is gone.", name=name)
 

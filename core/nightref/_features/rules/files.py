@@ -66,7 +66,7 @@ def rules_load(g: Game, game: Words = "") -> None:
     starts one. Example: !rules load
     """
     if g.at_table or g.sender.private:
-        g.require_gm(Sentence("use !rules load"))
+        g.require_gm("Only a GM can use !rules load.")
     document = _given(g, game)
     try:
         keys = set(map(fold, document.data))

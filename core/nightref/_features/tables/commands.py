@@ -58,7 +58,7 @@ def table(g: Game, *name: str, mod: int = 0) -> None:
     library = TableLibrary(g, whole=g.sender.is_gm)
     found = find_table(g, library, " ".join(name))
     if mod and found in library.prepared:
-        g.require_gm(Sentence("add to a roll on a GM's table"))
+        g.require_gm("Only a GM can add to a roll on a GM's table.")
     private = g.voice.reply_audience is not To.TABLE
     reader = TableRoller(g, library, secret=private, for_player=not g.sender.is_gm)
     result = reader.read(found, modifier=mod)
