@@ -31,7 +31,7 @@ from nightref._features.characters import (
 )
 from nightref._features.characters import cards as character_cards
 from nightref._features.characters import making as characters
-from nightref._features.checks import calls, outcomes, voiding
+from nightref._features.checks import calls, check, outcomes, voiding
 from nightref._features.checks import forms as check_forms
 from nightref._features.page import links as page_links
 from nightref._features.people import erasing, links, relay, seats
@@ -75,6 +75,7 @@ _FEATURES = (
     originals.feature,
     preparing.feature,
     thresholds.feature,
+    check.feature,
     calls.feature,
     check_forms.feature,
     asks.feature,

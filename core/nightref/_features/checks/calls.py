@@ -1,50 +1,37 @@
-"""`!check`, and the calls with which a GM asks for one."""
+"""The calls with which a GM asks for a check."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from fractions import Fraction
 from functools import partial
 from typing import ClassVar
 
 from nightref._base.actions import Action
-from nightref._base.errors import Frozen, Refusal
+from nightref._base.errors import Refusal
 from nightref._base.expectations import CharacterId, Moment
 from nightref._base.model import Model
 from nightref._base.reactions import ROLL
 from nightref._base.sentences import Sentence, plural
 from nightref._campaign.players import Player
-from nightref._dice import percent
 from nightref._engine import hooks as engine
 from nightref._features.checks.rolling import (
-    begins_with_a_stat,
     build,
     example_terms,
     grammar_of,
-    hiding_the_opponent,
-    is_a_sentence,
     is_check,
-    refuse_any_guess,
-    roll,
-    roll_unasked,
 )
 from nightref._game import hooks
 from nightref._game.cast import AnyCharacter
-from nightref._game.check import Check
-from nightref._game.events import To
 from nightref._game.feature import Feature
-from nightref._game.game import Game, unknown_command
-from nightref._game.hooks import SuggestedStep
+from nightref._game.game import Game
 from nightref._game.reversible import AFTER_THE_RULES, Reversible
 from nightref._game.speech import BREAK, Code, Mention, joined
 from nightref._parsing.names import is_whole
 from nightref._parsing.reader import Reader
-from nightref._parsing.signature import Arguments, Text
+from nightref._parsing.signature import Text
 from nightref._parsing.words import fold
 from nightref._state.parts import Parts
 from nightref._state.records import PLAYER_KIND
-
-_NAMED_AFTER_A_ROLL = 6
 
 
 class Call(Model):
@@ -94,79 +81,6 @@ def call_of(state: Parts, character: int) -> Call | None:
     return state.read(part) if part in state else None
 
 
-@feature.on(unknown_command)
-def check_by_its_stat(g: Game, text: str) -> str | None:
-    """`!escape` is `!check escape`."""
-    seat = g.at_table and g.roster.of_person(g.origin.person.id)
-    with suppress(Frozen):
-        character = g.cast.actor or (seat and g.cast.played_by(seat))
-        if character and begins_with_a_stat(g, character, text):
-            return f"check {text}"
-    return None
-
-
-@feature.command(taught={"start": 90, "play": 20}, in_talk=True)
-def check(g: Game, terms: Text = "") -> None:
-    """Make a check by the game's rules. After the GM's call, it needs no more words.
-
-    Example: !check {check}
-    """
-    grammar_of(g)
-    _follow_reply(g, terms)
-    character = g.character
-    try:
-        prepared, answers_call = _prepare_or_label(g, terms)
-    except Refusal:
-        # The ruleset has changed something that the call rested on.
-        if _lapse(g, [character.id]):
-            return
-        if call_of(g.state, character.id) is None:
-            refuse_any_guess(g, terms)
-        raise
-    if not answers_call:
-        roll_unasked(g, prepared, terms)
-        return
-    _close(g, character.id)
-    roll(g, prepared, called=True)
-    # A fall may end other calls, which must come before the list of who is left.
-    g.settle()
-    g.voice.say(_still_to_roll(g, _NAMED_AFTER_A_ROLL))
-
-
-@feature.command
-def odds_check(g: Game, terms: Text = "") -> None:
-    """Give the exact chance of a check, with your sheet and this room's rules.
-
-    Example: !odds check {check}
-    """
-    for_the_gm = Refusal("Those odds would give away a secret sheet, so they are for the GM.")
-    with hiding_the_opponent(g, for_the_gm):
-        prepared = _to_weigh(g, terms)
-    sheets = filter(None, (g.character, g.cast.opponent))
-    secret = prepared.secret or any(character.secret for character in sheets)
-    if secret and not g.sender.is_gm:
-        raise for_the_gm
-    work = partial(_weigh, f"{g.character}, {prepared.title}", prepared.odds())
-    g.voice.later(To.SENDER if secret else g.voice.reply_audience, work)
-
-
-def _to_weigh(g: Game, terms: str) -> Check:
-    """The roll that `!check` would make. Terms that a call rules out are taken as they stand."""
-    try:
-        return _prepare(g, terms)[0]
-    except Refusal:
-        if not (call_of(g.state, g.character.id) and g.read(grammar_of(g), terms).ordered):
-            raise
-    return build(g, g.read(grammar_of(g), terms))
-
-
-def _weigh(title: str, odds: Callable[[], Fraction | str]) -> object:
-    chance = odds()
-    if isinstance(chance, str):
-        return f"{title}: {chance}"
-    return Sentence("{title}: {chance} to succeed.", title=title, chance=percent(chance))
-
-
 @feature.command(gm=True, taught={"start": 80, "gm": 20})
 def call(g: Game, who_and_what: Text = "") -> None:
     """Ask for a check: name the characters, or all, and then what would follow !check.
@@ -178,7 +92,7 @@ def call(g: Game, who_and_what: Text = "") -> None:
     if not who_and_what:
         example = Code(f"!call all {example_terms(g)}")
         nobody = Sentence("Nobody is still to roll. To call a check: {example}", example=example)
-        g.voice.reply(_still_to_roll(g, titles=True) or nobody)
+        g.voice.reply(still_to_roll(g, titles=True) or nobody)
         return
     reader = Reader(who_and_what)
     characters = _read_names(g, reader)
@@ -201,7 +115,7 @@ def call(g: Game, who_and_what: Text = "") -> None:
     _announce(g, characters, title, number)
 
 
-def _close(g: Game, id: int) -> None:
+def close(g: Game, id: int) -> None:
     g.ledger.add(CallClosed(character=id, call=g.state.read(call_part(id))))
     g.state.put(call_part(id), None)
 
@@ -222,7 +136,7 @@ def _announce(g: Game, characters: list[AnyCharacter], title: str, number: int) 
 def call_cancel(g: Game, *characters: AnyCharacter) -> None:
     """Withdraw the called checks, or only those of some characters. Example: !call cancel Ida"""
     ids = [id for id in called(g.state) if not characters or g.cast[id] in characters]
-    if (meant := _replied_to(g)) is not None:
+    if (meant := replied_to(g)) is not None:
         ids = [id for id in ids if id in meant]
     if not ids:
         raise Refusal("No such check has been called.")
@@ -233,8 +147,8 @@ def call_cancel(g: Game, *characters: AnyCharacter) -> None:
 def cast_change(g: Game) -> None:
     for id in called(g.state):
         if g.cast.seems_out(id) or g.cast.record(id).retired or g.cast.record(id).ready:
-            _close(g, id)
-    _lapse(g, called(g.state))
+            close(g, id)
+    lapse(g, called(g.state))
 
 
 @feature.on(hooks.secret_removal)
@@ -252,7 +166,7 @@ def secret_removal(g: Game, character: AnyCharacter) -> None:
 
 @feature.on(hooks.rules_change)
 def rules_change(g: Game) -> None:
-    _lapse(g, called(g.state))
+    lapse(g, called(g.state))
 
 
 @feature.on(hooks.scene_end)
@@ -273,7 +187,7 @@ def revise(g: Game) -> None:
 
 @feature.on(hooks.status)
 def status(g: Game) -> list[object]:
-    return _still_to_roll(g)
+    return still_to_roll(g)
 
 
 @feature.on(engine.offers)
@@ -297,7 +211,7 @@ def offer_of(number: int) -> Action:
     return Action("Roll", "check", aloud=True, main=True, offer=f"call/{number}", reaction=ROLL)
 
 
-def _replied_to(g: Game) -> list[int] | None:
+def replied_to(g: Game) -> list[int] | None:
     """For a command in reply to a call: who is still to roll that one."""
     numbers = g.typed.replies_to("call")
     if numbers is None:
@@ -305,21 +219,7 @@ def _replied_to(g: Game) -> list[int] | None:
     return [id for id in called(g.state) if str(g.state.read(call_part(id)).number) in numbers]
 
 
-def _follow_reply(g: Game, terms: str) -> None:
-    """A check in reply to a call is by the character who was called, and answers no other call."""
-    ids = _replied_to(g)
-    if ids is None:
-        return
-    named, player = g.cast.actor, g.sender.player
-    own = [id for id in ids if (id == named.id if named else g.cast[id].player == player)]
-    playing = named or g.cast.played_by(player)
-    if own:
-        g.cast.actor = playing if playing and playing.id in own else g.cast[own[0]]
-    elif not terms or (playing and call_of(g.state, playing.id)):
-        raise Refusal("That call is not open to you. To see what is: !owed")
-
-
-def _lapse(g: Game, ids: list[int]) -> bool:
+def lapse(g: Game, ids: list[int]) -> bool:
     """Drop the calls that can no longer be rolled, as when their opponent has fallen."""
     calls = {id: call for id in ids if (call := call_of(g.state, id))}
     if lapsed := [id for id, call in calls.items() if not is_check(g, g.cast[id], call.terms)]:
@@ -329,7 +229,7 @@ def _lapse(g: Game, ids: list[int]) -> bool:
 
 def _call_off(g: Game, ids: list[int]) -> None:
     for id in ids:
-        _close(g, id)
+        close(g, id)
     g.voice.say("The call is off for {who}.", who=joined(g.cast[id] for id in ids))
 
 
@@ -337,7 +237,7 @@ def _titled(g: Game, character: AnyCharacter) -> list[object]:
     return [character, f"({g.state.read(call_part(character.id)).title})"]
 
 
-def _still_to_roll(g: Game, most: int | None = None, *, titles: bool = False) -> list[object]:
+def still_to_roll(g: Game, most: int | None = None, *, titles: bool = False) -> list[object]:
     def name(character: AnyCharacter) -> object:
         return _titled(g, character) if titles else character
 
@@ -395,57 +295,3 @@ def _starts_a_check(g: Game, character: AnyCharacter, terms: str) -> bool:
         build(g, g.read(grammar_of(g), terms))
         return True
     return False
-
-
-def _prepare_or_label(g: Game, terms: str) -> tuple[Check, bool]:
-    """For someone who is called, a sentence in place of terms is a label."""
-    try:
-        return _prepare(g, terms)
-    except Refusal:
-        call = call_of(g.state, g.character.id)
-        if not (call and is_a_sentence(g, terms, beside=call.terms)):
-            raise
-    return _prepare(g, f"# {terms}")
-
-
-def _prepare(g: Game, terms: str) -> tuple[Check, bool]:
-    """The check to roll, and whether it answers a call."""
-    grammar, call = grammar_of(g), call_of(g.state, g.character.id)
-    typed = g.read(grammar, terms, whole=call is None)
-    if call is None:
-        return build(g, typed), False
-    with g.cast.as_the_table_sees(g.character):
-        asked = g.read(grammar, call.terms)
-        theirs = {key: v for key, v in typed.named.items() if key in g.rules.players_choose}
-        named = theirs | asked.named
-        wanted = build(g, Arguments(asked.ordered, named))
-    g.typed.label = typed.label or g.typed.label
-    if not (typed.ordered or typed.named.keys() - theirs.keys()):
-        return wanted, True
-    # Typed terms must come to the GM's, however they are spelled.
-    other = Refusal("The GM has called for {call}. Roll that with a bare !check", call=call.title)
-    with hiding_the_opponent(g, other):
-        same_terms = build(g, Arguments(asked.ordered, named | typed.named)).title == wanted.title
-    with g.cast.as_the_table_sees(g.character):
-        instead = build(g, Arguments(typed.ordered or asked.ordered, named))
-    answer = instead.instead_of(wanted) if same_terms else None
-    if answer is None:
-        raise other
-    return answer, True
-
-
-@feature.on(hooks.next_steps)
-def next_steps(
-    g: Game, character: AnyCharacter | None, line: Callable[[str], object]
-) -> Iterator[SuggestedStep]:
-    if character and (waiting := call_of(g.state, character.id)):
-        words = Sentence(
-            "The GM has called for **{title}**. Roll it with {command}",
-            title=waiting.title,
-            command=Code("!check"),
-        )
-        yield SuggestedStep(2, words, alone=True)
-    elif g.rules.check and not g.sender.is_gm:
-        yield SuggestedStep(40, [Sentence("Make a check: {command}", command=line("check")), BREAK])
-    elif g.rules.check and g.cast.party():
-        yield SuggestedStep(40, Sentence("Ask for a check: {command}", command=line("call")))
