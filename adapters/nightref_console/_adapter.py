@@ -38,7 +38,7 @@ class ConsoleConfig(Model):
     """What `nightref play` lends the terminal. No other adapter can script dice or time."""
 
     direct: Callable[[str], Awaitable[str | None]]
-    """Obeys an @ line, or with no text waits for the answers. It gives any complaint."""
+    """Obeys an @ line, or with no text waits for the answers. The result is any complaint."""
     words: Callable[[], list[str]]
     take_file: Callable[[], File | None] = lambda: None
     """Gives what `@file` has attached, once."""

@@ -58,7 +58,7 @@ class Authors:
         return sum(type(other) is type(key) for other in self._held) < MAX_NICKS
 
     def _may_have_logged_in(self, user: User, line: IrcLine) -> bool:
-        """OFTC does not announce logins, so it is asked again when the answer could matter."""
+        """OFTC does not announce logins, so we ask again when the answer could matter."""
         if user.account or not self._server.accounts_are_nicks:
             return False
         age = time.monotonic() - user.checked_at

@@ -13,7 +13,7 @@ _SAID = re.compile(r"\s*(?:\[([^\]\s]{1,30})\]\s*)?<([^<>]{1,100})>\s+(.*)")
 _COMMAND = r"[!$%&.;?][^\W\d]"
 _REPLY = re.compile(rf"(.{{1,100}}?): ({_COMMAND}.*)")
 _EDIT = re.compile(rf"(?:\* |\+){_COMMAND}")
-# Bridges put these into names so that nobody is highlighted by their own words.
+# Bridges put these characters into names so that nobody is highlighted by their own words.
 _ZERO_WIDTH = re.compile(r"[\u200b-\u200d\u2060\ufeff]")
 _WORDS_IN_A_NAME = 8
 
@@ -29,7 +29,7 @@ class Relayed(NamedTuple):
 
 
 def unwrap(line: str, is_known: Callable[[str], bool], *, action: bool) -> Relayed | None:
-    """None if the line does not name its sender."""
+    """A bridged line's sender and text, or None if the line does not name its sender."""
     if said := _SAID.match(line):
         text = said[3]
         # A reply begins with the name of whoever it answers.

@@ -33,7 +33,7 @@ class ChannelList:
         self.configured = {fold(name): name for name in config.channels}
         self.left: set[str] = set(map(fold, json.loads(host.recall("left") or "[]")))
         self.names = {fold(name): name for name in invited} | self.configured
-        """Each as it was spelt at the start."""
+        """Each channel's name as it was spelt at the start."""
         self._keys = {fold(c): key.get_secret_value() for c, key in config.channel_keys.items()}
 
     def wants(self, room: str) -> bool:

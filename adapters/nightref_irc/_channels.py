@@ -41,7 +41,7 @@ class Channels:
         self._identities = identities
         self._inviters = Masks(config.invites_from, self._server)
         self._refused: dict[str, int] = {}
-        """Each with the number of retries to skip."""
+        """The channels that refused the bot, each with the number of retries to skip."""
         self._invitations: dict[str, str] = {}
         """The inviter for each channel that has yet to let the bot in."""
         self._unanswered: set[str] = set()
@@ -184,5 +184,5 @@ class Channels:
 
 
 def _plainly(room: str) -> str:
-    """Without Unicode's variants."""
+    """A channel's name without Unicode's variants."""
     return unicodedata.normalize("NFKC", room).casefold()

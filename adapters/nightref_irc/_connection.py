@@ -25,7 +25,7 @@ _MAX_INCOMING_BYTES = 16 * 1024
 
 
 class Connection(AioConnection):  # type: ignore[misc]
-    """Lines in and out. It logs none of them, because they hold passwords and secrets."""
+    """Lines in and out. None is logged, because they hold passwords and secrets."""
 
     def __init__(self, config: IrcConfig) -> None:
         self._loop = asyncio.get_running_loop()
@@ -93,7 +93,7 @@ class Connection(AioConnection):  # type: ignore[misc]
             log.exception("Skipped a %.20r line from %s", line.command, self._config.host)
 
     def send_raw(self, string: str) -> None:
-        """Send a line. Those of one pass of the event loop share a packet."""
+        """Send a line. The lines of one pass of the event loop share a packet."""
         data = self._prep_message(string)
         if not self._outgoing:
             self._loop.call_soon(self._flush)

@@ -26,7 +26,7 @@ class Delivery:
     def __init__(self, parcel: Parcel, lines: list[str], *, begun: bool) -> None:
         self.parcel = parcel
         self.lines = deque(lines)
-        """Each stays here until it is known to have arrived."""
+        """Each line stays here until it is known to have arrived."""
         self.begun = begun
         """Some of the parcel has arrived."""
         self.cause: Hashable = parcel.cause or (parcel.room, parcel.account)
@@ -36,7 +36,7 @@ class Delivery:
         elif parcel.chatter:
             self.priority = Priority.BACKGROUND
         self.yields = False
-        """It goes back to the host once its line in flight is settled."""
+        """The parcel goes back to the host once its line in flight is settled."""
         self.receipt: asyncio.Future[None] = asyncio.Future()
         self.written: asyncio.Future[None] = asyncio.Future()
         """Done when the caller may go on to its next parcel."""

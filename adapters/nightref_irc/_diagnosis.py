@@ -111,10 +111,10 @@ class Diagnosis:
             await self._check_modes(joined)
 
     async def _find_open(self, rooms: list[str]) -> list[str]:
-        """Those that are plainly open, seen from outside. Joining them would disturb a game."""
+        """The rooms that are plainly open, seen from outside. Joining would disturb a game."""
         if not await self._ask_about(rooms, "MODE {}", "MODE {} b"):
             return []
-        # Its answer comes after all of theirs, even behind a bouncer.
+        # The answer to WHOIS comes after those to MODE, even behind a bouncer.
         self._caught_up = False
         await self._send(f"WHOIS {self._server.nick}")
         await self._read_until(lambda: self._caught_up, self._patience)

@@ -116,7 +116,7 @@ class Identities:
             self.release(user)
 
     def rename(self, user: User, nick: str) -> None:
-        """Follow a nick change, before the members files the user under the new nick."""
+        """Follow a nick change, before `Members` files the user under the new nick."""
         owner = None
         if user.known and not user.account:
             owner = self._host.recall(self._mask_key(nick, user.userhost))

@@ -58,7 +58,7 @@ def _tls_context(config: IrcConfig) -> ssl.SSLContext | None:
 
 
 class Login:
-    """One try. It raises `OSError` if another may go better, and otherwise `SetupError`."""
+    """One try at logging in. Raises `OSError` if another may go better, or else `SetupError`."""
 
     def __init__(self, config: IrcConfig, connection: Connection, *, trial: bool = False) -> None:
         """A `trial` checks more, and takes nothing from a bot that is running."""
@@ -214,7 +214,7 @@ class Login:
             account = config.sasl_account or config.nick
             plain = f"\0{account}\0{config.sasl_password.get_secret_value()}"
             payload = base64.b64encode(plain.encode()).decode()
-        # A short chunk ends it, even if that must be an empty one.
+        # A short chunk ends the payload, even if that must be an empty one.
         for start in range(0, len(payload) + 1, _SASL_CHUNK):
             self._connection.send_raw(f"AUTHENTICATE {payload[start : start + _SASL_CHUNK] or '+'}")
 

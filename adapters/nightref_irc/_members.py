@@ -18,11 +18,11 @@ _WHOX_TOKEN = "77"
 @dataclass(slots=True)
 class Channel:
     joined_at: float
-    """By the server's clock. Whatever is stamped earlier is history."""
+    """When the bot joined, by the server's clock. Whatever is stamped earlier is history."""
     modes: dict[User, set[str]] = field(default_factory=dict)
     """Each member, with their modes."""
     relayed: Recent[str, Account] = field(default_factory=lambda: Recent(_MAX_RELAYED_NAMES))
-    """Those who lately spoke through a bridge, by their names in lower case."""
+    """The people who lately spoke through a bridge, by their names in lower case."""
     replaying: bool = False
 
 
@@ -34,7 +34,7 @@ class Members:
         self.identities = Identities(host, server, self.users)
 
     def sender(self, line: IrcLine) -> User:
-        """Whoever sent a message. One who shares no channel with us is new each time."""
+        """Whoever sent a message. A sender who shares no channel with us is new each time."""
         user = self.users.get(self._server.fold(line.nick)) or self._stranger(line.nick)
         account = line.tags.get("account") or None
         # Only on a PRIVMSG does every server mean "logged out" by leaving the tag off.
@@ -85,7 +85,7 @@ class Members:
                 self.channels[room].modes[user] = {server.ranks[sign] for sign in signs}
 
     def on_end_of_names(self, line: IrcLine) -> None:
-        # Only now, because who someone is can depend on who else is here.
+        # Recognise members only now, because who someone is can depend on who else is here.
         if channel := self.channels.get(self._server.fold(line.params[1])):
             for user in channel.modes:
                 self.identities.recognise(user)

@@ -31,7 +31,7 @@ def reply_tags(msgid: str) -> str:
 class LineOffers:
     """The offers of the bot's latest lines, by their msgids.
 
-    Those of calls, requests and game nights are stored, each in the place of the oldest. A plain
+    Offers of calls, requests and game nights are stored, each in the place of the oldest. A plain
     roll's is only in memory, so that it costs no write.
     """
 

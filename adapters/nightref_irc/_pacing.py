@@ -13,7 +13,7 @@ _LINES_BEFORE_A_LISTING = 4
 
 
 class TokenBucket:
-    """It counts in lines. With a rate of 0 it never runs out."""
+    """An allowance of lines. With a rate of 0 it never runs out."""
 
     def __init__(self, rate: float, burst: int) -> None:
         self.limited = rate > 0

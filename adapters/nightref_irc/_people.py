@@ -6,7 +6,7 @@
 | `keys:ID` | The keys above that give this id |
 | `slot:N`, `slot` | The id in each of a fixed number of slots, and the next slot to look at |
 
-An id is derived from a person's account or first mask. So one who loses their slot to a newcomer
+An id is derived from a person's account or first mask. So whoever loses their slot to a newcomer
 is still themselves under that name. A guest who has since logged in would not be, and keeps theirs.
 """
 

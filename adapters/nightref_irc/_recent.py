@@ -7,7 +7,7 @@ V = TypeVar("V")
 
 
 class Recent(dict[K, V]):
-    """It keeps only the `limit` entries that were set last."""
+    """Keeps only the `limit` entries that were set last."""
 
     def __init__(self, limit: int) -> None:
         self._limit = limit

@@ -1,6 +1,6 @@
 """The parcels for one network: in order for each room or person, and kept until they arrive.
 
-It outlives each connection. A line's target is settled at the moment that it is written, so no
+The sender outlives each connection. A line's target is settled as the line is written, so no
 wait can send a whisper to a nick that has changed hands.
 
 A parcel that is refused, or makes way for another, goes back to the host, which tries again later.
@@ -50,7 +50,7 @@ class _Queue:
     deliveries: deque[Delivery] = field(default_factory=deque)
     sent: Sent | None = None
     turn: Callable[[], None] | None = None
-    """Its job in the output. Any earlier job there is void."""
+    """The queue's job in the output. Any earlier job there is void."""
     awaits_join: bool = False
     withholding: bool = False
     """A filter refused the first line, so a notice is to go in its place."""
@@ -130,7 +130,7 @@ class IrcSender:
         self._plain.clear()
 
     def resume(self, address: Destination) -> None:
-        """Something has changed there, which may let lines through."""
+        """Something has changed at this address, which may let lines through."""
         self._pauses.clear(address)
         self._plain.pop(address, None)
         if (queue := self._queues.get(address)) and queue.awaits_join:
@@ -256,7 +256,7 @@ class IrcSender:
             self._hand_back(queue, error)
 
     def _hand_back(self, queue: _Queue, error: Exception) -> None:
-        """The latest delivery."""
+        """Give the queue's latest delivery back to the host."""
         delivery = queue.deliveries.pop()
         queue.withholding &= bool(queue.deliveries)
         if delivery.begun and not delivery.receipt.done():

@@ -61,7 +61,7 @@ class Server:
         if line.command == "004":
             version = "".join(line.params[2:3]).lower()
             self.accounts_are_nicks = "oftc" in version
-            # These take two lines a second or more, and slow a faster client rather than drop it.
+            # These servers take two lines a second or more, and only slow a faster client.
             self._lenient = "oftc" in version or version.startswith("ngircd")
             return
         for token in line.params[1:-1]:

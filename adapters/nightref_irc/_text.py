@@ -121,7 +121,8 @@ def without_codes(line: str) -> str:
 
 def _styled(text: str, start: str, end: str) -> str:
     # After a colour, a comma would begin the number of a background.
-    return f"{start}{' ' * (start == GREY and text[:1] == ',')}{text}{end}"
+    gap = " " if start == GREY and text.startswith(",") else ""
+    return f"{start}{gap}{text}{end}"
 
 
 def _best_break(line: str, limit: int) -> int:

@@ -34,11 +34,11 @@ class Sent:
     refusal: ServerRefusal | None = None
     probed: bool = False
     behind: list[Destination] = field(default_factory=list)
-    """Others that have a line for the same nick, which has just changed hands."""
+    """Other destinations that have a line for the same nick, which has just changed hands."""
 
 
 class Unconfirmed:
-    """Those of one connection."""
+    """One connection's unconfirmed lines."""
 
     def __init__(self, server: Server, echo_seconds: float) -> None:
         self._server = server
@@ -64,14 +64,15 @@ class Unconfirmed:
         """Something waits to learn what became of this line."""
         if sent.refusal or not self._server.echoes:
             self._wanted = max(self._wanted, sent.serial)
-            self._before_card = max(self._before_card, sent.serial * for_card)
+            if for_card:
+                self._before_card = max(self._before_card, sent.serial)
 
     @property
     def holds_up_a_card(self) -> bool:
         return self._before_card > self._covered and not self._probing
 
     def probe_in(self, lull_in: float) -> float | None:
-        """The seconds until a probe is due. Unless something waits for it, it waits for a lull."""
+        """The seconds until a probe is due. An unhurried probe waits for a lull."""
         if self._probing or not self._lines:
             return None
         if self._wanted > self._covered:

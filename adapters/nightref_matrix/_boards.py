@@ -20,7 +20,7 @@ from nightref_matrix._timeline import REDACTION, became, redacted_by
 _PINS = "m.room.pinned_events"
 _RETRY_SECONDS = 20
 _SAFE_CHARACTERS = 800
-"""So many fit in an edit, whatever they are."""
+"""So many characters fit in an edit, whatever they are."""
 _CANNOT_PIN = (
     "I may not pin messages here. I will edit the board all the same, and pin it once a moderator"
     " raises my power level."
@@ -32,12 +32,12 @@ class _BoardRecord(Model):
 
     event: str = ""
     live: bool = False
-    """That event is still the one to edit."""
+    """`event` is still the one to edit."""
     edit: str = ""
     shown: str = ""
-    """A digest of its words."""
+    """A digest of the board's words."""
     redacted: str = ""
-    """The digest when it was last redacted. If that happens again, it waits for a change."""
+    """The digest at the last redaction. After a second one, the board waits for a change."""
     pinned: str = ""
     """Our own entry among the room's pins."""
     asked: str = ""
@@ -48,7 +48,7 @@ class _BoardRecord(Model):
 
 
 class Wanted:
-    """What each board should show, and which to look at. It outlasts a login."""
+    """What each board should show, and which to look at. This outlasts a login."""
 
     def __init__(self) -> None:
         self.spans: dict[str, tuple[Span, ...] | None] = {}
@@ -114,7 +114,7 @@ class BoardSender:
                 await self._tend(room_id)
             except (RequestError, Unreachable) as error:
                 log.debug("The board of %s has to wait: %s", room_id, error)
-                # After a refusal it waits for the game, or the room's state, to change.
+                # After a refusal the board waits for the game or the room's state to change.
                 if not (isinstance(error, RequestError) and error.final):
                     self._wanted.review_later(room_id)
             except Exception:
@@ -153,14 +153,14 @@ class BoardSender:
 
     async def _post(self, room: Room, spans: tuple[Span, ...]) -> None:
         digest = _digest(spans)
-        # The same again after a crash, so that the server makes no second board.
+        # The transaction id is the same after a crash, so that the server makes no second board.
         transaction = "board." + _digest((Span(room.id + self._note(room.id).event + digest),))
         if event := await self._send(room, transaction, _content(spans)):
             self._update(room.id, event=event, live=True, shown=digest, unread=False)
 
     async def _edit(self, room: Room, spans: tuple[Span, ...]) -> None:
         event, new = self._note(room.id).event, _content(spans)
-        # Its redaction may have been among what was missed, or the server may have purged it.
+        # The board's redaction may have been missed, or the server may have purged the event.
         found = await self._client.get_or_empty(path("rooms", room.id, "event", event))
         if not value_at(found, "content"):
             self._update(room.id, live=False)
@@ -179,7 +179,9 @@ class BoardSender:
         """Put an event, or none, in the place of our last. Other people's pins stay."""
         endpoint, note = path("rooms", room.id, "state", _PINS, ""), self._note(room.id)
         before = list_at(await self._client.get_or_empty(endpoint), "pinned")
-        pins = [pin for pin in before if pin not in (note.pinned, event)] + [event] * bool(event)
+        pins = [pin for pin in before if pin not in (note.pinned, event)]
+        if event:
+            pins.append(event)
         put = partial(self._client.request, "PUT", endpoint, {"pinned": pins}, patient=False)
         try:
             if pins == before or await self._sender.pace.aside(put):
@@ -213,7 +215,7 @@ class BoardSender:
 
 def _content(spans: tuple[Span, ...]) -> Json:
     content = render(spans)
-    # An edit holds it twice.
+    # An edit holds the content twice.
     if 2 * len(json.dumps(content)) > _limits.CONTENT_BYTES:
         content = render([Span(plain_text(spans)[:_SAFE_CHARACTERS] + "…")])
     return content | {"msgtype": "m.notice"}

@@ -97,7 +97,7 @@ class Client:
                 await asyncio.sleep(limit.seconds)
 
     async def get_or_empty(self, endpoint: str, *, patient: bool = True) -> Json:
-        """For what may never have been set, or may be gone."""
+        """GET something that may never have been set, or may be gone."""
         try:
             return await self.request("GET", endpoint, patient=patient)
         except RequestError as error:

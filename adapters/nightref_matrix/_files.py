@@ -17,7 +17,7 @@ _MXC = re.compile(rf"mxc://(?!\.)({SERVER_NAME})/([A-Za-z0-9_-]+)")
 
 
 def is_picture(content: Json) -> bool:
-    """By its label. A client sends one as a plain file to keep it from being shrunk."""
+    """Judged by the label. A client may send a picture as a file, to keep it from being shrunk."""
     file = unfetched(content)
     labelled = file.media_type.startswith("image/") or file.name.lower().endswith(_PICTURES)
     return content.get("msgtype") == "m.image" or (content.get("msgtype") == "m.file" and labelled)

@@ -53,7 +53,7 @@ class Invitations:
     def review(self, room: Room) -> None:
         """Follow a room to its successor, or leave it if the bot has no place there any more."""
         new = room.successor
-        # Only once, or each start would undo a kick. To a closed one the bot must be invited.
+        # Only once, or each start would undo a kick. To a closed room the bot must be invited.
         if new.startswith("!") and self._rooms.note_successor(room):
             settled = self._rooms.get(new) or new in self._pending or self._must_stay_out(new)
             if not settled:

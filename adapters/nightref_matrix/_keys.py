@@ -89,7 +89,7 @@ class Keys:
         return [peer for user in users for peer in self._device.devices_of(user)]
 
     async def reachable(self, peers: list[Peer]) -> list[Peer]:
-        """Those to which there is a channel, once all that can be opened are."""
+        """Open every channel that can be opened, and give the devices that have one."""
         await self._claim([peer for peer in peers if not self._device.has_channel(peer)])
         return [peer for peer in peers if self._device.has_channel(peer)]
 

@@ -62,7 +62,7 @@ class LateKeys:
         ]
 
     def release(self, read: list[LockedEvent], spoiled: list[LockedEvent]) -> None:
-        """Stop waiting for events. Those that even their key does not open are still told of."""
+        """Stop waiting for events. The sender of a `spoiled` event is still told."""
         for waiting in read:
             self._to_tell.pop(waiting, None)
         expired = self._waiting and self._waiting[0].since <= time.time() - _KEPT_SECONDS
@@ -75,7 +75,7 @@ class LateKeys:
         return max(0, first + _GRACE_SECONDS - time.time())
 
     def tell(self) -> None:
-        """Tell those whose keys are overdue, at most once a day in each room."""
+        """Tell the people whose keys are overdue, at most once a day in each room."""
         now = time.time()
         for waiting in [w for w in self._to_tell if w.since + _GRACE_SECONDS <= now]:
             name = self._to_tell.pop(waiting)
@@ -91,7 +91,7 @@ class LateKeys:
         oldest = time.time() - _KEPT_SECONDS
         waiting = self._waiting = [each for each in waiting if each.since > oldest]
         while len(waiting) > _limits.LATE_MESSAGES:
-            # From whoever has the most, so that a flood pushes out nobody else's.
+            # Drop from whoever has the most, so that a flood pushes out nobody else's.
             ((busiest, _),) = Counter(each.sender for each in waiting).most_common(1)
             waiting.remove(dropped := next(each for each in waiting if each.sender == busiest))
             self._to_tell.pop(dropped, None)

@@ -127,7 +127,7 @@ class Login:
         ]
         if config.invites_from == [] and not rooms:
             problems.append(f"It is in no room, and `invites_from` in {self._section} is empty.")
-        # Last, since it may end with a link.
+        # This problem comes last, since it may end with a link.
         problems.append(
             await _diagnosis.unsigned_device(
                 client, published, seeds, started=bool(key), password=password

@@ -34,13 +34,13 @@ _SYNTAX = re.compile(r"""\A[\W_]+|\(\(+|\)\)+|[\[\]+="“”#|`\\]""")
 
 
 def spans_of(content: Json, names: Names = lambda _: "") -> tuple[Span, ...]:
-    """Its words in their styles, or nothing if none has one. They never replace the body's."""
+    """A message's words in their styles, or nothing if unstyled. They never replace the body."""
     markup = _markup(content)
     if not _ANY.search(markup):
         return ()
     pieces = ["", "", "", *_TAG.split(markup)]
     if any(_SPOILER in text.lower() for text in pieces[3::4]):
-        # Its tag cannot be read, so nobody knows how far the spoiler goes.
+        # The spoiler's tag cannot be read, so nobody knows how far the spoiler goes.
         return (Span(text_at(content, "body"), "spoiler"),)
     spans, within = [], Counter[str | None]()
     # The tag that began a spoiler, and once more for each of its kind that is open within it.

@@ -105,7 +105,7 @@ class Device:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """If it fails, memory goes back too, so that the same messages can be decrypted again."""
+        """On failure, memory goes back too, so that the same messages can be decrypted again."""
         try:
             with self.database.atomic():
                 yield

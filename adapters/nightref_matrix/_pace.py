@@ -22,11 +22,11 @@ class _Allowance:
     def __init__(self) -> None:
         self._full_at = 0.0
         self._ample = False
-        """It has taken more than the default allows, and refused nothing since."""
+        """The server has taken more than the default allows, and refused nothing since."""
         self._limited = False
         self._spent_at = 0.0
         self._short = False
-        """It has not been full since something that was no answer was taken from it."""
+        """The allowance has not been full since the last aside."""
 
     def spend(self) -> None:
         self._spent_at = now = time.monotonic()
@@ -35,7 +35,7 @@ class _Allowance:
         self._ample |= self._left() < -0.5
 
     def exhaust(self, opens_at: float) -> None:
-        """It will have room for one at that time."""
+        """Note a refusal. The server will have room for one event at `opens_at`."""
         self._full_at = opens_at + (_BURST - 1) / _PER_SECOND
         self._ample, self._limited = False, True
 

@@ -13,7 +13,7 @@ NAME = "Nightref"
 
 
 async def fill_in_profile(client: Client, host: Host, pace: SendingPace) -> None:
-    """Only once, so that whatever the account's owner does with them later stands."""
+    """Set the name and avatar only once, so that the owner's later changes stand."""
     key = f"profile {client.user}"
     if host.recall(key):
         return
@@ -37,7 +37,7 @@ async def _fill_in(client: Client, pace: SendingPace) -> bool:
         missing["avatar_url"] = await client.upload(avatar, "image/png")
     for field, value in missing.items():
         endpoint = path("profile", client.user, field)
-        # Each counts as a message.
+        # Each change counts against the server's limit on messages.
         put = partial(client.request, "PUT", endpoint, {field: value}, patient=False)
         if not await pace.passes(put):
             return False

@@ -65,7 +65,7 @@ def without_markup(spans: Iterable[Span]) -> str:
 
 
 def _speech(spans: list[Span]) -> list[Span]:
-    """Without the name that it begins with. It is all prose, so that needs no setting apart."""
+    """A speech without the speaker's name. All of it is prose, so prose needs no style."""
     words = [Span(span.text) if span.style == "prose" else span for span in spans[1:]]
     return [*(span._replace(text=span.text.lstrip()) for span in words[:1]), *words[1:]]
 

@@ -58,14 +58,14 @@ class Room:
         self.relayed: dict[str, Account] = {}
         """The people lately heard through a bridge, by account id."""
         self.direct = False
-        """The bot was invited to it as a private chat."""
+        """The bot was invited to this room as a private chat."""
         self.complete = False
-        """All its state is here. Until then nothing may be sent, since it may be encrypted."""
+        """All the state is here. Until then nothing may be sent: the room may be encrypted."""
         self.last_active = 0.0
 
     @property
     def name(self) -> str:
-        """As a client shows it, or else its id."""
+        """The name that a client shows, or else the room's id."""
         name = text_at(self._state.get(NAME, {}), "content", "name")
         alias = text_at(self._state.get(ALIAS, {}), "content", "alias")
         return tidy_name(name or alias) or self.id
@@ -133,12 +133,12 @@ class Room:
 
     @property
     def members(self) -> set[str]:
-        """Those who have joined or are invited."""
+        """The users who have joined or are invited."""
         return {user for user, state in self.memberships.items() if state in ("join", "invite")}
 
     @property
     def readers(self) -> set[str]:
-        """Those who may read what is said now."""
+        """The users who may read what is said now."""
         return {user for user in self.members if self._visibility != "joined" or self.has(user)}
 
     @property

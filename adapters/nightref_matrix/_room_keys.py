@@ -55,7 +55,7 @@ class RoomKeys:
         if room and (content.get("algorithm"), content.get("session_id")) == (MEGOLM, key.id):
             held = self._find(room, key.id, owner)
             if not held or key.first_known_index < held[2].first_known_index:
-                # The bot needs its own to read what a tap is for, in however many rooms.
+                # The bot needs its own keys to read what a tap is for, in however many rooms.
                 own = owner == self._device.me.user
                 self._save(owner, key, used=own)
                 if own:

@@ -72,7 +72,7 @@ class Sync:
         self._knows_state = False
         self._storing: deque[asyncio.Future[None]] = deque()
         self.on_change: Callable[[Room, Json], None] = lambda *_: None
-        """Is told of each redaction and change of state that is news."""
+        """Called for each redaction and change of state that is news."""
 
     async def step(self, *, wait: bool) -> None:
         """Take in one batch. After any failure the same batch comes again."""
@@ -170,7 +170,7 @@ class Sync:
         if room:
             for event in state:
                 self._apply(room, event)
-            # At once, or an answer might go out in plain text while the batch is being read.
+            # Apply encryption at once, or an answer might go out in plain text meanwhile.
             for event in recent:
                 if event.get("type") == ENCRYPTION:
                     room.apply(event)

@@ -82,7 +82,7 @@ class Uploads:
             self._tell(room, message, loose, _AFTER_A_COMMAND)
 
     def take(self, room: Room, message: Message, wanted: Upload | None) -> Json | None:
-        """The content of the upload that this message follows and may have. None is left."""
+        """The content of the upload that this message follows and may have, which is used up."""
         key = room.id, message.sender.id
         loose = self._loose.pop(key, None)
         self._served_at.pop(key, None)
@@ -106,7 +106,7 @@ class Uploads:
         self._expect(room, message.sender.id, kinds, message.time or 0)
 
     def expect_more(self, room: Room, message: Message) -> None:
-        """Note a command that wants no further picture. One that comes at once is of its post."""
+        """Note a command that wants no further picture. A picture sent at once is of its post."""
         self._told_at.pop(key := (room.id, message.sender.id), None)
         self._unserved.pop(key, None)
         _note(self._served_at, key, message.time or 0)

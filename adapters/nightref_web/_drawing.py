@@ -38,7 +38,7 @@ _MACROS = {
     "parts": "parts.html",
     "cards": "cards.html",
 }
-"""Each may use those before it."""
+"""Each file of macros may use the files before it."""
 _KINDS = Form, Listing, Meter, Sheet, Card, Blank, Choice, Enclosure, Setting
 _ONCE = 'name="once" value="{}"'
 
@@ -91,7 +91,7 @@ def _kind(thing: object) -> str:
 
 
 def _tiles_on(sheet: Sheet) -> list[str]:
-    """The labels of the facts that its forms show."""
+    """The labels of the facts that the sheet's forms show."""
     fields = (field for card in sheet.items for action in card.actions for field in action.fields)
     return [label for f in fields if isinstance(f, Choice) and f.tiles for label in f.options]
 
@@ -107,9 +107,11 @@ def _beats(entries: Iterable[Entry], most: int) -> Iterator[tuple[Entry, list[En
         if beat and _is_prose(beat[0]) and len(beat[1]) < most and not _is_prose(entry):
             beat[1].append(entry)
             continue
-        yield from filter(None, [beat])
+        if beat:
+            yield beat
         beat = entry, []
-    yield from filter(None, [beat])
+    if beat:
+        yield beat
 
 
 _templates = Environment(
@@ -150,7 +152,7 @@ def regions_of(page: Page, link: Addresses, result: Result | None = None) -> dic
 
 
 def document(page: Page, regions: dict[str, str], link: Addresses, result: Result) -> str:
-    """Every form of it gets the same new value, by which a repeat is known."""
+    """The whole page. Every form gets the same new value, by which a repeat is known."""
     if result.answer:
         regions = regions_of(page, link, result)
     html = _templates.get_template("page.html").render(

@@ -14,7 +14,7 @@ from nightref_web._seals import Seals
 REST_SECONDS = 0.25
 """The least time between two drawings for one link."""
 SHARE = 0.1
-"""Of the bot's time, for all drawing together, once `BURST_SECONDS` have been used."""
+"""The share of the bot's time for all drawing together, once `BURST_SECONDS` have been used."""
 BURST_SECONDS = 0.5
 MAX_IDLE_FEEDS = 32
 
@@ -80,7 +80,7 @@ class Feed:
         self._changed = asyncio.Event()
 
     async def wait(self, seen: int, seconds: float) -> None:
-        """Until there are more changes than `seen`, or time is up."""
+        """Wait until there are more changes than `seen`, or time is up."""
         if self.changes == seen:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._changed.wait(), seconds)
@@ -109,7 +109,7 @@ class Feeds:
         pages.watch(self._touch)
 
     def of(self, token: str) -> Feed | None:
-        """A token's feed, if it opens anything now. One with `users` is never dropped."""
+        """A token's feed, if it opens anything now. A feed with `users` is never dropped."""
         link, feed = self._pages.find(token), self._feeds.pop(token, None)
         if link is None:
             if feed:

@@ -10,7 +10,7 @@ def id_of(*parts: object) -> str:
 
 
 def card_id(card: Card, within: str) -> str:
-    """Two of one title differ in their kind, their offer, or whose they are."""
+    """Two cards with one title differ in their kind, their offer, or whose they are."""
     offer = card.actions[0].offer if card.actions else ""
     secret = isinstance(card, Sheet) and card.secret
     return card.id or f"{within}-{id_of(card.title, type(card).__name__, offer, secret)}"

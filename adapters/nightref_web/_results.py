@@ -34,13 +34,13 @@ class Result:
     form: str = ""
     answer: Answer | None = None
     first_answer: Answer | None = None
-    """If the tap has been repeated."""
+    """The first answer, if the tap has been repeated."""
     sent: MultiDict[str] = field(default_factory=MultiDict)
     once: str = ""
     """If no answer came: the form's own value, with which it still counts once."""
     shown: bool = False
     recalled: bool = False
-    """A later page has told of it, since its own was never fetched."""
+    """A later page has shown this result, since the tap's own page was never fetched."""
     time: float = field(default_factory=time.monotonic)
 
     @property

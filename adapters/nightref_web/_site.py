@@ -197,7 +197,7 @@ async def _asset(request: web.Request) -> web.Response:
     asset = ASSETS.get(request.match_info["name"])
     if asset is None:
         raise web.HTTPNotFound
-    # Its address changes with its content.
+    # An asset's address changes with its content.
     headers = {"Cache-Control": "max-age=31536000, immutable"}
     return web.Response(text=asset.text, content_type=asset.media_type, headers=headers)
 

@@ -15,7 +15,7 @@ app = typer.Typer(
     help="A referee for tabletop games in Matrix rooms and IRC channels.",
     no_args_is_help=True,
     add_completion=False,
-    # Its tracebacks can show local variables, and so passwords.
+    # Typer's tracebacks can show local variables, and so passwords.
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
@@ -55,7 +55,7 @@ def main() -> None:
 
 
 def _destination(typed: str | None) -> Path | None:
-    """A name that ends in a slash is a folder, which is made if need be. A `Path` would drop it."""
+    """A name that ends in a slash is a folder, made if need be. `Path` drops the slash."""
     if typed and typed.endswith(("/", os.sep)):
         try:
             Path(typed).mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -34,7 +34,7 @@ def back_up(config: Config, target: Path | None) -> None:
         if target.exists():
             raise SetupError(f"{target} exists already, and I have left it alone.")
         with suppress(OSError):
-            # As an earlier release left it.
+            # An earlier release may have left a partial file here.
             target.with_name(f"{target.name}.partial").unlink()
         database.back_up(target)
     print(f"Wrote {target}. It holds every campaign, with its secrets.")
@@ -51,7 +51,7 @@ def restore(config: Config, backup: Path, *, replay: bool = False) -> None:
         source.verify()
 
         def write_store(path: Path) -> str:
-            """It appears whole, so no start can find it without its mark."""
+            """The file appears only when complete, so no bot can start on it unmarked."""
             with whole_file(path) as partial:
                 source.back_up(partial)
                 with closing(sqlite.SqliteFile(partial)) as copy:

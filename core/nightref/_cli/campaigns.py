@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager
 import typer
 
 from nightref._base.errors import Refusal, SetupError
+from nightref._base.sentences import Sentence
 from nightref._base.spans import Span
 from nightref._campaign.campaign import Campaign
 from nightref._engine.addressing import Place, letter_to
@@ -34,7 +35,7 @@ def end_campaign(config: Config, typed: str) -> None:
         rooms = Campaign(store, config.catalog(), heading).end(time.time())
         if not rooms:
             raise SetupError(f"{heading.name} has ended already.")
-        _notify(store, rooms, f"Whoever hosts me has ended {heading.name}.")
+        _notify(store, rooms, Sentence("Whoever hosts me has ended {name}.", name=heading.name))
     _print(f"#{heading.id} {heading.name} has ended. It is kept.")
 
 
@@ -49,7 +50,9 @@ def delete_campaign(config: Config, typed: str, *, ask: bool = False) -> None:
                 raise SetupError("The campaigns have changed meanwhile, so nothing is deleted.")
             rooms = store.rooms.playing(heading.id)
             Campaign(store, config.catalog(), heading).delete()
-            _notify(store, rooms, f"Whoever hosts me has deleted {heading.name}.")
+            _notify(
+                store, rooms, Sentence("Whoever hosts me has deleted {name}.", name=heading.name)
+            )
         store.scrub()
     _print(f"#{heading.id} {heading.name} is deleted for good.")
 
@@ -77,10 +80,11 @@ def _choose(store: Store, typed: str) -> Heading:
         raise SetupError(str(refusal)) from None
 
 
-def _notify(store: Store, rooms: Iterable[RoomRow], text: str) -> None:
-    """The rooms hear it when the bot next starts."""
+def _notify(store: Store, rooms: Iterable[RoomRow], news: Sentence) -> None:
+    """The rooms hear the news when the bot next starts."""
+    spans = [Span(str(news))]
     for room in rooms:
-        store.mail.queue(letter_to(Place(room.network, room.key, None), [Span(text)], time.time()))
+        store.mail.queue(letter_to(Place(room.network, room.key, None), spans, time.time()))
 
 
 def _print(text: str) -> None:

@@ -25,7 +25,7 @@ class _FileKind(IntEnum):
 
 
 def check_files(paths: Iterable[Path]) -> bool:
-    """Report on each file, and say whether all passed. Any may use the rulesets given."""
+    """Report on each file, and say whether all passed. Any file may use the given rulesets."""
     passed = failed = 0
     rulesets: list[Document] = []
     catalog_with = partial(Catalog, FEATURES, copies=Catalog(FEATURES).copies)
@@ -55,13 +55,13 @@ def _kind_of(path: Path) -> _FileKind:
             _FileKind.SCENARIO if is_a_scenario(open_path(path, "").document) else _FileKind.RULESET
         )
     except SetupError:
-        # Either would report the same mistake, and a scenario may be the larger.
+        # Either check reports the same mistake, but a scenario's allows a larger file.
         return _FileKind.SCENARIO
 
 
 def _check_scenario(path: Path, catalog: Catalog) -> None:
     built = read(catalog, open_path(path, str(path)))
-    # The examples of a ruleset that it holds are its tests too.
+    # The examples of the scenario's own ruleset are tests too.
     if (own := built.scenario.rules.document) and not built.scenario.rules.key:
         _play_examples(own, path, catalog)
 

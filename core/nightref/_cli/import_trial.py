@@ -58,7 +58,7 @@ class _Inspection:
         campaign = self._campaign()
         self._look(campaign)
         self._trial.enter(_ROOM, self._id)
-        # These also run the migrations, after which there may be no history left to try.
+        # These commands also run the migrations, after which there may be no history left to try.
         for command in ("gm take", "status"):
             self._trial.give(_ROOM, command)
         self._walk_history()
@@ -107,7 +107,7 @@ class _Inspection:
         with self._trial.taken_back():
             campaign = self._campaign()
             with suppress(Frozen):
-                campaign.rulebook  # noqa: B018
+                campaign.require_rules()
             history = campaign.history
             for verb, step in (("redo", history.redo), ("undo", history.undo)):
                 with blaming(f"!{verb}"):
@@ -116,7 +116,7 @@ class _Inspection:
                         self._look(campaign, f"after !{verb}, ")
 
     def _commands(self, campaign: Campaign) -> Iterator[str]:
-        """The game's own, bare and as in their examples. A plugin's might do IO."""
+        """The game's own commands, bare and as in their examples. A plugin's might do IO."""
         try:
             rulebook = campaign.rulebook
         except Frozen:
@@ -146,7 +146,7 @@ class _Inspection:
         return fails
 
     def _fire_timers(self) -> None:
-        """Each once. The clock jumps to the last, so that none that repeats crowds out the rest."""
+        """Fire each timer once. The clock jumps to the last, so repeats crowd out no other."""
         with blaming("a timer"):
             timers = self._campaign().timers()
         self._stage.now = max([self._stage.now, *(timer.due for timer in timers)])

@@ -51,7 +51,7 @@ def export_campaign(config: Config, name: str, format: str, gm: bool, output: Pa
         view = View(campaign, Edition(gm=gm), time.time(), patient=True)
         if output and output.is_dir():
             ending = "md" if format == "markdown" else format
-            output /= f"{file_name(campaign.name)}{'-gm' * gm}.{ending}"
+            output /= f"{file_name(campaign.name)}{'-gm' if gm else ''}.{ending}"
         with writing(output or "the export"), _whole(output) as file:
             _write(view, format, file)
 
@@ -91,7 +91,7 @@ def _whole(output: Path | None) -> Iterator[IO[bytes]]:
 
 
 def _size_limit(file: Path) -> int:
-    """What begins as our own exports do may be of any size, as they are."""
+    """Our own exports have no size limit, so neither has a file that begins like one."""
     with suppress(OSError):
         if (size := file.stat().st_size) > MAX_BYTES:
             with file.open("rb") as opened:

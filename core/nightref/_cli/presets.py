@@ -13,7 +13,7 @@ from nightref._state.parts import Parts
 
 
 def faulty_presets(catalog: Catalog, rulesets: Sequence[Rulebook]) -> Iterator[tuple[str, str]]:
-    """Each one's name and fault. A file that several rulesets are offered need suit only one."""
+    """Each faulty preset's name and fault. A file need suit only one of its rulesets."""
     offered: dict[Path, list[Rulebook]] = {}
     for rules in rulesets:
         for file in catalog.presets(rules.rules).values():

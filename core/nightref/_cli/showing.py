@@ -41,7 +41,7 @@ def show(
 
     async def serve() -> None:
         bot = StagedBot(config, stage.services.store)
-        # Both write the store, so they must not each keep a campaign in memory.
+        # The bot and the stage both write the store, so they must share one cache.
         bot.engine.services.cache = stage.services.cache
         (server,) = bot.adapters.values()
         stage.networks.update(bot.adapters)
@@ -70,10 +70,10 @@ def _read_input(
     perform: Callable[[OnStage], None],
     failures: list[Exception],
 ) -> None:
-    """On a thread of its own, because reading blocks. Each step runs on the bot's."""
+    """On a thread of its own, because reading blocks. Each step runs on the bot's thread."""
 
     async def take(step: Callable[[], None]) -> None:
-        # Both before and after, since the step may delete one or start one.
+        # List the campaigns before and after, since the step may delete or start one.
         before = bot.store.campaigns.headings()
         step()
         for watcher in bot.watchers:

@@ -50,7 +50,7 @@ def write_template(path: Path | None) -> None:
     path, text = path or DEFAULT_FILE, template()
     if os.path.lexists(path):
         raise SetupError(f"{path} exists already, and I have left it alone.")
-    # Private from the start: it will hold passwords.
+    # The file is private from the start: it will hold passwords.
     with whole_file(path) as partial:
         partial.write_text(text, encoding="utf-8")
     option = "" if path == DEFAULT_FILE else f" --config {path}"

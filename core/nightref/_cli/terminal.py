@@ -77,7 +77,7 @@ def play(
 
 
 def _page_server(wanted: int | None) -> NetworkConfig:
-    """By default on its usual port if that is free, so that links last from game to game."""
+    """The web section. By default it has the usual port, if free, so that links last."""
     adapter = load_adapter(_PAGES)
     section = adapter.Config.model_validate({"listen": wanted} if wanted else {})
     host, _, port = section.model_dump()["listen"].rpartition(":")

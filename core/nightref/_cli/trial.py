@@ -68,7 +68,7 @@ class Trial:
         return run.outcome.refusal or (Refusal(" ".join(told)) if told else None)
 
     def fire(self, campaign: int, deed: str) -> None:
-        """Fire the earliest of its timers that are due."""
+        """Fire the earliest of the campaign's timers that are due."""
         run = Runner(self.stage.services, self.stage.now)
         with self._watching(deed, run):
             run.fire(campaign)

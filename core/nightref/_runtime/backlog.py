@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass, field, replace
 
+from nightref._base.sentences import Sentence, plural
 from nightref._base.spans import Span
 from nightref._engine.addressing import Place, letter_to
 from nightref._engine.runner import Runner
@@ -26,9 +27,9 @@ class QueueChange:
     """What a job did to one queue."""
 
     removed: int = 0
-    """How many fewer rows it has."""
+    """How many fewer rows the queue has."""
     unreadable: list[int] = field(default_factory=list)
-    """Those of them that were set aside."""
+    """The ids of the removed rows that were set aside."""
     oldest: float | None = None
     unfinished: bool = False
 
@@ -65,9 +66,10 @@ def trim(
     mail.set_aside(unreadable)
     removed = len(gone) + len(unreadable)
     unfinished = removed > 0 and len(page) == _ROWS_A_STEP
-    for row in kept if stuck and not unfinished else ():
-        if row.letter:
-            _tell_sender(run, row.letter)
+    if stuck and not unfinished:
+        for row in kept:
+            if row.letter:
+                _tell_sender(run, row.letter)
     oldest = min((row.time for row in kept or rows), default=None)
     return QueueChange(removed, unreadable, oldest, unfinished)
 
@@ -101,7 +103,7 @@ def move(
 
 
 def _most_worth(rows: list[OutboxRow]) -> list[OutboxRow]:
-    """Those to keep. Repeats and listings give way first, and whispers and cards last."""
+    """The rows to keep. Repeats and listings give way first, and whispers and cards last."""
     seen: set[tuple[Span, ...]] = set()
     newer: Counter[object] = Counter()
     ranked = []
@@ -116,7 +118,7 @@ def _most_worth(rows: list[OutboxRow]) -> list[OutboxRow]:
         seen.add(parcel.spans)
         newer[parcel.cause, whisper] += not repeat
         place = newer[parcel.cause, whisper]
-        # Only so many, or one player's whispers could push out all that the game has to say.
+        # Only so many are favoured, or one player's whispers could push out the game's answers.
         favoured = (whisper and place <= _FAVOURED_WHISPERS) or parcel.urgency == "card"
         spare = repeat or parcel.urgency == "listing"
         ranked.append(((spare, not favoured, place, -row.id), row))
@@ -131,9 +133,12 @@ def _answers_in(row: OutboxRow) -> int:
 def _notice(run: Runner, address: Address, count: int) -> Letter:
     network, room, _ = address
     known = run.services.store.rooms.find(network, room) if room else None
-    messages = "1 message" if count == 1 else f"{count:,} messages"
-    text = f"I dropped {messages} that I could not deliver here. !log has the changes."
-    spans = [Span(with_prefix(text, known.prefix if known else DEFAULT_PREFIX))]
+    text = plural(
+        "I dropped 1 message that I could not deliver here. !log has the changes.",
+        "I dropped {count:,} messages that I could not deliver here. !log has the changes.",
+        count,
+    )
+    spans = [Span(with_prefix(str(text), known.prefix if known else DEFAULT_PREFIX))]
     return letter_to(Place(*address), spans, run.now)
 
 
@@ -141,6 +146,10 @@ def _tell_sender(run: Runner, letter: Letter) -> None:
     if letter.sender is None:
         return
     network, account = letter.sender
-    news = f"{letter.recipient} cannot be reached now. The whisper waits for {KEEP_DAYS} days."
+    news = Sentence(
+        "{who} cannot be reached now. The whisper waits for {days} days.",
+        who=letter.recipient,
+        days=KEEP_DAYS,
+    )
     run.services.store.mail.rewrite(replace(letter, sender=None))
-    run.queue(letter_to(Place(network, None, account), [Span(news)], run.now))
+    run.queue(letter_to(Place(network, None, account), [Span(str(news))], run.now))

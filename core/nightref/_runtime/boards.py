@@ -24,7 +24,7 @@ _log = logging.getLogger(__name__)
 @dataclass(slots=True)
 class _Board:
     time: float
-    """When its room was last told anything. It is drawn as of then, or else a secret command
+    """When the room was last told anything. The board is drawn as of then, or a secret command
     could bring about the edit for something that had run out meanwhile."""
     campaign: int | None = None
     spans: tuple[Span, ...] = ()

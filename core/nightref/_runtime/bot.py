@@ -12,6 +12,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from nightref._base.errors import SetupError
+from nightref._base.sentences import Sentence
 from nightref._base.spans import Span
 from nightref._campaign.pictures import CampaignPictures
 from nightref._dice import Die, secure_die
@@ -50,7 +51,7 @@ _log = logging.getLogger(__name__)
 
 
 class Bot:
-    """Make it inside a running event loop."""
+    """The engine with its writer, outbox, timers and adapters. It needs a running event loop."""
 
     def __init__(self, config: Config, store: Store, die: Die = secure_die) -> None:
         self.config = config
@@ -65,7 +66,7 @@ class Bot:
         operators = frozenset(name.lower() for name in config.settings.operators)
         services = Services(store, config.catalog(), self.adapters, self.now(), operators, die)
         self.engine = Engine(services, config.settings.limits.commands_per_minute)
-        # Commands wait for these, so they must not be taken up by long exports.
+        # Commands wait for these threads, so they must not be taken up by long exports.
         self._readers = ThreadPoolExecutor(_READERS, "reader")
         read_apart = partial(self._in_pool, self._readers)
         self.writer = Writer(self.engine, self.now, self._committed, read_apart)
@@ -77,7 +78,7 @@ class Bot:
         services.quota.megabytes = config.settings.limits.megabytes_per_person
         services.is_stuck, services.waiting = self.outbox.is_stuck, lambda: self.outbox.waiting
         self.watchers: list[Callable[[set[int]], None]] = []
-        """Each is told, after a commit, which campaigns may have changed."""
+        """Each watcher is told, after a commit, which campaigns may have changed."""
         self._stop = asyncio.Event()
         self._tasks: set[asyncio.Task[None]] = set()
         self._threads = ThreadPoolExecutor(_THREADS, "question")
@@ -144,7 +145,7 @@ class Bot:
             self._on_air = [self._watch(self._keep(adapter)) for adapter in self.adapters.values()]
 
     async def leave_networks(self) -> None:
-        """Until `join_networks`. Whatever is waiting goes on waiting."""
+        """Disconnect until `join_networks`. Whatever is waiting goes on waiting."""
         await _cancel(self._on_air)
         self._on_air = []
 
@@ -158,14 +159,14 @@ class Bot:
                     await asyncio.sleep(0.01)
 
     def fire_timers(self) -> asyncio.Future[None]:
-        """Fire the timers that are due. Those left at a stop stay due."""
+        """Fire the timers that are due. Timers that a stop cuts off stay due."""
         self._timers_due = True
         if self._firing is None or self._firing.done():
             self._firing = self.spawn(self._fire_timers())
         return self._firing
 
     async def _fire_timers(self) -> None:
-        """Together they have one share of the writer, a batch at a time."""
+        """All timers together have one share of the writer, a batch at a time."""
 
         def fire(run: Runner) -> None:
             has_time = self.writer.has_time
@@ -228,8 +229,9 @@ class Bot:
             self.spawn(self._leave(place))
         for question in outcome.questions:
             self.spawn(self._answer(question))
-        for watcher in self.watchers if outcome.campaigns else ():
-            watcher(outcome.campaigns)
+        if outcome.campaigns:
+            for watcher in self.watchers:
+                watcher(outcome.campaigns)
         # The sweep makes up for a store that fails here.
         if outcome.timers_moved:
             with suppress(StoreFailure):
@@ -240,7 +242,7 @@ class Bot:
                 self.store.database.scrub()
 
     def _purge(self) -> None:
-        """A little at a time, in its own lane. Each step that had work to do brings the next."""
+        """Remove erased rows, a few at a time. Each step that found work brings the next."""
 
         def purge(run: Runner) -> None:
             self._purging = False
@@ -282,21 +284,23 @@ class Bot:
         self.writer.submit(lambda run: self.engine.tidy(run.now))
         if abs(self.now() - self._tidied) > _DAY:
             self.tidy()
-        # A restart may have cut it short.
+        # A restart may have cut a purge short.
         self._purge()
         if self._scrub_due:
-            # Again, now that the answer to the forgotten person has gone too.
+            # Scrub again, now that the answer to the forgotten person has gone too.
             with suppress(StoreFailure):
                 self._scrub_due = not self.store.database.scrub()
 
     async def _answer(self, question: Question) -> None:
-        """One at a time for each asker, so that no table can take every thread."""
+        """Answer each asker's questions one at a time, so that no table can take every thread."""
         key = question.asker[:3]
         lock, waiting = self._asking.setdefault(key, (asyncio.Lock(), []))
         if len(waiting) >= MAX_QUESTIONS:
-            busy = [
-                Span(f"I am still working on {MAX_QUESTIONS} questions from here. Ask again soon.")
-            ]
+            text = Sentence(
+                "I am still working on {count} questions from here. Ask again soon.",
+                count=MAX_QUESTIONS,
+            )
+            busy = [Span(str(text))]
             outcome = RunResult([letter_to(question.asker, busy, self.now(), refused=True)])
         else:
             waiting.append(question)
@@ -319,7 +323,7 @@ class Bot:
         enclosures.arriving.add(key)
         try:
             if len(content) > PIECE_BYTES:
-                # To reuse the room of those that have been delivered.
+                # Free the space of the files that have been delivered.
                 self._purge()
                 for start in range(0, len(content), PIECE_BYTES):
                     await self.writer.submit(partial(add, start), (("enclosures",),))

@@ -25,6 +25,6 @@ def take_earlier(chatter: list[Letter], answer: int) -> Letter | None:
         chatter.remove(letter)
     if not earlier:
         return None
-    # The answer waits for it, so it must not yield. Should it fail, it has lost its place.
+    # The answer waits for this talk, so the talk must not yield. If it fails, it loses its place.
     parcel = replace(earlier[0].parcel, spans=tuple(spans[1:]), chatter=False)
     return replace(earlier[0], parcel=parcel, after=None)

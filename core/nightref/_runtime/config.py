@@ -85,7 +85,7 @@ class Config:
     settings: BotSettings = field(default_factory=BotSettings)
     networks: list[NetworkConfig] = field(default_factory=list)
     plugins: dict[str, Model] = field(default_factory=dict)
-    """Their sections, by their names."""
+    """Each plugin's section, by the plugin's name."""
 
     def open_database(self, *, writer: bool) -> AbstractContextManager[Database]:
         if self.settings.database is None:
@@ -134,7 +134,7 @@ def load_config(
     """Read the file that is named, or without a URL the one in this folder, if there is one."""
     if path is None and not urls and DEFAULT_FILE.exists():
         path = DEFAULT_FILE
-    # `nightref init` wrote it, and to guess its encoding would cost every bot 35 MB.
+    # `nightref init` wrote the file, and to guess its encoding would cost every bot 35 MB.
     document = Document(read_text(path, MAX_BYTES, ours=True), str(path)) if path else None
     settings, configured = (
         _read(document, path, networks) if document and path else (BotSettings(), [])
@@ -161,8 +161,10 @@ def _read(
         if (folder := getattr(settings, key)) and not folder.is_dir():
             raise document.error([key], f"there is no folder {folder}.")
     document.data = everything
+    if not with_networks:
+        return settings, []
     networks = []
-    for kind in kinds if with_networks else ():
+    for kind in kinds:
         if kind not in everything:
             continue
         adapter, sections = load_adapter(kind), everything[kind]
@@ -183,7 +185,7 @@ def _read(
 
 
 def _from_url(url: str) -> NetworkConfig:
-    # The likeliest first, so that no other network's libraries are imported.
+    # The likeliest adapter first, so that no other network's libraries are imported.
     for kind in sorted(adapter_kinds(), key=lambda kind: not url.lower().startswith(kind)):
         if kind != TERMINAL and (parsed := load_adapter(kind).parse_url(url)):
             adapter, (name, section) = load_adapter(kind), parsed

@@ -80,4 +80,5 @@ def _heading(name: str, meaning: str) -> str:
 
 
 def _metric(name: str, meaning: str, value: float) -> str:
-    return f"{_heading(name, meaning)}nightref_{name} {+value}\n"
+    number = int(value) if isinstance(value, bool) else value
+    return f"{_heading(name, meaning)}nightref_{name} {number}\n"

@@ -27,11 +27,11 @@ if TYPE_CHECKING:
 BRIDGE_DELAY = 2.0
 """How long a bridge's copy of a message is held, so that the original can come first."""
 _BACKLOG_SECONDS = 60
-"""An X-card so old keeps its place, or the commands from before it would be refused."""
+"""An older X-card keeps its place in line, or the commands from before it would be refused."""
 
 
 def network_folder(data: Path, kind: str, network: int) -> Path:
-    """By number, so that it survives a change of the network's name."""
+    """A network's folder is named by its id, so that it survives a change of name."""
     return data / re.sub(r"\W", "-", f"{kind}-{network}")
 
 
@@ -47,7 +47,7 @@ class NetworkHost:
         self._stored = bot.store.rooms.all_memories(network)
         self.restored = Restored.recall(self._stored, network, bot.now())
         self.stale = False
-        """Someone has been forgotten since then."""
+        """Someone has been forgotten since `_stored` was read."""
 
     @cached_property
     def folder(self) -> Path:
@@ -130,7 +130,7 @@ class NetworkHost:
 
     def _submit(self, message: Message) -> Awaitable[None]:
         bot = self._bot
-        # One with an id comes from an adapter that waits for it, so those cannot pile up.
+        # Messages with ids cannot pile up, since their adapter waits for each.
         if message.id is None and (bot.stopping or bot.writer.waiting >= MAX_WAITING):
             return bot.spawn(asyncio.sleep(0))
         bot.heard += 1

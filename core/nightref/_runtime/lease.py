@@ -14,7 +14,7 @@ POLL_SECONDS = 0.5
 GIVE_WAY_SECONDS = LEASE_SECONDS - 2
 """How long a writer that is cut off stays on the networks, if a standby may need its nick."""
 ALONE_SECONDS = 120
-"""The same, if it has seen no standby."""
+"""How long a writer that is cut off stays on the networks, if it has seen no standby."""
 HEAD_START_SECONDS = 3
 """After an outage the writer goes first, because commands may be waiting in its memory."""
 

@@ -12,10 +12,12 @@ _SEAM = Span("\n", "seam")
 
 
 def merge_into(head: Letter, following: list[Letter], *, few: bool) -> list[Letter]:
-    """Add to `head` the next letters that fit, and give those. With `few`, a reply stays apart."""
+    """Add to `head` the next letters that fit, and return them. With `few`, a reply stays apart."""
+    if _stands_alone(head):
+        return []
     absorbed = []
     spans, reactions, reply_to = list(head.parcel.spans), _reactions(head), head.parcel.reply_to
-    for letter in [] if _stands_alone(head) else following:
+    for letter in following:
         more = letter.parcel
         length = sum(len(span.text) for span in (*spans, *more.spans))
         if _stands_alone(letter) or more.urgency != head.parcel.urgency:
@@ -46,5 +48,5 @@ def _stands_alone(letter: Letter) -> bool:
 
 
 def _reactions(letter: Letter) -> set[str]:
-    """Those that must each mean one thing in a message. Rolls are told apart by who reacts."""
+    """The reactions that must be unique in a message. Rolls are told apart by who reacts."""
     return {offer.reaction for offer in letter.parcel.offers} - {"", ROLL, AGAIN}

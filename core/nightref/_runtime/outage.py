@@ -7,6 +7,7 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 
+from nightref._base.sentences import Sentence
 from nightref._base.spans import Span
 from nightref._engine.addressing import Place, letter_to
 from nightref._engine.posts import is_urgent, read_post
@@ -17,8 +18,12 @@ from nightref._store.database import StoreFailure
 from nightref._store.rooms import RoomQueries
 
 QUIET_SECONDS = 3.0
-NOTICE = "I cannot save just now. Commands are waiting, and I will answer them in order once I can."
-X_CARD = "X-card. Please stop here, and nobody needs to explain. I will pause the game once I can."
+NOTICE = Sentence(
+    "I cannot save just now. Commands are waiting, and I will answer them in order once I can."
+)
+X_CARD = Sentence(
+    "X-card. Please stop here, and nobody needs to explain. I will pause the game once I can."
+)
 
 
 async def tell_of_outages(
@@ -45,12 +50,12 @@ async def tell_of_outages(
             if is_card and place[:3] not in carded and holds_a_command(rooms, incoming):
                 carded.add(place[:3])
                 outbox.add(
-                    [letter_to(place, [Span(X_CARD)], clock(), chatter=True, urgency="card")]
+                    [letter_to(place, [Span(str(X_CARD))], clock(), chatter=True, urgency="card")]
                 )
             if place[:3] not in told and holds_a_command(rooms, incoming):
                 told.add(place[:3])
-                # As chatter, which alone is sent without being stored.
-                outbox.add([letter_to(place, [Span(NOTICE)], clock(), chatter=True)])
+                # The notice is chatter, since only chatter is sent without being stored.
+                outbox.add([letter_to(place, [Span(str(NOTICE))], clock(), chatter=True)])
         read = len(waiting)
 
 

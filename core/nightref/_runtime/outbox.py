@@ -67,7 +67,7 @@ class Outbox:
         """The arrival of each room's latest X-card."""
         self._card_share = RateLimit(_CARDS_A_MINUTE)
         self._closed = False
-        # Now, before a removal can lower it.
+        # Read the last id now, before a removal can lower it.
         mail.last_id()
 
     @property
@@ -83,7 +83,7 @@ class Outbox:
         )
 
     def is_stuck(self, network: int, room: str | None, account: str | None) -> bool:
-        """Whether a room or person cannot be reached. It answers from memory."""
+        """Whether a room or person cannot be reached. The store is not read."""
         if self._long_offline(network):
             return True
         queue = self._queues.get((network, room, account))
@@ -116,7 +116,9 @@ class Outbox:
 
     def add(self, letters: Iterable[Letter]) -> None:
         """Queue letters that are stored, or chatter."""
-        for letter in () if self._closed else letters:
+        if self._closed:
+            return
+        for letter in letters:
             address = letter.address
             queue = self._queues.get(address)
             if queue is None:
@@ -179,7 +181,7 @@ class Outbox:
                 self.trim(queue)
 
     def remove(self, id: int, sender: LetterSender) -> asyncio.Future[None]:
-        """Delete a letter that has arrived. It waits a moment to share some command's commit."""
+        """Delete a letter that has arrived. The deletion waits to share a command's commit."""
         if self._removing is None:
             batch: list[tuple[int, LetterSender]] = []
 

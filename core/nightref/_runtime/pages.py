@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Literal, TypeVar
 
 from nightref._base.errors import Refusal
+from nightref._base.sentences import Sentence
 from nightref._campaign.campaign import Campaign
 from nightref._engine.posts import is_urgent
 from nightref._engine.runner import Runner
@@ -23,7 +24,7 @@ from nightref._store.database import StoreFailure
 from nightref.adapter import File, Message
 from nightref.pages import Link, Page, Story, Unavailable
 
-_NO_STORE = "The table cannot be read just now. Try again in a moment."
+_NO_STORE = Sentence("The table cannot be read just now. Try again in a moment.")
 
 _T = TypeVar("_T")
 
@@ -42,7 +43,7 @@ class BotPages:
         try:
             opened = self._open(token)
         except StoreFailure:
-            raise Unavailable(_NO_STORE) from None
+            raise Unavailable(str(_NO_STORE)) from None
         return Link(opened[0].id, opened[1].gm, opened[1].player is not None) if opened else None
 
     async def read(self, token: str) -> Page | None:
@@ -56,7 +57,7 @@ class BotPages:
             return await self._view(token, lambda view: story_at(view, address, words))
 
     async def _fill_index(self, token: str) -> None:
-        """In steps, each of which waits its turn. Without it, a search would read all."""
+        """Fill the search index in short steps. Without it, a search reads the whole story."""
         behind = True
 
         def step(_: Runner) -> None:
@@ -82,7 +83,7 @@ class BotPages:
             async with self._page_slots:
                 return await self._bot.in_thread(lambda: self._bot.store.pictures.find(token))
         except StoreFailure:
-            raise Unavailable(_NO_STORE) from None
+            raise Unavailable(str(_NO_STORE)) from None
 
     async def picture_in(self, token: str, key: str) -> File | None:
         async with self._page_slots:
@@ -163,4 +164,4 @@ class BotPages:
         except Refusal as refusal:
             raise Unavailable(str(refusal)) from None
         except StoreFailure:
-            raise Unavailable(_NO_STORE) from None
+            raise Unavailable(str(_NO_STORE)) from None

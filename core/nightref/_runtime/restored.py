@@ -13,6 +13,7 @@ from pathlib import Path
 
 from nightref._base.errors import Refusal
 from nightref._base.model import Model
+from nightref._base.sentences import Sentence
 from nightref._base.spans import Span
 from nightref._engine.addressing import Place, letter_to
 from nightref._engine.runner import Runner
@@ -28,8 +29,10 @@ from nightref.adapter import Message
 SKEW_SECONDS = 120
 """How far a network's clock may be from ours."""
 CATCH_UP_SECONDS = 30
-OLD_ANSWER = Span("(From before a backup was restored. You may have seen this already.)\n")
-SKIPPED = "I skipped a command sent around the time of the restore. If it still matters, resend it."
+OLD_ANSWER = Sentence("(From before a backup was restored. You may have seen this already.)")
+SKIPPED = Sentence(
+    "I skipped a command sent around the time of the restore. If it still matters, resend it."
+)
 
 _KEY = "nightref restored"
 _JITTER_SECONDS = 2
@@ -37,7 +40,7 @@ _BURST_SECONDS = 5
 
 
 class _RestoreMark(Model):
-    """This is a stored format."""
+    """What a restore leaves in each network's memory. This is a stored format."""
 
     backed_up: float | None
     skip_until: float | None
@@ -62,9 +65,9 @@ def mark_restored(store: Store, backup: Path, now: float, *, replay: bool) -> No
             mark = _RestoreMark(backed_up=backed_up, skip_until=skip_until, replay=replay)
             store.rooms.remember(network, _KEY, mark.model_dump_json(), None)
         for letter in store.mail.waiting():
-            spans = letter.parcel.spans
-            if spans[:1] != (OLD_ANSWER,):
-                letter.parcel = replace(letter.parcel, spans=(OLD_ANSWER, *spans))
+            spans, notice = letter.parcel.spans, Span(f"{OLD_ANSWER}\n")
+            if spans[:1] != (notice,):
+                letter.parcel = replace(letter.parcel, spans=(notice, *spans))
                 store.mail.rewrite(letter)
 
 
@@ -116,7 +119,7 @@ class Restored:
         if message.id:
             if store.mail.has_run(self.network, message.id) is not None:
                 return
-            # As having run, so that no later edit of it is obeyed either.
+            # Marked as having run, so that no later edit of the message is obeyed either.
             store.mail.mark_handled(self.network, message.id, run.now, ran=True)
         for code in digests_in(message.text) if message.room else ():
             # The restore has brought back a code that the room has seen.
@@ -130,7 +133,7 @@ class Restored:
         ):
             self._told[place] = run.now
             run.on_rollback.append(lambda: self._told.pop(place, None))
-            run.refuse(place, SKIPPED)
+            run.refuse(place, str(SKIPPED))
 
     def announce(self, run: Runner) -> None:
         """Tell each room that has a running campaign. One commit holds this and its record."""
@@ -140,22 +143,28 @@ class Restored:
                 if room.network == self.network:
                     text = with_prefix(self._notice(_zone_of(run, heading.id)), room.prefix)
                     letter = letter_to(Place(room.network, room.key, None), [Span(text)], run.now)
-                    # A cause of its own keeps it in a queue that is over its bound.
+                    # A cause of its own keeps the notice in a queue that is over its bound.
                     run.queue(replace(letter, parcel=replace(letter.parcel, cause=_KEY)))
         mark = self.mark.model_copy(update={"started": self.started})
         store.rooms.remember(self.network, _KEY, mark.model_dump_json(), None)
 
     def _notice(self, zone: str) -> str:
-        time = self.mark.backed_up
-        when = f" to {format_time(time, zone)}" if time else ""
-        since = (
-            "Commands sent since then are obeyed again where I can still read them, with new dice."
-            if self.mark.replay
-            else "What was played since then no longer counts."
-        )
-        return (
-            f"I have been restored from a backup, so this game has gone back{when}. {since}"
-            " !status and !log show how it stands."
+        if time := self.mark.backed_up:
+            back = Sentence(
+                "I have been restored from a backup, so this game has gone back to {time}.",
+                time=format_time(time, zone),
+            )
+        else:
+            back = Sentence("I have been restored from a backup, so this game has gone back.")
+        if self.mark.replay:
+            since = Sentence(
+                "Commands sent since then are obeyed again where I can still read them,"
+                " with new dice."
+            )
+        else:
+            since = Sentence("What was played since then no longer counts.")
+        return str(
+            Sentence("{back} {since} !status and !log show how it stands.", back=back, since=since)
         )
 
 

@@ -49,11 +49,11 @@ class PlaceQueue:
 
     address: Address
     oldest: float
-    """The time of the letter at its head."""
+    """The time of the first letter."""
     stored: int = 0
-    """How many wait in the store alone."""
+    """How many letters wait only in the store."""
     inherited: bool = False
-    """An earlier run left it, and may have tried the first letter of each urgency."""
+    """An earlier run left this queue, and may have tried the first letter of each urgency."""
     tried: dict[Urgency, int] = field(default_factory=dict)
     """The network may have had any letter up to this id, so those must stay as they are."""
     turns: Turns = field(default_factory=Turns)
@@ -64,7 +64,7 @@ class PlaceQueue:
     retry_at: float = 0
     """By the event loop's clock."""
     changes: int = 0
-    """The jobs that are about to change its rows."""
+    """How many jobs are about to change the queue's rows."""
     trim_due: bool = False
     chatter: list[Letter] | None = None
     sender: "LetterSender | None" = None
@@ -112,7 +112,7 @@ class LetterSender:
         self._probing: int | None = None
         """The id of the refused letter, while the newest is tried in its stead."""
         self._latest: Parcel | None = None
-        """The last that the network was given."""
+        """The last parcel that the network was given."""
         self._pressed: Urgency | None = None
         """What the network has been asked to make way for since."""
         self.letters: list[Letter] = []
@@ -123,7 +123,7 @@ class LetterSender:
         self.overtaken: int | None = None
         """The id of the first letter, if it was refused and then the newest was accepted."""
         self.moves: list[tuple[Place | None, int]] = []
-        """To be made again for the letters that were busy, if those come back."""
+        """The moves to repeat for the letters that were busy, if those come back."""
 
     def offer(self, letter: Letter) -> bool:
         """Hold a new letter in memory, if it is next in line and will soon be sent."""
@@ -272,7 +272,7 @@ class LetterSender:
             if turns.stop_passing():
                 self._let_go()
                 return
-        tried = queue.tried.setdefault(letter.parcel.urgency, letter.id * queue.inherited)
+        tried = queue.tried.setdefault(letter.parcel.urgency, letter.id if queue.inherited else 0)
         cut = letter.id < turns.cut_before and letter.parcel.urgency == "listing"
         if self._rationed and letter.id > tried and not cut and self._merge():
             return
@@ -370,7 +370,7 @@ class LetterSender:
             queue.stored += 1
 
     def _merge(self) -> bool:
-        """Make one message of the next few. It is stored before it is sent."""
+        """Merge the next few letters. The result is stored before it is sent."""
         self._rationed = False
         head = self.letters[0]
         absorbed = merge_into(head, self.letters[1:], few=self._queue.length <= _KEPT_APART)

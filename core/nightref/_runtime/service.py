@@ -25,7 +25,7 @@ class Service:
         self.config = config
         self.bot: Bot | None = None
         self.role = "starting"
-        """Or `waiting` for the store, `standby`, or `playing`."""
+        """`starting`, `waiting` for the store, `standby`, or `playing`."""
         self._stopping = False
         self._started = False
         self._task: asyncio.Task[None] | None = None

@@ -12,7 +12,7 @@ from nightref._engine.runner import Runner
 SHARE = 0.1
 """The part of the writer's time that one person, room or campaign can have and not wait."""
 BURST_SECONDS = 0.05
-"""How far ahead of that it may get."""
+"""How far a lane or campaign may get ahead of its share."""
 LONGEST_PENALTY_SECONDS = 60
 
 Job = Callable[[Runner], object]
@@ -31,14 +31,14 @@ def person_lane(network: int, account: str) -> Hashable:
 
 @dataclass(slots=True, eq=False)
 class _Share:
-    """A lane's, or a campaign's."""
+    """The writer's time that one lane or campaign has used."""
 
     paid_at: float = 0.0
-    """When it will have earned the time that it has used."""
+    """When the time that was used will have been earned."""
     latest: "Ticket | None" = None
-    """The last in its line."""
+    """The last ticket in the lane."""
     campaign: "_Share | None" = None
-    """For a room: that of the campaign that it last played in."""
+    """For a room: the share of the campaign that it last played in."""
 
     @property
     def clear_at(self) -> float:
@@ -56,15 +56,15 @@ class Ticket:
     arrived: float
     lanes: Lanes = ()
     last: bool = False
-    """It waits for every job that came before it."""
+    """The job waits for every job that came before it."""
     prepare: Callable[[], Work | None] | None = None
     """Gives any slow work that should be done first, apart from the writer."""
     number: int = 0
     awaited: int = 0
-    """How many things it waits for."""
+    """How many things the job waits for."""
     shares: tuple[_Share, ...] = ()
     followers: tuple["Ticket", ...] = ()
-    """The next in each of its lanes."""
+    """The next ticket in each of the job's lanes."""
 
 
 class FairQueue:
@@ -113,7 +113,7 @@ class FairQueue:
         heappop(self._ready)[2].awaited = 1
 
     def release(self, ticket: Ticket) -> None:
-        """It has one thing fewer to wait for."""
+        """Give a ticket one thing fewer to wait for."""
         ticket.awaited -= 1
         if not ticket.awaited:
             heappush(self._ready, (ticket.arrived, ticket.number, ticket))

@@ -25,11 +25,12 @@ class Turns:
     """The listing that tells of the cut, for all of them."""
 
     def note(self, letter: Letter) -> None:
-        """Take in a letter that is stored. It may be one that has been noted before."""
+        """Take in a stored letter, which may have been noted before."""
         id, urgency = letter.id or 0, letter.parcel.urgency
         if urgency == "answer":
             self.last_answer = max(id, self.last_answer)
-            self.resume = max(id * letter.resumes, self.resume)
+            if letter.resumes:
+                self.resume = max(id, self.resume)
         elif urgency == "card" and id not in self.first:
             stale = [self.resume] if 0 < self.resume < id else []
             self.first = tuple(sorted({*self.first, *stale, id}))

@@ -54,7 +54,7 @@ class Writer:
         self.stopwatch: Callable[[], float] = time.monotonic
         self._queue = FairQueue()
         self._taken: list[Ticket] = []
-        """Those that have been run, and are not stored yet."""
+        """The tickets that have been run, and are not stored yet."""
         self._preparing: dict[Ticket, asyncio.Task[None]] = {}
         self._batch_ends = self._rest_until = 0.0
         self._scheduled: asyncio.Handle | None = None
@@ -91,7 +91,7 @@ class Writer:
     ) -> asyncio.Future[None]:
         """Queue a job. The future is done once it is stored, however long that takes.
 
-        One with no lanes is never held back.
+        A job with no lanes is never held back.
         """
         done: asyncio.Future[None] = self._loop.create_future()
         self._queue.add(Ticket(job, done, self.stopwatch(), lanes, last, prepare))
@@ -191,7 +191,7 @@ class Writer:
             self._lingering = True
 
     def _next(self, now: float) -> Ticket | None:
-        """During a rest, only for someone who has not had their share."""
+        """The next ticket. During a rest, only one whose owner has not had their share."""
         ticket, rank = self._queue.peek() or (None, now)
         return None if now < self._rest_until and rank > now else ticket
 
@@ -243,7 +243,7 @@ class Writer:
                 return run.outcome
 
     def _batch(self, run: Runner) -> Iterator[Ticket]:
-        """Those of a transaction that failed, and then more for as long as there is time."""
+        """The tickets of a transaction that failed, and then more for as long as there is time."""
         self._batch_ends = self.stopwatch() + BATCH_SECONDS
         yield from tuple(self._taken)
         now = self.stopwatch()
@@ -269,7 +269,7 @@ class Writer:
         try:
             await self._apart(work)
         except Exception as error:
-            # The job will meet it again, and knows whom to tell.
+            # The job will meet the error again, and knows whom to tell.
             _log.debug("Work ahead of a job failed: %r", error)
         self._queue.charge(ticket.lanes, None, started, self.stopwatch())
         del self._preparing[ticket]

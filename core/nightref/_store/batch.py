@@ -40,9 +40,9 @@ class WriteBatch:
         self._undone = undone
         self.careful = careful
         self.held: _Held = []
-        """During an attempt, only its own."""
+        """During an attempt, only that attempt's rows."""
         self.tables: set[str] = set()
-        """Those that may have a row held."""
+        """The tables that may have a row held."""
         self.failure: Exception | None = None
         """Held rows could not be written, so the transaction must not be committed."""
         self._before_attempt: _Held | None = None
@@ -83,7 +83,7 @@ class WriteBatch:
         self.held, self.tables = [], set()
 
     def write(self, held: _Held) -> None:
-        """Of the rows that share a key, only the last."""
+        """Write the rows now. Of rows that share a key, only the last is written."""
         if self.failure:
             raise self.failure
         latest: dict[object, tuple[Write, tuple[object, ...]]] = {}

@@ -24,7 +24,7 @@ from nightref._store.schema import (
 from nightref._store.tallies import size_of
 
 _CAMPAIGN_BYTES = 4000
-"""What an empty one takes in rows and indexes, about."""
+"""What an empty campaign takes in rows and indexes, about."""
 
 _SAVE_PART = Write(insert_row(StoredPart, or_update=[StoredPart.text]), key=slice(3))
 _DROP_PART = Write(
@@ -59,7 +59,7 @@ def _sources(campaign: int) -> Any:
 
 
 def _running(*conditions: object) -> Any:
-    """The running campaigns that have such a player."""
+    """The running campaigns with a player who meets the conditions."""
     rooms = StoredRoom.select(StoredRoom.id).where(StoredRoom.campaign == StoredPlayer.campaign)
     found = StoredPlayer.select(StoredPlayer.campaign).where(*conditions, fn.EXISTS(rooms))
     return found.order_by(StoredPlayer.campaign)
@@ -85,35 +85,33 @@ class Campaigns:
 
     @remembered(StoredCampaign, StoredRoom, StoredPerson, StoredAccount, StoredPlayer)
     def heading(self, campaign: int) -> Heading | None:
-        """The writer gets the very same one until a room, a person or a player has changed."""
+        """The writer gets the very same object until a room, a person or a player has changed."""
         return self._db.row(Heading, lambda: _kept().where(StoredCampaign.id == campaign))
 
     def headings(self) -> list[Heading]:
         return self._db.rows(Heading, lambda: _kept().order_by(StoredCampaign.id))
 
     def counts(self) -> tuple[int, int]:
-        """How many are running, and how many are kept in all."""
+        """How many campaigns are running, and how many are kept in all."""
         running = self._db.value(
             lambda: StoredRoom.select(fn.count(StoredRoom.campaign.distinct()))
         )
         return running, self._db.value(lambda: _kept(fn.count(StoredCampaign.id)))
 
     def size(self, campaign: int) -> int:
-        """Of its state and its copies of the rules, in characters."""
+        """The size of the campaign's state and its copies of the rules, in characters."""
         return sum(
             self._db.one(lambda: select(_size(StoredPart, campaign), _size(StoredSource, campaign)))
         )
 
     def pictures_size(self, campaign: int) -> int:
-        """In bytes."""
-        return int(
-            self._db.value(
-                lambda: StoredPicture.select(fn.sum(StoredPicture.size)).where(
-                    StoredPicture.campaign == campaign
-                )
+        """The size of the campaign's pictures, in bytes."""
+        size = self._db.value(
+            lambda: StoredPicture.select(fn.sum(StoredPicture.size)).where(
+                StoredPicture.campaign == campaign
             )
-            or 0
         )
+        return int(size or 0)
 
     def rulesets(self) -> dict[str, int]:
         """How many campaigns need each installed ruleset."""
@@ -134,7 +132,7 @@ class Campaigns:
         )
 
     def part_of_those_due_after(self, time: float, key: str) -> list[tuple[int, str]]:
-        """Each campaign with that part's main row."""
+        """Each campaign whose timer is due after `time`, with the main row of its part `key`."""
         stamp = to_stamp(time)
         return self._db.all(
             lambda: StoredPart.select(StoredPart.campaign, StoredPart.text).where(
@@ -196,7 +194,7 @@ class Campaigns:
         )
 
     def sources(self, campaign: int) -> dict[str, str]:
-        """Its rules and its earlier states: all its texts but its tables."""
+        """The campaign's rules and earlier states: all its texts but its tables."""
         rows = self._db.all(
             lambda: (
                 _sources(campaign)
@@ -258,12 +256,8 @@ class Campaigns:
         )
 
     def next_player_number(self, campaign: int) -> int:
-        return (
-            int(
-                self._db.value(lambda: _players(campaign).columns(fn.max(StoredPlayer.number))) or 0
-            )
-            + 1
-        )
+        last = self._db.value(lambda: _players(campaign).columns(fn.max(StoredPlayer.number)))
+        return int(last or 0) + 1
 
     def save_player(self, campaign: int, player: PlayerRow) -> None:
         self._db.run(
@@ -300,7 +294,7 @@ class Campaigns:
         )
 
     def has_namesake(self, campaign: int, name: str) -> bool:
-        """Whether one of its players is also in another running campaign of that name."""
+        """Whether a player of this campaign is also in another running campaign of that name."""
 
         def others() -> Any:
             people = _players(campaign).columns(StoredPlayer.person)

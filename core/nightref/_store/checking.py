@@ -48,7 +48,7 @@ def check_for_writer(folder: Path) -> bool:
 
 
 def structural_faults(database: Database) -> Iterator[str]:
-    """Of a store in the current format."""
+    """What is missing or broken in a store of the current format."""
     with closing(in_memory()) as new:
         if missing := _shape(new) - _shape(database):
             yield f"It lacks {max(missing)}"
@@ -91,5 +91,5 @@ def unreadable_roll_records(database: Database) -> int:
 
 
 def has_campaigns(database: Database) -> bool:
-    """Of a store in any format."""
+    """Whether a store, in any format, has a campaign."""
     return database.one(lambda: StoredCampaign.select(1).limit(1)) is not None

@@ -44,14 +44,14 @@ def check_moved(folder: Path, database: Database | None) -> None:
 
 
 def copy_rows(source: Database, target: Database, table: str) -> None:
-    """One of the two is SQLite. Facts are about a database, so they stay behind."""
+    """Copy a table to or from SQLite. Facts are about one database, so they stay behind."""
     if table == "fact":
         return
-    # It may be of an older format, which the models do not describe.
+    # The table may be of an older format, which the models do not describe.
     names = column_names(source if source.is_sqlite else target, table)
     both = peewee.Table(table, names)
     insert = target.dialect.text(both.insert([[GIVEN] * len(names)]))
-    # One of their rows can hold megabytes. Format 2 kept a picture's bytes in its own row.
+    # A row of these tables can hold megabytes. Format 2 kept a picture's bytes in its own row.
     at_once = 2 if table in map(table_name, (StoredImage, StoredEnclosure, StoredPicture)) else 1000
     for rows in source.pages(source.dialect.text(both.select()), at_once):
         target.run_many(insert, rows)

@@ -21,7 +21,7 @@ _Read = TypeVar("_Read", bound=Callable[..., Any])
 
 _MOST_REMEMBERED = 3000
 _READERS: dict[str, list[object]] = defaultdict(list)
-"""By table, the `remembered` queries that depend on it."""
+"""The `remembered` queries that depend on each table."""
 
 
 class StoreFailure(Exception):
@@ -67,7 +67,7 @@ class WriteMeter:
     """In bytes, without pictures."""
     pictures: bool = False
     shrank: bool = False
-    """A campaign's state."""
+    """A campaign's state became smaller."""
 
 
 class _OfThread(threading.local):
@@ -128,12 +128,12 @@ class _Transaction:
 
 
 class Database(ABC):
-    """The thread that opens it may write. Any other gets a connection of its own, to read."""
+    """Only the thread that opens a database may write. Each other thread has its own connection."""
 
     is_sqlite: ClassVar[bool]
     dialect: ClassVar[Dialect]
     name: str
-    """What to call it in a message. It holds no secret."""
+    """What a message calls the database. The name holds no secret."""
     folder: Path | None = None
     """The data folder, if this process is the store's writer."""
 
@@ -210,7 +210,7 @@ class Database(ABC):
     def transaction(self, *, careful: bool = False) -> AbstractContextManager[None]:
         """Never await inside one: another task's statements would join it.
 
-        A `careful` one holds nothing back, so that a bad row fails only the command that made it.
+        A `careful` transaction holds nothing back, so a bad row fails only its own command.
         """
         connection = self.thread.connection or self.connection
         return _Transaction(self, WriteBatch(connection, self.dialect, self.known.clear, careful))
@@ -222,14 +222,14 @@ class Database(ABC):
 
     @abstractmethod
     def begin(self) -> None:
-        """This and the next two are the steps of `transaction`."""
+        """`begin`, `commit` and `roll_back` are the steps of `transaction`."""
 
     @abstractmethod
     def commit(self) -> None: ...
 
     @abstractmethod
     def roll_back(self) -> None:
-        """It never fails, and may follow a commit that did."""
+        """Rolling back never fails, and may follow a commit that failed."""
 
     def landed(self) -> bool:
         """Whether the commit that raised `InDoubt` took place."""

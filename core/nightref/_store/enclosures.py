@@ -24,16 +24,16 @@ class Enclosures:
     def __init__(self, database: Database) -> None:
         self._db = database
         self.arriving: set[str] = set()
-        """The keys of those whose letters have still to be stored."""
+        """The keys of the files whose letters have still to be stored."""
 
     def add(self, key: str, content: bytes, start: int) -> None:
-        """The piece that begins there."""
+        """Store the piece of `content` that begins at `start`."""
         self._db.run(
             lambda: insert_row(StoredEnclosure), key, start, content[start : start + PIECE_BYTES]
         )
 
     def read(self, key: str) -> bytes:
-        """Empty if there is none."""
+        """The whole file, or no bytes if there is none."""
         pieces = self._db.column(
             lambda: (
                 StoredEnclosure.select(StoredEnclosure.content)

@@ -30,7 +30,7 @@ _log = logging.getLogger(__name__)
 
 
 def subject(kind: Kind, *facts: object) -> str:
-    """Names what was erased only to someone who has it."""
+    """A digest, which names what was erased only to someone who still has the original."""
     return f"{kind} {hashlib.sha256(dump(facts).encode()).hexdigest()[:32]}"
 
 
@@ -69,7 +69,7 @@ class Erasures:
         return [line for line in dict.fromkeys(_read(folder)) if line not in known]
 
     def copy_out(self) -> None:
-        """After a commit. If it fails, the next call tries again."""
+        """After a commit, add the new lines to the file. On failure, the next call tries again."""
         if not (self._due and (folder := self._db.folder)):
             return
         try:

@@ -52,7 +52,7 @@ def writing(target: object) -> Iterator[None]:
 
 @contextmanager
 def temporary_folder() -> Iterator[Path]:
-    """A private one, for a copy of the store."""
+    """A private folder, for a copy of the store."""
     with ExitStack() as stack:
         try:
             folder = stack.enter_context(workspace())
@@ -62,13 +62,13 @@ def temporary_folder() -> Iterator[Path]:
 
 
 def sync_folder(folder: Path) -> None:
-    # Not every system can.
+    # Not every system can sync a folder.
     with suppress(OSError):
         _sync(folder, os.O_RDONLY)
 
 
 def fingerprint(path: Path) -> str:
-    """It changes whenever the file does."""
+    """Text that changes whenever the file does."""
     facts = path.stat()
     return f"{facts.st_ino} {facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
 
@@ -96,7 +96,7 @@ def _sync(path: Path, flags: int) -> None:
         if sys.platform == "darwin":
             import fcntl
 
-            # There, fsync stops at the drive's cache. Network disks may refuse this.
+            # On macOS, fsync stops at the drive's cache. Network disks may refuse this.
             with suppress(OSError):
                 fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
     finally:

@@ -34,7 +34,7 @@ def to_format_2(database: Database) -> None:
     from playhouse.migrate import SchemaMigrator, migrate
 
     target = database.dialect.handing_to(database.run)
-    # Before it drops a column the migrator asks for these, which matter only to MySQL.
+    # Before it drops a column the migrator asks for foreign keys, which matter only to MySQL.
     target.get_foreign_keys = lambda _: []
     # The plain migrator only alters tables. SQLite's own would read them and build them anew.
     change = SchemaMigrator(target)

@@ -45,7 +45,7 @@ class _Blob(peewee.Field):
 
 
 def _create(database: Database, model: type[peewee.Model], *others: type[peewee.Model]) -> None:
-    """`others` are those that it refers to."""
+    """Create the model's table. `others` are the models that it refers to."""
     with database.dialect.handing_to(database.run).bind_ctx([model, *others]):
         model.create_table(safe=False)
 
@@ -58,7 +58,7 @@ def _add_column(database: Database, table: str, name: str, field: Any) -> None:
 
 
 def _share_pictures(database: Database) -> None:
-    """Each loses its metadata and keeps its key, which the state and the log refer to."""
+    """Each picture loses its metadata and keeps its key, which the state and the log refer to."""
 
     class Image(peewee.Model):
         digest = peewee.TextField(primary_key=True)
@@ -81,7 +81,7 @@ def _share_pictures(database: Database) -> None:
         )
 
     def only_gm(campaign: int) -> int:
-        """Of several, forgetting one must not erase what another may have sent."""
+        """The only GM, or 0: forgetting one of several must not erase another's picture."""
         gms = database.all(
             lambda: _PLAYER.select(_PLAYER.number).where(
                 _PLAYER.campaign_id == GIVEN, _PLAYER.gm == 1
@@ -107,7 +107,7 @@ def _share_pictures(database: Database) -> None:
 
 
 def _cover_spoilers(database: Database) -> None:
-    """Only those `||between bars||` left a trace."""
+    """Cover the spoilers in old posts. Only those `||between bars||` can still be found."""
     barred = database.all(lambda: _POST.select().where(_POST.body.contains("||")))
     for *spot, _, text in barred:
         try:
@@ -275,7 +275,7 @@ _CHANGES: list[Callable[[Database], None]] = [
     _keep_large_files_apart,
     _list_erasures,
 ]
-"""They run in this order, in one transaction, on SQLite or PostgreSQL."""
+"""The changes run in this order, in one transaction, on SQLite or PostgreSQL."""
 
 
 def to_format_3(database: Database) -> None:

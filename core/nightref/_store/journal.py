@@ -132,7 +132,7 @@ class Journal:
         )
 
     def add(self, campaign: int, entry: EntryRow, shifts: Sequence[ShiftRow] = ()) -> None:
-        """At the end."""
+        """Append an entry, with the changes of tracks that it made."""
         position, time, player, mark, undone, body = entry
         text = to_json(body)
         row = campaign, position, to_stamp(time), player, mark, int(undone), text.decode()
@@ -331,7 +331,7 @@ class Journal:
         self._db.run(lambda: insert_row(StoredRevision), campaign, place, depth, dump(body))
 
     def push_revision(self, campaign: int, body: dict[str, Any], *, counts: bool) -> int:
-        """Put one on top, and give its depth."""
+        """Put a revision on top, and give its depth."""
         place, depth, can_redo = self.top_of_history(campaign)
         place, depth = place + 1, depth + counts
         self._db.hold(_ADD_REVISION, [(campaign, place, depth, dump(body))])

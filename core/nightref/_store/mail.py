@@ -24,7 +24,7 @@ Address = tuple[int, str | None, str | None]
 _ADDRESS = StoredOutbox.network, StoredOutbox.room, StoredOutbox.account
 _HEAD = StoredOutbox.id, *_ADDRESS, StoredOutbox.time
 _BODY = Undecoded(StoredOutbox.body)
-# In a damaged row, SQLite may hold anything there.
+# In a damaged row, SQLite may hold anything as the time.
 _TIME = StoredOutbox.time.cast("BIGINT")
 _OFFER_FIELDS = [field.name for field in fields(Offer)]
 _offer_values = attrgetter(*_OFFER_FIELDS)
@@ -42,25 +42,25 @@ class Letter:
     parcel: Parcel
     time: float
     sender: tuple[int, str] | None = None
-    """The network and account to tell, once, if it has to wait."""
+    """The network and account to tell, once, if the letter has to wait."""
     recipient: str = ""
-    """The name to tell them."""
+    """The recipient's name, for telling the sender."""
     id: int | None = None
-    """Its row. Relayed talk has none: it is never stored."""
+    """The letter's row. Relayed talk has none: it is never stored."""
     dropped: int = 0
-    """If it is the notice that letters were dropped, how many."""
+    """In the notice that letters were dropped, how many."""
     campaign: int | None = None
-    """If one of its spans is a picture to be sent with it: whose."""
+    """The campaign that has the picture, if a span is a picture to be attached."""
     after: int | None = None
     """For relayed talk: the id of the last letter that was queued before it."""
     leads: bool = False
     """For relayed talk: a command follows it in its post."""
     enclosure: str | None = None
-    """The key under which its file is stored already, if that is too large for its row."""
+    """The key under which the letter's file is stored, if the file is too large for the row."""
     resumes: bool = False
-    """It says that the game goes on, so no X-card may pass it."""
+    """The letter says that the game goes on, so no X-card may pass it."""
     arrival: int = 0
-    """The place of its command, in the order that the writer's jobs came. It is not stored."""
+    """The place of the letter's command among the writer's jobs. It is not stored."""
 
     @property
     def address(self) -> Address:
@@ -83,7 +83,7 @@ class _LetterBody(NamedTuple):
     spans: tuple[Span, ...]
     thread: str | None
     file: tuple[str, str, str] | tuple[str, str, str, str] | None
-    """Its name, its content in Base64, its media type, and any key of an enclosure."""
+    """The file's name, content in Base64, media type, and any key of an enclosure."""
     sender: tuple[int, str] | None
     recipient: str
     cause: str | None
@@ -161,6 +161,10 @@ def _to_account(network: int, account: str | None) -> Any:
         & StoredOutbox.room.is_null()
         & (StoredOutbox.account == account)
     )
+
+
+def _count(queue: object) -> Any:
+    return StoredOutbox.select(fn.count(StoredOutbox.id)).where(queue)
 
 
 def _some(queue: object, after: int, limit: int, *, newest_first: bool) -> Any:
@@ -246,20 +250,9 @@ class Mail:
 
     def count(self, address: Address) -> int:
         network, room, account = address
-        count: int = self._db.value(
-            (
-                lambda: StoredOutbox.select(fn.count(StoredOutbox.id)).where(
-                    _to_account(network, account)
-                )
-            )
-            if room is None
-            else (
-                lambda: StoredOutbox.select(fn.count(StoredOutbox.id)).where(
-                    _to_room(network, room)
-                )
-            )
-        )
-        return count
+        if room is None:
+            return int(self._db.value(lambda: _count(_to_account(network, account))))
+        return int(self._db.value(lambda: _count(_to_room(network, room))))
 
     def rows(
         self, address: Address, limit: int, *, after: int = 0, newest_first: bool = False

@@ -54,11 +54,12 @@ def migrate(database: Database, backups: Path | None) -> None:
         if version is None:
             for statement in schema.statements(database.dialect):
                 database.run(statement)
-        for step in STEPS[version - 1 :] if version else ():
-            step(database)
+        elif version:
+            for step in STEPS[version - 1 :]:
+                step(database)
         set_fact(database, "version", str(current_version()))
         if not database.is_sqlite:
-            # A later nightref, whose tables differ, needs this to back up the format that it finds.
+            # A later nightref, whose tables differ, needs this fact to back up this format.
             set_fact(database, "as_sqlite", dump(schema.statements(SQLITE)))
             database.run(lambda: StoredFact.insert(key="pen", value="").on_conflict("nothing"))
     if version is not None:

@@ -114,7 +114,7 @@ class PeopleQueries:
         return person
 
     def known_as(self, name: str) -> list[AccountRow]:
-        """By key or name, with or without NETWORK/ before it, in any case."""
+        """The accounts with this key or name, with or without NETWORK/ before it, in any case."""
         fits = fits_name(self._db, name)
         return [a for a in self.all_accounts() if fits(a.network, a.key) or fits(a.network, a.name)]
 

@@ -54,7 +54,7 @@ class Pictures:
         self._erasures = erasures
 
     def add(self, campaign: int, key: str, player: int, picture: File, sender: int = 0) -> None:
-        """One that is there already only changes hands."""
+        """Store a picture. If the campaign has the key already, only its owner changes."""
         assert picture.dimensions
         digest = key_of(picture.content)
         self._db.meter.pictures = True
@@ -94,11 +94,11 @@ class Pictures:
         )
 
     def campaigns(self) -> list[int]:
-        """Those that have any."""
+        """The campaigns that have pictures."""
         return self._db.column(lambda: StoredPicture.select(fn.DISTINCT(StoredPicture.campaign)))
 
     def delete(self, campaign: int, keys: Iterable[str]) -> None:
-        """And the bytes of those that no other campaign has."""
+        """Delete pictures, and their bytes if no other campaign has them."""
         for key in keys:
             digest = self._db.value(
                 lambda: (
@@ -114,13 +114,13 @@ class Pictures:
             self.revoke(campaign, [key])
 
     def in_the_game(self, campaign: int) -> set[str]:
-        """The keys that its state holds now, or its copies of files."""
+        """The keys in the campaign's present state and in its copies of files."""
         texts = self._db.column(lambda: _naming(StoredPart.text, campaign))
         texts += self._db.column(lambda: _naming(StoredSource.text, campaign))
         return keys_in(" ".join(texts))
 
     def in_the_past(self, campaign: int) -> set[str]:
-        """The keys in its log, its posts and its undo history, and in waiting letters."""
+        """The keys in the campaign's log, posts and undo history, and in waiting letters."""
         texts = self._db.column(lambda: _naming(StoredEntry.body, campaign))
         texts += self._db.column(lambda: _naming(StoredPost.body, campaign))
         texts += self._db.column(lambda: _naming(StoredRevision.body, campaign))
@@ -138,7 +138,7 @@ class Pictures:
         return token
 
     def link(self, campaign: int, key: str) -> None:
-        """Give it a token, if it has none."""
+        """Give a picture a token, if it has none."""
         if self.token(campaign, key) is None and self.has(campaign, key):
             self._db.run(lambda: insert_row(StoredPictureLink), new_token(), campaign, key)
 

@@ -134,7 +134,7 @@ class Postgres(Database):
         _hurry(self._session)
 
     def standbys(self) -> int:
-        """How many are ready to take over. Asking also renews the lease."""
+        """How many processes are ready to take over. Asking also renews the lease."""
         return int(self.value(lambda: holders(_STANDBY, fn.count(1))))
 
     def reconnect(self) -> tuple[PostgresSession, bool]:

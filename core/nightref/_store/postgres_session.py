@@ -37,7 +37,7 @@ _REFUSED = re.compile(
 _POOLER_ROUNDS = 3
 _ACTIVITY: Any = peewee.Table("pg_stat_activity", ["pid", "state", "wait_event_type"])
 
-# Its warnings only repeat the failures that we report.
+# psycopg's warnings only repeat the failures that we report.
 logging.getLogger("psycopg").setLevel(logging.ERROR)
 
 
@@ -77,7 +77,7 @@ class ServerAddress:
 
 
 class PostgresSession:
-    """It starts out only able to read, and changes nothing that would outlast a transaction.
+    """A session starts out read-only, and changes nothing that would outlast a transaction.
 
     That matters behind a pooler, which gives the server's side to another client afterwards.
     """
@@ -107,7 +107,7 @@ class PostgresSession:
     def check_pooler(self) -> None:
         """Refuse a pooler that shares out a server's session, and with it our locks and settings.
 
-        It cannot be asked for its mode. But one that reuses its latest session gives ours to a
+        A pooler does not tell its mode. But one that reuses its latest session gives ours to a
         second client, and one that takes them in rotation gives us another.
         """
         if not self.pooled:
@@ -141,7 +141,7 @@ class PostgresSession:
         return rows[0][0] if rows else None
 
     def execute_many(self, statements: Mapping[str, Rows]) -> None:
-        """In one round trip."""
+        """Run all the statements in one round trip."""
         with self._watched(), self._raw.pipeline():
             for sql, rows in statements.items():
                 self._raw.cursor().executemany(_for_psycopg(sql), map(_storable, rows))
@@ -157,13 +157,13 @@ class PostgresSession:
         self._socket.close()
 
     def abandon(self) -> None:
-        """Close it, though another thread may be in the middle of a statement."""
+        """Close the session, though another thread may be in the middle of a statement."""
         _cut(self._socket)
         with self._raw.lock:
             self.close()
 
     def ask_backend(self) -> int:
-        """Outside any transaction, which a pooler in statement mode would refuse."""
+        """The server process's id. No transaction is used: a pooler in statement mode has none."""
         with self._watched():
             query, _ = POSTGRES.bind(lambda: select(fn.pg_backend_pid()))
             rows = self._raw.execute(_for_psycopg(query.sql), prepare=False).fetchall()

@@ -55,7 +55,7 @@ class Purge:
         self._db = database
 
     def begin(self, campaign: int) -> None:
-        """From now on nothing leads to it. A short campaign goes at once."""
+        """Make the campaign unreachable. A short campaign goes at once."""
         models: list[Any] = [
             m for m in TABLES if m not in (StoredRoom, StoredPassage, *_ROWS_A_STEP)
         ]

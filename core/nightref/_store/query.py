@@ -56,9 +56,9 @@ class Compiled(NamedTuple):
     """Which of the lambda's variables each value is."""
     writes: bool
     tables: frozenset[str] | None
-    """Those that it may change, or if it changes none, may see. With None, any."""
+    """The tables that a write may change, or that a read may see. None means any."""
     code: CodeType | None = None
-    """Kept, so that its id stays its own."""
+    """The lambda's code, kept so that no other object gets its id."""
 
 
 class Dialect:
@@ -81,7 +81,7 @@ class Dialect:
         return compiled, values
 
     def text(self, query: Any) -> str:
-        """Of a query that is built anew, for a table that is not known beforehand."""
+        """The SQL of a query that is built anew, for a table that is not known beforehand."""
         return self._render(query)[0]
 
     def handing_to(self, run: Callable[[str], object]) -> Any:
@@ -149,12 +149,12 @@ class Undecoded(peewee.WrappedNode):
 
 
 def select(*values: object) -> Any:
-    """From no table."""
+    """A SELECT from no table."""
     return peewee.Select(columns=values)
 
 
 def insert_row(model: Any, *, or_update: Sequence[object] = ()) -> Any:
-    """It is given every field, in the model's order. If the key is taken, some are updated."""
+    """An INSERT of every field, in the model's order. A taken key updates `or_update` instead."""
     meta = model._meta  # noqa: SLF001
     insert = model.insert(dict.fromkeys(meta.sorted_fields, GIVEN))
     if or_update:

@@ -19,7 +19,7 @@ from nightref._store.schema import (
 )
 
 _BOARD = "nightref board "
-"""With a room's key, it names one of a network's memories."""
+"""With a room's key after it, the key of that room's board among a network's memories."""
 
 _SAVE_ROLLS = Write(insert_row(StoredMember, or_update=[StoredMember.rolls]), key=slice(2))
 
@@ -37,7 +37,7 @@ class RoomRow(NamedTuple):
 def fits_name(database: Database, typed: str) -> Callable[[int, str], bool]:
     """A test of whether a name on a network is what was typed, alone or as NETWORK/NAME.
 
-    It is not in SQL, whose lower() may know only ASCII.
+    The test is not in SQL, whose lower() may know only ASCII.
     """
 
     def fold(text: str) -> str:
@@ -60,7 +60,7 @@ class RoomQueries:
         self._db = database
 
     def recognise(self, networks: Sequence[tuple[str, str, str | None]]) -> dict[int, int]:
-        """The id of each known (kind, name, address), by its place. Either may have changed."""
+        """The id of each known (kind, name, address), by place. Name or address may differ."""
         stored = self._db.all(lambda: StoredNetwork.select().order_by(StoredNetwork.id))
         ids: dict[int, int] = {}
         # The best matches are made first, so that a weaker one cannot take their rows.
@@ -159,7 +159,7 @@ class RoomQueries:
         )
 
     def known_as(self, name: str) -> list[RoomRow]:
-        """By key, or as NETWORK/KEY, in any case."""
+        """The rooms with this key, or NETWORK/KEY, in any case."""
         fits = fits_name(self._db, name)
         rooms = self._db.rows(
             RoomRow, lambda: StoredRoom.select().where(StoredRoom.key != "").order_by(StoredRoom.id)
@@ -226,7 +226,7 @@ class RoomQueries:
         self._db.run(lambda: StoredRoom.update(encrypted=1).where(StoredRoom.id == room))
 
     def boards(self, network: int) -> dict[str, bool]:
-        """By a room's key. One that is off stays here, since it may have yet to be unpinned."""
+        """Whether each room's board is on. A board that is off stays listed, to be unpinned."""
         memories = self.all_memories(network).items()
         return {k.removeprefix(_BOARD): v == "on" for k, v in memories if k.startswith(_BOARD)}
 
@@ -267,7 +267,7 @@ class RoomQueries:
         self._db.known[RoomQueries.rolls][room, account] = rolls
 
     def drop_last_rolls(self, campaign: int) -> None:
-        """Those that `!again` would repeat, with their labels, if they were made in a campaign."""
+        """Forget the rolls of this campaign that `!again` would repeat, with their labels."""
 
         def of_its_players() -> Any:
             people = StoredPlayer.select(StoredPlayer.person).where(

@@ -38,7 +38,7 @@ class _Stored(peewee.Model):
 
 
 class StoredFact(_Stored):
-    """About the store itself, such as its version."""
+    """A fact about the store itself, such as its version."""
 
     key = TextField(primary_key=True)
     value = TextField()
@@ -68,7 +68,7 @@ class StoredPerson(_Stored):
     latest_account = BigIntegerField(null=True)
     profile = TextField()
     silent_since = BigIntegerField(null=True)
-    """Set by the daily tidying, and cleared when they speak."""
+    """Set by the daily tidying, and cleared when the person speaks."""
 
 
 class StoredAccount(_Stored):
@@ -90,7 +90,7 @@ class StoredCampaign(_Stored):
     source = TextField(null=True)
     due = BigIntegerField(null=True)
     deleted = _flag()
-    """Nothing leads to it any more, and `Purge` is removing its rows."""
+    """Nothing leads to the campaign any more, and `Purge` is removing its rows."""
 
 
 class StoredPart(_Stored):
@@ -193,9 +193,9 @@ class StoredPost(_Stored):
     time = BigIntegerField()
     player = IntegerField()
     message = TextField(null=True)
-    """Its room and its id there, on a network that has edits or redactions."""
+    """The post's room and its id there, on a network that has edits or redactions."""
     edit = TextField(null=True)
-    """The same of the edit that its words now come from."""
+    """The room and id of the edit that the post's words now come from."""
     body = TextField()
 
     class Meta:
@@ -267,7 +267,7 @@ class StoredPage(_Stored):
 
 
 class _Bytes(peewee.Field):
-    """peewee's own asks for the driver, which may not be installed."""
+    """peewee's own BlobField asks for the driver, which may not be installed."""
 
     field_type = "BLOB"
 
@@ -283,9 +283,9 @@ class StoredPicture(_Stored):
     campaign = _owner(StoredCampaign)
     key = TextField()
     player = IntegerField()
-    """Whose it is, or 0 for the GMs."""
+    """The player who owns the picture, or 0 for the GMs."""
     sender = IntegerField()
-    """The player whose quota it counts against."""
+    """The player whose quota the picture counts against."""
     size = IntegerField()
     media_type = TextField()
     width = IntegerField()
@@ -324,7 +324,7 @@ class StoredCode(_Stored):
 
 
 class StoredErasure(_Stored):
-    """That something was erased for good, and nothing of what it was."""
+    """A record that something was erased for good. It holds nothing of the content."""
 
     id = BigAutoField()
     line = TextField()
@@ -363,7 +363,7 @@ class StoredEnclosure(_Stored):
         primary_key = CompositeKey("key", "start")
 
 
-# Partial, so that an ordinary command writes to neither.
+# These two indexes are partial, so that an ordinary command writes to neither.
 StoredCampaign.add_index(StoredCampaign.due, where=StoredCampaign.due.is_null(False))
 StoredEntry.add_index(
     StoredEntry.campaign,
@@ -375,7 +375,7 @@ StoredPost.add_index(StoredPost.message, where=StoredPost.message.is_null(False)
 StoredPost.add_index(StoredPost.edit, where=StoredPost.edit.is_null(False))
 
 TABLES: list[type[peewee.Model]] = [*_Stored.__subclasses__()]
-"""Each after those that it refers to."""
+"""Each table comes after the tables that it refers to."""
 
 
 def statements(dialect: Dialect) -> list[str]:
@@ -388,7 +388,7 @@ def statements(dialect: Dialect) -> list[str]:
 
 
 def search_index(dialect: Dialect) -> str:
-    """peewee can say neither kind."""
+    """The SQL of the full-text index, which peewee cannot express on either database."""
     if dialect is SQLITE:
         return (
             f"CREATE VIRTUAL TABLE {SEARCH_INDEX} USING fts5(words, content=passage,"

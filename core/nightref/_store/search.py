@@ -43,7 +43,7 @@ _PURGE = "index_purge"
 
 
 def rebuild(database: Database) -> None:
-    """After the passages were copied into a SQLite file."""
+    """Rebuild the index, after the passages were copied into a SQLite file."""
     database.run(_REBUILD)
 
 
@@ -55,7 +55,7 @@ def text_of(body: dict[str, Any]) -> str:
 
 
 def words_in(packed: Iterable[Any]) -> str:
-    """Without its spoilers, which a hit would give away."""
+    """The text without its spoilers, which a hit would give away."""
     return "".join(
         [
             p if type(p) is str else " " if type(p) is int or p[1] == "spoiler" else p[0]
@@ -74,7 +74,7 @@ class Index:
         self._db = database
 
     def end(self, campaign: int) -> Spot:
-        """How far it has got."""
+        """The last spot of the campaign that is indexed."""
         last = self._db.one(
             lambda: (
                 StoredPassage.select(StoredPassage.entry, StoredPassage.number)
@@ -86,7 +86,7 @@ class Index:
         return Spot(*last) if last else START
 
     def add(self, campaign: int, bodies: Sequence[tuple[Spot, dict[str, Any]]]) -> None:
-        """In the story's order, which is then the order of their ids."""
+        """Index passages. They must come in the story's order, which their ids then keep."""
         last = self._db.value(lambda: StoredPassage.select(fn.max(StoredPassage.id))) or 0
         self._db.run_many(
             lambda: StoredPassage.insert(campaign=GIVEN, entry=GIVEN, number=GIVEN, words=GIVEN),
@@ -113,7 +113,7 @@ class Index:
             self._db.run(_ADD, id, id)
 
     def disown_posts(self, campaign: int, player: int) -> None:
-        """No search finds them now. `purge` removes them, as it does a deleted campaign's."""
+        """Hide a player's posts from every search. `purge` removes their passages later."""
 
         def disown() -> Any:
             theirs = StoredPost.select(StoredPost.entry, StoredPost.number).where(
@@ -127,13 +127,17 @@ class Index:
         self._db.run(disown)
 
     def find(self, campaign: int, tokens: Sequence[Token]) -> Iterator[Spot]:
-        """What has all the tokens, the latest first."""
+        """The spots that have all the tokens, the latest first."""
         if self._db.is_sqlite:
             query = _FIND_IN_FTS
-            terms = " AND ".join(f'"{campaign}x{t.text}"{"*" * t.is_beginning}' for t in tokens)
+            terms = " AND ".join(
+                f'"{campaign}x{t.text}"{"*" if t.is_beginning else ""}' for t in tokens
+            )
         else:
             query = _FIND_IN_GIN
-            terms = " & ".join(f"'{campaign}x{t.text}'{':*' * t.is_beginning}" for t in tokens)
+            terms = " & ".join(
+                f"'{campaign}x{t.text}'{':*' if t.is_beginning else ''}" for t in tokens
+            )
         before = _LAST
         while rows := self._db.all(query, terms, before, campaign):
             yield from (Spot(*row[1:]) for row in rows)

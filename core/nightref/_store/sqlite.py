@@ -31,7 +31,7 @@ _TROUBLE = (
     *(sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN),
 )
 _OLDEST_LIBRARY = (3, 35)
-"""The first with RETURNING."""
+"""The first SQLite with RETURNING."""
 _WAL_MODE = b"\2\2"
 """Bytes 18 and 19 of the file's header."""
 _PATIENCE_SECONDS = 3
@@ -185,7 +185,7 @@ class SqliteFile(Database):
                 self._own.raw.backup(copy._own.raw)  # noqa: SLF001
             except sqlite3.Error as error:
                 raise StoreFailure(f"Cannot copy {self.name} to {target}: {error}") from None
-            # So that it is one file, and can be read where nothing can be written.
+            # So that the backup is one file, and can be read where nothing can be written.
             copy.set_pragmas(journal_mode="delete")
             copy.name = self.name
             copy.verify()
@@ -272,7 +272,7 @@ def open_to_write(folder: Path) -> Iterator[SqliteFile]:
     """The folder's store, made or brought up to date if need be, for this process alone."""
     check_library()
     path = folder / FILE_NAME
-    # Checking a store takes as long as it is big. One that is just as we closed it needs none.
+    # Checking a big store is slow, so skip a file that is just as we closed it.
     shutdown_marker = path.with_suffix(".seal")
     with folder_lock(folder):
         if not path.exists():
@@ -299,8 +299,8 @@ def open_to_write(folder: Path) -> Iterator[SqliteFile]:
 def clear_logs(path: Path) -> None:
     """Where there is no store, clear away the log of an earlier one, which would ruin the next."""
     with suppress(FileNotFoundError):
-        # It may hold the last commits of a store that was moved aside without it.
-        # It expires by its date.
+        # The log may hold the last commits of a store that was moved aside without it.
+        # The sweep removes it by its date.
         _log_of(path).replace(path.with_name(f"{path.name}-wal.orphaned")).touch()
     for suffix in ("-shm", "-journal"):
         path.with_name(path.name + suffix).unlink(missing_ok=True)
@@ -324,7 +324,7 @@ def _needs_copy(path: Path) -> bool:
         raise NoStore(f"There is no store at {path}. Name its folder with --data.") from None
     except OSError as error:
         raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
-    # With these two it reads in place, and so keeps step with any bot that is writing.
+    # With these two files SQLite reads in place, and so keeps step with any bot that is writing.
     return keeps_log and not all(Path(f"{path}-{end}").exists() for end in ("wal", "shm"))
 
 

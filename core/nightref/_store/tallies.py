@@ -17,7 +17,7 @@ def size_of(text: str) -> int:
 
 
 def _seats(person: int) -> Any:
-    """With the numbers that they had before two accounts were joined."""
+    """A person's seats, with the numbers that they had before two accounts were joined."""
     every = StoredPlayer.alias()
     joined = (every.number == StoredPlayer.number) | (every.same_as == StoredPlayer.number)
     return (
@@ -64,7 +64,7 @@ class Tallies:
         return sum(sizes)
 
     def of_person(self, person: int) -> dict[str, int]:
-        """By kind, and `pictures`. What others have stored makes no difference to it."""
+        """A person's bytes by kind, and in `pictures`, whatever other people have stored."""
 
         def texts() -> Any:
             seats = _seats(person)

@@ -8,7 +8,7 @@ from nightref.adapter import MAX_UPLOAD_BYTES, File
 
 
 def attachment(name: str, folder: Path | None) -> File:
-    """As a network would pass it on. With no folder, the transcript is not trusted to read any."""
+    """A file as a network would pass it on. With no folder, the transcript may read none."""
     if folder is None:
         raise TranscriptError("A ruleset's examples cannot attach files.")
     if not name:

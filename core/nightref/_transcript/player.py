@@ -163,7 +163,8 @@ def _expect(line: Hears | RefusedLine | Silence, latest: list[Heard], raw: str) 
             met = heard == any(contains(_with_file(message), text) for message in theirs)
     if not met:
         said = "".join(f"\n  {message.to} heard: {message.text}" for message in latest)
-        raise TranscriptError(f"This did not hold: {raw}{said or chr(10) + '  Nothing was said.'}")
+        said = said or "\n  Nothing was said."
+        raise TranscriptError(f"This did not hold: {raw}{said}")
 
 
 def _with_file(message: Heard) -> str:

@@ -112,7 +112,7 @@ class Stage:
         self.engine = Engine(self.services)
         self.bugs: list[Exception] = []
         self.timers_moved = False
-        """By the latest message."""
+        """Whether the latest message changed when a timer is due."""
 
     def hear(self, message: Message, network: int | None = None) -> list[Letter]:
         run = Runner(self.services, self.now)

@@ -67,8 +67,8 @@ async def commands_wait(running, trouble):
         for word in words:
             wire.say(f"!add {word}")
         wire.say("just talk", "#b")
-        await wire.hears(outage.NOTICE)
-        assert wire.lines() == [outage.NOTICE]
+        await wire.hears(str(outage.NOTICE))
+        assert wire.lines() == [str(outage.NOTICE)]
         assert wire.host.recall("mask") == "ida"
     await wire.hears("as 8.")
     assert await wire.ask("!add last") == "added last as 9."
@@ -85,9 +85,9 @@ async def test_an_x_card_is_heard_even_while_nothing_can_be_saved(start):
     await (wire := running.wire).open_table()
     with full(running, None):
         wire.say("!add owl")
-        await wire.hears(outage.NOTICE)
+        await wire.hears(str(outage.NOTICE))
         wire.say("!x", who="ida")
-        await wire.hears(outage.X_CARD)
+        await wire.hears(str(outage.X_CARD))
     await wire.hears("The game is paused")
 
 
@@ -141,7 +141,7 @@ async def test_a_commit_in_doubt_counts_once_and_is_answered_once(start, postgre
         await wire.hears(f"added {word}")
         assert proxy.sprung == n
     await wire.ask("!add last")
-    answers = [line for line in wire.lines() if line != outage.NOTICE]
+    answers = [line for line in wire.lines() if line != str(outage.NOTICE)]
     assert answers == ["added owl as 1.", "added moth as 2.", "added last as 3."]
 
 

@@ -111,10 +111,10 @@ async def test_a_clock_that_is_a_little_off_repeats_nothing_and_skips_nothing_in
     await on_sqlite.happen(skew)
     on_sqlite.restore_quickly()
     wire = await on_sqlite.start()
-    assert wire.lines()[1:] == [restored.SKIPPED]
+    assert wire.lines()[1:] == [str(restored.SKIPPED)]
     on_sqlite.running.bot.skipped += 40
     await on_sqlite.say("!add new", skew=skew + 40)
-    assert wire.lines()[2:] == [restored.SKIPPED if skew < 0 else "added new as 2."]
+    assert wire.lines()[2:] == [str(restored.SKIPPED) if skew < 0 else "added new as 2."]
     on_sqlite.running.bot.skipped += 40
     await on_sqlite.say("!add last", skew=skew + 80)
     assert wire.lines()[3].startswith("added last")
@@ -161,7 +161,7 @@ async def test_what_was_waiting_in_the_backup_is_marked_as_old(start, tmp_path):
     wire = (await start()).wire
     await wire.hears(GONE_BACK)
     await wire.hears("your brother", "ida")
-    mark = restored.OLD_ANSWER.text.strip()
+    mark = str(restored.OLD_ANSWER)
     assert wire.lines()[:2] == [mark, "added owl as 1."]
     assert wire.lines("ida").count(mark) == 1
 

@@ -30,7 +30,7 @@ def check(folder: Path) -> str:
 
 
 def list_copies(report: Report, folder: Path) -> None:
-    """Those that still hold what has been erased from the store since."""
+    """Note the copies of the store, which may still hold what has been erased since."""
     for path, expires in leftovers.expiring(folder).items():
         day = time.strftime("%Y-%m-%d", time.gmtime(expires))
         report.note("copy", f"{path} holds what was erased since. The bot deletes it on {day}.")

@@ -26,9 +26,9 @@ _NEVER = 2.0**40
 
 
 def check_campaigns(report: Report, config: Config, store: Store) -> set[int]:
-    """Give those that can be played."""
+    """Play each campaign, and give the ids of the playable ones."""
     # A catalog keeps the rules that it has read, so one campaign's sound copy of them could stand
-    # in for another's damaged one. Only those whose copies are the same share a catalog.
+    # in for another's damaged one. Only campaigns with identical copies share a catalog.
     groups = defaultdict(list)
     for heading in store.campaigns.headings():
         groups[digest_of(repr(store.campaigns.sources(heading.id)))].append(heading)
@@ -59,7 +59,7 @@ def begin_campaign(trial: Trial, ruleset: str) -> None:
 
 
 def work_out_odds(trial: Trial) -> None:
-    """That takes a second process, and a library that nothing else loads."""
+    """Odds need a second process, and a library that nothing else loads."""
     with _advising():
         refusal = trial.give("doctor", "odds 2d6")
     if refusal:
@@ -67,7 +67,7 @@ def work_out_odds(trial: Trial) -> None:
 
 
 def play(trial: Trial, campaign: Heading, due: float | None) -> None:
-    """Read all of it, fire its next timers, and go through its whole undo history."""
+    """Read the whole campaign, fire its next timers, and go through its whole undo history."""
     room, trial.stage.now = f"doctor {campaign.id}", time.time()
     with _advising():
         trial.enter(room, campaign.id)
@@ -111,7 +111,7 @@ def _has_stopped_timers(trial: Trial, id: int) -> bool:
 
 
 def _require_every_plugin(trial: Trial, id: int) -> None:
-    """A game goes on without one that cannot read its state, so no command shows that."""
+    """A game goes on without a plugin that cannot read its state, so no command shows the fault."""
     campaign = trial.stage.services.campaign(id)
     assert campaign
     for key, plugin in campaign.installed_rulebook.members.items():

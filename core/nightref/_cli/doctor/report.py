@@ -9,7 +9,7 @@ from nightref._store.database import StoreFailure
 
 
 class Report(logging.Handler):
-    """It is a log handler too, because the catalog tells of a broken plugin only in the log."""
+    """The findings. Also a log handler, since the catalog only logs a broken plugin."""
 
     def __init__(self) -> None:
         super().__init__(logging.ERROR)
@@ -19,7 +19,7 @@ class Report(logging.Handler):
         print(f"ok    {subject}: {text}", flush=True)
 
     def note(self, subject: str, text: str) -> None:
-        """Something that stops nothing, but may not be what the operator meant."""
+        """Report something that stops nothing, but may not be what the operator meant."""
         print(f"note  {subject}: {text}", flush=True)
 
     def fail(self, subject: str, text: object) -> None:

@@ -129,7 +129,7 @@ def _check_orphans(report: Report, store: Store, configured: set[int]) -> set[in
 
 
 def _check_records(report: Report, config: Config, store: Store) -> None:
-    """What is stored apart from the campaigns."""
+    """Check what is stored apart from the campaigns."""
     if count := store.mail.unreadable():
         report.fail(
             "outbox",
