@@ -39,7 +39,7 @@ def edit_sheet(t: Night, character: Survivor, values: Mapping[str, str], new: bo
         if new:
             t.start_at(SP, points, character)
         else:
-            t.change(SP, points - t.value(SP, character), character, secret=True)
+            t.change(SP, t.aim(SP, points, character), character, secret=True)
     if "tension" in given:
         sheet.tension = number(given["tension"], "tension", -100, 100)
     sheet.powers = short_text(given.get("power", sheet.powers), 300)

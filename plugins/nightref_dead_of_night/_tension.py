@@ -74,7 +74,7 @@ def tension(t: Night, amount: str = "", reason: Text = "") -> None:
         by = number(amount, "The change", -100, 100)
     else:
         by = number(amount, "Tension", max(share, 0) if share < top else top, top + min(share, 0))
-        by = 0 if by == shown else by - share - kept
+        by = t.aim(TENSION, shown if by == shown else shown + by - share - kept)
     t.change(TENSION, by, cause=reason)
     if t.value(TENSION) != shown:
         return

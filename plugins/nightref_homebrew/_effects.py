@@ -155,7 +155,7 @@ def _change(
             by = moment.work_out(name, amount)
             if not setting:
                 move(moment, name, by, owner, cause)
-            elif by := by - t.value(track, owner):
+            elif by := t.aim(track, by, owner):
                 # The distance moved would tell where a secret track stood.
                 secret = moment.secret or bool(owner and owner.secret)
                 moment.move(name, by, owner, cause, secret=secret)

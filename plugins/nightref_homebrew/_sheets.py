@@ -168,7 +168,7 @@ def _set_track(game: FileGame, t: Play, character: Actor, name: str, typed: str,
     if new:
         t.start_at(track, amount, character)
     elif character.secret or rule.rolled:
-        by = amount - t.value(track, character)
+        by = t.aim(track, amount, character)
         move(Moment.now(game, t, character), name, by, character, "", secret=character.secret)
 
 

@@ -82,7 +82,7 @@ def edit_sheet(t: Story, character: Actor, values: Mapping[str, str], new: bool)
             if new:
                 t.start_at(tracks[name], amount, character)
             else:
-                by = amount - t.value(tracks[name], character)
+                by = t.aim(tracks[name], amount, character)
                 t.change(tracks[name], by, character, secret=True)
         elif name in _TEXTS:
             if len(value) > MAX_TEXT:

@@ -102,5 +102,6 @@ def test_a_later_change_to_an_items_number_stands():
         ida: !check
         gm: !item add Ida oil=7
         gm: !void Ida
-        > Ida now has oil (8)
+        ida: !item
+        > oil (7)
     """)

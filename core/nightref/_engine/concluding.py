@@ -2,7 +2,7 @@
 """The end of a command that went well: its state, its entry in the log, and the way back."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 
 from nightref._base.errors import Refusal
 from nightref._base.sentences import Sentence
@@ -12,6 +12,7 @@ from nightref._game import hooks, secrecy
 from nightref._game.emphasis import dim_all_but_last, keep_net_change, runs_of_steps
 from nightref._game.events import Edited, Seated, To
 from nightref._game.game import Game
+from nightref._game.levels import crossing_noted
 from nightref._rules.hooks import BotHook
 from nightref._state.patch import Patch
 from nightref._state.records import ROOM
@@ -79,7 +80,8 @@ def _tell_what_follows(g: Game) -> None:
             crossing = Sentence("**{track} threshold {level}.**", track=track.name, level=level)
             (voice.say if g.tracks.is_heard_of(track, owner) else voice.tell_gms)(owner, crossing)
         told = len(voice.events)
-        with _speaking_only(g) if g.replaying else nullcontext():
+        noting = crossing_noted(g, track, level, owner, rising=rising)
+        with _speaking_only(g) if g.replaying else noting:
             g.hook(hooks.threshold if rising else hooks.falling, track, level, owner)
     g.settle()
 

@@ -53,7 +53,7 @@ class Ticked(Moved):
         if not (clock := g.state.read(STATE).clocks.get(self.name)):
             return
         replay = leave_out(g, None, f"clock/{self.name}", self.amounts, 0, clock.size)
-        left = _fill(g, self.name, replay.shift) - replay.shift + replay.lost
+        left = _fill(g, self.name, replay.shift) - replay.shift
         if left and cause == VOID:
             g.voice.say(
                 "I could not take back {count} of the clock {name}, which has moved.",
@@ -173,7 +173,10 @@ def clock_tick(g: Game, *name_and_amount: str) -> None:
 def clock_remove(g: Game, name: Text) -> None:
     """Put a clock away. Example: !clock remove Alarm"""
     name = _named(g, name)
-    tell = g.voice.confide if g.state.edit(STATE).clocks.pop(name).hidden else g.voice.say
+    old = g.state.edit(STATE).clocks.pop(name)
+    # A new clock of this name owes nothing to earlier checks.
+    note_move(g, None, Move(f"clock/{name}", old.filled, -old.filled, 0, outright=True))
+    tell = g.voice.confide if old.hidden else g.voice.say
     tell(Sentence("The clock {name} is put away.", name=name))
 
 

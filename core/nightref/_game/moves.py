@@ -53,13 +53,10 @@ class TrackMoved(Moved):
             g.ledger.owed.append(self.model_copy(update={"amounts": amounts}))
         is_open = self.told and cause == VOID and not (owner and owner.secret)
         tell = g.voice.say if is_open else g.voice.tell_gms
-        if owner:
-            name = Sentence("{who}'s {track}", who=owner, track=self.name)
-        else:
-            name = Sentence("the {track}", track=self.name)
-        if left := short + replay.lost:
-            tell(_at_its_end(name, left))
-        if cause == VOID and replay.own + replay.shift != replay.lost:
+        name = track_of(owner, self.name)
+        if short:
+            tell(_at_its_end(name, short))
+        if replay.own + replay.shift and (cause == VOID or replay.overruled):
             value = g.tracks.value(track, owner)
             tell(Sentence("Later changes leave {track} at {value}.", track=name, value=value))
         _take_back_overflows(g, self.owner, name, replay, cause)
@@ -96,15 +93,16 @@ def change(
     g: Game, track: Track, by: int, owner: Owner, cause: str, *, secret: bool, cost: bool
 ) -> Change:
     id, ledger = owner.id if owner else None, g.ledger
-    if ledger.recording is not None and ledger.recording.owed and not cost:
+    outright = bool(ledger.aims) and ledger.aims.pop((track.name, id), None) == by
+    if ledger.recording is not None and ledger.recording.owed and not (cost or outright):
         by = _less_what_is_owed(ledger.recording, track, id, by)
     before, fitting = g.tracks.kept(track, owner), by
     if by > 0 and track.limit:
         fitting = min(by, _room(g, track, owner))
     told = not (secret or (owner and g.sender.private and not owner.known))
     went = g.tracks.change(track, fitting, owner, cause, secret)
-    move = Move(track.name, before, by, before + went, cost)
-    number = note_move(g, id, move) if by else 0
+    move = Move(track.name, before, by, before + went, cost, outright)
+    number = note_move(g, id, move) if by or outright else 0
     if went or number:
         ledger.add(TrackMoved(name=track.name, owner=id, amounts={number: went}, told=told))
     if owner and isinstance(track, VitalTrack):
@@ -138,6 +136,12 @@ def take_back(g: Game, change: Change, cause: str) -> Change:
     went = g.tracks.kept(track, owner) - before
     # A ruleset may take this back in its turn, and then nothing later has met a limit.
     return Change(track=track.name, owner=change.owner, amount=went, number=_AFTER_ALL)
+
+
+def track_of(owner: Owner, name: str) -> Sentence:
+    if owner:
+        return Sentence("{who}'s {track}", who=owner, track=name)
+    return Sentence("the {track}", track=name)
 
 
 def _at_its_end(track: Sentence, left: int) -> Sentence:

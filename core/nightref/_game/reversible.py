@@ -74,6 +74,9 @@ class Ledger:
         """A ruleset has taken back what it recorded."""
         self.rolls_anew = False
         """A ruleset has recorded with nothing taken back, so this is another roll."""
+        self.aims: dict[tuple[str, int | None], int] = {}
+        """By track and owner, the change that would set a value outright."""
+        self.reversing = False
 
     def add(self, event: Reversible) -> None:
         self.events.append(event)
@@ -83,6 +86,7 @@ class Ledger:
     def take_back(self, g: Any, events: Iterable[Reversible], cause: str) -> None:
         """Reverse the events in order, within each `turn`. The reversal records no new events."""
         before, self.events, self.recording = (self.events, self.recording), [], None
+        outer, self.reversing = self.reversing, True
         queue = sorted(events, key=lambda event: event.turn)
         while queue:
             ready = (n for n, e in enumerate(queue) if e.turn < LATE and not e.must_wait(g))
@@ -90,6 +94,7 @@ class Ledger:
             self.taken_back.append(event)
             event.take_back(g, cause)
         self.events, self.recording = before
+        self.reversing = outer
 
 
 def netted(events: Iterable[Reversible]) -> list[Reversible]:

@@ -264,6 +264,12 @@ class Table(Generic[StateT, SettingsT]):
         """
         return moves.change(self._game, track, by, owner, cause, secret=secret, cost=cost)
 
+    def aim(self, track: Track, value: int, owner: Character[Any] | None = None) -> int:
+        """The amount for a `change` that sets a value outright, which no void or reroll shifts."""
+        by = value - self.value(track, owner)
+        self._game.ledger.aims[track.name, owner.id if owner else None] = by
+        return by
+
     def amount(self, typed: str, track: Track, owner: Character[Any] | None = None) -> int:
         """The change that a GM typed: `+1` and `-1` move a track, and `5` sets it.
 
@@ -275,7 +281,7 @@ class Table(Generic[StateT, SettingsT]):
         if typed[0] not in "+-":
             if owner and owner.secret:
                 self.keep_secret()
-            amount -= self.value(track, owner)
+            amount = self.aim(track, amount, owner)
         if amount == 0:
             raise Refusal("That would change nothing. To give or take, write +1 or -1.")
         return amount

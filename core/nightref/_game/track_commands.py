@@ -46,7 +46,7 @@ def track_handler(
             steps = [0] * len(owners)
         elif len(owners) > 1 and amount.isdecimal():
             level = number(amount, "The amount", 0, 1000)
-            steps = [level - t.value(track, owner) for owner in owners]
+            steps = [t.aim(track, level, owner) for owner in owners]
         else:
             # Dice are rolled once, for everyone.
             steps = [t.amount(amount, track, first)] * len(owners)

@@ -63,6 +63,9 @@ class Tracks:
     def thresholds(self, track: Track) -> list[int]:
         return sorted(self._given(track, track.thresholds))
 
+    def falling(self, track: Track) -> list[int]:
+        return sorted(self._given(track, track.falling))
+
     def require_declared(self, track: Track) -> None:
         if self._game.rulebook.tracks.get(track.name) != track:
             raise Refusal(
@@ -190,7 +193,7 @@ class Tracks:
                     continue
                 rising = [n for n in self.thresholds(track) if old < n <= new]
                 yield from ((track, level, owner, True) for level in rising)
-                falling = sorted(n for n in self._given(track, track.falling) if new <= n < old)
+                falling = [n for n in self.falling(track) if new <= n < old]
                 yield from ((track, level, owner, False) for level in reversed(falling))
 
     def _settle(self, tracks: list[Track], cause: str) -> None:

@@ -15,9 +15,10 @@ from nightref._game import hooks
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.reversible import FIRST, Events, Reversible
+from nightref._parsing.words import fold
 from nightref._state.parts import Part
 
-_MOST_MOVES = 50
+MOST_MOVES = 50
 """For one owner. A move that has left the trail counts as older than all that are in it."""
 
 
@@ -29,10 +30,23 @@ class Move(NamedTuple):
     after: int
     cost: bool = False
     """The move was a payment, which no limit forgives."""
+    outright: bool = False
+    """The move set a value, so it ends there wherever it starts."""
 
     @property
     def excess(self) -> int:
         return self.before + self.by - self.after
+
+
+class Crossing(Model):
+    """What the hooks of one of a track's levels did."""
+
+    name: str
+    level: Whole
+    rising: bool
+    move: Whole
+    """The number of the move that crosses the level."""
+    events: Events
 
 
 class Trail(Model):
@@ -44,6 +58,9 @@ class Trail(Model):
     moves: dict[Whole, Move] = {}
     overflows: dict[Whole, Events] = {}
     """What a track's `overflow` did, by the number of the move."""
+    overwritten: dict[Whole, Events] = {}
+    """What is still to be taken back if a move that set something outright goes too."""
+    crossings: list[Crossing] = []
     fall: Whole = 0
     """The number of the latest fall or return."""
     felled_by: str = ""
@@ -52,16 +69,68 @@ class Trail(Model):
     """The number of that track's move."""
 
 
-class Moved(Reversible):
-    """The base of the events that moved a number."""
+class Trailed(Reversible):
+    """The base of the events that have a place in their owner's trail."""
 
     name: str
     owner: CharacterId | None = None
+
+    @property
+    def first(self) -> int:
+        """The number of its first move."""
+        raise NotImplementedError
+
+
+class Changed(Trailed):
+    """The base of the changes to something that a character has. A later setting of it stands."""
+
+    owner: CharacterId
+    at: Whole = 0
+    """Its number in the trail, or 0 if nothing can overwrite it."""
+
+    @property
+    def first(self) -> int:
+        return self.at
+
+    def note(self, g: Game, *, outright: bool) -> None:
+        """Give the event to the ledger, with a place in the trail."""
+        if not g.ledger.reversing:
+            self.at = note_move(g, self.owner, Move(self._key(), 0, 1, 1, outright=outright))
+            g.ledger.add(self)
+
+    def reverse(self, g: Game) -> None:
+        raise NotImplementedError
+
+    def take_back(self, g: Game, cause: str) -> None:
+        if not self.at:
+            self.reverse(g)
+            return
+        trail, key = g.state.edit(trail_part(self.owner)), self._key()
+        trail.moves.pop(self.at, None)
+        later = [n for n, m in trail.moves.items() if n > self.at and m.name == key and m.outright]
+        waiting = [self, *trail.overwritten.pop(self.at, [])]
+        if later:
+            trail.overwritten.setdefault(min(later), []).extend(waiting)
+            return
+        for event in sorted((e for e in waiting if isinstance(e, Changed)), key=lambda e: -e.at):
+            event.reverse(g)
+
+    def _key(self) -> str:
+        return f"{self.kind}/{fold(self.name)}"
+
+
+class Moved(Trailed):
+    """The base of the events that moved a number."""
+
     amounts: dict[Whole, Whole] = Field(min_length=1)
     """How far each move went, by its number."""
     told: bool = True
     """The table heard of the move."""
     turn: ClassVar[int] = FIRST
+
+    @property
+    def first(self) -> int:
+        return min(self.amounts)
 
     def joined(self, other: Self) -> Self | None:
         if (self.name, self.owner) != (other.name, other.owner):
@@ -83,8 +152,8 @@ class Replay:
     """What those moves came to."""
     shift: int = 0
     """How far that is from where the number stands now."""
-    lost: int = 0
-    """What later moves, which did fit, would not have had room for."""
+    overruled: bool = False
+    """A later move set the number outright, or would not have had the room that it had."""
     changed: list[int] = field(default_factory=list)
     """The numbers of the later moves whose excess differs."""
 
@@ -118,19 +187,22 @@ def note_move(g: Game, owner: int | None, move: Move) -> int:
     trail = g.state.edit(part)
     trail.count += 1
     trail.moves[trail.count] = move
-    if len(trail.moves) > _MOST_MOVES:
+    if len(trail.moves) > MOST_MOVES:
         del trail.moves[oldest := min(trail.moves)]
         trail.overflows.pop(oldest, None)
+        trail.overwritten.pop(oldest, None)
     return trail.count
 
 
-def trim(g: Game, owner: int | None, moved: Iterable[Moved]) -> None:
+def trim(g: Game, owner: int | None, kept: Iterable[Trailed]) -> None:
     """Drop the moves that came before all of those that can still be taken back."""
     if (part := trail_part(owner)) in g.state:
         trail = g.state.edit(part)
-        oldest = min([trail.count + 1, *(min(e.amounts) for e in moved if e.owner == owner)])
+        oldest = min([trail.count + 1, *(e.first for e in kept if e.owner == owner)])
         trail.moves = {n: move for n, move in trail.moves.items() if n >= oldest}
         trail.overflows = {n: events for n, events in trail.overflows.items() if n >= oldest}
+        trail.overwritten = {n: events for n, events in trail.overwritten.items() if n >= oldest}
+        trail.crossings = [each for each in trail.crossings if each.move >= oldest]
 
 
 def leave_out(
@@ -153,7 +225,7 @@ def leave_out(
             moves[number] = new = _from(move, before, low, high)
             if new.excess != move.excess:
                 replay.changed.append(number)
-                replay.lost += 0 if move.excess else -new.excess
+            replay.overruled |= move.outright or bool(new.excess and not move.excess)
         replay.shift = new.after - move.after
     return replay
 
@@ -166,6 +238,7 @@ def forget_moves(g: Game) -> None:
         if part in g.state:
             trail = g.state.edit(part)
             trail.begun, trail.moves, trail.overflows = False, {}, {}
+            trail.overwritten, trail.crossings = {}, []
 
 
 def _has_moved(g: Game, part: Part[Trail], name: str) -> bool:
@@ -174,6 +247,8 @@ def _has_moved(g: Game, part: Part[Trail], name: str) -> bool:
 
 def _from(move: Move, before: int, low: int, high: int) -> Move:
     """The same move, from another start. Where it stopped short is where its limit then was."""
+    if move.outright:
+        return move._replace(before=before, by=move.before + move.by - before)
     after = before + move.by
     if move.by > 0 and not move.cost:
         after = min(after, max(before, move.after if move.excess else max(high, move.after)))

@@ -24,11 +24,11 @@ from nightref._game.cast import AnyCharacter, Character, Characters
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.hooks import Fact
-from nightref._game.reversible import Reversible
 from nightref._game.sections import CharacterSection, Line
 from nightref._game.sheets import Several
 from nightref._game.speech import Code, joined
 from nightref._game.table import Table, game_of
+from nightref._game.trails import Changed
 from nightref._parsing.durations import NotADuration, format_duration, parse_duration
 from nightref._parsing.signature import Text
 from nightref._parsing.time_words import NUMBER_WORD, whole_number
@@ -66,15 +66,13 @@ class Suffered(Model):
     conditions: dict[str, Condition] = {}
 
 
-class ConditionChanged(Reversible):
+class ConditionChanged(Changed):
     kind: str = "condition"
-    owner: CharacterId
-    name: str
     before: Condition | None
     number: Whole | None = None
     """The number that the change gave the condition."""
 
-    def take_back(self, g: Game, cause: str) -> None:
+    def reverse(self, g: Game) -> None:
         owner, wanted = g.cast[self.owner], self.before
         now = conditions_of(g, owner).get(self.name)
         if self.number is not None and (now is None or now.number != self.number):
@@ -137,14 +135,19 @@ def shown_conditions(g: Game, character: AnyCharacter) -> list[str]:
     return [_shown(g, *each) for each in conditions_of(g, character).items()]
 
 
-def set_condition(g: Game, character: AnyCharacter, name: str, new: Condition | None) -> bool:
+def set_condition(
+    g: Game, character: AnyCharacter, name: str, new: Condition | None, *, typed: bool = False
+) -> bool:
     """Give, replace or with None end a condition, and say so. Give whether anything changed."""
     conditions = dict(conditions_of(g, character))
     name = spelling(name, conditions) or within(name, MAX_NAME, "A condition's name")
     if conditions.get(name) == new:
         return False
     before, given = conditions.get(name), new.number if new else None
-    g.ledger.add(ConditionChanged(owner=character.id, name=name, before=before, number=given))
+    # Rules count a number up and down, while a GM types the number that is meant.
+    counted = not typed and given is not None and before is not None
+    event = ConditionChanged(owner=character.id, name=name, before=before, number=given)
+    event.note(g, outright=not counted)
     if new is None:
         del conditions[name]
         news = Sentence("{who}'s condition ends: **{name}**.", who=character, name=name)
@@ -187,7 +190,7 @@ def condition_add(g: Game, who: Characters, name: Text) -> None:
     Example: !condition add Ida soaked for scene
     """
     name, amount, lasts = _read(name)
-    added = [set_condition(g, each, name, _starting(g, amount, lasts)) for each in who]
+    added = [set_condition(g, each, name, _starting(g, amount, lasts), typed=True) for each in who]
     if not any(added):
         raise Refusal("That would change nothing. To end a condition, use !condition remove")
     if isinstance(lasts, int) and not g.state.read(ORDER).round:

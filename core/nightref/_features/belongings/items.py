@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from nightref._base.errors import Refusal
-from nightref._base.expectations import CharacterId, Whole
+from nightref._base.expectations import Whole
 from nightref._base.model import Model
 from nightref._base.sentences import Sentence
 from nightref._features.belongings.names import name_and_number, pick_one, spelling, tell_of
@@ -14,10 +14,10 @@ from nightref._game.cast import AnyCharacter, Character, Characters
 from nightref._game.feature import Feature
 from nightref._game.game import Game
 from nightref._game.hooks import Fact
-from nightref._game.reversible import Reversible
 from nightref._game.sections import CharacterSection, Line
 from nightref._game.sheets import Several
 from nightref._game.table import Table, game_of
+from nightref._game.trails import Changed
 from nightref._parsing.signature import Text, Words
 from nightref._parsing.words import fold, listed, sentence, within
 
@@ -33,10 +33,8 @@ class Carried(Model):
     """By name, so two items of one name have the same number."""
 
 
-class ItemChanged(Reversible):
+class ItemChanged(Changed):
     kind: str = "item"
-    owner: CharacterId
-    name: str
     had: bool
     """Whether the item was there before. With `has` too, only its number changed."""
     has: bool
@@ -45,7 +43,7 @@ class ItemChanged(Reversible):
     by: Whole | None = None
     """How far its number moved, if it had one before and after."""
 
-    def take_back(self, g: Game, cause: str) -> None:
+    def reverse(self, g: Game) -> None:
         owner = g.cast[self.owner]
         items = dict(items_of(g, owner))
         if self.has and self.name not in items:
@@ -57,6 +55,12 @@ class ItemChanged(Reversible):
             tell_of(g, owner, gone)
         elif self.by is not None and (now := items.get(self.name)) is not None:
             gain_item(g, owner, self.name, now - self.by, another=False)
+        elif not self.has and items.get(self.name, self.number) != self.number:
+            g.voice.tell_gms(
+                "{who} has another {item} now, so I did not give the old one back.",
+                who=owner,
+                item=self.name,
+            )
         elif self.had:
             gain_item(g, owner, self.name, self.number, another=not self.has)
         else:
@@ -127,7 +131,12 @@ def give_item(g: Game, character: AnyCharacter, name: str, number: int | None = 
 
 def lose_item(g: Game, character: AnyCharacter, name: str, *, announce: bool = True) -> None:
     number = _take(g, character, name)
-    g.ledger.add(ItemChanged(owner=character.id, name=name, had=True, has=False, number=number))
+    event = ItemChanged(owner=character.id, name=name, had=True, has=False, number=number)
+    if name in dict(items_of(g, character)):
+        # No later setting of a number makes up for one of several.
+        g.ledger.add(event)
+    else:
+        event.note(g, outright=False)
     if announce:
         _tell_loss(g, character, name)
 
@@ -151,7 +160,7 @@ def item_add(g: Game, who: Characters, text: Text) -> None:
     """
     name, number = name_and_number(text)
     for character in who:
-        gain_item(g, character, name, number, another=number is None)
+        gain_item(g, character, name, number, another=number is None, typed=True)
 
 
 @feature.command
@@ -205,12 +214,17 @@ def gain_item(
     *,
     another: bool,
     announce: bool = True,
+    typed: bool = False,
 ) -> None:
     items = dict(items_of(g, character))
     name = spelling(name, items) or name
     had, was = name in items and not another, items.get(name)
     by = number - was if had and number is not None and was is not None else None
-    g.ledger.add(ItemChanged(owner=character.id, name=name, had=had, has=True, number=was, by=by))
+    event = ItemChanged(owner=character.id, name=name, had=had, has=True, number=was, by=by)
+    if another:
+        g.ledger.add(event)
+    else:
+        event.note(g, outright=typed or by is None)
     if not had:
         number = items.get(name, number)
         give_item(g, character, name, number)

@@ -63,8 +63,8 @@ def _amend(g: Game, outcome: Outcome) -> None:
 
 def _trim_trails(g: Game, replaced: Outcome) -> None:
     kept = [g.state.read(outcome_part(id)).events for id in _with_outcomes(g)]
-    moved = [event for events in kept for event in events if isinstance(event, trails.Moved)]
-    for owner in {event.owner for event in replaced.events if isinstance(event, trails.Moved)}:
+    moved = [event for events in kept for event in events if isinstance(event, trails.Trailed)]
+    for owner in {event.owner for event in replaced.events if isinstance(event, trails.Trailed)}:
         trails.trim(g, owner, moved)
 
 

@@ -6,6 +6,7 @@ from nightref._game import hooks
 from nightref._game.cast import AnyCharacter
 from nightref._game.feature import Feature
 from nightref._game.game import Game
+from nightref._game.levels import take_back_moves
 from nightref._game.reversible import AFTER_THE_RULES, FIRST, VOID, netted
 from nightref._game.trails import Moved
 
@@ -31,7 +32,8 @@ def void(g: Game, character: AnyCharacter) -> None:
     events = netted(outcome.events)
     moves = sorted((e for e in events if isinstance(e, Moved)), key=lambda e: e.owner is None)
     others = [e for e in reversed(events) if FIRST < e.turn < AFTER_THE_RULES]
-    g.ledger.take_back(g, [*moves, *others], VOID)
+    take_back_moves(g, moves)
+    g.ledger.take_back(g, others, VOID)
     g.hook(hooks.void, character)
     character.latest_check = None
     g.settle()
