@@ -78,6 +78,7 @@ def faults_in(path):
                     yield template.lineno, "not a whole sentence"
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("folder", ["core", "plugins"])
 def test_no_answer_is_glued_from_fragments(folder):
     paths = [path for path in SOURCES if path.is_relative_to(ROOT / folder)]

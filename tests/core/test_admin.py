@@ -103,6 +103,7 @@ def test_who_may_start_campaigns_and_how_many(tables):
     assert tables.say("ida", "!campaign resume Woods", "a").refused
 
 
+@pytest.mark.thorough
 def test_the_command_line_does_the_same_for_a_stopped_bot(tmp_path):
     with open_to_write(tmp_path) as database:
         Tables(database).lodge().say("eve", "!campaign new Dén pbta", "#den")

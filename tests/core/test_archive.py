@@ -54,6 +54,7 @@ def test_a_campaign_played_by_post_comes_back():
     assert_exports_come_back_the_same(tables)
 
 
+@pytest.mark.thorough
 def test_an_import_does_not_replace_a_running_game(text):
     tables = Tables()
     tables.say("gm", "!campaign new Woods horrors")

@@ -4,6 +4,8 @@ import ast
 from collections import defaultdict
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
 ONE_IN_EACH_PACKAGE = {"Connection", "Login", "Settings", "Sheet", "State"}
 """Each adapter, or each game, has its own."""
@@ -34,6 +36,7 @@ def test_no_name_is_defined_twice_in_the_core():
     assert twice(classes("core")) == {}
 
 
+@pytest.mark.thorough
 def test_no_name_means_two_things_across_the_project():
     shared = twice(classes("core", "adapters", "plugins"))
     assert {name: shared[name] for name in shared.keys() - ONE_IN_EACH_PACKAGE} == {}

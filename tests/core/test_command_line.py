@@ -16,6 +16,8 @@ from nightref._cli.checking import check_files
 from nightref_homebrew import homebrew
 from tests.support.processes import NIGHTREF, run_nightref
 
+pytestmark = pytest.mark.thorough
+
 TRANSCRIPTS = Path(__file__).parent.parent / "transcripts"
 GAME = "gm: !campaign new Lodge dead-of-night\nida: !char new Ida\ngm: !sp Ida -1\n"
 

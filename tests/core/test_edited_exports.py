@@ -127,6 +127,7 @@ NIGHT = ("parts", "lasting/night", "next")
 HOLDS_ITSELF = {"spender": 1, "kind": "hold", "against": 3}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("path", "value", "cause"),
     [
@@ -166,6 +167,7 @@ def test_the_command_stores_nothing_and_logs_nothing(lodge, tmp_path, caplog):
     assert not caplog.records
 
 
+@pytest.mark.thorough
 def test_a_change_to_an_unknown_track_is_not_taken_back(lodge):
     path = ("parts", "game/check/1", "consequences", "events", 0, "name")
     import_into(tables := Tables(catalog=CATALOG), resealed(lodge, setting(path, "Luck")))

@@ -63,6 +63,7 @@ def test_an_x_card_and_talk_leave_no_trace_of_who_or_what(tables, tmp_path, capl
     assert "lurker" not in caplog.text
 
 
+@pytest.mark.thorough
 def test_a_forgotten_gm_takes_their_whispers_and_pictures_and_no_other_gms(tables, tmp_path):
     tables.say("gm", "!gm add bram")
     sent = [("gm", "whisper Ida nightjar"), ("gm", "handout new map North")]

@@ -40,6 +40,7 @@ def test_the_configuration_is_never_guessed_at(tmp_path):
     assert load_config(path, None, networks=False).data.name == "Données"
 
 
+@pytest.mark.thorough
 def test_a_bot_that_is_brought_no_file_loads_no_detector(tmp_path):
     (tmp_path / "nightref.toml").write_text('data = "d"')
     script = """

@@ -79,6 +79,7 @@ def test_each_line_of_the_other_lessons_can_be_typed(topic):
     follow(Tables().lodge(), "gm", topic)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("game", ["dead-of-night", "horrors", "blades"])
 def test_every_commands_example_is_one_that_its_grammar_reads(game):
     tables = Tables()

@@ -81,6 +81,7 @@ def test_it_is_kept_while_the_plugin_is_missing(stormy, weather):
     assert stormy.wait(600).text.startswith("The storm is at 2. (This is late")
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("installed", [True, False])
 def test_an_export_carries_it_even_through_a_bot_without_the_plugin(stormy, weather, installed):
     stormy.say("gm", "!rules set squall 5m")

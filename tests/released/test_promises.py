@@ -92,12 +92,14 @@ def nightref(folder, *arguments, input=""):
     return done.stdout
 
 
+@pytest.mark.thorough
 def test_a_released_ruleset_plays_its_released_transcripts(tmp_path):
     # Today's Horrors words this help otherwise, so it shows which of the two is playing.
     (tmp_path / "old.txt").write_text("gm: !campaign new W horrors\ngm: !help ammo\n> Hand out")
     assert "3 passed" in nightref(tmp_path, "test", "old.txt", *HERE.glob("programs/*.txt"))
 
 
+@pytest.mark.thorough
 def test_a_released_adapter_carries_a_game(tmp_path):
     (info := tmp_path / "pipe-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: pipe\nVersion: 1\n")

@@ -79,6 +79,7 @@ def test_undo_and_redo_go_on_where_they_were(tables):
     assert "Harm 0→1" in tables.say("mc", "!harm Vee +1", "#dust").text
 
 
+@pytest.mark.thorough
 def test_each_timer_rings_once(tables):
     heard = tables.wait(6 * 86_400).letters
     rung = [plain_text(letter.parcel.spans) for letter in heard if letter.network == tables.irc]

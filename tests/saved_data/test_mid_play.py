@@ -69,6 +69,7 @@ def from_postgres(folder, request):
     return Config(folder, BotSettings(database=url))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("opened", [from_the_store, from_exports, from_postgres])
 def test_the_answers_are_those_of_the_release(opened, tmp_path, request):
     with opened(tmp_path, request).open_database(writer=True) as database:
@@ -86,6 +87,7 @@ def test_the_links_to_the_page_still_open_it(tmp_path):
         assert [(token, *pages.find(token)) for token, _, _ in links] == links
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("opened", [from_the_store, from_exports])
 def test_what_format_1_lacked_is_filled_in(opened, tmp_path):
     with opened(tmp_path, None).open_database(writer=True) as database:

@@ -18,6 +18,8 @@ from tests.saved_data.make import FOLDER
 from tests.saved_data.mid_play_2 import AFTER, BEFORE, go_on
 from tests.support.tables import Tables
 
+pytestmark = pytest.mark.thorough
+
 SAVED = FOLDER / "format-2-in-mid-play"
 
 _WORDS = """

@@ -52,7 +52,7 @@ class Ticked(Moved):
     def take_back(self, g: Game, cause: str) -> None:
         if not (clock := g.state.read(STATE).clocks.get(self.name)):
             return
-        replay = leave_out(g, None, f"clock/{self.name}", self.amounts, 0, clock.size)
+        replay = leave_out(g, None, f"clock/{self.name}", self.amounts, 0, clock.size, cause)
         left = _fill(g, self.name, replay.shift) - replay.shift
         if left and cause == VOID:
             g.voice.say(

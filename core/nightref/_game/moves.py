@@ -44,7 +44,9 @@ class TrackMoved(Moved):
         if track is None:
             return
         kept, room = g.tracks.kept(track, owner), _room(g, track, owner)
-        replay = leave_out(g, self.owner, self.name, self.amounts, track.minimum, kept + room)
+        replay = leave_out(
+            g, self.owner, self.name, self.amounts, track.minimum, kept + room, cause
+        )
         went = g.tracks.change(track, min(replay.shift, room), owner, cause, not self.told)
         if short := went - replay.shift:
             # The trail must end where the track stands.

@@ -265,7 +265,7 @@ class Table(Generic[StateT, SettingsT]):
         return moves.change(self._game, track, by, owner, cause, secret=secret, cost=cost)
 
     def aim(self, track: Track, value: int, owner: Character[Any] | None = None) -> int:
-        """The amount for a `change` that sets a value outright, which no void or reroll shifts."""
+        """The amount for a `change` that sets a value outright, which a void does not shift."""
         by = value - self.value(track, owner)
         self._game.ledger.aims[track.name, owner.id if owner else None] = by
         return by

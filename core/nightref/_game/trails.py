@@ -14,7 +14,7 @@ from nightref._base.model import Model
 from nightref._game import hooks
 from nightref._game.feature import Feature
 from nightref._game.game import Game
-from nightref._game.reversible import FIRST, Events, Reversible
+from nightref._game.reversible import FIRST, VOID, Events, Reversible
 from nightref._parsing.words import fold
 from nightref._state.parts import Part
 
@@ -107,7 +107,8 @@ class Changed(Trailed):
             return
         trail, key = g.state.edit(trail_part(self.owner)), self._key()
         trail.moves.pop(self.at, None)
-        later = [n for n, m in trail.moves.items() if n > self.at and m.name == key and m.outright]
+        settings = (n for n, move in trail.moves.items() if move.name == key and move.outright)
+        later = [number for number in settings if number > self.at and cause == VOID]
         waiting = [self, *trail.overwritten.pop(self.at, [])]
         if later:
             trail.overwritten.setdefault(min(later), []).extend(waiting)
@@ -206,7 +207,13 @@ def trim(g: Game, owner: int | None, kept: Iterable[Trailed]) -> None:
 
 
 def leave_out(
-    g: Game, owner: int | None, name: str, amounts: Mapping[int, int], low: int, high: int
+    g: Game,
+    owner: int | None,
+    name: str,
+    amounts: Mapping[int, int],
+    low: int,
+    high: int,
+    cause: str,
 ) -> Replay:
     """Rewrite a trail as if some moves had not been. `amounts` has theirs, by their numbers."""
     part, replay = trail_part(owner), Replay()
@@ -222,7 +229,8 @@ def leave_out(
             moves[number] = new = Move(name, before, 0, before)
             replay.own += move.after - move.before
         else:
-            moves[number] = new = _from(move, before, low, high)
+            # A reroll's own result comes after any setting, so the first roll's must go even then.
+            moves[number] = new = _from(move, before, low, high, shifts=cause != VOID)
             if new.excess != move.excess:
                 replay.changed.append(number)
             replay.overruled |= move.outright or bool(new.excess and not move.excess)
@@ -245,9 +253,9 @@ def _has_moved(g: Game, part: Part[Trail], name: str) -> bool:
     return part in g.state and name in [move.name for move in g.state.read(part).moves.values()]
 
 
-def _from(move: Move, before: int, low: int, high: int) -> Move:
+def _from(move: Move, before: int, low: int, high: int, *, shifts: bool) -> Move:
     """The same move, from another start. Where it stopped short is where its limit then was."""
-    if move.outright:
+    if move.outright and not shifts:
         return move._replace(before=before, by=move.before + move.by - before)
     after = before + move.by
     if move.by > 0 and not move.cost:

@@ -207,7 +207,10 @@ class Signature:
         return arguments
 
     def require(self, arguments: Arguments) -> None:
-        for parameter in (*self._ordered[len(arguments.ordered) :], *self._named.values()):
+        for parameter in self._ordered[len(arguments.ordered) :]:
+            if parameter.required:
+                raise parameter.missing()
+        for parameter in self._named.values():
             if parameter.required and parameter.name not in arguments.named:
                 raise parameter.missing()
 

@@ -67,7 +67,7 @@ class _Parsed:
 
     def __init__(self, value: Any, rows: _Rows) -> None:
         # A model's own set of the fields given is half of its size, and nearly always has them all.
-        if value.__pydantic_fields_set__ == (every := _fields_of(type(value))):
+        if value.__pydantic_fields_set__ == (every := _fields_of(value.__class__)):
             object.__setattr__(value, "__pydantic_fields_set__", every)
         self.value = value
         self.rows = rows

@@ -104,6 +104,7 @@ def test_turning_on_tls_keeps_the_address_but_another_server_has_its_own():
     assert address(read(port=7000)) != address(read(port=7001))
 
 
+@pytest.mark.thorough
 def test_the_irc_package_is_not_loaded_until_it_is_needed():
     check = "import sys, nightref_irc; sys.exit('irc' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0

@@ -136,6 +136,7 @@ async def test_a_frozen_server_is_noticed_and_its_lines_are_sent_again(ngircd, l
     await asyncio.wait_for(receipt, 30)
 
 
+@pytest.mark.thorough
 async def test_it_backs_off_from_a_server_that_keeps_dropping_it(scripted, launch, caplog):
     server = await scripted()
     await launch(server, "#lodge")

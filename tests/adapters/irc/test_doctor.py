@@ -6,6 +6,8 @@ from nightref.adapter import SetupError
 from tests.adapters.irc.rig import RecordingHost, diagnose
 from tests.support.irc import until
 
+pytestmark = pytest.mark.thorough
+
 
 async def test_it_names_every_channel_where_the_bot_could_not_play(inspircd, connect):
     channels = ["#open", "#keyed", "#private", "#banned", "#muted"]

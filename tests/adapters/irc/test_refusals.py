@@ -8,6 +8,8 @@ from nightref.adapter import Span, Unreachable
 from tests.support.irc import until
 from tests.support.processes import BotProcess
 
+pytestmark = pytest.mark.thorough
+
 ECHO = pytest.mark.parametrize("caps", ["", "echo-message"], ids=["no echoes", "echoes"])
 NETWORKS = pytest.mark.parametrize("network", ["solanum", "oftc"])
 

@@ -70,6 +70,7 @@ async def test_a_ban_on_formatting_or_on_a_word_does_not_block_a_channel(inspirc
     assert "would not let an answer through" in await ida.hears("#plain")
 
 
+@pytest.mark.thorough
 async def test_one_ping_confirms_many_rooms_and_only_the_unconfirmed_is_resent(scripted, launch):
     server = await scripted()
     bot = await launch(server, "#lodge", "#attic", "#cellar")

@@ -43,6 +43,7 @@ def test_help_tells_a_gm_on_irc_how_to_load_and_save_files():
     play("gm: !help page\n> IRC\n> upload\n> download")
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("whose", "statuses"), [("", [404, 404]), ("players", [404, 200]), ("gm", [200, 404])]
 )

@@ -66,6 +66,7 @@ async def test_what_ends_a_personal_link(table, http, ida, line, ends):
     assert await status(http, ida) == (404 if ends else 200)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("way", ["gm: !page revoke", "gm: !page revoke the lodge", "page"])
 async def test_an_ended_campaigns_links_can_be_revoked(table, http, look, post, press, ida, way):
     links, seal = [*await table.links(), ida], (await look(ida)).seal
@@ -78,6 +79,7 @@ async def test_an_ended_campaigns_links_can_be_revoked(table, http, look, post, 
     assert [await status(http, link) for link in links] == [404] * 3
 
 
+@pytest.mark.thorough
 async def test_a_personal_page_has_its_owners_secrets_and_no_others(table, look, http, ida):
     await table.say("bram: !char new Bram", "gm (private): whisper Ida Under the oar.")
     await table.say("ida (private): note My diary.", "gm (private): handout new key Brass.")
@@ -162,6 +164,7 @@ async def test_a_reload_after_a_refusal_does_not_try_again(table, look, post, id
     assert "goes on" in (await table.announced())[-1]
 
 
+@pytest.mark.thorough
 async def test_an_offer_that_has_lapsed_says_so_and_takes_no_other(table, press, ida):
     await table.say("gm: !call Ida escape")
     (call,) = card_named(await table.read(ida), "offers").items
@@ -199,6 +202,7 @@ async def test_a_picture_opens_only_by_a_link_that_was_shown_it(table, http, loo
     assert [await status(http, url) for url in (own, portrait)] == [404, 404]
 
 
+@pytest.mark.thorough
 async def test_a_gm_without_files_in_chat_loads_and_saves_them(table, http, press, upload):
     table.chat.takes_files = False
     gms = (await table.links())[1]

@@ -18,6 +18,8 @@ from tests.adapters.web.rig import LODGE, event, link_in
 from tests.support.irc import DEADLINE, until
 from tests.support.processes import NIGHTREF, BotProcess, free_port
 
+pytestmark = pytest.mark.thorough
+
 
 @pytest.fixture
 def configure(tmp_path):

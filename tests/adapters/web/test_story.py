@@ -30,6 +30,7 @@ async def long_story(table):
     return table
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("reader", ["table", "ida", "gm"])
 async def test_every_entry_is_reached_in_both_directions_and_by_its_address(long_story, reader):
     table = long_story

@@ -268,6 +268,7 @@ async def test_a_room_that_refuses_all_gets_few_tries_and_then_all_in_order(star
     assert wire.lines() == numbered("post", 20)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("seed", range(3))
 async def test_through_random_trouble_each_letter_arrives_once_or_is_counted(
     start, monkeypatch, seed

@@ -260,6 +260,7 @@ def set_wall_clock(monkeypatch):
     return move
 
 
+@pytest.mark.thorough
 async def test_timers_go_on_when_the_wall_clock_is_set_back(set_wall_clock, table):
     set_wall_clock(table.bot, -3600)
     # Too far off to be given to the scheduler at once: a sweep must find it.

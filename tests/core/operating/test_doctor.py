@@ -18,6 +18,8 @@ from tests.support.irc import until
 from tests.support.processes import NIGHTREF, BotProcess, free_port, missing
 from tests.support.tables import Tables
 
+pytestmark = pytest.mark.thorough
+
 CONFIG = Path(__file__).parents[3] / "config"
 
 

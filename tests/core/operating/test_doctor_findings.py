@@ -25,6 +25,8 @@ from tests.support.postgres import PASSWORD, query
 from tests.support.processes import free_port
 from tests.support.tables import Tables
 
+pytestmark = pytest.mark.thorough
+
 ROOT = Path(__file__).parents[3]
 HOME = '[irc.home]\nhost = "irc.example.org"\n'
 

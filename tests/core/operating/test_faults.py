@@ -91,6 +91,7 @@ async def test_an_x_card_is_heard_even_while_nothing_can_be_saved(start):
     await wire.hears("The game is paused")
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("batch", [1, 200], ids=["one to a commit", "together"])
 async def test_commands_wait_for_a_full_disk(start, url, batch, monkeypatch):
     monkeypatch.setattr("nightref._runtime.writer._BATCH", batch)
@@ -111,6 +112,7 @@ async def test_commands_wait_for_a_database_restart(start, postgres, mode, caplo
     assert PASSWORD not in caplog.text
 
 
+@pytest.mark.thorough
 async def test_a_start_waits_for_a_locked_store(start, url, tmp_path, caplog):
     await (await start(url)).stop()
     with locked(tmp_path / "data", url):

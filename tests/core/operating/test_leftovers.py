@@ -23,6 +23,8 @@ from tests.support.tables import Tables
 KILLED = """
 import os, pathlib, sys
 from nightref._store.files import whole_file
+
+pytestmark = pytest.mark.thorough
 with whole_file(pathlib.Path(sys.argv[1])) as partial:
     partial.write_text("nightjar")
     os._exit(1)

@@ -197,6 +197,7 @@ def test_a_role_that_may_make_no_tables_is_told_so(postgres, tmp_path):
     assert "Make the role its owner" in nightref("doctor", "--config", config).stdout
 
 
+@pytest.mark.thorough
 def test_a_missing_extra_is_named(tmp_path):
     (tmp_path / "psycopg.py").write_text("raise ImportError")
     config = write_config(tmp_path, f"postgresql://127.0.0.1:{free_port()}/game")

@@ -132,6 +132,7 @@ def test_commands_say_that_the_disk_is_full_and_keep_nothing_half_done(store, tm
     assert 0 < done.stdout.count("= 42") == kept < 200
 
 
+@pytest.mark.thorough
 def test_play_says_that_the_store_is_locked(store):
     with closing(sqlite3.connect(store)) as other:
         other.execute("BEGIN IMMEDIATE")

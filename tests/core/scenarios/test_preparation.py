@@ -118,6 +118,7 @@ def test_play_changes_nothing_of_it():
     assert tables.campaign(2).name == "Lodge 2"
 
 
+@pytest.mark.thorough
 def test_it_survives_export_and_import():
     tables, moved = prepared(), Tables()
     do(tables, PLAY)

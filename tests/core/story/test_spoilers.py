@@ -76,6 +76,7 @@ def test_bars_in_a_store_of_format_2(tmp_path):
         assert posts(Tables(database))[0].spans == MENDED
 
 
+@pytest.mark.thorough
 def test_bars_in_an_export_of_format_2():
     old = (FOLDER / "format-2/lodge.json").read_text()
     import_into(tables := Tables(), resealed(old, lambda c: c["posts"][0]["body"].update(text=OLD)))

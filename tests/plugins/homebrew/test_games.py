@@ -29,6 +29,7 @@ FILES = [
 ]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 def test_a_files_own_examples_hold(path):
     play_examples(Document.read(path))
