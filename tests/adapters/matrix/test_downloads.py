@@ -1,7 +1,9 @@
+from unittest.mock import AsyncMock
+
 import pytest
 from aiohttp import web
 
-from nightref_matrix import _addresses, _limits
+from nightref_matrix import _addresses, _discovery, _limits
 from tests.adapters.matrix.rig import Bot, Proxy
 
 
@@ -50,6 +52,8 @@ async def test_a_public_server_cannot_redirect_to_a_private_address(
     synapse, ida, storage, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(_addresses, "is_public", lambda address: address == "127.0.0.2")
+    # The proxy speaks only plain HTTP, which a public homeserver may not.
+    monkeypatch.setattr(_discovery, "_refuse_plain_http", AsyncMock())
     async with Proxy(synapse, "127.0.0.2") as public:
         bot = await Bot(synapse, tmp_path / "matrix", homeserver=public.url).start()
         try:

@@ -113,7 +113,7 @@ HARMS = {
     "reminders": (
         "UPDATE part SET text = '{[}' WHERE campaign_id = 1 AND key LIKE 'lasting/%'",
         LODGE,
-        "fails",
+        "Lodge is frozen",
     ),
     "a reminder's zone": (
         """UPDATE part SET text = replace(text, 'Europe/', 'Mars/') WHERE campaign_id = 1""",

@@ -20,11 +20,11 @@ from tests.saved_data.make import FOLDER
 from tests.support.processes import NIGHTREF
 from tests.support.tables import Tables
 
+pytestmark = pytest.mark.thorough
+
 KILLED = """
 import os, pathlib, sys
 from nightref._store.files import whole_file
-
-pytestmark = pytest.mark.thorough
 with whole_file(pathlib.Path(sys.argv[1])) as partial:
     partial.write_text("nightjar")
     os._exit(1)
