@@ -1,7 +1,7 @@
 """A checked file, and the numbers that its names have at a table."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from nightref import Conditions, Refusal, Track, VitalTrack, fold
@@ -185,10 +185,15 @@ class FileGame:
         """A start or a limit as the core can know it: None if it depends on the character."""
         if written is None or not written.names <= self._setting_keys.keys():
             return None
-        return partial(self._by_settings, written, least) if written.names else written.constant
+        return self._by_settings(written, least) if written.names else written.constant
 
-    def _by_settings(self, written: Sum, least: int, t: Play) -> int:
-        return max(least, min(_or_else(written, Numbers(self._settings(t)), least), LARGEST))
+    def _by_settings(self, written: Sum, least: int) -> Callable[[Play], int]:
+        # One change of a track asks for its limit a dozen times.
+        @lru_cache(8)
+        def value(settings: tuple[tuple[str, int], ...]) -> int:
+            return max(least, min(_or_else(written, Numbers(dict(settings)), least), LARGEST))
+
+        return lambda t: value(tuple(self._settings(t).items()))
 
 
 def _or_else(written: Sum, numbers: Numbers, instead: int) -> int:

@@ -1,5 +1,6 @@
 """The command line. Each command imports only what it needs, which keeps the start quick."""
 
+import gc
 import os
 import sys
 from io import TextIOWrapper
@@ -34,6 +35,8 @@ Urls = Annotated[
 
 
 def main() -> None:
+    # By default the collector runs so often that it takes a tenth of a start, and of a command.
+    gc.set_threshold(10_000)
     # Under an ASCII locale, a name with an accent must not end in a traceback.
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

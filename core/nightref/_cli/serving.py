@@ -27,8 +27,8 @@ def serve(config: Config) -> None:
     logging.basicConfig(level=logging.INFO, format=stamp + "%(levelname)s %(name)s: %(message)s")
     # Libraries write key stores of their own.
     os.umask(0o077)
-    # By default the collector runs for every few commands, and takes a tenth of their time.
-    gc.set_threshold(10_000)
+    # The modules are never freed, so a full collection need not stall a table to search them.
+    gc.freeze()
     with suppress(KeyboardInterrupt):
         asyncio.run(_serve(config))
 
