@@ -5,6 +5,8 @@ import re
 import time
 from contextlib import AsyncExitStack
 
+import pytest
+
 from nightref._runtime.bot import Bot
 from nightref._runtime.config import load_config
 from nightref._runtime.service import Service
@@ -46,6 +48,7 @@ class Referee:
         await self.bot.fire_timers()
 
 
+@pytest.mark.slow
 async def test_two_weeks_by_post_with_a_restart(synapse, tmp_path, monkeypatch):
     async with AsyncExitStack() as stack:
         ngircd = stack.enter_context(Ngircd(tmp_path / "ngircd"))

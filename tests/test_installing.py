@@ -180,6 +180,7 @@ def configure(site, name, more):
     return path
 
 
+@pytest.mark.slow
 @pytest.mark.thorough
 def test_plugins_keep_their_state_and_read_their_section_under_the_real_bot(strangers):
     config = configure(strangers, "bot", '[plugins.Oracle]\nBook = "book.txt"')
@@ -192,6 +193,7 @@ def test_plugins_keep_their_state_and_read_their_section_under_the_real_bot(stra
     assert "squall 5m (default 30m): How long into a scene" in answers
 
 
+@pytest.mark.slow
 @pytest.mark.thorough
 def test_the_doctor_names_what_is_wrong_with_plugins(strangers):
     config = configure(strangers, "doctor", "[plugins.wether]\n")
@@ -203,6 +205,7 @@ def test_the_doctor_names_what_is_wrong_with_plugins(strangers):
     assert "[plugins.wether], but no such plugin" in failures
 
 
+@pytest.mark.slow
 @pytest.mark.thorough
 def test_a_mistake_in_a_plugins_section_stops_the_start(strangers):
     config = configure(strangers, "typo", '[plugins.oracle]\nbok = "book.txt"')

@@ -96,6 +96,7 @@ async def test_a_game_goes_on_through_a_restart_of_the_bot_and_of_each_server(se
         bram.close()
 
 
+@pytest.mark.slow
 async def test_a_nudge_notifies_its_person_and_an_export_arrives_encrypted(servers):
     synapse, _, _, me = servers
     async with Player(synapse, "Gwen") as gm, Player(synapse, "Ida") as ida:
@@ -130,6 +131,7 @@ async def test_a_nudge_notifies_its_person_and_an_export_arrives_encrypted(serve
         assert (await ida.download(message)).decode().startswith("# Lodge")
 
 
+@pytest.mark.slow
 async def test_a_shipped_scenario_runs_on_irc_and_then_from_that_preparation_on_matrix(servers):
     synapse, ngircd, _, me = servers
     title = "Left on the Number Nine"

@@ -28,6 +28,7 @@ async def fetch(url):
         return await response.text()
 
 
+@pytest.mark.slow
 async def test_it_plays_restarts_moves_to_postgres_and_passes_the_doctor(servers, tmp_path):
     synapse, ngircd, postgres = servers
     user, health = synapse.register("Nightref"), free_port()

@@ -67,6 +67,7 @@ WAYS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.thorough
 def test_every_way_to_grow_the_store_ends_in_a_refusal(tables, way):

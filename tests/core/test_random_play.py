@@ -187,6 +187,7 @@ def test_nothing_in_a_private_post_that_prepares_is_heard_by_the_table(ruleset, 
     assert heard_alone > 5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ruleset", GAMES)
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.thorough
@@ -268,6 +269,7 @@ WORDS = st.sampled_from(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ruleset", GAMES)
 @settings(derandomize=True, max_examples=25, deadline=None, database=None)
 @given(st.lists(st.lists(WORDS | st.text(max_size=5), max_size=5), min_size=3, max_size=3))

@@ -280,6 +280,7 @@ WORDS = sorted(
 words = st.lists(st.sampled_from(WORDS) | st.text(max_size=3), max_size=6).map(" ".join)
 
 
+@pytest.mark.slow
 @settings(max_examples=400, derandomize=True, deadline=None, database=None)
 @given(st.sampled_from(rows(TIMES)), words)
 @pytest.mark.thorough

@@ -280,6 +280,7 @@ def assert_memory_is_stored(tables):
             assert campaign.parts.read(part) == stored.read(part), part.key
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("ruleset", GAMES)
 @pytest.mark.thorough

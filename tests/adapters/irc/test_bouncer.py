@@ -21,6 +21,7 @@ def bounce(tidy, tmp_path, connect):
     return bounce
 
 
+@pytest.mark.slow
 async def test_what_the_server_refuses_behind_it_waits(inspircd, bounce, launch):
     znc, ida = await bounce(inspircd, "#bounced")
     bot = await launch(znc, "#bounced", password=znc.password)

@@ -124,6 +124,7 @@ async def test_a_line_waits_while_the_server_is_down(ngircd, launch, connect):
     assert (await bot.hears(ida, "#lodge")).room == "#lodge"
 
 
+@pytest.mark.slow
 async def test_a_frozen_server_is_noticed_and_its_lines_are_sent_again(ngircd, launch, caplog):
     bot = await launch(ngircd, "#lodge", timeout_seconds=2)
     ngircd.freeze()

@@ -9,6 +9,7 @@ from tests.support.irc import until
 pytestmark = pytest.mark.thorough
 
 
+@pytest.mark.slow
 async def test_it_names_every_channel_where_the_bot_could_not_play(inspircd, connect):
     channels = ["#open", "#keyed", "#private", "#banned", "#muted"]
     ida = await connect(inspircd, "ida", *channels)

@@ -143,6 +143,7 @@ async def test_a_whisper_is_not_resent_to_whoever_has_the_nick_after_a_break(scr
     assert server.received.count("PRIVMSG ida :a secret") == 1
 
 
+@pytest.mark.slow
 async def test_an_account_is_the_same_person_from_anywhere(inspircd, launch, connect, unique):
     name = unique("Ida")
     ida = await connect(inspircd, name, "#lodge")
@@ -195,6 +196,7 @@ async def test_logging_in_keeps_a_guests_game_and_logging_out_sets_it_aside(
     assert await bot.who(ida) == member
 
 
+@pytest.mark.slow
 async def test_without_account_tags_the_server_is_asked(tmp_path, launch, connect):
     with Inspircd(tmp_path, without=["ircv3_accounttag"]) as server:
         ida = await connect(server, "ida")

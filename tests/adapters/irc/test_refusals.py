@@ -19,6 +19,7 @@ def server(network, solanum, oftc):
     return solanum if network == "solanum" else oftc
 
 
+@pytest.mark.slow
 @ECHO
 @pytest.mark.parametrize(
     "refusal",
@@ -137,6 +138,7 @@ async def test_a_channel_for_the_logged_in_holds_answers_back(server, launch):
         await bot.deliver("#lodge", "Hello?")
 
 
+@pytest.mark.slow
 @NETWORKS
 async def test_the_whole_bot_answers_a_rush_in_order_through_a_throttle(
     server, connect, tidy, tmp_path

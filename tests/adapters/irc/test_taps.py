@@ -1,8 +1,11 @@
 """Reactions and replies by message tags, on InspIRCd."""
 
+import pytest
+
 from tests.support.processes import BotProcess
 
 
+@pytest.mark.slow
 async def test_tags_answer_calls_and_requests_through_a_restart(
     inspircd, connect, unique, tidy, tmp_path
 ):

@@ -45,6 +45,7 @@ def between(client, command, answer):
     return after[: [answer in text for text in after].index(True)]
 
 
+@pytest.mark.slow
 async def test_a_roll_passes_listings_and_a_card_ends_them(table):
     gm, ida = table
     for place in (OTHER, "nightref", ROOM):

@@ -49,6 +49,7 @@ async def let_pin(owner, room, bot):
     await owner.set_state(room, "power_levels", **levels | {"users": levels["users"] | {bot: 50}})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encrypted", [False, True], ids=["plain", "encrypted"])
 async def test_a_board_is_pinned_edited_and_put_back(unlimited, bot, ida, bram, encrypted):
     room = await bot.room_with(ida, encrypted=encrypted)
@@ -127,6 +128,7 @@ async def test_a_strict_client_reads_the_board_and_speech(unlimited, bot, ida, s
         assert speech["com.beeper.per_message_profile"]["displayname"] == "Ida"
 
 
+@pytest.mark.slow
 async def test_a_games_board_survives_a_kill_and_an_upgrade(synapse, ida, tmp_path):
     user = synapse.register("Nightref")
     with BotProcess(tmp_path / "bot", synapse.section(user)) as bot:
@@ -185,6 +187,8 @@ async def test_under_the_default_limit_the_board_takes_one_slot_from_answers_at_
         ida = await stack.enter_async_context(Player(server, "Ida"))
         server.lift_limits(ida.user)
         (*without, off), (*with_board, on) = await table("off"), await table("on")
+        # Joining took a slot, which the server gives back after five seconds.
+        await asyncio.sleep(6)
         games = asyncio.gather(play(*without, board=False), play(*with_board, board=True))
         await eventually(lambda: games.done() or (429 in off and 429 in on))
         games.cancel()

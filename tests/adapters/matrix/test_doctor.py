@@ -47,6 +47,7 @@ async def test_plain_http_across_the_internet_is_refused_unsent(idle_bot, proxy,
     assert proxy.paths == []
 
 
+@pytest.mark.slow
 async def test_an_identity_that_only_the_password_can_replace_is_a_fault(idle_bot, synapse):
     bot, password = idle_bot, idle_bot.user.password
     login = {"type": "m.login.password", "user": bot.id, "password": password}

@@ -236,6 +236,8 @@ async def test_keys_that_the_first_release_stored_still_open_messages(bot, ida):
     assert bot.stored("SELECT * FROM megolminboundsessions") == []
 
 
+@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.parametrize("failing", ["/keys/query", "/keys/claim"])
 @pytest.mark.parametrize("renewed", [False, True], ids=["same key", "new key"])
 async def test_someone_whose_server_was_away_later_gets_the_key_to_what_they_missed(

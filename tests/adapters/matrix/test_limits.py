@@ -45,6 +45,7 @@ def test_the_manual_states_every_limit():
             stated.remove(f"{value:,}")
 
 
+@pytest.mark.slow
 async def test_rooms_are_limited_for_each_inviter_and_in_all_but_not_for_operators(
     bot, ida, bram, person, limit
 ):
@@ -124,6 +125,8 @@ async def test_waiting_invitations_are_limited_and_welcome_ones_kept(
     assert await waiting_after(ida, 2) == [bram.id, ida.id, ida.id]
 
 
+@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.parametrize("bound", [{"MISSED_EVENTS": 2}, {"MISSED_CHARACTERS": 2_000}])
 async def test_too_long_an_absence_is_cut_short_and_the_room_told(bot, ida, limit, bound):
     limit(**bound)
@@ -205,6 +208,7 @@ async def test_channels_are_limited_for_each_device_and_among_strangers(bot, ida
     assert [kept[curve] for curve in curves] == [2, 1]
 
 
+@pytest.mark.slow
 async def test_devices_are_limited_and_a_forgotten_one_is_looked_up_again(
     bot, ida, bram, person, synapse, limit
 ):

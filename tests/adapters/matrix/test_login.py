@@ -162,6 +162,8 @@ async def test_a_revoked_token_stops_the_bot_without_hammering(idle_bot, ida, sy
     assert len(proxy.paths) - before < 8
 
 
+@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.parametrize("loss", ["keys deleted", "keys damaged", "folder deleted"])
 async def test_lost_keys_lead_to_a_new_signed_device(bot, ida, loss):
     room = await bot.room_with(ida, encrypted=True)

@@ -33,6 +33,7 @@ async def test_rooms_that_a_sync_leaves_out_are_known_after_a_restart(bot, ida, 
     assert encrypted_only(ida, table, bot)
 
 
+@pytest.mark.slow
 async def test_nothing_goes_to_a_room_until_its_state_is_known(bot, ida, proxy):
     room, other = [await bot.room_with(ida, encrypted=True) for _ in range(2)]
     await bot.stop()
@@ -68,6 +69,7 @@ async def test_news_of_a_room_without_its_state_waits_for_the_state(bot, ida, pr
     assert (heard.room, heard.encrypted) == (None, True)
 
 
+@pytest.mark.slow
 async def test_under_mas_a_new_identity_is_published_once_it_is_approved(
     tmp_path, caplog, monkeypatch
 ):

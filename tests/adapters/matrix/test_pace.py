@@ -52,6 +52,7 @@ async def test_a_send_that_is_cancelled_in_the_queue_gives_up_its_place():
     assert sent == ["second"]
 
 
+@pytest.mark.slow
 async def test_one_persons_many_rooms_get_one_share(bot, ida, proxy):
     rooms = [await bot.room_with(ida) for _ in range(5)]
     order = []

@@ -41,6 +41,7 @@ async def test_a_parcel_whose_answer_was_lost_is_not_doubled_after_a_restart(bot
     assert [message["body"] for message in ida.messages(room)] == ["Once.", "Done."]
 
 
+@pytest.mark.slow
 async def test_a_limited_account_sends_short_answers_first_and_chatter_last(bot, ida, proxy):
     rooms = [await bot.room_with(ida) for _ in range(3)]
     order = []

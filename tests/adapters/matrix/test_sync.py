@@ -1,6 +1,7 @@
 import time
 from itertools import pairwise
 
+import pytest
 from aiohttp import web
 
 from nightref.adapter import Account
@@ -19,6 +20,7 @@ async def test_a_message_arrives_with_all_that_is_known_of_it(bot, ida):
     assert not (message.encrypted or message.addressed or message.action or message.relayed)
 
 
+@pytest.mark.slow
 async def test_a_long_absence_is_caught_up_once_and_in_order(bot, ida, proxy):
     room = await bot.room_with(ida, encrypted=True)
     chat = await bot.room_with(ida, direct=True)
@@ -101,6 +103,7 @@ async def test_a_cursor_that_the_server_rejects_is_dropped(bot, ida):
     await bot.hears("hello")
 
 
+@pytest.mark.slow
 async def test_an_outage_is_met_with_growing_pauses_and_loses_nothing(bot, ida, proxy):
     room = await bot.room_with(ida)
     tries = []

@@ -17,6 +17,8 @@ def annotation(event, key):
     return {"m.relates_to": {"rel_type": "m.annotation", "event_id": event, "key": key}}
 
 
+@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.parametrize("encrypted", [False, True])
 async def test_a_scene_is_played_without_typing(synapse, person, ida, bram, tmp_path, encrypted):
     user, gm = synapse.register("Nightref"), await person("Gwen")

@@ -61,6 +61,8 @@ ORDERS = {
 }
 
 
+@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.parametrize(("steps", "pictures", "told"), ORDERS.values(), ids=ORDERS)
 async def test_a_picture_goes_only_where_it_was_surely_meant(bot, gm, chat, steps, pictures, told):
     await send(gm, chat, *steps)

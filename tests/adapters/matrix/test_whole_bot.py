@@ -39,6 +39,8 @@ def totals(player, room, bot):
     return [int(total) for total in re.findall(r"= (\d+)", answers)]
 
 
+@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.parametrize("encrypted", [False, True], ids=["plain", "encrypted"])
 async def test_pictures_go_both_ways(run, synapse, person, encrypted):
     bot, gm = run(synapse), await person("Gwen")
@@ -72,6 +74,7 @@ async def test_pictures_go_both_ways(run, synapse, person, encrypted):
     assert "Traceback" not in bot.log
 
 
+@pytest.mark.slow
 async def test_an_encrypted_game_goes_on_after_a_kill_with_nothing_lost(run, synapse, person, ida):
     bot, gm = run(synapse), await person("Gwen")
     room = await open_table(bot, gm, ida, encrypted=True)
@@ -108,6 +111,7 @@ async def test_an_encrypted_game_goes_on_after_a_kill_with_nothing_lost(run, syn
     assert bot.stop() == 0
 
 
+@pytest.mark.slow
 async def test_commands_and_reminders_from_while_it_was_down_each_count_once(run, synapse, ida):
     bot = run(synapse)
     room = await open_table(bot, ida)
@@ -151,6 +155,7 @@ async def test_a_private_command_is_answered_in_the_chat_that_asked(run, synapse
     await ida.ask(chat, "roll 1d1+6", "= 7")
 
 
+@pytest.mark.slow
 async def test_a_declined_whisper_is_kept_through_a_kill_and_its_sender_told(
     run, synapse, person, ida
 ):

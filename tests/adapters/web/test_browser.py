@@ -88,6 +88,8 @@ async def test_a_roll_in_chat_appears_without_a_reload(evening):
     assert page.complaints == []
 
 
+@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.parametrize(("scripts", "target"), [(True, "12"), (False, "13")])
 async def test_a_house_rule_changed_by_keyboard_is_announced(evening, scripts, target):
     page = await evening.open(evening.gms_link, scripts=scripts)
@@ -120,6 +122,7 @@ async def test_a_live_update_spares_a_form_that_is_being_filled_in(evening):
     await expect(page.get_by_label("starting sp")).to_have_value("8")
 
 
+@pytest.mark.slow
 async def test_no_secret_is_in_the_players_page_stream_or_download(evening):
     secrets = ("Owlman", "daylight", "butler", "portrait", "70707")
     gms, page = await evening.open(evening.gms_link), await evening.open(evening.players_link)
@@ -150,6 +153,7 @@ async def test_no_secret_is_in_the_players_page_stream_or_download(evening):
         await expect(gms.locator("main")).to_contain_text(secret)
 
 
+@pytest.mark.slow
 async def test_a_gm_on_irc_pastes_a_ruleset_mends_it_and_saves_it(evening):
     await evening.begin("pbta")
     page = await evening.open(evening.gms_link)
@@ -177,6 +181,7 @@ async def test_a_revoked_page_leaves_the_screen(evening):
     await expect(page.locator("body")).to_contain_text("Ask for a new one")
 
 
+@pytest.mark.slow
 async def test_an_open_page_and_its_form_outlast_a_restart(evening):
     page = await evening.open(evening.gms_link)
     assert evening.bot.stop() == 0

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import pytest
 from playwright.async_api import expect
 
 from tests.adapters.web.rig import LODGE, link_in
@@ -16,6 +17,7 @@ from tests.support.processes import BotProcess, free_port
 MANUAL = Path(__file__).parents[3] / "docs/page.md"
 
 
+@pytest.mark.slow
 async def test_behind_nginx_with_tls_and_a_path(launch, tidy, tmp_path):
     location = re.search(r"```nginx\n(.*?)```", MANUAL.read_text(), re.S)[1]
     port = free_port()
@@ -39,6 +41,7 @@ async def test_behind_nginx_with_tls_and_a_path(launch, tidy, tmp_path):
     assert page.complaints == []
 
 
+@pytest.mark.slow
 async def test_a_matrix_table_on_postgresql_is_played_from_a_phone(
     synapse, postgres, tidy, tmp_path
 ):

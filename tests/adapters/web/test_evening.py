@@ -2,12 +2,14 @@
 
 import re
 
+import pytest
 from playwright.async_api import expect
 
 from tests.adapters.web.screens import fits, open_page, tap
 from tests.support.browser import PHONE, barriers, chromium
 
 
+@pytest.mark.slow
 async def test_an_evening_is_played_with_taps(launch, tidy):
     table, browser = await launch(), await tidy.enter_async_context(chromium())
     # No double and no 13, so that only what is tapped moves a point.

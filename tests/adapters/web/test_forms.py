@@ -25,6 +25,7 @@ def load(link, look, post):
     return load
 
 
+@pytest.mark.slow
 @pytest.mark.thorough
 @pytest.mark.parametrize(
     ("key", "value", "announced"),
@@ -58,6 +59,7 @@ async def test_a_form_left_open_takes_back_no_change_made_since(table, link, loo
     assert ("rule.starting_sp", "9") in page.fields
 
 
+@pytest.mark.slow
 @pytest.mark.thorough
 async def test_every_bundled_game_has_a_form_that_changes_nothing_untouched(table, look, post):
     names = table.bot.engine.services.catalog.names()

@@ -250,6 +250,7 @@ def first_words(action):
     return " ".join(filter(None, [action.command, *words]))
 
 
+@pytest.mark.slow
 @pytest.mark.thorough
 async def test_every_games_buttons_are_commands_that_it_understands(table, look):
     """A spend or a check may be refused by the rules, but never for how it is written."""

@@ -20,6 +20,7 @@ def rolls(first, count):
     return [f"ida: !roll 1d1+{n - 1}" for n in range(first, first + count)]
 
 
+@pytest.mark.slow
 async def test_an_entry_that_is_being_read_stays_and_the_newest_is_in_view(table, browser):
     await table.say(*(f"gm: !clue {'A long clue. ' * 20}" for _ in range(5)), *rolls(100, 40))
     link, _ = await table.links()
@@ -59,6 +60,7 @@ async def test_a_missed_heartbeat_shows_wherever_the_page_is_scrolled_to(
     await expect(page.locator("#latest")).to_contain_text("= 999")
 
 
+@pytest.mark.slow
 async def test_a_double_tap_and_a_retry_count_once(table, browser):
     link = await table.own_link("gm")
     page = await open_page(browser, link)
@@ -132,6 +134,7 @@ async def test_long_and_arabic_names_keep_their_places_on_a_small_phone(table, b
     assert "\u2068فاطمة\u2069 rolls" in await page.locator("#latest").inner_text()
 
 
+@pytest.mark.slow
 async def test_every_kind_of_tab_closes_with_its_link(table, browser):
     await table.say("gm (private): whisper Ida Under the oar.")
     gm, ida = await table.own_link("gm"), await table.own_link("ida")

@@ -99,6 +99,8 @@ async def test_a_reload_shows_that_a_spend_was_done(table, page):
     assert await times_heard(table, "Just the Thing") == 1
 
 
+@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.parametrize("way", ["retry", "wait", "reload"])
 async def test_a_post_is_done_once_across_a_restart(page, restart, way):
     await page.get_by_label("What they say").fill("Who goes there?")

@@ -70,6 +70,7 @@ def parsed(text):
         return None
 
 
+@pytest.mark.slow
 @seeded(1500)
 @given(st.text() | SOUP | joined(GROUPS, SOUP) | REQUESTS)
 @pytest.mark.thorough
@@ -82,6 +83,7 @@ def test_any_text_gives_a_roll_or_a_refusal_of_one_line(text):
     assert len(told.splitlines()) == 1
 
 
+@pytest.mark.slow
 @seeded(1000)
 @given(REQUESTS | joined(GROUPS, SOUP) | SOUP)
 @example("cool # 2d6")
@@ -129,6 +131,7 @@ def count_outcomes(text, negligible):
     return counts
 
 
+@pytest.mark.slow
 @seeded(150)
 @given(EXPRESSIONS)
 @example("3d4r1!k2t3f2")

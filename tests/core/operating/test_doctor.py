@@ -40,6 +40,7 @@ def broken_tally(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), os.pathsep)
 
 
+@pytest.mark.slow
 async def test_the_doctor_passes_a_running_bot_and_does_not_disturb_it(
     url, ngircd, gm, tidy, tmp_path
 ):
@@ -118,6 +119,7 @@ async def test_a_start_names_the_plugin_that_a_campaign_lacks(broken_tally, ngir
         assert "Campaigns frozen until it is back: 1" in bot.log
 
 
+@pytest.mark.slow
 async def test_irc_alone_imports_nothing_else_and_sigterm_drains(ngircd, gm, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
     limits = "[limits]\ncommands_per_minute = 0\n"

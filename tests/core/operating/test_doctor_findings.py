@@ -155,6 +155,7 @@ HARMS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("harm", HARMS)
 @pytest.mark.thorough
 def test_it_finds_what_cannot_be_read(doctor, data, harm):
@@ -218,6 +219,7 @@ def test_an_upgrade_needs_room_for_its_backup(doctor, tmp_path, monkeypatch):
     assert "Make room" in doctor()["store"]
 
 
+@pytest.mark.slow
 def test_it_finds_campaigns_whose_network_has_a_new_name_and_a_new_address(doctor, data):
     edit(data, "UPDATE network SET address = 'irc.example.org' WHERE kind = 'irc'")
     assert doctor(HOME.replace("home", "away")) == doctor(HOME.replace("irc.ex", "chat.ex")) == {}
@@ -238,6 +240,7 @@ def test_it_finds_operators_who_are_on_no_network(doctor):
     assert list(doctor(f"operators = {named}\n{HOME}")) == [f"operator {n}" for n in named[1:]]
 
 
+@pytest.mark.slow
 def test_it_finds_a_port_that_is_taken_or_wanted_twice(doctor, data):
     port = free_port()
     health, web = f"[health]\nlisten = {port}\n", f"[web]\nlisten = {port}\n"
@@ -250,6 +253,7 @@ def test_it_finds_a_port_that_is_taken_or_wanted_twice(doctor, data):
             assert list(doctor(HOME + health)) == ["health"]
 
 
+@pytest.mark.slow
 def test_it_finds_locks_that_would_stop_a_start(doctor, data):
     with closing(sqlite3.connect(data / "nightref.db")) as other:
         other.execute("BEGIN IMMEDIATE")
@@ -258,6 +262,7 @@ def test_it_finds_locks_that_would_stop_a_start(doctor, data):
     assert "nightref.lock should be empty" in doctor()["store"]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
 @pytest.mark.parametrize("stray", ["nightref.db", "nightref.lock", "matrix-1/me/session.json"])
 def test_run_as_root_it_finds_a_file_that_the_bots_user_cannot_write(doctor, data, stray):
@@ -280,6 +285,7 @@ def test_it_finds_an_old_sqlite(doctor, data, monkeypatch):
     assert "needs 3.35" in doctor()["store"]
 
 
+@pytest.mark.slow
 def test_it_finds_what_would_keep_a_writer_waiting_for_postgres(
     doctor, postgres, tmp_path, monkeypatch
 ):

@@ -176,6 +176,7 @@ async def test_a_long_outage_takes_the_bot_off_the_air_and_loses_no_command(
     await until(lambda: wire.on_air)
 
 
+@pytest.mark.slow
 async def test_after_a_restart_the_writer_goes_before_its_standby(start, postgres):
     url = postgres.new_database()
     writer, standby = await start(url), await start(url, wait=False)

@@ -83,6 +83,7 @@ async def test_an_upgrades_copy_is_listed_and_expires_but_no_backup_does(tmp_pat
         running = await start()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("typed", "flags", "deleted"),
     [("\n", [], False), ("\4", [], False), ("y\n", [], True), ("", ["--yes"], True)],
@@ -105,6 +106,7 @@ def test_a_configuration_that_does_not_fit_on_the_disk_is_not_left_half_written(
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["book.epub", "book.html", "log.md", "lodge.json"])
 def test_an_export_on_a_full_disk_is_one_line_and_spares_the_earlier_file(data, tmp_path, name):
     (earlier := tmp_path / name).write_text("earlier")

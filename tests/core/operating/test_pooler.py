@@ -43,6 +43,7 @@ def direct(postgres, tmp_path):
     return url
 
 
+@pytest.mark.slow
 async def test_in_session_mode_a_long_statement_lives_and_a_standby_waits(postgres, start):
     with PgBouncer(postgres, server_reset_query="DISCARD ALL") as pooler:
         url = pooler.url(postgres.new_database())
@@ -71,6 +72,8 @@ def test_in_session_mode_no_command_leaves_anything_in_the_pool(postgres, direct
         assert left_behind(direct, url) == []
 
 
+@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("mode", "rotating"), [("transaction", 0), ("transaction", 1), ("statement", 0)]
 )
@@ -90,6 +93,7 @@ def test_other_modes_are_refused_and_left_as_they_were(postgres, direct, tmp_pat
         ) == []
 
 
+@pytest.mark.slow
 def test_a_full_pool_is_named(postgres, direct, tmp_path):
     with PgBouncer(postgres, default_pool_size=1) as pooler:
         done = nightref("doctor", "--config", write_config(tmp_path, pooler.url(direct)))

@@ -47,6 +47,8 @@ def database(shared):
             database.run(f"DELETE FROM {table_name(model)}")
 
 
+@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "path", sorted(TRANSCRIPTS.rglob("*.txt")), ids=lambda path: f"{path.parent.name}/{path.name}"
 )
@@ -116,6 +118,7 @@ def test_an_export_comes_back_the_same_from_postgres(postgres, tmp_path):
     assert nightref("export", "--config", config).stdout == exported
 
 
+@pytest.mark.slow
 def test_one_command_moves_a_store_and_play_goes_on(postgres, tmp_path):
     data, url = tmp_path / "data", postgres.new_database()
     nowhere = f"irc://127.0.0.1:{free_port()}"
@@ -142,6 +145,7 @@ def test_one_command_moves_a_store_and_play_goes_on(postgres, tmp_path):
         check(Stage(Store(new), Catalog(FEATURES)), "gm: !redo\ngm: !status\n> Bram 4 SP", "more")
 
 
+@pytest.mark.slow
 def test_a_second_writer_is_refused_but_a_reader_is_not(postgres, tmp_path):
     config = write_config(tmp_path, url := postgres.new_database())
     with opened(tmp_path, url) as database:
@@ -170,6 +174,8 @@ def test_a_newer_or_foreign_database_is_refused_untouched(postgres, tmp_path, ch
     assert query(url, "SELECT xmin::text, * FROM fact") == before
 
 
+@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("password", "command", "advice"),
     [

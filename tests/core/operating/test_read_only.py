@@ -61,6 +61,7 @@ def contents(data):
     return {file.name: file.read_bytes() for file in data.iterdir()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("endings", "folder_mode"),
     [([], 0o500), ([], 0o700), (["", "-wal"], 0o500), (["", "-wal", "-shm"], 0o500)],
@@ -77,6 +78,7 @@ def test_backup_and_export_read_it_as_it_is(unprivileged, tmp_path, endings, fol
     assert contents(data) == before
 
 
+@pytest.mark.slow
 def test_an_older_format_is_exported_and_a_backup_asks_for_another_place(unprivileged, tmp_path):
     (data := tmp_path / "data").mkdir()
     shutil.copy(FORMAT_1, data)

@@ -28,6 +28,7 @@ def from_bots(client, command):
     return [s for s in client.lines if s.command == command and s.nick.startswith("nightre")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["killed", "stopped", "cut off"])
 async def test_a_standby_takes_over(fault, postgres, proxy, ngircd, gm, tidy, tmp_path):
     url, port = postgres.new_database(), free_port()
@@ -81,6 +82,7 @@ async def test_a_standby_takes_over(fault, postgres, proxy, ngircd, gm, tidy, tm
     assert "Traceback" not in old.log + new.log
 
 
+@pytest.mark.slow
 async def test_irc_play_goes_on_through_a_database_restart(postgres, ngircd, gm, tidy, tmp_path):
     port = free_port()
     config = f'database = "{postgres.new_database()}"\n{ngircd.section("#lodge")}'

@@ -110,6 +110,7 @@ def test_a_second_process_on_one_store_is_refused(store):
     assert "Another nightref is already using" in done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.thorough
 def test_commands_say_that_the_disk_is_full_and_keep_nothing_half_done(store, tmp_path):
     exported = nightref("export", "--data", store.parent).stdout
