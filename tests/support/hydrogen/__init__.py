@@ -52,7 +52,13 @@ class Hydrogen:
     async def sees_picture(self, caption):
         """Its width and height, once it is decrypted. Hydrogen has a caption only as a tooltip."""
         found = self.page.get_by_title(caption).and_(self.page.locator("img[src^='blob:']"))
-        return await found.evaluate("i => i.decode().then(() => [i.naturalWidth, i.naturalHeight])")
+        # `decode()` would fail whenever Hydrogen draws the picture anew, so wait for a size.
+        for _ in range(_DEADLINE_MS // 100):
+            size = await found.evaluate("i => [i.naturalWidth, i.naturalHeight]")
+            if all(size):
+                break
+            await self.page.wait_for_timeout(100)
+        return size
 
     async def timeline(self):
         return await self.page.locator(".Timeline").inner_text()
